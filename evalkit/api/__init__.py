@@ -1,0 +1,1 @@
+"""Thin public fronts on the layers below."""

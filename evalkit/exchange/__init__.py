@@ -1,0 +1,1 @@
+"""Bundles, shared notebooks and other tools' formats."""

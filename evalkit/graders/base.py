@@ -1,0 +1,47 @@
+"""What the runner needs from a grader."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Self, TypeAlias
+
+from evalkit.models.base import Responder
+from evalkit.types import Case, Grade, Json, Reply, Request
+
+Ask: TypeAlias = Callable[[Responder, Request], Awaitable[Reply]]
+"""The runner's caller, handed to a judge: it stores, resumes and costs the call, or raises `CallFailure`."""
+
+
+class Grader(ABC):
+    """A rule for passing or failing a reply, with a version and options that go into the record."""
+
+    name: str
+    version: int = 1
+    rule_based: bool = True
+    """Quick, runs no one's code and calls no model: its stored grades can be reused and rechecked."""
+
+    def options(self) -> Json:
+        """The keyword arguments that rebuild this grader, as JSON."""
+        return {}
+
+    def describe(self) -> Json:
+        """This grader's entry in the record. It goes into the run's id."""
+        return {"name": self.name, "version": self.version, "options": self.options()}
+
+    def for_cases(self, cases: Sequence[Case]) -> Self:
+        """A copy with the options that depend on the whole set, such as its labels, filled in."""
+        return self
+
+    def problems(self, cases: Sequence[Case]) -> list[str]:
+        """Why some of these cases can't be graded, each with its fix. Any problem stops a run before it starts."""
+        return []
+
+    def models(self) -> Sequence[Responder]:
+        """The models that this grader calls."""
+        return ()
+
+    @abstractmethod
+    def __call__(self, reply: Reply, case: Case) -> Grade: ...
+
+    async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
+        """Grade on the runner's event loop. A grader that waits, on a model or a process, overrides this."""
+        return self(reply, case)

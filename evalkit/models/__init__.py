@@ -1,0 +1,1 @@
+"""The things that answer: models through litellm, recorded replies and apps."""

@@ -1,0 +1,1 @@
+"""The runner, the store and the record."""

@@ -1,0 +1,203 @@
+"""The values that pass between layers: a case, what was asked, what was answered and its grade."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from evalkit.errors import EvalkitError
+
+Json: TypeAlias = dict[str, Any]
+Message: TypeAlias = dict[str, Any]
+"""A chat message in OpenAI's shape. Its content is text, or a list of `text` and `attachment` parts."""
+
+Outcome: TypeAlias = Literal["pass", "fail", "error", "ungraded", "pending"]
+CAUSES: Mapping[Outcome, tuple[str, ...]] = {
+    "pass": (),
+    "fail": ("wrong", "no_answer", "empty", "cut_off", "refused", "step_limit"),
+    "error": ("provider_error", "timeout", "app_error"),
+    "ungraded": ("grader_error",),
+    "pending": ("not_run", "needs_review"),
+}
+CORE_COLUMNS = ("id", "input", "expected", "choices")
+
+_HEADER_GAPS = re.compile(r"[\s_\-]+")
+
+
+def fold_header(header: str) -> str:
+    """The form in which column names are compared: case and spacing make no difference."""
+    return _HEADER_GAPS.sub(" ", header).strip().casefold()
+
+
+def as_text(value: object) -> str:
+    """A cell's value as a person would read it: text as it is, nothing for a blank, JSON for the rest."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """An image, PDF or text file that a case's column names. `content` is None when it was withheld."""
+
+    name: str
+    media_type: str
+    digest: str
+    content: bytes | None = field(default=None, compare=False, repr=False)
+
+    def to_json(self) -> Json:
+        return {"name": self.name, "media_type": self.media_type, "digest": self.digest}
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing to ask, with its right answer. `fields` holds every other column.
+
+    Example:
+        >>> case = ek.Case("t1", "I was charged twice.", expected="billing", fields={"language": "en"})
+        >>> case.fields["language"]
+        'en'
+    """
+
+    id: str
+    input: str | list[Message]
+    expected: Any = None
+    choices: list[str] | None = None
+    fields: Json = field(default_factory=dict)
+    _: KW_ONLY
+    files: Mapping[str, Attachment] = field(default_factory=dict, repr=False)
+    """By column. The same column of `fields` keeps the file's name."""
+    roles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """The source's header for each role (`input`, `group`, `grader` and so on), shared by the whole set."""
+
+    def column(self, name: str) -> str | None:
+        """The core column or field that `name` stands for, going by role, source header or spelling."""
+        if name in CORE_COLUMNS or name in self.fields:
+            return name
+        known = {header: role if role in CORE_COLUMNS else header for role, header in self.roles.items()}
+        known |= {role: header for role, header in self.roles.items() if header in self.fields}
+        known |= {column: column for column in (*self.fields, *CORE_COLUMNS)}
+        if name in known:
+            return known[name]
+        folded = fold_header(name)
+        return next((column for alias, column in known.items() if fold_header(alias) == folded), None)
+
+    def get(self, name: str) -> Any:
+        """The value in any column, or None where there is none."""
+        column = self.column(name)
+        if column is None:
+            return None
+        return getattr(self, column) if column in CORE_COLUMNS else self.fields.get(column)
+
+    def in_role(self, role: str) -> Any:
+        """The value of the column that `columns=` named as `group` or `grader`, or None."""
+        return self.get(self.roles[role]) if role in self.roles else None
+
+    @property
+    def input_text(self) -> str:
+        """The input for reading and searching; a conversation is given a line per message."""
+        if isinstance(self.input, str):
+            return self.input
+        return "\n".join(f"{message['role']}: {as_text(message.get('content'))}" for message in self.input)
+
+    def to_json(self) -> Json:
+        line: Json = {column: getattr(self, column) for column in CORE_COLUMNS} | {"fields": self.fields}
+        if self.files:
+            line["files"] = {column: file.to_json() for column, file in self.files.items()}
+        return line
+
+    @classmethod
+    def from_json(
+        cls, line: Json, roles: Mapping[str, str] | None = None, contents: Mapping[str, bytes] | None = None
+    ) -> Case:
+        """Rebuild a stored case. `contents` holds its files' bytes by digest."""
+        files = {
+            column: Attachment(file["name"], file["media_type"], file["digest"], (contents or {}).get(file["digest"]))
+            for column, file in line.get("files", {}).items()
+        }
+        core = (line["id"], line["input"], line.get("expected"), line.get("choices"))
+        return cls(*core, line.get("fields", {}), files=files, roles=roles or {})
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a model is asked. A file stands in `messages` as `{"type": "attachment", **attachment.to_json()}`."""
+
+    messages: list[Message]
+    tools: list[Json] = field(default_factory=list)
+    """Definitions in OpenAI's shape."""
+    files: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model or an app answered. Leave out what is not known.
+
+    `tool_calls` are dicts with `name` and `arguments` (a dict, or the raw text where that is not valid JSON).
+    `messages` is an agent's transcript after the request, and `state` is what its tools left behind.
+    `finish_reason` is `stop`, `length`, `tool_calls`, `content_filter` (a refusal) or `step_limit`.
+
+    Example:
+        >>> ek.Reply("billing", input_tokens=42, output_tokens=1).text
+        'billing'
+    """
+
+    text: str
+    _: KW_ONLY
+    reasoning: str | None = None
+    tool_calls: Sequence[Json] | None = None
+    messages: Sequence[Message] | None = None
+    finish_reason: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    state: Any = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.text, str):
+            raise EvalkitError(f"A Reply's text must be a string, not {type(self.text).__name__}. Use '' for no text.")
+
+    def to_json(self) -> Json:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    @classmethod
+    def from_json(cls, line: Json) -> Reply:
+        return cls(**{name: line[name] for name in cls.__dataclass_fields__ if name in line})
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A grader's decision, with what it read and why. `parts` holds a result per field or criterion.
+
+    `score` runs from 0 to 1 and follows `passed` unless given. A failure's `cause` is `wrong` unless given.
+
+    Example:
+        >>> ek.Grade(False, answer="41", reason="Read 41; expected 42.").cause
+        'wrong'
+    """
+
+    passed: bool
+    _: KW_ONLY
+    score: float | None = None
+    answer: Any = None
+    reason: str = ""
+    cause: str | None = None
+    parts: Mapping[str, Any] | None = None
+    _detail: Json = field(default_factory=dict, repr=False, compare=False)
+    """What the built-in graders tell the views, such as the `span` of the reply that was read."""
+
+    def __post_init__(self) -> None:
+        # Comparing by value lets numpy's booleans in and keeps "no" and None out.
+        if self.passed not in (True, False):
+            raise EvalkitError(f"A Grade's first value must be True or False, not {self.passed!r}.")
+        score = float(self.passed if self.score is None else self.score)
+        if not 0 <= score <= 1:
+            raise EvalkitError(f"A Grade's score must be between 0 and 1, not {self.score!r}.")
+        if self.cause is not None and self.cause not in CAUSES["fail"]:
+            raise EvalkitError(f"A Grade's cause must be one of {', '.join(CAUSES['fail'])}, not {self.cause!r}.")
+        object.__setattr__(self, "passed", bool(self.passed))
+        object.__setattr__(self, "score", score)
+        object.__setattr__(self, "cause", None if self.passed else self.cause or "wrong")

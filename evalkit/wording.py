@@ -1,0 +1,75 @@
+"""Small pieces of plain English, shared by messages and views."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+UNKNOWN = "unknown"
+
+# Escape sequences and direction overrides would let a reply repaint or reorder the terminal.
+_TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 case`, `1,200 cases`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], *, limit: int = 12, last: str = "and", quote: bool = False) -> str:
+    """`a, b and c`, or `a, b and 40 more` beyond the limit."""
+    words = [f"'{item}'" if quote else str(item) for item in items]
+    if len(words) > limit:
+        words = [*words[:limit], f"{len(words) - limit:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def did_you_mean(name: str, options: Iterable[str]) -> str:
+    """Suggest the closest option, or list them all when none is close."""
+    by_folded = {option.casefold(): option for option in options}
+    close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
+    if close:
+        return f"Did you mean '{by_folded[close[0]]}'?"
+    return f"Choose from {listing(by_folded.values(), last='or', quote=True)}." if by_folded else ""
+
+
+def percent(share: float | None) -> str:
+    """Whole percents, except where rounding would claim none or all."""
+    if share is None:
+        return UNKNOWN
+    if 0 < share < 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.0%}"
+
+
+def money(usd: float | None) -> str:
+    """Dollars, with enough digits that a small cost never reads as free."""
+    if usd is None:
+        return UNKNOWN
+    if usd == 0:
+        return "$0"
+    if abs(usd) >= 0.1:
+        return f"${usd:,.2f}"
+    leading_zeros = -int(f"{usd:e}".partition("e")[2])
+    return f"${usd:.{leading_zeros + 1}f}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return count(round(seconds / size), unit)
+    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
+
+
+def clip(text: str, limit: int = 80) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
+
+
+def for_terminal(text: str) -> str:
+    """Show control characters instead of obeying them."""
+    return _TERMINAL_CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -1,0 +1,1 @@
+"""The test: prompts, graders, criteria, and the file that holds them."""
