@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+
+TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _test_environment():
+    """No test sees a real key, and `local` means the smallest model."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
+                patch.delenv(name)
+        patch.setenv("EVALKIT_LOCAL_MODEL", TEST_MODEL)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def reference(repository):
+    folder = os.environ.get("EVALKIT_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("Set EVALKIT_REFERENCE_DATA to the folder of public reference data.")
+    return (repository / folder).resolve()
+
+
+@pytest.fixture
+def provider():
+    from tests.support.provider import Provider
+
+    with Provider() as server:
+        yield server
