@@ -1,0 +1,80 @@
+"""Exact two-sided tests, and the correction for making many of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from math import gcd, lcm, lgamma, log
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+
+_MOST_EXACT_STEPS = 200_000_000
+_RANDOM_FLIPS = 20_000
+
+
+def sign_flip(differences: Iterable[Fraction | int]) -> float:
+    """The chance of a total this far from zero if each sign were a coin's toss. On ±1s it is exact McNemar."""
+    moved = Counter(difference for difference in differences if difference)
+    if not moved:
+        return 1.0
+    scale = lcm(*(difference.denominator for difference in moved))
+    unit = gcd(*(int(difference * scale) for difference in moved))
+    sizes: Counter[int] = Counter()
+    for difference, times in moved.items():
+        sizes[abs(int(difference * scale)) // unit] += times
+    observed = abs(sum(difference * times for difference, times in moved.items())) * scale // unit
+    span = sum(size * times for size, times in sizes.items())
+    if span * (sizes.total() - max(sizes.values()) + 10) > _MOST_EXACT_STEPS:
+        return _flip_at_random(sizes, observed)
+    chances = _chances_of_each_total(sizes)
+    return _tidy(chances[np.abs(2 * np.arange(span + 1) - span) >= observed].sum())
+
+
+def _chances_of_each_total(sizes: Counter[int]) -> NDArray[np.float64]:
+    """The distribution of the sum of the sizes that came up positive."""
+    (size, times), *others = sizes.most_common()
+    chances = np.zeros(size * times + 1)
+    chances[::size] = np.exp(_log_combinations(times, range(times + 1)) - times * log(2))
+    for size, times in others:
+        for _ in range(times):
+            gap = np.zeros(size)
+            chances = (np.concatenate([chances, gap]) + np.concatenate([gap, chances])) / 2
+    return chances
+
+
+def _flip_at_random(sizes: Counter[int], observed: int) -> float:
+    generator = np.random.default_rng(0)
+    totals = np.zeros(_RANDOM_FLIPS)
+    for size, times in sorted(sizes.items()):
+        totals += size / max(sizes) * (2 * generator.binomial(times, 0.5, _RANDOM_FLIPS) - times)
+    return (int((np.abs(totals) >= observed / max(sizes) - 1e-9).sum()) + 1) / (_RANDOM_FLIPS + 1)
+
+
+def fisher_exact(passed_a: int, total_a: int, passed_b: int, total_b: int) -> float:
+    """The chance of a split of the passes this unlikely, if two separate groups passed at the same rate."""
+    passed = passed_a + passed_b
+    splits = range(max(0, passed - total_b), min(total_a, passed) + 1)
+    logs = _log_combinations(total_a, splits) + _log_combinations(total_b, (passed - split for split in splits))
+    chances = np.exp(logs - logs.max())
+    return _tidy(chances[logs <= logs[passed_a - splits.start] + 1e-7].sum() / chances.sum())
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values, in the order given: the chance of any false finding stays within the level."""
+    adjusted = [1.0] * len(p_values)
+    highest = 0.0
+    for place, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, p_values[index] * (len(p_values) - place)))
+        adjusted[index] = highest
+    return adjusted
+
+
+def _log_combinations(size: int, choices: Iterable[int]) -> NDArray[np.float64]:
+    return lgamma(size + 1) - np.array([lgamma(chosen + 1) + lgamma(size - chosen + 1) for chosen in choices])
+
+
+def _tidy(p_value: float) -> float:
+    """Drop the noise that logarithms leave in the last digits, so that 0.625 is 0.625."""
+    return min(1.0, float(f"{p_value:.12g}"))
