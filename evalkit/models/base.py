@@ -7,6 +7,9 @@ from typing import Literal, TypeAlias
 
 from evalkit.types import Case, Json, Reply, Request
 
+PROVIDER_DEFAULT = "provider default"
+"""How a record shows a setting that was left to the provider. None means that it was not reported."""
+
 FailureKind: TypeAlias = Literal["setup", "rate_limit", "passing", "timeout", "case", "app"]
 """`setup` stops the run; `rate_limit`, `passing` and `timeout` are retried; `case` and `app` fail one case."""
 
@@ -75,6 +78,24 @@ class Responder(ABC):
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
         """Check all that can be checked before any spend. Called in the user's thread; raises `EvalkitError`."""
 
+    def _settings(self) -> Json:
+        """Its entry in a workload file."""
+        return {"name": self.name}
+
     def cost_of(self, completion: Completion) -> float | None:
         """A stored reply's cost at the price given now, since the price is in no key."""
         return completion.reply.cost_usd
+
+
+def describe_outsider(responder: Responder, kind: str, version: str | None, reported: Json) -> Json:
+    """The record for replies that evalkit did not ask a model for, where only what was `reported` is known."""
+    parts = {
+        "endpoint": {"provider": reported.get("provider"), "address": reported.get("endpoint")},
+        "sampling": {name: reported.get(name) for name in ("temperature", "top_p", "seed")},
+        "budget": {name: reported.get(name) for name in ("max_tokens", "reasoning")},
+    }
+    silent = [name for name, part in parts.items() if all(value is None for value in part.values())]
+    if reported.get("system_prompt") is None:
+        silent.append("system_prompt")
+    model = {"name": responder.name, "kind": kind, "version": version, "settings": responder._settings()}
+    return {"model": model | {"not_reported": silent}, **parts, "retries": {"retries": None, "timeout_s": None}}

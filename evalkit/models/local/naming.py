@@ -1,0 +1,36 @@
+"""Which weights a name such as `local/<hub id or folder>` stands for, and which settings they take."""
+
+import os
+from pathlib import Path
+
+from evalkit.errors import EvalkitError
+from evalkit.files import shown_path
+from evalkit.types import Json
+from evalkit.wording import listing
+
+DEFAULT_WEIGHTS = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULTS: Json = {"temperature": 0, "max_tokens": 256}
+_SETTINGS = ("temperature", "top_p", "top_k", "seed", "stop", "max_tokens", "timeout", "retries", "price")
+
+
+def source_of(name: str) -> str | Path | None:
+    """A hub id, perhaps with `@revision`, or a folder. None for a model that is not embedded."""
+    provider, _, source = name.partition("/")
+    if provider != "local":
+        return None
+    source = source or os.environ.get("EVALKIT_LOCAL_MODEL") or DEFAULT_WEIGHTS
+    folder = Path(source).expanduser()
+    is_path = folder.is_absolute() or source.startswith(".") or "\\" in source
+    return folder.absolute() if is_path or folder.is_dir() else source
+
+
+def shown_name(name: str) -> str:
+    """The name as it is stored, which never gives the home folder away."""
+    source = source_of(name)
+    return f"local/{shown_path(source)}" if isinstance(source, Path) and name != "local" else name
+
+
+def check_settings(settings: Json) -> None:
+    refused = [name for name in settings if name not in ("name", *_SETTINGS)]
+    if refused:
+        raise EvalkitError(f"The embedded model does not take {listing(refused)}. It takes {listing(_SETTINGS)}.")

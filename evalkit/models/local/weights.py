@@ -1,0 +1,118 @@
+"""Finding, downloading and converting weights, once."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalkit.errors import EvalkitError
+from evalkit.files import explained, json_bytes, shown_path
+from evalkit.hashing import ALGORITHM, digest, short
+from evalkit.types import Json
+
+QUANTISATION = "int8"
+CONVERSION = 1
+"""Raised when the converter or the way of prompting changes what a model answers."""
+TEXT_FILES = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_MANIFEST = "weights.json"
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A converted model. `revision` is the hub's commit, or a hash of a folder's files."""
+
+    name: str
+    revision: str
+    folder: Path
+
+    @property
+    def pinned_name(self) -> str:
+        """A model name that stands for these weights on any computer."""
+        return f"local/{self.name}" if self.revision.startswith(ALGORITHM) else f"local/{self.name}@{self.revision}"
+
+    def to_json(self) -> Json:
+        engine = {"quantisation": QUANTISATION, "engine": "CTranslate2", "conversion": CONVERSION}
+        return {"name": self.name, "revision": self.revision, **engine}
+
+
+def weights_of(source: str | Path) -> Weights:
+    """Converted weights come from the cache, with no question to the hub."""
+    place = _place_for(source)
+    return _converted(source, place) or _prepare(source, place)
+
+
+def _cache() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("EVALKIT_CACHE") or user_cache_path("evalkit", appauthor=False)) / "models"
+
+
+def _place_for(source: str | Path) -> Path:
+    if isinstance(source, Path):
+        states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in _model_files(source)]
+        return _cache() / f"folder-{short(digest([str(source), states]))}-{CONVERSION}"
+    name, _, revision = source.partition("@")
+    usual = _cache() / f"{re.sub(r'[^A-Za-z0-9_.-]', '--', name)}-{CONVERSION}"
+    at_hand = _converted(name, usual) if revision else None
+    if not revision or (at_hand and at_hand.revision == revision):
+        return usual
+    return usual.with_name(f"{usual.name}-{short(digest(revision))}")
+
+
+def _converted(source: str | Path, place: Path) -> Weights | None:
+    try:
+        manifest = json.loads((place / _MANIFEST).read_bytes())
+        if any((place / name).stat().st_size != size for name, size in manifest["sizes"].items()):
+            return None
+    except (OSError, ValueError, KeyError):
+        return None
+    name = shown_path(source) if isinstance(source, Path) else source.partition("@")[0]
+    return Weights(name, manifest["revision"], place)
+
+
+def _prepare(source: str | Path, place: Path) -> Weights:
+    from filelock import FileLock
+
+    from evalkit.models.local.convert import convert
+    from evalkit.models.local.download import download
+
+    with explained("store the embedded model in", place.parent):
+        place.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{place}.lock"):
+            if made_meanwhile := _converted(source, place):
+                return made_meanwhile
+            original, revision = (source, _hash_of(source)) if isinstance(source, Path) else download(source)
+            shutil.rmtree(place, ignore_errors=True)
+            place.mkdir()
+            convert(original, place, QUANTISATION)
+            for file in _model_files(original):
+                if file.name in TEXT_FILES:
+                    shutil.copyfile(file, place / f"original-{file.name}")
+            # Written last: until it is there, the folder counts as unfinished.
+            sizes = {file.name: file.stat().st_size for file in place.iterdir()}
+            (place / _MANIFEST).write_bytes(json_bytes({"revision": revision, "sizes": sizes}))
+    weights = _converted(source, place)
+    assert weights is not None
+    return weights
+
+
+def _model_files(folder: Path) -> list[Path]:
+    tensors = sorted(folder.glob("*.safetensors"))
+    texts = [folder / name for name in TEXT_FILES if (folder / name).is_file()]
+    if not tensors or not {"config.json", "tokenizer.json"} <= {file.name for file in texts}:
+        raise EvalkitError(
+            f"There is no model in {shown_path(folder)}. The folder needs config.json, tokenizer.json, "
+            "tokenizer_config.json and the .safetensors weights, as on the model's Hugging Face page."
+        )
+    return texts + tensors
+
+
+def _hash_of(folder: Path) -> str:
+    hashes = {}
+    for file in _model_files(folder):
+        with file.open("rb") as stream:
+            hashes[file.name] = hashlib.file_digest(stream, ALGORITHM).hexdigest()
+    return digest(hashes)
