@@ -4,11 +4,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self, TypeAlias
 
+from evalkit.errors import EvalkitError
 from evalkit.models.base import Responder
 from evalkit.types import Case, Grade, Json, Reply, Request
 
 Ask: TypeAlias = Callable[[Responder, Request], Awaitable[Reply]]
 """The runner's caller, handed to a judge: it stores, resumes and costs the call, or raises `CallFailure`."""
+
+
+class StopRun(EvalkitError):
+    """Raised by `Ask` for a set-up fault or a spending cap. It is no grader's fault, so it passes through grading."""
+
+
+class NoVerdict(EvalkitError):
+    """A grader could not decide, which leaves the reply ungraded. `detail` is kept with the grade."""
+
+    def __init__(self, message: str, detail: Json | None = None) -> None:
+        super().__init__(message)
+        self.detail = detail or {}
 
 
 class Grader(ABC):
@@ -18,6 +31,13 @@ class Grader(ABC):
     version: int = 1
     rule_based: bool = True
     """Quick, runs no one's code and calls no model: its stored grades can be reused and rechecked."""
+    only_when_picked: bool = False
+    """It came from the cases' `grader` column, and grades only the cases that name it."""
+
+    @property
+    def sees_refusals(self) -> bool:
+        """Whether a provider's refusal is this grader's to judge. For the others it is a failure."""
+        return False
 
     def options(self) -> Json:
         """The keyword arguments that rebuild this grader, as JSON."""

@@ -1,0 +1,107 @@
+"""A user's own function as a grader."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Ask, Grader, NoVerdict
+from evalkit.graders.reading.thinking import with_reasoning_apart
+from evalkit.hashing import digest
+from evalkit.types import Case, Grade, Json, Reply
+from evalkit.wording import clip
+
+T = TypeVar("T")
+
+
+class Function(Grader):
+    """Any callable `(reply, case)` that returns a `Grade` or a bool, recorded by name and source hash."""
+
+    rule_based = False
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        inner = function.func if isinstance(function, partial) else function
+        self.name = getattr(inner, "__name__", type(inner).__name__).strip("<>")
+        self._source_hash = _source_hash(inner)
+        try:
+            inspect.signature(function).bind("reply", "case")
+        except TypeError:
+            raise EvalkitError(
+                f"The grader '{self.name}' must take a reply and a case, as in: def my_grader(reply, case): ..."
+            ) from None
+        except ValueError:
+            pass  # Functions written in C have no signature to check.
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def describe(self) -> Json:
+        return super().describe() | {"kind": "function", "source_hash": self._source_hash}
+
+    def __call__(self, reply: Reply, case: Case) -> Grade:
+        result = self._function(with_reasoning_apart(reply), case)
+        return _as_grade(wait_for(_awaited(result)) if inspect.isawaitable(result) else result)
+
+    async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
+        result = await asyncio.to_thread(self._call_in_thread, reply, case)
+        return _as_grade(await _awaited(result) if inspect.isawaitable(result) else result)
+
+    def _call_in_thread(self, reply: Reply, case: Case) -> Any:
+        try:
+            return self._function(with_reasoning_apart(reply), case)
+        except (SystemExit, StopIteration) as error:  # Neither can travel through a future.
+            raise NoVerdict(f"The grader raised {error!r}.") from None
+
+
+class Absent(Grader):
+    """Stands for a recorded grader that can't be rebuilt here. It keeps its entry and grades nothing."""
+
+    rule_based = False
+
+    def __init__(self, description: Json) -> None:
+        self._description = description
+        self.name = str(description.get("name", "grader"))
+
+    def describe(self) -> Json:
+        return self._description
+
+    def problems(self, cases: Sequence[Case]) -> list[str]:
+        if self._description.get("kind") == "function":
+            return ["It is a Python function, and a record holds no code. Pass the function itself as a grader."]
+        return ["This version of evalkit has no such grader. Upgrade evalkit, or choose another grader."]
+
+    def __call__(self, reply: Reply, case: Case) -> Grade:
+        raise NoVerdict(self.problems([case])[0])
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Finish a coroutine from plain code, even under a notebook's running loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, work).result()
+
+
+async def _awaited(result: Awaitable[Any]) -> Any:
+    try:
+        return await result
+    except SystemExit as error:
+        raise NoVerdict(f"The grader raised {error!r}.") from None
+
+
+def _as_grade(result: object) -> Grade:
+    if isinstance(result, Grade):
+        return result
+    if isinstance(result, bool) or getattr(result, "dtype", None) == "bool":
+        return Grade(bool(result), reason=f"The grader returned {bool(result)}.")
+    raise NoVerdict(f"The grader returned {clip(repr(result), 60)}. It must return True, False or an ek.Grade.")
+
+
+def _source_hash(function: Callable[..., Any]) -> str | None:
+    """None where Python has kept no source, as for a function typed at the prompt."""
+    try:
+        return digest(inspect.getsource(function if inspect.isroutine(function) else type(function)))
+    except (OSError, TypeError):
+        return None

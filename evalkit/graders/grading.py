@@ -1,0 +1,158 @@
+"""From a reply and several graders to one stored grade."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Ask, Grader, NoVerdict, StopRun
+from evalkit.graders.causes import failure_before_reading, with_cause
+from evalkit.graders.picking import graders_for, renamed, with_picked
+from evalkit.graders.reading.thinking import Visible, split_thinking
+from evalkit.models.base import CallFailure
+from evalkit.types import Case, Grade, Json, Reply, fold_header
+from evalkit.wording import clip
+
+_LONGEST_ERROR = 500
+
+
+def prepare_graders(graders: Sequence[Grader], cases: Sequence[Case], whole: Sequence[Case]) -> list[Grader]:
+    """The graders as they will run and be recorded. Refuses, all at once, whatever they could not grade."""
+    prepared, problems = graders_and_problems(graders, cases, whole)
+    if problems:
+        lines = "\n".join(f"- {problem}" for problem in problems)
+        raise EvalkitError(f"These cases can't be graded as they are, so nothing was run.\n{lines}")
+    return prepared
+
+
+def graders_and_problems(
+    graders: Sequence[Grader], cases: Sequence[Case], whole: Sequence[Case]
+) -> tuple[list[Grader], list[str]]:
+    """As `prepare_graders`, for a check that reports rather than stops."""
+    named, problems = with_picked(_uniquely_named(graders), cases)
+    in_whole, in_run = _assigned(named, whole), _assigned(named, cases)
+    prepared = []
+    for grader in named:
+        fitted = grader.for_cases(in_whole[grader.name])
+        fitted.only_when_picked = grader.only_when_picked
+        prepared.append(fitted)
+        if in_run[grader.name]:
+            problems += [f"The {grader.name} grader: {problem}" for problem in fitted.problems(in_run[grader.name])]
+    return prepared, problems
+
+
+async def grade_reply(graders: Sequence[Grader], reply: Reply, case: Case, ask: Ask) -> Json:
+    """The stored grade of one reply. Only `StopRun` and cancellation come out of it."""
+    visible = split_thinking(reply.text)
+    entries = []
+    for grader in graders_for(graders, case):
+        try:
+            grade = failure_before_reading(reply, visible, sees_refusals=grader.sees_refusals)
+            entries.append(_entry(grader, grade or await grader.grade(reply, case, ask), reply, visible))
+        except StopRun:
+            raise
+        except Exception as error:
+            entries.append(_broken(grader, error))
+    return _line(entries)
+
+
+def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> Json:
+    """As `grade_reply`, for graders that are all `rule_based`."""
+    visible = split_thinking(reply.text)
+    entries = []
+    for grader in graders_for(graders, case):
+        try:
+            grade = failure_before_reading(reply, visible, sees_refusals=grader.sees_refusals)
+            entries.append(_entry(grader, grade or grader(reply, case), reply, visible))
+        except Exception as error:
+            entries.append(_broken(grader, error))
+    return _line(entries)
+
+
+def _uniquely_named(graders: Sequence[Grader]) -> list[Grader]:
+    """`judge`, `judge 2`, and so on."""
+    named: dict[str, Grader] = {}
+    for grader in graders:
+        name, number = grader.name, 1
+        while fold_header(name) in named:
+            number += 1
+            name = f"{grader.name} {number}"
+        named[fold_header(name)] = grader if number == 1 else renamed(grader, name)
+    return list(named.values())
+
+
+def _assigned(graders: Sequence[Grader], cases: Sequence[Case]) -> dict[str, list[Case]]:
+    assigned: dict[str, list[Case]] = {grader.name: [] for grader in graders}
+    for case in cases:
+        for grader in graders_for(graders, case):
+            assigned[grader.name].append(case)
+    return assigned
+
+
+def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> Json:
+    grade = with_cause(grade, reply, visible)
+    return {
+        "name": grader.name,
+        "passed": grade.passed,
+        "score": grade.score,
+        "answer": _plain(grade.answer),
+        "reason": str(grade.reason),
+        "cause": grade.cause,
+        "parts": _plain(None if grade.parts is None else dict(grade.parts)),
+        "detail": _plain(grade._detail),
+    }
+
+
+def _broken(grader: Grader, error: Exception) -> Json:
+    if isinstance(error, CallFailure):
+        reason = f"The judge could not be asked: {error}"
+    elif isinstance(error, EvalkitError):
+        reason = str(error)
+    else:
+        reason = f"The grader raised {type(error).__name__}: {error}"
+    return {
+        "name": grader.name,
+        "passed": None,
+        "score": None,
+        "answer": None,
+        "reason": clip(reason, _LONGEST_ERROR),
+        "cause": "grader_error",
+        "parts": None,
+        "detail": _plain(error.detail) if isinstance(error, NoVerdict) else {},
+    }
+
+
+def _line(entries: list[Json]) -> Json:
+    """Any failure decides; otherwise a broken grader does. The row shows the first such, and the lowest score."""
+    if not entries:
+        blank = {"score": None, "answer": None, "reason": "No grader is set, so a person must grade this reply."}
+        return {"outcome": "pending", "cause": "needs_review", **blank, "grader": None, "grades": []}
+    deciding = min(entries, key=lambda entry: (False, None, True).index(entry["passed"]))
+    scores = [entry["score"] for entry in entries if entry["score"] is not None]
+    return {
+        "outcome": {True: "pass", False: "fail", None: "ungraded"}[deciding["passed"]],
+        "cause": deciding["cause"],
+        "score": None if deciding["passed"] is None else min(scores),
+        "answer": deciding["answer"],
+        "reason": deciding["reason"],
+        "grader": deciding["name"],
+        "grades": entries,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """The value as it will read back from disk, whatever a user's grader put in it."""
+    if value is None or type(value) is str:
+        return value
+    try:
+        return json.loads(json.dumps(value, default=_simplified), parse_constant=str)
+    except (TypeError, ValueError, RecursionError):
+        return clip(repr(value), _LONGEST_ERROR)
+
+
+def _simplified(value: Any) -> Any:
+    if isinstance(value, Grade):
+        return {"passed": value.passed, "score": value.score, "answer": value.answer, "reason": value.reason}
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else str(value)

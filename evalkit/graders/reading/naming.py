@@ -1,0 +1,155 @@
+"""Which of a few known answers a reply names: what Label and Choice share."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import regex
+
+from evalkit.graders.reading.plain import fold
+from evalkit.graders.reading.stated import Statement
+from evalkit.graders.reading.thinking import Span
+
+# These scripts put no space between words, or join endings straight on, so a word has no visible edge.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+_IS_LETTER = regex.compile(_LETTER, regex.V1)
+_GAPS = re.compile(r"[\s_-]+")
+_APOSTROPHES = re.compile("['’]")
+
+_DENIAL_BEFORE = re.compile(
+    r"(?:(?<!\bor )\b(?:not|never|neither|nor|nicht|keine?|pas|não|no es|не|rather than|instead of|rules? out"
+    r"|ruled out|eliminat(?:e|es|ing))|n['’]t|\bcannot|\bnon(?=-))"
+    r"(?: (?:be|really|very|actually|quite|considered|about|an?|the|option|choice)){0,3}[-\s*_\"'“(]{1,4}$"
+    r"|不是?$",
+    re.IGNORECASE,
+)
+_DENIAL_AFTER = re.compile(
+    r"""[*_"”')]{0,4} (?:is|was|would be|seems)(?: also| clearly)?"""
+    r"(?: (?:wrong|incorrect|ruled out)|(?: not|n['’]t) (?:correct|right|it|the (?:\w{1,9} )?answer))\b",
+    re.IGNORECASE,
+)
+_JOINED_BY_OR = re.compile(r"""[\s*_"'”“(),]{0,8}n?or[\s*_"'“(]{1,6}""", re.IGNORECASE)
+_DOUBT = re.compile(
+    r"\b(?:or|oder|ou|или|maybe|perhaps|possibly|alternatively|(?:could|might|may) (?:also |well )?be)\b|或|または",
+    re.IGNORECASE,
+)
+_EXPLANATION = re.compile(
+    r"\b(?:because|since|as(?! well)|despite|although|though|which|given|while|whereas|unlike|but)\b"
+    r"|[:;—(][^\w]{0,4}\w{1,30} \w| [-–] |[.!]\s",
+    re.IGNORECASE,
+)
+_STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also| well)? (?:be|apply|fit|work)\b|\balso\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mention:
+    """One place where a known answer is named."""
+
+    value: str
+    span: Span
+
+
+def phrase_pattern(phrase: str, *, any_gap: bool = True) -> str:
+    """A pattern for a phrase as whole words, for the `regex` module's version 1."""
+    forms = dict.fromkeys(unicodedata.normalize(form, phrase) for form in ("NFC", "NFD"))
+    body = "|".join(_spelling(form, any_gap) for form in forms)
+    before = rf"(?<!{_LETTER}_?)" if _IS_LETTER.match(phrase[0]) else ""
+    after = rf"(?!_?{_LETTER}|\+\+|#)" if _IS_LETTER.match(phrase[-1]) else ""
+    if phrase[0].isdigit():
+        before += r"(?<!\d[.,/]|(?<![\w)])[-−])"
+    if phrase[-1].isdigit():
+        after += r"(?![.,]\d)"
+    return f"{before}(?:{body}){after}"
+
+
+def _spelling(phrase: str, any_gap: bool) -> str:
+    words = re.split(r"(?<=\w)[\s_-]+(?=\w)" if any_gap else r"\s+", phrase)
+    escaped = (_APOSTROPHES.sub("['’]", regex.escape(word)) for word in words)
+    return (r"[\s_\-]{1,3}" if any_gap else r"\s{1,9}").join(escaped)
+
+
+class Names:
+    """Finds known answers as whole words. The longest wins where one holds another."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.by_fold = {fold(name): name for name in names}
+        self._by_key = {_key(name): name for name in self.by_fold.values()}
+        longest_first = sorted(self.by_fold.values(), key=len, reverse=True)
+        patterns = (self._pattern_for(name.strip()) for name in longest_first)
+        self._pattern = regex.compile("|".join(patterns) or "(?!)", regex.V1 | regex.IGNORECASE)
+
+    @staticmethod
+    def _pattern_for(name: str) -> str:
+        pattern = phrase_pattern(name.removesuffix(".") or name)
+        # In running text, a lone letter of the other case is a word: "a", "I".
+        return f"(?-i:{pattern})" if len(name) == 1 and name.isascii() else pattern
+
+    def find(self, text: str) -> Iterator[Mention]:
+        for match in self._pattern.finditer(text):
+            if name := self.by_fold.get(fold(match[0])) or self._by_key.get(_key(match[0])):
+                yield Mention(name, match.span())
+
+
+def _key(name: str) -> str:
+    return _GAPS.sub(" ", fold(name)).replace("’", "'")
+
+
+@lru_cache(maxsize=256)
+def names_of(names: tuple[str, ...]) -> Names:
+    return Names(names)
+
+
+def affirmed(text: str, mentions: Iterable[Mention]) -> list[Mention]:
+    """The mentions that are not ruled out, as in "not billing", "not A or B" and "B is wrong"."""
+    kept: list[Mention] = []
+    denied_until: int | None = None
+    for mention in mentions:
+        start, end = mention.span
+        if (
+            _DENIAL_BEFORE.search(text, max(0, start - 45), start)
+            or _DENIAL_AFTER.match(text, end)
+            or (denied_until is not None and _JOINED_BY_OR.fullmatch(text, denied_until, start))
+        ):
+            denied_until = end
+        else:
+            kept.append(mention)
+    return kept
+
+
+def distinct(mentions: Iterable[Mention]) -> list[Mention]:
+    """The first mention of each answer."""
+    first: dict[str, Mention] = {}
+    for mention in mentions:
+        first.setdefault(mention.value, mention)
+    return list(first.values())
+
+
+def in_doubt(text: str, mentions: Sequence[Mention]) -> bool:
+    """Whether two answers are offered as alternatives."""
+    return any(
+        one.value != other.value and _DOUBT.search(text, one.span[1], other.span[0])
+        for one, other in pairwise(mentions)
+    )
+
+
+def committed_to(text: str, mentions: Sequence[Mention]) -> list[Mention]:
+    """The first answer alone where the others come up only in its explanation; otherwise all of them."""
+    named = distinct(mentions)
+    if len(named) < 2 or in_doubt(text, mentions) or _STILL_OPEN.search(text, named[0].span[1]):
+        return named
+    return named[:1] if _EXPLANATION.search(text, named[0].span[1], named[1].span[0]) else named
+
+
+def named_in(statement: Statement, find: Callable[[str], list[Mention]]) -> list[Mention]:
+    """What a stated answer commits to, going by its first sentence. More than one is a hedge."""
+    mentions = find(statement.text)
+    ends = statement.sentence_ends()
+    # A full stop inside a name, as in "St. Louis", ends no sentence.
+    end = next(end for end in ends if not any(start < end < stop for start, stop in (m.span for m in mentions)))
+    in_sentence = [mention for mention in mentions if mention.span[0] < end]
+    named = committed_to(statement.text[:end], in_sentence)
+    return [Mention(mention.value, statement.in_reply(mention.span)) for mention in named]

@@ -1,0 +1,171 @@
+"""Finding where a reply says outright what its answer is."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from evalkit.graders.reading.thinking import Span
+
+_MARKERS_TRIED = 40
+_LONGEST_STATEMENT = 4_000
+_LOOK_BACK = 200
+
+_MARK = r"""[*_`"'”]{0,4}"""
+_GAP = rf"{_MARK}[ \t\u00a0]{{1,3}}{_MARK}"
+_COLON = rf"{_MARK}[ \t\u00a0\u202f]{{0,3}}[:：]"
+_OTHER_NOUNS = "antwort|r[ée]ponse|respuesta|resposta|risposta|antwoord|odpowiedź|ответ|svar|cevap|jawaban|jibu|उत्तर"
+_OTHER_ADJECTIVES = "finale?|correcte|correcta|correta|corretta|esatta"
+_MARKER = re.compile(
+    rf"""
+      (?P<box>\\(?:boxed|fbox)[ ]?\{{)
+    | (?P<tag><answer>)
+    | (?<![^\W_])(?:
+          (?P<colon>answer(?:{_COLON}|{_MARK}[ ](?:=|[-–—](?=[ ]))))
+        | (?P<heading>answer{_MARK}[ \t]{{0,3}}(?=\r?\n))
+        | (?P<verb>(?:answer|(?:correct|right|best){_GAP}(?:option|choice))
+            (?:[ ](?:to|for)[ ](?:the|this|your|that)[ ]\w{{1,20}}|[ ]here|,?[ ](?:therefore|then),?)?
+            {_GAP}(?:is|(?:would|should|must|will)[ ]be)(?![^\W_]|['’]t)
+            (?:,?[ ](?:therefore|thus|then|indeed|actually|clearly|simply|still)\b,?)?(?:{_COLON})?)
+        | (?:{_OTHER_NOUNS})(?:[ ](?:{_OTHER_ADJECTIVES}))?
+            (?:{_COLON}|[ ](?:ist|lautet|est|es|é|è|is)\b(?:{_COLON})?))
+    | (?:答案|答え|正解|정답)(?:[是为為は은](?:{_COLON})?|{_COLON})
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# Looking for these first is many times quicker than the whole pattern, and most of a reply holds none.
+_HINT = re.compile(
+    r"answer|box|option|choice|antwo|ponse|respu|spost|odpow|ответ|svar|cevap|jawab|jibu|उत्तर|答|正解|정답"
+)
+_NOT_OURS = re.compile(
+    r"(?:\b(?:your|their|his|her|student's|wrong|incorrect|previous|earlier|initial|original|first|tempting|common)"
+    r"|\b(?:if|whether|unless|suppose|assuming)(?: the| my)?(?: correct| final)?)[ *_]{1,4}$",
+    re.IGNORECASE,
+)
+_LEADS_TO_WORKING = re.compile(
+    r"\b(?:find|got|reached|check|verify|explain|calculate|determine|confirm|for|of|to)(?: the| my| this| our)? $",
+    re.IGNORECASE,
+)
+_HEADING_START = re.compile(r"[#*_ \t]{0,12}(?:(?:the )?(?:final|correct) )?", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"[\s*_]{0,9}(?:not|correct|right|wrong|incorrect|clear|helpful|useful|based|consistent|reasonable|simple|easy"
+    r"|straightforward|obvious|as follows|below|above"
+    r"|(?:given|shown|found|obtained|calculated|derived|rounded|expressed)"
+    r"|in (?!\d)|an? (?:integer|whole number|positive|multiple)|the same|let['’]s|let (?:me|us)|first,|step \d"
+    r"|to (?:find|solve|determine|calculate|answer)|we (?:need|can|start|first))(?![^\W_])",
+    re.IGNORECASE,
+)
+_OPENER = re.compile(r"""(?<![\w*`"])([*_]{1,3}|[`"“])(?=[^\W_])""")
+_BLANK_LEAD = re.compile(r"(?:\s|```[\w+-]{0,20}[ \t]{0,9}\r?\n|(?:\$\$|\\\[)[ \t]{0,9}\r?\n|[-•>] (?!\d))*+")
+_OR = r"(?:or|oder|ou|или|alternatively)\b"
+_LINE_END = re.compile(rf"\n(?![\s*_(]{{0,6}}{_OR})", re.IGNORECASE)
+_SENTENCE_END = re.compile(rf"""(?:[.!?][*_"”')$]{{0,4}}(?=\s)|[。！？])(?![\s*_(]{{0,6}}{_OR})""", re.IGNORECASE)
+_ENDS_IN_OR = re.compile(
+    rf"\b{_OR}[\s,$*\\(]{{0,8}}(?:maybe |perhaps |possibly )?(?:the )?[$\\(]{{0,2}}$", re.IGNORECASE
+)
+_STARTS_WITH_OR = re.compile(rf"(?:[\s,$*(]|\\[)\]]){{0,8}}(?:\\text\{{ ?)?{_OR}", re.IGNORECASE)
+_BRACE = re.compile(r"\\.|[{}]")
+_HASH_LINE = re.compile(r"[ \t*_`]{0,6}####(?!#)[ \t]{0,9}(?=\S)")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What follows a marker, to the end of its line. `start` is its place in the reply."""
+
+    text: str
+    start: int
+    enclosed: bool = False
+    """In a box or tags, so all of it is the answer."""
+
+    def sentence_ends(self) -> list[int]:
+        """Each place where the statement may end, shortest first. A sentence that starts with "or" belongs to it."""
+        ends = [] if self.enclosed else [stop.end() for stop in _SENTENCE_END.finditer(self.text)]
+        return [*ends, len(self.text)]
+
+    def in_reply(self, span: Span) -> Span:
+        return self.start + span[0], self.start + span[1]
+
+
+def stated_answer(text: str, is_answer: Callable[[str], object]) -> Statement | None:
+    """The last stated answer. A remark such as "the answer is correct" counts only if `is_answer` accepts it."""
+    for statement in _statements(text):
+        if statement.text.strip(" \t\r\n*_`:") and (
+            statement.enclosed or not _ASIDE.match(statement.text) or is_answer(statement.text)
+        ):
+            return statement
+    return None
+
+
+def _statements(text: str) -> Iterator[Statement]:
+    """From the last to the first."""
+    markers = list(deque(_markers(text), maxlen=_MARKERS_TRIED))
+    body = text.rstrip().removesuffix("```").rstrip()
+    last_line = body.rfind("\n") + 1
+    hashes = _HASH_LINE.match(body, last_line)
+    if hashes and not (markers and markers[-1].start() >= last_line):
+        yield _rest_of_line(text, hashes.end())
+    while markers:
+        marker = markers.pop()
+        if markers and _ENDS_IN_OR.search(text, max(markers[-1].end(), marker.start() - 40), marker.start()):
+            earlier = markers[-1]
+            if marker.start() - earlier.end() < _LOOK_BACK:
+                yield _rest_of_line(text, earlier.end())
+                continue
+        yield _after(text, marker)
+
+
+def _markers(text: str) -> Iterator[re.Match[str]]:
+    if not _HINT.search(text.lower()):
+        return
+    for marker in _MARKER.finditer(text):
+        before = text[max(0, marker.start() - 40) : marker.start()]
+        if marker["heading"] and not _HEADING_START.fullmatch(before.rpartition("\n")[2]):
+            continue
+        if marker["colon"] and _LEADS_TO_WORKING.search(before):
+            continue
+        if not ((marker["colon"] or marker["verb"]) and _NOT_OURS.search(before)):
+            yield marker
+
+
+def _after(text: str, marker: re.Match[str]) -> Statement:
+    start = marker.end()
+    if not (marker["box"] or marker["tag"]):
+        return _rest_of_line(text, start)
+    window = text[start : start + _LONGEST_STATEMENT]
+    end = closing_brace(window) if marker["box"] else window.lower().find("</answer>")
+    if end < 0:
+        return Statement("", start)
+    if _STARTS_WITH_OR.match(window, end + 1):
+        return _rest_of_line(text, start)
+    return Statement(window[:end], start, enclosed=True)
+
+
+def closing_brace(text: str, start: int = 0) -> int:
+    """Where the brace opened just before `start` closes, or -1."""
+    depth = 1
+    for brace in _BRACE.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if depth == 0:
+            return brace.start()
+    return -1
+
+
+def _rest_of_line(text: str, start: int) -> Statement:
+    """The rest of the marker's line, or the next line with text where there is no more on it."""
+    window = text[start : start + _LONGEST_STATEMENT]
+    if closer := _left_open(text[max(0, start - _LOOK_BACK) : start].rpartition("\n")[2]):
+        line, newline, rest = window.partition("\n")
+        window = line.replace(closer, " " * len(closer), 1) + newline + rest
+    lead = _BLANK_LEAD.match(window)
+    first = lead.end() if lead else 0
+    end = _LINE_END.search(window, first)
+    return Statement(window[first : end.start() if end else None].rstrip(), start + first)
+
+
+def _left_open(before: str) -> str | None:
+    """The closing mark still due from emphasis or quotes that began before the marker's end."""
+    for opener in reversed(list(_OPENER.finditer(before))):
+        closer = "”" if opener[1] == "“" else opener[1][::-1]
+        if closer not in before[opener.end() :]:
+            return closer
+    return None
