@@ -2,15 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
 
+from evalkit.cases.columns import ColumnRoles, Columns, header_score
+from evalkit.cases.formats.reading import Reader
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
 from evalkit.types import Case, Json
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user said about reading a source, kept so that it can be read again."""
+
+    columns: Columns = field(default_factory=dict)
+    sheet: str | int | None = None
+    encoding: str | None = None
+    files_under: Path | None = None
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(header_score(self.columns), self.sheet, self.encoding)
 
 
 @dataclass(frozen=True)
@@ -23,12 +39,21 @@ class Origin:
     path: Path | None = None
     subset: str | None = None
     selection: Json = field(default_factory=dict)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    roles: ColumnRoles = field(default_factory=ColumnRoles)
+    notes: Sequence[str] = ()
+    """What was chosen or skipped in reading."""
+    numbers: Mapping[str, int] = field(default_factory=dict)
+    """Each case's row, line or item in the source, by id."""
+    unit: str = "row"
+    file_digest: str | None = None
+    """Of the file as it was read, to notice an edit made elsewhere."""
 
 
 class CaseSet(Sequence[Case]):
     """Cases in order, with unique ids."""
 
-    def __init__(self, cases: Iterable[Case], origin: Origin | None = None, whole: CaseSet | None = None) -> None:
+    def __init__(self, cases: Iterable[Case] = (), origin: Origin | None = None, whole: CaseSet | None = None) -> None:
         self._cases = tuple(cases)
         self._origin = origin or Origin()
         self._whole = self if whole is None else whole

@@ -1,0 +1,171 @@
+"""From a table to cases."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalkit.cases import cells
+from evalkit.cases.attachments import FileFinder, file_columns
+from evalkit.cases.columns import ColumnRoles, Columns, assign_roles, value_at
+from evalkit.cases.conversations import LAST_REPLY, gather_messages, split_last_replies
+from evalkit.cases.formats.table import Table, is_blank, numbered
+from evalkit.errors import EvalkitError
+from evalkit.hashing import digest, short
+from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header
+from evalkit.wording import listing
+
+_SPECIAL: Mapping[str, Callable[[Any], Any]] = {"holdout": cells.read_holdout, "tags": cells.read_tags}
+
+
+@dataclass(frozen=True)
+class Built:
+    cases: list[Case]
+    roles: ColumnRoles
+    members: Sequence[Sequence[int]]
+    """For each case, the indexes of the table's rows that it came from."""
+    notes: list[str]
+
+
+def build_cases(table: Table, columns: Columns, finder: FileFinder) -> Built:
+    members: Sequence[Sequence[int]] = [(index,) for index in range(len(table.rows))]
+    if gathered := gather_messages(table, columns):
+        table, columns, members = gathered
+    table, roles = _with_roles(table, columns)
+    finder.contents = table.contents
+    roles.files = file_columns(table, roles, finder)
+    _refuse_blank_inputs(table, roles.single["input"])
+    reader = _RowReader(table, roles, finder)
+    cases = _with_ids(table, [reader.case(index) for index in range(len(table.rows))])
+    notes = [*table.notes, *reader.notes]
+    if "id" in roles.single:
+        given = (value_at(row, roles.single["id"]) for row in table.rows)
+        if blank := [number for number, value in zip(table.numbers, given, strict=True) if is_blank(value)]:
+            notes.append(f"Made an id from the input for {numbered(table.unit, blank)}, where it is blank.")
+    return Built(cases, roles, members, notes)
+
+
+def _with_roles(table: Table, columns: Columns) -> tuple[Table, ColumnRoles]:
+    wants_reply = columns.get("expected") == LAST_REPLY
+    roles = assign_roles(table, {**columns, "expected": None} if wants_reply else columns)
+    if wants_reply or not ("expected" in roles.single or roles.parts or "expected" in columns):
+        table = split_last_replies(table, roles.single["input"])
+    return table, assign_roles(table, columns) if wants_reply else roles
+
+
+def _refuse_blank_inputs(table: Table, path: str) -> None:
+    blank = [index for index, row in enumerate(table.rows) if is_blank(cell := value_at(row, path)) or cell == []]
+    if blank:
+        raise EvalkitError(
+            f"{table.place(*blank)}: the input ('{path}') is blank. Fill it in, or delete the {table.unit}."
+        )
+
+
+class _RowReader:
+    def __init__(self, table: Table, roles: ColumnRoles, finder: FileFinder) -> None:
+        self.table, self.roles, self.finder = table, roles, finder
+        self.notes: list[str] = []
+        self.fields = self._field_paths()
+        names = {path: name for name, path in self.fields.items()} | {roles.single["input"]: "input"}
+        self.files = {names.get(path, path): path for path in roles.files or ()}
+        self.headers = {
+            role: path if role in CORE_COLUMNS else names.get(path, path)
+            for role, path in roles.single.items()
+            if role not in _SPECIAL
+        }
+
+    def _field_paths(self) -> dict[str, str]:
+        """Where each of a case's fields comes from."""
+        single, taken = self.roles.single, self.roles.taken()
+        special = {single[role]: role for role in _SPECIAL if role in single}
+        paths = {}
+        for header in self.table.headers:
+            if header in special or header in taken:
+                continue
+            name = header
+            if fold_header(header) in (*CORE_COLUMNS, *_SPECIAL):
+                name = f"{header} column"
+                self.notes.append(
+                    f"The column '{header}' is not used as the {fold_header(header)}, so it is called '{name}'."
+                )
+            paths[name] = header
+        named = (*(single.get(role) for role in ("group", "grader")), *(self.roles.files or ()))
+        paths |= {path: path for path in named if path and path not in self.table.headers and path not in taken}
+        return paths | self.roles.nested | {role: path for path, role in special.items()}
+
+    def case(self, index: int) -> Case:
+        row, single = self.table.rows[index], self.roles.single
+
+        def read(path: str | None, meaning: Callable[[Any], Any]) -> Any:
+            try:
+                return meaning(None if path is None else value_at(row, path))
+            except ValueError as error:
+                raise EvalkitError(f"{self.table.place(index)}, column '{path}': {error}.") from None
+
+        fields = {
+            name: read(path, _SPECIAL[name]) if name in _SPECIAL else value_at(row, path)
+            for name, path in self.fields.items()
+        }
+        files = {
+            name: read(path, lambda value: self.finder.attach(as_text(value)))
+            for name, path in self.files.items()
+            if value_at(row, path) is not None
+        }
+        return Case(
+            read(single.get("id"), as_text).strip(),
+            read(single["input"], cells.read_input),
+            self._parts(row) if self.roles.parts else read(single.get("expected"), cells.read_expected),
+            self._options(index) if self.roles.options else read(single.get("choices"), cells.read_choices),
+            fields,
+            files=files,
+            roles=self.headers,
+        )
+
+    def _parts(self, row: Json) -> Json | None:
+        parts = {name: cells.read_expected(value_at(row, path)) for name, path in self.roles.parts.items()}
+        return parts if any(value is not None for value in parts.values()) else None
+
+    def _options(self, index: int) -> list[str] | None:
+        try:
+            return cells.read_options([value_at(self.table.rows[index], path) for path in self.roles.options])
+        except ValueError as error:
+            columns = listing(self.roles.options, quote=True)
+            raise EvalkitError(f"{self.table.place(index)}, columns {columns}: {error}.") from None
+
+
+def _with_ids(table: Table, cases: list[Case]) -> list[Case]:
+    """Give an id to each case that has none, and refuse one that is used twice."""
+    ids = [case.id or _made_id(case) for case in cases]
+    # Labels and tags come last, so that correcting one changes an id only when nothing else tells two cases apart.
+    for tell_apart in (_lasting_fields, lambda case: [case.expected, case.fields]):
+        uses = Counter(ids)
+        ids = [
+            f"{made}-{short(digest(tell_apart(case)), 4)}" if uses[made] > 1 and not case.id else made
+            for made, case in zip(ids, cases, strict=True)
+        ]
+    seen: Counter[str] = Counter()
+    for index, case in enumerate(cases):
+        seen[ids[index]] += 1
+        if seen[ids[index]] > 1 and case.id:
+            place = table.place(*(at for at, other in enumerate(ids) if other == case.id))
+            raise EvalkitError(
+                f"{place} have the same id, '{case.id}'. Give each case its own, or pass columns={{\"id\": None}} to "
+                "make ids from the inputs."
+            )
+        if not case.id:
+            cases[index] = replace(case, id=ids[index] + (f"-{seen[ids[index]]}" if seen[ids[index]] > 1 else ""))
+    return cases
+
+
+def _made_id(case: Case) -> str:
+    return short(digest([case.input, case.choices]))
+
+
+def _lasting_fields(case: Case) -> Json:
+    return {
+        fold_header(name): as_text(value)
+        for name, value in case.fields.items()
+        if name not in _SPECIAL and value is not None
+    }

@@ -1,0 +1,68 @@
+"""A table: what every reader gives and every writer takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from evalkit.types import Json
+from evalkit.wording import listing
+
+HeaderScore: TypeAlias = Callable[[Sequence[str]], int]
+"""How many of a row's cells are headers that the caller expects; 0 where it can't be the header row."""
+
+
+def no_known_headers(cells: Sequence[str]) -> int:
+    return 0
+
+
+@dataclass
+class Table:
+    """Rows of plain JSON values by header. Every row has every header, and a blank is None."""
+
+    name: str
+    headers: list[str]
+    rows: list[Json]
+    numbers: Sequence[int] = ()
+    """Where each row is in its source, as a spreadsheet or an editor numbers it."""
+    unit: str = "row"
+    notes: list[str] = field(default_factory=list)
+    """What the reader chose or skipped, to show to the user."""
+    sheet: str | None = None
+    header_row: int = 0
+    """In a grid, the number of the last row that holds headers."""
+    positions: Mapping[str, int] = field(default_factory=dict)
+    """In a grid, each header's column, from 0."""
+    contents: Mapping[str, bytes] = field(default_factory=dict)
+    """Files that came with the table, by the name that its cells give them."""
+
+    def __post_init__(self) -> None:
+        self.numbers = self.numbers or range(1, len(self.rows) + 1)
+
+    def place(self, *indexes: int) -> str:
+        """`tickets.csv, rows 4 and 9`, for the rows at these indexes."""
+        return f"{self.name}, {numbered(self.unit, [self.numbers[index] for index in indexes])}"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One row of a revised table. `index` is the row that it was in the old table, or None for a new one."""
+
+    index: int | None
+    row: Json
+
+
+def numbered(unit: str, numbers: Iterable[int]) -> str:
+    """`row 4`, `rows 4 and 9`."""
+    found = list(numbers)
+    return f"{unit}{'' if len(found) == 1 else 's'} {listing(found, limit=8)}"
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def tidy_header(header: object) -> str:
+    """A header on one line, without the invisible characters that copying leaves behind."""
+    return " ".join(str(header).replace("\ufeff", "").replace("\u200b", "").split())

@@ -1,0 +1,125 @@
+"""Any source to a set of cases."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from evalkit.cases.attachments import FileFinder
+from evalkit.cases.building import build_cases
+from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
+from evalkit.cases.columns import Columns
+from evalkit.cases.formats.delimited import read_pasted
+from evalkit.cases.formats.limits import MAX_ROWS
+from evalkit.cases.formats.reading import read_file
+from evalkit.cases.formats.records import table_from_frame, table_from_records
+from evalkit.cases.formats.table import Table
+from evalkit.cases.tabulating import table_of
+from evalkit.errors import EvalkitError
+from evalkit.files import explained, shown_path
+from evalkit.hashing import digest_bytes
+from evalkit.types import Case, Json
+from evalkit.wording import did_you_mean
+
+
+def load(source: Any, options: ReadOptions) -> CaseSet:
+    """From anything but the hub."""
+    if isinstance(source, CaseSet):
+        return _remapped(source, options) if options.columns else source
+    if isinstance(source, str) and ("\n" in source or "\r" in source):
+        return from_table(
+            _not_empty(read_pasted(source, options.reader.score)), Origin(source="pasted cells", options=options)
+        )
+    if isinstance(source, str | os.PathLike):
+        return load_file(_existing(source), options)
+    if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
+        return from_table(table_from_frame(source), Origin(options=options))
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise EvalkitError(
+            f"Cases can't be loaded from a {type(source).__name__}. Give a file's name, a DataFrame, a list of dicts "
+            'such as [{"input": "…", "expected": "…"}], or "hf://owner/name".'
+        )
+    items = list(islice(source, MAX_ROWS + 1))
+    if not items:
+        return CaseSet()
+    if all(isinstance(item, Case) for item in items):
+        return _remapped(CaseSet(items), options)
+    return from_table(table_from_records("The list of cases", items), Origin(options=options))
+
+
+def load_file(path: Path, options: ReadOptions) -> CaseSet:
+    content = read_file(path)
+    return from_file(path, content, _not_empty(options.reader.read(content, path.name)), options)
+
+
+def from_file(path: Path, content: bytes, table: Table, options: ReadOptions) -> CaseSet:
+    """The cases in a file's table."""
+    name = Path(path.name.removesuffix(".gz")).stem
+    origin = Origin(name, path.name, path.absolute(), table.sheet, _read_selection(path), options)
+    return from_table(table, replace(origin, file_digest=digest_bytes(content)))
+
+
+def from_table(table: Table, origin: Origin, columns: Columns | None = None) -> CaseSet:
+    built = build_cases(table, origin.options.columns if columns is None else columns, finder_for(origin))
+    numbers = {case.id: table.numbers[min(rows)] for case, rows in zip(built.cases, built.members, strict=True)}
+    return CaseSet(built.cases, replace(origin, roles=built.roles, notes=built.notes, numbers=numbers, unit=table.unit))
+
+
+def finder_for(origin: Origin) -> FileFinder:
+    return FileFinder(origin.path.parent if origin.path else Path.cwd(), origin.options.files_under)
+
+
+def selection_path(path: Path) -> Path:
+    """The file beside a saved set that says how its cases were chosen."""
+    return path.with_name(f"{path.name}.about.json")
+
+
+def _read_selection(path: Path) -> Json:
+    beside = selection_path(path)
+    with explained("read", beside):
+        if not beside.is_file():
+            return {}
+        try:
+            selection = json.loads(beside.read_bytes())
+        except ValueError:
+            selection = None
+    if not isinstance(selection, dict):
+        raise EvalkitError(f"{beside.name}, which says how the cases were chosen, is damaged. Restore or delete it.")
+    return selection
+
+
+def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
+    table, columns = table_of(cases)
+    origin = cases._origin
+    options = replace(
+        origin.options, files_under=options.files_under, columns={**origin.options.columns, **options.columns}
+    )
+    found = from_table(table, replace(origin, options=options), {**columns, **options.columns})
+    return CaseSet(found, replace(found._origin, numbers=origin.numbers, unit=origin.unit))
+
+
+def _not_empty(table: Table) -> Table:
+    if not table.rows:
+        raise EvalkitError(f"{table.name} holds no cases. Add at least one, with a header above each column.")
+    return table
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    if isinstance(source, str) and source.startswith(("http://", "https://")):
+        raise EvalkitError(
+            'Download the file first and give its name. For a Hugging Face data set, use "hf://owner/name".'
+        )
+    path = Path(source).expanduser()
+    with explained("read", path):
+        if path.exists():
+            return path
+        nearby = sorted(entry.name for entry in islice(path.parent.glob("*.*"), 500))
+    hint = did_you_mean(path.name, nearby)
+    advice = hint if hint.startswith("Did") else "Check its name, and which folder it is in."
+    raise EvalkitError(f"There is no file {shown_path(path)}. {advice}")
