@@ -8,15 +8,17 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, shown_path
 from evalkit.hashing import ALGORITHM, digest, short
+from evalkit.models.local.convert import convert
+from evalkit.models.local.download import download
+from evalkit.models.local.files import TEXT_FILES, model_files
 from evalkit.types import Json
 
 QUANTISATION = "int8"
 CONVERSION = 1
 """Raised when the converter or the way of prompting changes what a model answers."""
-TEXT_FILES = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+ENGINE_FOLDER = "ctranslate2"
 _MANIFEST = "weights.json"
 
 
@@ -52,7 +54,7 @@ def _cache() -> Path:
 
 def _place_for(source: str | Path) -> Path:
     if isinstance(source, Path):
-        states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in _model_files(source)]
+        states = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in model_files(source)]
         return _cache() / f"folder-{short(digest([str(source), states]))}-{CONVERSION}"
     name, _, revision = source.partition("@")
     usual = _cache() / f"{re.sub(r'[^A-Za-z0-9_.-]', '--', name)}-{CONVERSION}"
@@ -76,9 +78,6 @@ def _converted(source: str | Path, place: Path) -> Weights | None:
 def _prepare(source: str | Path, place: Path) -> Weights:
     from filelock import FileLock
 
-    from evalkit.models.local.convert import convert
-    from evalkit.models.local.download import download
-
     with explained("store the embedded model in", place.parent):
         place.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{place}.lock"):
@@ -86,33 +85,23 @@ def _prepare(source: str | Path, place: Path) -> Weights:
                 return made_meanwhile
             original, revision = (source, _hash_of(source)) if isinstance(source, Path) else download(source)
             shutil.rmtree(place, ignore_errors=True)
-            place.mkdir()
-            convert(original, place, QUANTISATION)
-            for file in _model_files(original):
+            (place / ENGINE_FOLDER).mkdir(parents=True)
+            convert(original, place / ENGINE_FOLDER, QUANTISATION)
+            for file in model_files(original):
                 if file.name in TEXT_FILES:
-                    shutil.copyfile(file, place / f"original-{file.name}")
+                    shutil.copyfile(file, place / file.name)
             # Written last: until it is there, the folder counts as unfinished.
-            sizes = {file.name: file.stat().st_size for file in place.iterdir()}
+            files = filter(Path.is_file, place.rglob("*"))
+            sizes = {file.relative_to(place).as_posix(): file.stat().st_size for file in files}
             (place / _MANIFEST).write_bytes(json_bytes({"revision": revision, "sizes": sizes}))
     weights = _converted(source, place)
     assert weights is not None
     return weights
 
 
-def _model_files(folder: Path) -> list[Path]:
-    tensors = sorted(folder.glob("*.safetensors"))
-    texts = [folder / name for name in TEXT_FILES if (folder / name).is_file()]
-    if not tensors or not {"config.json", "tokenizer.json"} <= {file.name for file in texts}:
-        raise EvalkitError(
-            f"There is no model in {shown_path(folder)}. The folder needs config.json, tokenizer.json, "
-            "tokenizer_config.json and the .safetensors weights, as on the model's Hugging Face page."
-        )
-    return texts + tensors
-
-
 def _hash_of(folder: Path) -> str:
     hashes = {}
-    for file in _model_files(folder):
+    for file in model_files(folder):
         with file.open("rb") as stream:
             hashes[file.name] = hashlib.file_digest(stream, ALGORITHM).hexdigest()
     return digest(hashes)

@@ -1,0 +1,113 @@
+"""Generating text with CTranslate2."""
+
+import os
+import secrets
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+from tokenizers import Tokenizer
+
+from evalkit.models.local.chat import Chat
+from evalkit.models.local.files import read_json
+from evalkit.models.local.weights import ENGINE_FOLDER
+from evalkit.types import Json
+
+_MOST_THREADS = 8
+_SEEDS = 2**32 - 1  # CTranslate2 reads the highest value as no seed.
+
+
+class TooLongError(Exception):
+    """The prompt leaves no room for a reply."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    text: str
+    input_tokens: int
+    output_tokens: int
+    finish_reason: str
+
+
+class Engine:
+    """One loaded model. It generates one reply at a time, since batching changes int8 results."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.chat = Chat(folder)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_truncation()
+        config = read_json(folder / "config.json")
+        self._context: int = config["max_position_embeddings"]
+        ends = [part.get("eos_token_id") for part in (config, read_json(folder / "generation_config.json"))]
+        ends += self._tokenizer.encode(self.chat.end_of_turn, add_special_tokens=False).ids[:1]
+        self._ends = {token for end in ends for token in (end if isinstance(end, list) else [end]) if token is not None}
+        self._generator = self._load()
+
+    def prepare(self, settings: Json) -> None:
+        """Seed the next reply. A generator reads its seed only once, so each seeded reply needs a new one."""
+        if settings.get("temperature") and settings.get("seed") is not None:
+            self._reseed(settings["seed"] % _SEEDS)
+        elif settings.get("temperature") and self._seeded:
+            self._reseed(secrets.randbelow(_SEEDS))
+            self._seeded = False
+
+    _seeded = True
+
+    def generate(self, prompt: str, settings: Json, abandoned: threading.Event) -> Generation:
+        readable = prompt.encode("utf-8", "replace").decode("utf-8")  # The tokenizer refuses half a surrogate pair.
+        tokens = self._tokenizer.encode(readable, add_special_tokens=False).ids
+        if len(tokens) >= self._context:
+            raise TooLongError(
+                f"the prompt has {len(tokens):,} tokens, and its context window holds {self._context:,}."
+            )
+        stops: list[str] = settings.get("stop") or []
+        written: list[int] = []
+
+        def should_stop(step: Any) -> bool:
+            written.append(step.token_id)
+            return abandoned.is_set() or any(stop in self._tokenizer.decode(written) for stop in stops)
+
+        self._generator.generate_batch(
+            [[str(token) for token in tokens]],
+            max_length=min(settings["max_tokens"], self._context - len(tokens)),
+            end_token=sorted(self._ends),
+            include_prompt_in_result=False,
+            callback=should_stop,
+            **_sampling(settings),
+        )
+        ended = bool(written) and written[-1] in self._ends
+        reply = written[:-1] if ended else written
+        text = self._tokenizer.decode(reply)
+        cuts = [text.index(stop) for stop in stops if stop in text]
+        return Generation(
+            text[: min(cuts, default=None)], len(tokens), len(reply), "stop" if ended or cuts else "length"
+        )
+
+    def _reseed(self, seed: int) -> None:
+        ctranslate2.set_random_seed(seed)
+        self._generator = self._load()
+        self._seeded = True
+
+    def _load(self) -> Any:
+        threads = 0 if os.environ.get("OMP_NUM_THREADS") else min(max((os.cpu_count() or 1) // 2, 1), _MOST_THREADS)
+        return ctranslate2.Generator(str(self._folder / ENGINE_FOLDER), compute_type="int8", intra_threads=threads)
+
+
+@lru_cache(maxsize=2)
+def engine_for(folder: Path) -> Engine:
+    """Two stay loaded: a model and its judge."""
+    return Engine(folder)
+
+
+def _sampling(settings: Json) -> Json:
+    if not settings.get("temperature"):
+        return {"sampling_topk": 1}
+    return {
+        "sampling_temperature": settings["temperature"],
+        "sampling_topk": settings.get("top_k", 0),
+        "sampling_topp": settings.get("top_p", 1) or 1e-9,
+    }

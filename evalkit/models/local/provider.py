@@ -1,0 +1,94 @@
+"""The embedded model as a litellm provider, so that its calls take the same path as any other's."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from jinja2 import TemplateError
+
+from evalkit.hashing import digest, short
+from evalkit.models.client import Client
+from evalkit.models.failures import Target
+from evalkit.models.library import current_exchange, load_litellm
+from evalkit.models.local.chat import read_tool_calls
+from evalkit.models.local.engine import Engine, TooLongError, engine_for
+from evalkit.models.local.weights import weights_of
+from evalkit.models.prices import Price
+from evalkit.types import Json
+
+PROVIDER = "evalkit_local"
+
+_worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="evalkit-local")
+_queues: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+_current: ContextVar[tuple[Engine, Json, str]] = ContextVar("current_local_model")
+
+
+class LocalClient(Client):
+    def __init__(self, target: Target, source: str | Path, decoding: Json, price: Price | None, timeout: float) -> None:
+        weights = weights_of(source)
+        super().__init__(target, {"model": f"{PROVIDER}/model", **decoding}, None, price, timeout)
+        _register()
+        self._engine = engine_for(weights.folder)
+        self._decoding = decoding
+        self._served = f"{weights.name}@{short(weights.revision)} ({weights.to_json()['quantisation']})"
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """The processor serves one call at a time, and waiting for it is neither latency nor part of the deadline."""
+        loop = asyncio.get_running_loop()
+        async with _queues.setdefault(loop, asyncio.Lock()):
+            # This also waits for an abandoned reply to wind down.
+            await loop.run_in_executor(_worker, self._engine.prepare, self._decoding)
+            _current.set((self._engine, self._decoding, self._served))
+            yield
+
+
+@cache
+def _register() -> None:
+    litellm = load_litellm()
+
+    class Handler(litellm.CustomLLM):  # type: ignore[misc, name-defined]
+        async def acompletion(self, *_: Any, messages: list[Json], optional_params: Json, **others: Any) -> Any:
+            try:
+                return litellm.ModelResponse(**await _complete(messages, optional_params.get("tools") or []))
+            except TooLongError as error:
+                raise litellm.ContextWindowExceededError(str(error), others["model"], PROVIDER) from None
+            except TemplateError as error:
+                raise litellm.BadRequestError(str(error), others["model"], PROVIDER) from None
+
+    litellm.custom_provider_map.append({"provider": PROVIDER, "custom_handler": Handler()})
+    litellm.utils.custom_llm_setup()
+
+
+async def _complete(messages: list[Json], tools: list[Json]) -> Json:
+    engine, decoding, served = _current.get()
+    if exchange := current_exchange.get():
+        exchange.body = decoding | ({"tools_described_in": "system prompt"} if tools else {})
+    prompt = engine.chat.prompt(messages, tools)
+    abandoned = threading.Event()
+    try:
+        made = await asyncio.get_running_loop().run_in_executor(_worker, engine.generate, prompt, decoding, abandoned)
+    finally:
+        abandoned.set()
+    text, calls = read_tool_calls(made.text, tools) if tools and made.finish_reason == "stop" else (made.text, [])
+    message: Json = {"role": "assistant", "content": text}
+    if calls:
+        # Ids come from the conversation, so that the same run gives the same transcript.
+        ids = [f"call_{short(digest([prompt, index]))}" for index in range(len(calls))]
+        message["tool_calls"] = [{"id": i, "type": "function", "function": f} for i, f in zip(ids, calls, strict=True)]
+    return {
+        "model": served,
+        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else made.finish_reason}],
+        "usage": {
+            "prompt_tokens": made.input_tokens,
+            "completion_tokens": made.output_tokens,
+            "total_tokens": made.input_tokens + made.output_tokens,
+        },
+    }
