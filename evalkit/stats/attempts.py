@@ -34,7 +34,7 @@ def pass_hat_k(outcomes: Outcomes, k: int) -> Estimate:
 
 
 def chance_of_any(passes: int, attempts: int, k: int) -> float:
-    return 1 - comb(attempts - passes, k) / comb(attempts, k)
+    return (comb(attempts, k) - comb(attempts - passes, k)) / comb(attempts, k)
 
 
 def chance_of_all(passes: int, attempts: int, k: int) -> float:
@@ -45,11 +45,8 @@ def with_k_attempts(chance: Chance, groups: Sequence[Sequence[Tally]], k: int) -
     """The mean chance over cases, each group of related cases counting as one cluster."""
     fewest = min(attempts for group in groups for _, attempts in group)
     check_k(k, fewest)
-    totals = [
-        (fsum(chance(int(passes), attempts, k) for passes, attempts in group) * fewest, len(group) * fewest)
-        for group in groups
-    ]
-    return share_of(totals, attempts_per_trial=k)
+    totals = [(fsum(chance(int(passes), size, k) for passes, size in group), len(group)) for group in groups]
+    return share_of(totals, trials_each=fewest / k)
 
 
 def check_k(k: int, attempts: int) -> None:

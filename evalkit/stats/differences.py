@@ -37,8 +37,8 @@ def paired(a: Outcomes, b: Outcomes) -> Difference:
     total = sum(change * size * times for (change, size), times in changes.items())
     # One case gained and one lost keep a sample in which little changed from looking certain.
     usual_size = weight / cases
-    padded = [*((float(change), size, times) for (change, size), times in changes.items())]
-    weighted = [*padded, (1.0, usual_size, 1), (-1.0, usual_size, 1)]
+    seen = [(float(change), size, times) for (change, size), times in changes.items()]
+    weighted = [*seen, (1.0, usual_size, 1), (-1.0, usual_size, 1)]
     centre = total / (weight + 2 * usual_size)
     spread = sqrt(fsum((size * (change - centre)) ** 2 * times for change, size, times in weighted))
     margin = Z * spread / (weight + 2 * usual_size)

@@ -60,29 +60,28 @@ def tally(outcomes: Outcomes) -> list[Tally]:
     return tallies
 
 
-def share_of(tallies: list[Tally], *, attempts_per_trial: int = 1) -> Estimate:
-    """As `pass_rate`, from counts. A measure such as pass@k spends several attempts on each trial."""
-    passes = fsum(passed for passed, _ in tallies)
-    attempts = sum(size for _, size in tallies)
-    return wilson(passes / attempts, min(effective_size(tallies), max(len(tallies), attempts / attempts_per_trial)))
+def share_of(tallies: list[Tally], *, trials_each: float = 1) -> Estimate:
+    """As `pass_rate`, from counts. Where each unit counted is a chance, `trials_each` trials stand behind it."""
+    share = fsum(passed for passed, _ in tallies) / sum(size for _, size in tallies)
+    return wilson(share, effective_size(tallies, trials_each))
 
 
-def effective_size(tallies: list[Tally]) -> float:
+def effective_size(tallies: list[Tally], trials_each: float = 1) -> float:
     """How many independent trials these are worth: from the number of cases up to the number of attempts."""
     attempts = sum(size for _, size in tallies)
-    if attempts == len(tallies):
+    if attempts * trials_each == len(tallies):
         return attempts
     usual_size = attempts / len(tallies)
     # One case that always fails and one that always passes keep a lucky sample from looking certain.
-    padded = [(passed / size, size, times) for (passed, size), times in Counter(tallies).items()]
-    weighted = [*padded, (0, usual_size, 1), (1, usual_size, 1)]
+    seen = [(passed / size, size, times) for (passed, size), times in Counter(tallies).items()]
+    weighted = [*seen, (0, usual_size, 1), (1, usual_size, 1)]
     mean = fsum(share * size * times for share, size, times in weighted) / (attempts + 2 * usual_size)
     squared_sizes = fsum(size**2 * times for _, size, times in weighted)
     variance = fsum((size * (share - mean)) ** 2 * times for share, size, times in weighted) / squared_sizes
     variance *= (len(tallies) + 2) / (len(tallies) + 1)
     # Kish's count: groups of unequal size are worth fewer than their number.
-    cases = attempts**2 / sum(size**2 * times for _, size, times in padded)
-    return min(max(cases * mean * (1 - mean) / variance, cases), attempts)
+    cases = attempts**2 / sum(size**2 * times for _, size, times in seen)
+    return min(max(cases * mean * (1 - mean) / variance, cases), attempts * trials_each)
 
 
 def wilson(share: float, size: float) -> Estimate:
