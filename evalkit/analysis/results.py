@@ -1,0 +1,51 @@
+"""A run's results as a table, and as the part of the record that comes from grading."""
+
+from collections.abc import Sequence
+
+from evalkit.analysis.rows import Row, grader_rows
+from evalkit.analysis.score import score_of
+from evalkit.analysis.slices import slice_columns, slice_scores
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Case, Json
+
+USAGE_COLUMNS = ("input_tokens", "output_tokens", "latency_s", "cost_usd")
+RESULT_COLUMNS = (
+    *("case_id", "attempt", "outcome", "cause", "reply", "answer", "expected", "score", "reason"),
+    *("graded_by", "grader_outcome", *USAGE_COLUMNS),
+)
+
+
+def record_results(stored: StoredRun) -> Json:
+    """The record's `score`, `slices` and `criteria`, as the graders left them."""
+    rows = grader_rows(stored)
+    return {"score": score_of(rows), "slices": default_slices(stored, rows), "criteria": []}
+
+
+def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[Json]]:
+    reply_column = ((stored.record.get("model") or {}).get("settings") or {}).get("recorded")
+    columns = slice_columns(stored.cases)
+    if isinstance(reply_column, str) and stored.cases:
+        columns = [column for column in columns if column != stored.cases[0].column(reply_column)]
+    return {column: slice_scores(stored.cases, rows, column) for column in columns}
+
+
+def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list[object]]:
+    """The table's columns: evalkit's, then the cases' own. One of the latter whose name is taken gets `case_` first."""
+    lines = [
+        (
+            *(row.case.id, row.attempt, row.outcome, row.cause, row.from_reply("text"), row.answer, row.case.expected),
+            *(row.score, row.reason, row.graded_by, row.grader_outcome, *map(row.from_reply, USAGE_COLUMNS)),
+        )
+        for row in rows
+    ]
+    table = {name: [line[position] for line in lines] for position, name in enumerate(RESULT_COLUMNS)}
+    table["input"] = [row.case.input for row in rows]
+    if any(case.choices for case in cases):
+        table["choices"] = [row.case.choices for row in rows]
+    fields = dict.fromkeys(name for case in cases for name in case.fields)
+    for name in fields:
+        header = name
+        while header in table or (header != name and header in fields):
+            header = f"case_{header}"
+        table[header] = [row.case.fields.get(name) for row in rows]
+    return table

@@ -1,0 +1,72 @@
+"""A pass rate with its count and interval, and the words for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from evalkit.analysis.rows import Row, outcomes_by_cluster
+from evalkit.stats import pass_rate
+from evalkit.types import CAUSES, Json
+from evalkit.wording import clip, count, percent
+
+CAUSE_WORDS = {
+    "wrong": "wrong answer",
+    "no_answer": "no readable answer",
+    "empty": "empty reply",
+    "cut_off": "cut off",
+    "refused": "refused",
+    "step_limit": "ran out of steps",
+    "provider_error": "provider error",
+    "timeout": "timed out",
+    "app_error": "app error",
+    "grader_error": "not graded",
+    "not_run": "not run yet",
+    "needs_review": "awaiting review",
+}
+
+
+def score_of(rows: Sequence[Row]) -> Json:
+    """Every row stays in the denominator. There is no value while a row is pending, or when no call succeeded."""
+    outcomes = Counter(row.outcome for row in rows)
+    cases = len({row.case.id for row in rows})
+    known = not outcomes["pending"] and outcomes["error"] < len(rows)
+    rate = pass_rate(outcomes_by_cluster(rows)) if known else None
+    return {
+        "passed": outcomes["pass"],
+        "total": len(rows),
+        "cases": cases,
+        "attempts": max((row.attempt for row in rows), default=0),
+        "value": rate.value if rate else None,
+        "low": rate.low if rate else None,
+        "high": rate.high if rate else None,
+        "outcomes": {outcome: outcomes[outcome] for outcome in CAUSES},
+        "causes": dict(Counter(row.cause for row in rows if row.cause).most_common()),
+    }
+
+
+def headline(score: Json) -> str:
+    """`17 of 20 passed (85%)`, never without the rows that were errors or could not be graded."""
+    if score["value"] is None:
+        return "No result yet" if score["outcomes"]["pending"] else "No result"
+    outcomes = score["outcomes"]
+    unit = " attempts" if score["attempts"] > 1 else ""
+    beside = [count(outcomes["error"], "error")] if outcomes["error"] else []
+    beside += [f"{outcomes['ungraded']:,} not graded"] if outcomes["ungraded"] else []
+    text = f"{score['passed']:,} of {score['total']:,}{unit} passed ({percent(score['value'])})"
+    return f"{text}, with {' and '.join(beside)}" if beside else text
+
+
+def expectation(score: Json, rows: Sequence[Row] = ()) -> str:
+    """The interval in plain words, or why there is none."""
+    if score["value"] is not None:
+        return f"On cases like these, expect {percent(score['low'])} to {percent(score['high'])}."
+    causes, so_far = score["causes"], f"{score['passed']:,} passed so far."
+    if causes.get("not_run"):
+        return f"{causes['not_run']:,} of {score['total']:,} still to run; {so_far}"
+    if causes.get("needs_review"):
+        return f"{causes['needs_review']:,} of {score['total']:,} still to grade in run.review(); {so_far}"
+    reasons = Counter(row.reason for row in rows if row.reason).most_common(1)
+    return f"Every call failed. {clip(reasons[0][0], 300) if reasons else ''}".strip()
+
+
+def score_sentence(score: Json, rows: Sequence[Row] = ()) -> str:
+    return f"{headline(score)}. {expectation(score, rows)}"

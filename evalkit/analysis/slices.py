@@ -1,0 +1,106 @@
+"""Cutting a run's rows by a column."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import CAUSE_WORDS, score_of
+from evalkit.errors import EvalkitError
+from evalkit.placeholders import available_columns
+from evalkit.types import Case, Json, as_text
+from evalkit.wording import did_you_mean
+
+BLANK = "(blank)"
+INPUT_LENGTH = "input length"
+CAUSE = "cause"
+_MOST_VALUES = 12
+_MOST_NUMBERS = 6
+_BINS = 4
+_LONGEST_VALUE = 60
+
+Labeller = Callable[[Row], list[str]]
+
+
+def slice_columns(cases: Sequence[Case]) -> list[str]:
+    """The columns worth cutting by unasked: those with a few short values that repeat, or with numbers."""
+    candidates = [name for name in available_columns(cases) if name not in ("id", "input", "choices", "holdout")]
+    worthwhile = []
+    for name in sorted(candidates, key=lambda name: name == "expected"):
+        values = {label for case in cases for label in _labels(_value(case, name))}
+        few = len(values) <= min(_MOST_VALUES, max(2, len(cases) * 2 // 3))
+        short = all(len(value) <= _LONGEST_VALUE for value in values)
+        if len(values) > 1 and short and (few or (name != "expected" and _numbers(values))):
+            worthwhile.append(name)
+    return worthwhile
+
+
+def labeller(cases: Sequence[Case], column: str) -> Labeller:
+    """A function from a row to the slices that it falls in: one, or one for each tag."""
+    name = next(filter(None, (case.column(column) for case in cases)), None)
+    if name is None and column == CAUSE:
+        return lambda row: [CAUSE_WORDS.get(row.cause, row.cause) if row.cause else "passed"]
+    if name is not None:
+        labels = {case.id: _labels(_value(case, name)) for case in cases}
+    elif column == INPUT_LENGTH:
+        labels = {case.id: [str(len(case.input_text))] for case in cases}
+    else:
+        hint = did_you_mean(column, [*available_columns(cases), CAUSE, INPUT_LENGTH])
+        raise EvalkitError(f"There is no column '{column}' to slice by. {hint}")
+    bins = _bins([label for found in labels.values() for label in found]) if name != "id" else {}
+    unit = "" if name else " characters"
+    return lambda row: [bins.get(label, label) + unit for label in labels[row.case.id]]
+
+
+def cut(rows: Sequence[Row], label: Labeller) -> dict[str, list[Row]]:
+    slices: dict[str, list[Row]] = {}
+    for row in rows:
+        for value in label(row):
+            slices.setdefault(value, []).append(row)
+    return slices
+
+
+def slice_scores(cases: Sequence[Case], rows: Sequence[Row], column: str) -> list[Json]:
+    """Each slice's count and interval, worst first."""
+    scores = [{"slice": value, **score_of(found)} for value, found in cut(rows, labeller(cases, column)).items()]
+    kept = ("slice", "cases", "passed", "total", "value", "low", "high")
+    table = [{key: score[key] for key in kept} | {"errors": score["outcomes"]["error"]} for score in scores]
+    return sorted(table, key=lambda line: (line["passed"] / line["total"], -line["total"], line["slice"]))
+
+
+def _value(case: Case, name: str) -> Any:
+    value = case.get(name)
+    return as_text(value) if name == "expected" else value
+
+
+def _labels(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return list(dict.fromkeys(as_text(item).strip() or BLANK for item in items)) or [BLANK]
+
+
+def _numbers(labels: set[str]) -> dict[str, float]:
+    """Each label's value, if all are numbers. A leading zero marks a code, not an amount."""
+    try:
+        numbers = {label: float(label.replace(",", "").lstrip("$€£").rstrip("%")) for label in labels - {BLANK}}
+    except ValueError:
+        return {}
+    coded = any(label[0] == "0" and label[1:2].isdigit() for label in numbers)
+    return numbers if not coded and all(map(math.isfinite, numbers.values())) else {}
+
+
+def _bins(labels: Sequence[str]) -> dict[str, str]:
+    """For a column of many numbers, the range that each falls in. The ranges hold about as many cases each."""
+    numbers = _numbers(set(labels))
+    if len(numbers) <= _MOST_NUMBERS:
+        return {}
+    ordered = sorted(numbers[label] for label in labels if label in numbers)
+    tops = sorted({ordered[math.ceil(len(ordered) * part / _BINS) - 1] for part in range(1, _BINS + 1)})
+    members: dict[int, list[str]] = {}
+    for label in sorted(numbers, key=numbers.__getitem__):
+        members.setdefault(bisect_left(tops, numbers[label]), []).append(label)
+    return {
+        label: found[0] if len(found) == 1 else f"{found[0]} to {found[-1]}"
+        for found in members.values()
+        for label in found
+    }

@@ -1,0 +1,156 @@
+"""`Run`: a stored run, and all that can be done with it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalkit.analysis.card import card_summary
+from evalkit.analysis.flips import flips_between
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.results import USAGE_COLUMNS, default_slices, record_results, result_columns
+from evalkit.analysis.rows import Row, current_rows
+from evalkit.analysis.slices import slice_scores
+from evalkit.api.execution import execute
+from evalkit.api.score import Score
+from evalkit.cases.caseset import CaseSet
+from evalkit.files import PathLike
+from evalkit.graders.base import Grader
+from evalkit.graders.registry import as_grader
+from evalkit.runs.plan import plan_regrade
+from evalkit.runs.store import resolve_runs_dir
+from evalkit.runs.stored import StoredRun
+from evalkit.runs.usage import usage_of
+from evalkit.types import Json
+from evalkit.views.card import card_html, card_text
+from evalkit.views.render import static_bundle
+from evalkit.wording import for_terminal
+from evalkit.workload.spec import WorkloadSpec, as_list
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run:
+    """One workload on one model: its replies, grades and record. Displaying it shows the score card.
+
+    You get one from `run` or `load_run`.
+
+    Example:
+        >>> cases = [{"input": "2 + 2?", "expected": "4", "bot": "4"}, {"input": "3 + 3?", "expected": "6", "bot": "7"}]
+        >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+        >>> run.score.passed, run.results["outcome"].tolist()
+        (1, ['pass', 'fail'])
+    """
+
+    def __init__(self, stored: StoredRun, workload: WorkloadSpec | None = None) -> None:
+        self._stored = stored
+        self._workload = workload
+        """Known only for a run made in this process."""
+        self._flips: Json | None = None
+
+    @property
+    def score(self) -> Score:
+        """The pass rate with its count and interval, counting people's grades."""
+        return Score(self._stored, self._rows())
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """A row for each case and attempt, with the reply, its grade and the case's own columns."""
+        import pandas as pd
+
+        stored = self._stored
+        numbers = dict.fromkeys(("score", *USAGE_COLUMNS), "float64")
+        table = result_columns(stored.cases, self._rows())
+        return pd.DataFrame(
+            {name: pd.Series(values, dtype=numbers.get(name) or _dtype(values)) for name, values in table.items()}
+        )
+
+    @property
+    def record(self) -> Json:
+        """The contents of `record.json`: the eleven values needed to repeat the run, and the graders' score."""
+        stored = self._stored
+        # A run that was killed never wrote its closing record.
+        closing = {} if stored.record.get("score") else record_results(stored) | {"usage": usage_of(stored)}
+        return deepcopy(stored.record) | closing | {"complete": self.complete}
+
+    @property
+    def path(self) -> Path | None:
+        """The run's folder, or None if it was opened from a single file."""
+        return self._stored.path
+
+    @property
+    def complete(self) -> bool:
+        """Whether every attempt has a graded reply or an error."""
+        return self._stored.complete
+
+    def slices(self, column: str | None = None) -> pd.DataFrame:
+        """The pass rate and its interval for each value of a column, weakest first; by default for every likely column.
+
+        `"cause"` and `"input length"` work as columns too. A column of many numbers is cut into ranges.
+        """
+        import pandas as pd
+
+        stored, rows = self._stored, self._rows()
+        tables = default_slices(stored, rows) if column is None else {column: slice_scores(stored.cases, rows, column)}
+        lines = [{"column": name, **line} for name, table in tables.items() for line in table]
+        return pd.DataFrame(
+            lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"]
+        )
+
+    def regrade(self, graders: Any) -> Run:
+        """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed."""
+        whole = self._workload.cases._whole if self._workload else None
+        return self._regraded(
+            [as_grader(grader) for grader in as_list(graders)], CaseSet(self._stored.cases, whole=whole)
+        )
+
+    def export(
+        self, path: PathLike, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
+    ) -> Path:
+        """Freeze the run, with people's grades, in a file whose extension picks the form.
+
+        `.zip` is the whole evidence, `.html` the report, `.json` the record, `.md` a short summary, and `.xlsx` or
+        `.csv` the results. `redact` names columns whose text is withheld, also from replies. Held-out cases' text is
+        withheld unless `holdout=True`. `scores_only=True` withholds the text of every case and reply.
+        """
+        from evalkit.exchange.export import export_run
+
+        return export_run(self._stored, Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
+
+    def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:
+        plan = plan_regrade(self._stored, graders, cases)
+        stored = execute(plan, self._runs_dir, plan.default_concurrency, None)
+        stored.reviews = self._stored.reviews
+        regraded = Run(stored, self._workload)
+        regraded._flips = flips_between(self._stored, stored)
+        return regraded
+
+    @property
+    def _runs_dir(self) -> Path:
+        return self.path.parent if self.path else resolve_runs_dir(None)
+
+    def _rows(self) -> list[Row]:
+        return current_rows(self._stored)
+
+    def _summary(self) -> Json:
+        summary = card_summary(self._stored, self._rows())
+        if self._flips:
+            summary["sections"] = {"flips": self._flips} | summary["sections"]
+        return summary
+
+    def _repr_mimebundle_(self, **_: Any) -> Json:
+        summary = self._summary()
+        data = {"view": "card", "runs": [run_reference(self._stored, summary["score"])]}
+        return static_bundle(card_html(summary), card_text(summary), data)
+
+    def __repr__(self) -> str:
+        return for_terminal(card_text(self._summary()))
+
+
+def _dtype(values: Sequence[object]) -> str | None:
+    """Left to itself, pandas would turn 7 beside a blank into 7.0."""
+    kinds = {type(value) for value in values}
+    return "object" if len(kinds) > 1 and kinds != {str, type(None)} else None

@@ -1,0 +1,70 @@
+"""`run`: a workload on a model."""
+
+import math
+from numbers import Integral, Real
+
+from evalkit.api.execution import execute
+from evalkit.api.result import Run
+from evalkit.errors import EvalkitError
+from evalkit.files import PathLike
+from evalkit.models.base import Responder
+from evalkit.models.model import Model
+from evalkit.runs.plan import plan_run
+from evalkit.runs.store import resolve_runs_dir
+from evalkit.workload.spec import WorkloadSpec
+
+
+def run(
+    workload: WorkloadSpec,
+    model: Responder | str,
+    *,
+    attempts: int = 1,
+    draw: int = 1,
+    concurrency: int | None = None,
+    holdout: bool = False,
+    max_cost: float | None = None,
+    runs_dir: PathLike | None = None,
+) -> Run:
+    """Ask a model every case, store the replies and grade them. Running again pays only for what is missing.
+
+    `attempts` asks each case that many times. `draw=2` asks for a second, independent set of replies.
+    `holdout=True` runs the held-out cases instead of the others. `max_cost` caps new spend, in dollars.
+    Runs are kept in `runs/`, beside the workload file or else in the current folder, unless `runs_dir` is given.
+
+    Example:
+        >>> workload = ek.Workload("echo", cases=[{"input": "Say hi.", "expected": "hi"}], graders=["exact"])
+        >>> ek.run(workload, ek.Model("local", max_tokens=8)).score.total
+        1
+    """
+    if not isinstance(workload, WorkloadSpec):
+        raise EvalkitError(
+            f"ek.run needs a workload first, not {type(workload).__name__}. "
+            "Use ek.Workload(name, cases=cases), or form.workload from ek.setup."
+        )
+    responder = _responder(model)
+    attempts, draw = _whole_number("attempts", attempts), _whole_number("draw", draw)
+    if max_cost is not None and not (isinstance(max_cost, Real) and 0 <= max_cost < math.inf):
+        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
+    chosen = None if concurrency is None else _whole_number("concurrency", concurrency)
+    plan = plan_run(workload, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
+    stored = execute(plan, resolve_runs_dir(runs_dir, workload._folder), chosen or plan.default_concurrency, max_cost)
+    return Run(stored, workload)
+
+
+def _responder(model: object) -> Responder:
+    if isinstance(model, str):
+        return Model(model)
+    if isinstance(model, Responder):
+        return model
+    if isinstance(model, list | tuple):
+        raise EvalkitError("ek.run takes one model. For several: runs = [ek.run(workload, model) for model in models]")
+    hint = (
+        "Wrap your function: ek.App(function)." if callable(model) else "Use ek.Model(name), such as ek.Model('local')."
+    )
+    raise EvalkitError(f"ek.run needs a model second, not {type(model).__name__}. {hint}")
+
+
+def _whole_number(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise EvalkitError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)

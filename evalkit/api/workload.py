@@ -1,0 +1,65 @@
+"""`Workload`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from evalkit.api.cases import Cases, load_cases
+from evalkit.types import Case
+from evalkit.views.render import View
+from evalkit.views.workload import workload_html, workload_text
+from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
+
+
+class Workload(WorkloadSpec, View):
+    """The test: what is asked, and how it is graded. Displaying it shows the messages for the first case.
+
+    `cases` is whatever `load_cases` takes. `prompt` and `system` may name any column as `{{ column }}`; nothing else
+    is added to them. `examples` are solved cases, or `(input, answer)` pairs, shown to the model before each case.
+    With no `graders`, a person grades every reply in `run.review()`.
+
+    Example:
+        >>> cases = ek.load_cases("data/tickets.csv")
+        >>> workload = ek.Workload("tickets", cases=cases, prompt="Which team?\\n{{ input }}", graders=["label"])
+    """
+
+    cases: Cases
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        cases: Any,
+        prompt: str = DEFAULT_PROMPT,
+        graders: Any = (),
+        objective: str | None = None,
+        system: str | None = None,
+        examples: Any = (),
+        tools: Any = (),
+        criteria: Any = (),
+    ) -> None:
+        super().__init__(
+            name,
+            cases=load_cases(cases),
+            prompt=prompt,
+            graders=graders,
+            objective=objective,
+            system=system,
+            examples=_load_examples(examples),
+            tools=tools,
+            criteria=criteria,
+        )
+
+    def _html(self) -> str:
+        return workload_html(self)
+
+    def _text(self) -> str:
+        return workload_text(self)
+
+
+def _load_examples(examples: Any) -> Iterable[Case]:
+    if examples is None or (isinstance(examples, list | tuple) and not examples):
+        return ()
+    if isinstance(examples, list | tuple):
+        pair = ("input", "expected")
+        examples = [dict(zip(pair, e, strict=False)) if isinstance(e, list | tuple) else e for e in examples]
+    return load_cases(examples)

@@ -1,0 +1,63 @@
+"""`evalkit run`."""
+
+from pathlib import Path
+
+import click
+
+from evalkit.cli.common import BAD_INPUT, MISSED, SUCCESS, json_option, report
+from evalkit.errors import EvalkitError
+from evalkit.types import Json
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--concurrency", type=click.IntRange(min=1), help="How many calls to make at once.")
+@click.option("--draw", type=click.IntRange(min=1), default=1, help="2 asks for a second, independent set of replies.")
+@click.option("--holdout", is_flag=True, help="Run the held-out cases instead of the others.")
+@click.option("--max-cost", type=click.FloatRange(min=0), help="The most to spend on each model, in dollars.")
+@click.option("--runs-dir", type=click.Path(path_type=Path), help="Where to keep runs.  [default: runs/ beside FILE]")
+@json_option
+def run(
+    file: Path,
+    concurrency: int | None,
+    draw: int,
+    holdout: bool,
+    max_cost: float | None,
+    runs_dir: Path | None,
+    as_json: bool,
+) -> None:
+    """Run a workload file on each of its models.
+
+    Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
+    """
+    from evalkit.api import running
+    from evalkit.api.configuration import load_configuration
+    from evalkit.files import shown_path
+    from evalkit.views.card import card_text
+
+    setup = load_configuration(file)
+    if not setup.models:
+        raise EvalkitError(f"{file.name} names no model. Add a line such as 'models: [local]'.")
+    summaries = []
+    for model in setup.models:
+        result = running.run(
+            setup.workload,
+            model,
+            attempts=setup.attempts,
+            draw=draw,
+            concurrency=concurrency,
+            holdout=holdout,
+            max_cost=max_cost,
+            runs_dir=runs_dir,
+        )
+        summaries.append(result._summary() | {"path": shown_path(result.path or ""), "record": result.record})
+    report("\n\n".join(map(card_text, summaries)), {"runs": summaries}, as_json=as_json)
+    raise SystemExit(max(map(_exit_code, summaries)))
+
+
+def _exit_code(summary: Json) -> int:
+    score = summary["score"]
+    if not summary["complete"] or score["outcomes"]["error"] == score["total"]:
+        return BAD_INPUT
+    criteria = summary["sections"].get("criteria", {}).get("criteria", ())
+    return MISSED if any(criterion["status"] == "missed" for criterion in criteria) else SUCCESS

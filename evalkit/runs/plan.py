@@ -1,0 +1,157 @@
+"""What a run will ask and how it will be graded, and the keys that say which runs and replies are the same."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from evalkit.cases.caseset import CaseSet, describe_cases, is_holdout
+from evalkit.cases.checks import run_warnings
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Grader
+from evalkit.graders.grading import prepare_graders
+from evalkit.hashing import digest, digest_bytes, short
+from evalkit.models.base import Responder
+from evalkit.models.recorded import Recorded
+from evalkit.runs.store import folder_name
+from evalkit.runs.stored import Slot, StoredRun
+from evalkit.types import Attachment, Case, Json, Request
+from evalkit.workload.criteria import criterion_settings
+from evalkit.workload.prompts import build_request
+from evalkit.workload.spec import WorkloadSpec, prompt_warnings
+from evalkit.workload.tools import Toolbox
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One attempt at one case."""
+
+    case: Case
+    attempt: int
+    request: Request
+    key: str
+    """A stored reply with this key answers this job."""
+
+    @property
+    def slot(self) -> Slot:
+        return self.case.id, self.attempt
+
+
+@dataclass
+class Plan:
+    setup: Json
+    """The part of the record that is known before the first call."""
+    cases: list[Case]
+    jobs: list[Job]
+    graders: list[Grader]
+    responder: Responder | None = None
+    """None when regrading: the replies are those of `source`, and no others are asked for."""
+    source: StoredRun | None = None
+    toolbox: Toolbox = field(default_factory=Toolbox)
+    example_files: Sequence[Attachment] = ()
+
+    @property
+    def id(self) -> str:
+        setup = self.setup
+        decided_by = [setup["workload"], setup["task_set"]["version"], setup["keys"]["requests"], setup["graders"]]
+        return f"{folder_name(setup['workload'])}-{short(digest(decided_by))}"
+
+    @property
+    def draw(self) -> int:
+        return int(self.setup["harness"].get("draw") or 1)
+
+    @property
+    def judges(self) -> list[Responder]:
+        return [model for grader in self.graders for model in grader.models()]
+
+    @property
+    def default_concurrency(self) -> int:
+        """What suits the slowest model that will be called. Recorded replies wait on nothing but their graders."""
+        called = [model for model in (self.responder, *self.judges) if model and not isinstance(model, Recorded)]
+        return min((model.default_concurrency for model in called), default=os.cpu_count() or 1)
+
+    @property
+    def rule_based(self) -> bool:
+        """Whether stored results can be taken as they are. Users' own code runs again every time."""
+        return not self.toolbox.executes and all(grader.rule_based for grader in self.graders)
+
+
+def responder_key(responder: Responder) -> str:
+    return digest(responder.identity())
+
+
+def call_key(responder: str, request: Request, *more: object) -> str:
+    return digest([responder, request.messages, request.tools, *more])
+
+
+def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, draw: int, holdout: bool) -> Plan:
+    workload._check()
+    cases = _chosen_cases(workload.cases, holdout)
+    graders = prepare_graders(workload.graders, cases, cases._whole)
+    toolbox = workload._toolbox
+    who = responder_key(responder)
+    salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
+    jobs: list[Job] = []
+    for case in cases:
+        request = build_request(workload, case)
+        asked = call_key(who, request, responder.reads(case), salt)
+        jobs += [Job(case, attempt, request, f"{asked}/{attempt}") for attempt in range(1, attempts + 1)]
+    system = workload.system
+    setup = {
+        "workload": workload.name,
+        "objective": workload.objective,
+        **responder.describe(),
+        "system_prompt": {"text": system, "hash": digest_bytes(system.encode(errors="replace")) if system else None},
+        "harness": {
+            "prompt": workload.prompt,
+            "examples": [example.to_json() for example in workload.examples],
+            **toolbox.describe(),
+            "attempts": attempts,
+            "draw": draw,
+        },
+        "task_set": describe_cases(cases) | {"holdout": holdout, "held_out": sum(map(is_holdout, workload.cases))},
+        "graders": [grader.describe() for grader in graders],
+        "criteria_settings": [criterion_settings(criterion) for criterion in workload.criteria],
+        "warnings": [*prompt_warnings(workload), *run_warnings(cases)],
+        "keys": {"requests": digest(sorted(job.key for job in jobs)), "responders": [who, *_judge_keys(graders)]},
+    }
+    example_files = [file for example in workload.examples for file in example.files.values()]
+    return Plan(setup, list(cases), jobs, graders, responder, toolbox=toolbox, example_files=example_files)
+
+
+def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -> Plan:
+    """Grade the replies of `source` again. `cases` are its own, perhaps with corrected expected values."""
+    prepared = prepare_graders(graders, cases, cases._whole)
+    record = source.record
+    keys = record.get("keys") or {"requests": digest([source.id, [*source.replies.values()]]), "responders": []}
+    kept = ("workload", "objective", "model", "endpoint", "sampling", "budget", "retries", "system_prompt", "harness")
+    setup = {key: record.get(key) for key in kept} | {
+        "task_set": (record.get("task_set") or {}) | {"version": cases.version},
+        "graders": [grader.describe() for grader in prepared],
+        "criteria_settings": record.get("criteria_settings", []),
+        "warnings": record.get("warnings", []),
+        "keys": {"requests": keys["requests"], "responders": [*keys["responders"][:1], *_judge_keys(prepared)]},
+        "regraded_from": source.id,
+    }
+    jobs = [
+        Job(case, attempt, Request([]), source.replies[case.id, attempt].get("key") or source.id)
+        for case in cases
+        for attempt in range(1, source.attempts + 1)
+        if (case.id, attempt) in source.replies
+    ]
+    return Plan(setup, list(cases), jobs, prepared, source=source)
+
+
+def _judge_keys(graders: Sequence[Grader]) -> list[str]:
+    return [responder_key(model) for grader in graders for model in grader.models()]
+
+
+def _chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
+    if not cases:
+        raise EvalkitError("No result: the workload has no cases. Add some to its file, or with cases.edit().")
+    chosen = [case for case in cases if is_holdout(case) == holdout]
+    if not chosen and holdout:
+        raise EvalkitError("No case is held out. Add a column named 'holdout' with yes beside the private cases.")
+    if not chosen:
+        raise EvalkitError("Every case is held out. Pass holdout=True to run them, or clear the 'holdout' column.")
+    return cases if len(chosen) == len(cases) else cases._with(chosen)

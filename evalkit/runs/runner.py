@@ -1,0 +1,180 @@
+"""Carrying out a plan: ask for what is missing, store each reply, then grade it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import StopRun
+from evalkit.graders.grading import grade_by_rule, grade_reply
+from evalkit.models.base import CallFailure, Completion, Responder
+from evalkit.runs.caller import Caller
+from evalkit.runs.calls import StoredCalls, request_json
+from evalkit.runs.claims import claim
+from evalkit.runs.journal import Journal, latest_folder, read_or_salvage
+from evalkit.runs.loop import run_until_done
+from evalkit.runs.plan import Job, Plan, responder_key
+from evalkit.runs.progress import GETTING_READY, Progress, Watcher
+from evalkit.runs.record import closing_record, opening_record, setup_key
+from evalkit.runs.reuse import reusable_replies
+from evalkit.runs.spending import CapReached
+from evalkit.runs.stored import StoredRun, is_reply
+from evalkit.runs.tool_loop import run_agent
+from evalkit.runs.workers import share_out
+from evalkit.types import Json, Reply, Request
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to carry out a plan. None of this is in a run's id."""
+
+    runs_dir: Path
+    concurrency: int
+    max_cost: float | None
+    watch: Watcher
+    summarise: Callable[[StoredRun], Json]
+    """Gives the record's `score`, `slices` and `criteria`."""
+
+
+class Runner:
+    """After `run`, even one that raised, `stored` holds whatever was saved."""
+
+    def __init__(self, plan: Plan, execution: Execution) -> None:
+        self.progress = Progress(total=len(plan.jobs))
+        self.stored: StoredRun | None = None
+        self._plan = plan
+        self._execution = execution
+        self._caller = Caller(self.progress, execution.max_cost)
+
+    def run(self) -> StoredRun:
+        plan, runs_dir = self._plan, self._execution.runs_dir
+        stored = self._stored_and_current()
+        if stored is None:
+            with claim(runs_dir, plan.id, [job.key for job in plan.jobs], self._wait_for_other_run):
+                stored = self._carry_out(self._open())
+        self.stored = stored
+        return stored
+
+    def _stored_and_current(self) -> StoredRun | None:
+        """A finished run needs no lock and no write, so it also comes back from a read-only folder."""
+        plan = self._plan
+        if not plan.rule_based:
+            return None
+        stored = read_or_salvage(latest_folder(self._execution.runs_dir, plan.id), plan)
+        settled = stored.record.get("complete") and not stored.damage and len(stored.grades) == len(plan.jobs)
+        if not settled or stored.record.get("keys", {}).get("setup") != setup_key(plan):
+            return None
+        self.progress.done = self.progress.reused = len(plan.jobs)
+        return stored
+
+    def _wait_for_other_run(self) -> None:
+        self.progress.status = "waiting for another notebook or process that is making the same calls"
+        self._execution.watch(self.progress)
+
+    def _open(self) -> Journal:
+        """Gather the replies that exist and check the models. Nothing is written unless the run can start."""
+        plan, runs_dir = self._plan, self._execution.runs_dir
+        folder = latest_folder(runs_dir, plan.id)
+        stored = read_or_salvage(folder, plan)
+        stored.cases = plan.cases
+        self._gather_replies(stored)
+        unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
+        self.progress.reused = len(plan.jobs) - len(unanswered)
+        self.progress.status = GETTING_READY
+        self._execution.watch(self.progress)
+        if plan.responder and unanswered:
+            first_of_case = {job.case.id: job for job in unanswered}.values()
+            cases, requests = [job.case for job in first_of_case], [job.request for job in first_of_case]
+            self._caller.connect(plan.responder, cases, requests, self.progress.reused)
+        if len(stored.grades) < len(plan.jobs):
+            for judge in plan.judges:
+                self._caller.connect(judge, [], [])
+        self.progress.status = ""
+        stored.record = opening_record(plan, stored.record, runs_dir, self._execution.concurrency)
+        journal = Journal(plan, stored, folder)
+        journal.write_all()
+        return journal
+
+    def _gather_replies(self, stored: StoredRun) -> None:
+        plan = self._plan
+        missing = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
+        if plan.source is not None:
+            stored.replies |= {
+                job.slot: {"reused_from": plan.source.id} | plan.source.replies[job.slot] for job in missing
+            }
+            stored.calls = stored.calls or [line for line in plan.source.calls if line.get("role") == "step"]
+        if plan.responder is None or plan.toolbox.executes:
+            return
+        if missing and plan.responder.reusable:
+            stored.replies |= reusable_replies(self._execution.runs_dir, responder_key(plan.responder), missing, stored)
+        for line in filter(is_reply, stored.replies.values()):
+            cost = plan.responder.cost_of(Completion(Reply.from_json(line), extra=line.get("extra", {})))
+            if cost is not None:
+                line["cost_usd"] = cost
+
+    def _carry_out(self, journal: Journal) -> StoredRun:
+        self.stored = stored = journal.stored
+        calls = StoredCalls(self._caller, self._execution.runs_dir, stored.calls, journal.add_call)
+        try:
+            work = partial(self._do_all, journal, calls)
+            run_until_done(work, lambda: self._execution.watch(self.progress), self._caller.halt)
+        except CapReached as cap:
+            self.progress.status = str(cap)
+        finally:
+            results = self._execution.summarise(stored)
+            journal.write_record(closing_record(stored, results, changed=journal.changed))
+        return stored
+
+    async def _do_all(self, journal: Journal, calls: StoredCalls) -> None:
+        # Stored replies go first, so that a change in users' own code is found before anything new is stored.
+        for jobs in _stored_then_new(self._plan.jobs, journal.stored):
+            await share_out(jobs, partial(self._do, journal, calls), self._caller, self._execution.concurrency)
+
+    async def _do(self, journal: Journal, calls: StoredCalls, job: Job) -> None:
+        plan, stored = self._plan, journal.stored
+        line = stored.replies.get(job.slot)
+        if plan.responder and (plan.toolbox.executes or not is_reply(line)):
+            place = {"case_id": job.case.id, "attempt": job.attempt}
+            answer = await self._answer(plan.responder, calls, job)
+            line = journal.add_reply(place | answer | {"request": request_json(job.request), "key": job.key})
+        if line is not None and is_reply(line):
+            if not (plan.rule_based and job.slot in stored.grades):
+                grade = await self._grade(calls, job, Reply.from_json(line))
+                journal.add_grade(
+                    {"case_id": job.case.id, "attempt": job.attempt, **grade, "call_id": line.get("call_id")}
+                )
+            self.progress.passed += stored.grades[job.slot]["outcome"] == "pass"
+        else:
+            self.progress.errors += 1
+        self.progress.done += 1
+
+    async def _answer(self, responder: Responder, calls: StoredCalls, job: Job) -> Json:
+        if not self._plan.toolbox.executes:
+            return await self._caller.call(responder, job.request, job.case)
+        step = partial(calls.ask, responder, case=job.case, attempt=job.attempt, draw=self._plan.draw, role="step")
+        return await run_agent(job, self._plan.toolbox, step)
+
+    async def _grade(self, calls: StoredCalls, job: Job, reply: Reply) -> Json:
+        plan = self._plan
+        if all(grader.rule_based for grader in plan.graders):
+            return grade_by_rule(plan.graders, reply, job.case)
+
+        async def ask(judge: Responder, request: Request) -> Reply:
+            try:
+                line = await calls.ask(judge, request, job.case, attempt=job.attempt, draw=plan.draw, role="judge")
+            except StopRun:
+                raise
+            except EvalkitError as error:  # A missing key or a full disk is no fault of this one grade.
+                raise StopRun(str(error)) from None
+            if not is_reply(line):
+                raise CallFailure("case", line["error"]["message"])
+            return Reply.from_json(line)
+
+        return await grade_reply(plan.graders, reply, job.case, ask)
+
+
+def _stored_then_new(jobs: Sequence[Job], stored: StoredRun) -> Iterator[list[Job]]:
+    new = [job for job in jobs if job.slot not in stored.grades]
+    yield [job for job in jobs if job.slot in stored.grades]
+    yield new

@@ -1,0 +1,35 @@
+"""The spending cap: a call starts only if the most it could cost still fits."""
+
+import asyncio
+
+from evalkit.graders.base import StopRun
+from evalkit.wording import money
+
+
+class CapReached(StopRun):
+    """The run ends early, and is returned as far as it got."""
+
+
+class SpendingCap:
+    def __init__(self, max_cost: float) -> None:
+        self._max_cost = max_cost
+        self._spent = 0.0
+        self._in_flight: list[float] = []
+        self._settled = asyncio.Event()
+
+    async def reserve(self, highest_cost: float) -> None:
+        while self._spent + sum(self._in_flight) + highest_cost > self._max_cost:
+            if not self._in_flight:
+                raise CapReached(
+                    f"Stopped because the next call could pass max_cost ({money(self._max_cost)}). "
+                    "Run again to carry on, with a higher cap if need be: stored replies are not paid for twice."
+                )
+            self._settled.clear()
+            await self._settled.wait()
+        self._in_flight.append(highest_cost)
+
+    def settle(self, highest_cost: float, cost: float | None) -> None:
+        """A call whose cost is unknown, such as one that timed out, counts at its highest."""
+        self._in_flight.remove(highest_cost)
+        self._spent += highest_cost if cost is None else cost
+        self._settled.set()

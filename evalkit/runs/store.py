@@ -1,0 +1,61 @@
+"""The `runs/` folder: finding and reading what is stored in it. There is no index to go stale."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from evalkit.errors import EvalkitError
+from evalkit.files import PathLike, explained, shown_path
+from evalkit.runs.stored import CALLS, CASES, FILES, GRADES, RECORD, REPLIES, StoredRun, from_files, parse_record
+from evalkit.types import Json
+
+TRIES = ".tries"
+"""Inside `runs/`: the form's one-case trials, whose replies are reused though they are not listed as runs."""
+
+
+def resolve_runs_dir(runs_dir: PathLike | None, workload_folder: Path | None = None) -> Path:
+    chosen = (workload_folder or Path()) / "runs" if runs_dir is None else Path(runs_dir).expanduser()
+    return chosen.absolute()
+
+
+def folder_name(name: str) -> str:
+    """A workload's name, made safe for every file system."""
+    return re.sub(r"\W+", "-", name.casefold()).strip("-")[:40] or "run"
+
+
+def read_files(folder: Path, *names: str) -> dict[str, bytes]:
+    with explained("read", folder):
+        return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+
+
+def read_run(folder: Path) -> StoredRun:
+    attachments = [f"{FILES}/{file.name}" for file in (folder / FILES).glob("*") if not file.is_symlink()]
+    # Grades come first, so that a run in progress never shows a grade without its reply.
+    files = read_files(folder, RECORD, CASES, GRADES, REPLIES, CALLS, *attachments)
+    stored = from_files(files, f"The run in {shown_path(folder)}")
+    stored.path = folder.absolute()
+    return stored
+
+
+def run_folders(runs_dir: Path) -> list[Path]:
+    if not runs_dir.is_dir():
+        return []
+    with explained("read", runs_dir), os.scandir(runs_dir) as entries:
+        return [runs_dir / name for name in sorted(e.name for e in entries if e.is_dir() and e.name[0] != ".")]
+
+
+def read_record(folder: Path) -> Json:
+    with explained("read", folder / RECORD):
+        return parse_record((folder / RECORD).read_bytes(), f"The run {folder.name}")
+
+
+def records_mentioning(runs_dir: Path, text: str) -> Iterator[tuple[Path, Json]]:
+    """The readable records that hold some ASCII text, such as a hash. The others are not even parsed."""
+    wanted = text.encode("ascii")
+    for folder in run_folders(runs_dir):
+        with suppress(OSError, EvalkitError):
+            content = (folder / RECORD).read_bytes()
+            if wanted in content:
+                yield folder, parse_record(content, folder.name)

@@ -1,0 +1,81 @@
+"""Altair charts as pictures, which show offline and in an untrusted notebook."""
+
+from __future__ import annotations
+
+import json
+import struct
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+from evalkit.types import Json
+from evalkit.wording import clip, percent
+
+if TYPE_CHECKING:
+    import altair as alt
+
+# A picture can't follow the theme, so each colour is a middle tone that reads on white and on near-black.
+INK, GRID = "#787c82", "#80808030"
+ACCENT, GOOD, BAD, WARN = "#2f81d6", "#2e9958", "#d9534f", "#c27c0e"
+SERIES = (ACCENT, WARN, GOOD, "#9a6ad6", BAD, "#1b9aaa", INK)
+_SHARPNESS = 2
+_CONFIG = {
+    "font": "Liberation Sans, Arial, sans-serif",
+    "background": "transparent",
+    "view": {"stroke": None},
+    "axis": {
+        **{"labelColor": INK, "labelFontSize": 12, "labelPadding": 6, "gridColor": GRID, "domain": False},
+        **{"titleColor": INK, "titleFontSize": 12, "titleFontWeight": "normal", "ticks": False},
+    },
+    "legend": {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontWeight": "normal"},
+    "header": {"labelColor": INK, "titleColor": INK, "labelFontSize": 12},
+    "title": {"color": INK, "fontSize": 13, "anchor": "start"},
+    "text": {"color": INK, "fontSize": 12},
+    "mark": {"color": ACCENT},
+    "range": {"category": list(SERIES)},
+}
+
+
+def picture(chart: alt.TopLevelMixin, description: str) -> Markup:
+    """An `<img>` of a chart. `description` is its alt text, and should say what the chart says."""
+    png = _png(json.dumps(chart.to_dict(validate=False) | {"config": _CONFIG}))
+    width = struct.unpack(">I", png[16:20])[0] // _SHARPNESS
+    tag = Markup('<img class="ek-chart" width="{}" alt="{}" src="data:image/png;base64,{}">')
+    return tag.format(width, description, b64encode(png).decode("ascii"))
+
+
+@lru_cache(maxsize=32)
+def _png(specification: str) -> bytes:
+    import vl_convert
+
+    return vl_convert.vegalite_to_png(specification, scale=_SHARPNESS, allowed_base_urls=[])
+
+
+def rate_chart(lines: Sequence[Json], *, overall: float | None = None, title: str = "Pass rate") -> Markup:
+    """A dot and an interval for each line's `label`, `passed`, `total`, `value`, `low` and `high`, in order."""
+    import altair as alt
+
+    values = [
+        {"row": row, "label": clip(line["label"], 44), "count": f"{line['passed']:,} of {line['total']:,}"}
+        | {key: line[key] for key in ("value", "low", "high")}
+        for row, line in enumerate(lines)
+    ]
+    scale, width = alt.Scale(domain=[0, 1]), 360
+    axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title=None)
+    base = alt.Chart(alt.InlineData(values)).encode(y=alt.Y("row:O", axis=None))
+    layers = [
+        base.mark_rule(strokeWidth=6, strokeCap="round", opacity=0.3, color=ACCENT).encode(
+            x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q"
+        ),
+        base.mark_circle(size=80, opacity=1).encode(x="value:Q"),
+        base.mark_text(align="right", dx=-14, color=INK).encode(x=alt.value(0), text="label:N"),
+        base.mark_text(align="left", dx=14, color=INK).encode(x=alt.value(width), text="count:N"),
+    ]
+    if overall is not None:
+        line = alt.Chart(alt.InlineData([{"value": overall}])).mark_rule(color=INK, strokeDash=[3, 3])
+        layers.insert(0, line.encode(x="value:Q"))
+    said = "; ".join(f"{line['label']}, {line['count']} ({percent(line['value'])})" for line in values)
+    return picture(alt.layer(*layers).properties(width=width, height=alt.Step(21)), f"{title}: {said}.")

@@ -1,0 +1,149 @@
+"""The workload file: YAML 1.2, with unknown keys refused and comments kept."""
+
+import codecs
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.scalarstring import LiteralScalarString
+
+from evalkit.errors import EvalkitError
+from evalkit.files import explained, write_atomically
+from evalkit.types import Json
+from evalkit.version import FORMAT, check_format
+from evalkit.wording import did_you_mean
+from evalkit.workload.spec import DEFAULT_PROMPT, as_list
+
+_MOST_VALUES = 1_000_000
+
+
+class WorkloadFile(BaseModel):
+    """The file's keys, as plain values. Nothing that they name has been loaded."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    format: int = FORMAT
+    name: str | None = None
+    objective: str | None = None
+    cases: str | Json | list[Json] | None = None
+    """A path; a mapping of `source`, `sample` and the options of `load_cases`; or the rows themselves."""
+    system: str | None = None
+    prompt: str = DEFAULT_PROMPT
+    examples: str | list[Json] = Field(default_factory=list)
+    graders: list[str | Json] = Field(default_factory=list)
+    tools: str | list[Json] = Field(default_factory=list)
+    criteria: list[Json] = Field(default_factory=list)
+    models: list[str | Json] = Field(default_factory=list)
+    attempts: int = Field(default=1, ge=1, strict=True)
+
+    _one_or_many = field_validator("graders", "criteria", "models", mode="before")(as_list)
+
+
+_WANTED = {
+    "cases": "a file's name, such as tickets.csv",
+    "prompt": 'text; put it in quotes if it starts with a brace, as in prompt: "{{ input }}"',
+    "examples": "a file's name, or a list such as [{input: …, expected: …}]",
+    "graders": "a list such as [label] or [{number: {tolerance: 0.01}}]",
+    "tools": "a list of tool definitions, or the name of the column that holds them",
+    "criteria": "a list of mappings, one for each criterion",
+    "models": "a list such as [{name: local, temperature: 0}]",
+    "attempts": "a whole number, 1 or more",
+}
+
+
+def read_workload_file(path: Path) -> WorkloadFile:
+    return _validate(_plain(_load(path), path), path)
+
+
+def update_workload_file(path: Path, changes: Mapping[str, Any]) -> WorkloadFile:
+    """Set some keys, or remove those set to None, creating the file if need be. Other lines stay as they are."""
+    document = _load(path) if path.exists() else CommentedMap()
+    before = _plain(document, path)
+    for key, value in changes.items():
+        if value is None:
+            document.pop(key, None)
+        elif before.get(key) != value:
+            document[key] = _readable(value)
+    settings = _validate(_plain(document, path), path)
+    text = io.StringIO()
+    _yaml().dump(document, text)
+    write_atomically(path, text.getvalue().encode("utf-8"))
+    return settings
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes = True
+    yaml.width = 120
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def _load(path: Path) -> CommentedMap:
+    with explained("read", path):
+        text = _decode(path.read_bytes())
+    try:
+        document = _yaml().load(text)
+    except (YAMLError, TypeError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path.name}, line {mark.line + 1}" if mark else path.name
+        problem = getattr(error, "problem", None) or "it is not valid YAML"
+        raise EvalkitError(
+            f"{where}: {problem.partition(' with value')[0]}. Indent with spaces, give each key once, and put quotes "
+            'around text that holds a colon or starts with a brace, as in prompt: "{{ input }}".'
+        ) from None
+    if document is None:
+        return CommentedMap()
+    if not isinstance(document, CommentedMap):
+        raise EvalkitError(f"{path.name} is not a workload file. It should hold keys such as name, cases and prompt.")
+    return document
+
+
+def _decode(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
+def _plain(document: CommentedMap, path: Path) -> Json:
+    """JSON values in place of ruamel's. Counting them stops aliases that loop or multiply."""
+    seen = 0
+
+    def convert(value: Any, depth: int) -> Any:
+        nonlocal seen
+        seen += 1
+        if seen > _MOST_VALUES or depth > 50:
+            raise EvalkitError(f"{path.name} is too large or too deeply nested. Keep the cases in a file of their own.")
+        if isinstance(value, Mapping):
+            return {str(key): convert(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [convert(item, depth + 1) for item in value]
+        kind = next((kind for kind in (bool, int, float) if isinstance(value, kind)), str)
+        return None if value is None else kind(value)
+
+    return dict(convert(document, 0))
+
+
+def _validate(values: Json, path: Path) -> WorkloadFile:
+    check_format(values.get("format", FORMAT), path.name)
+    for key in values.keys() - WorkloadFile.model_fields.keys():
+        raise EvalkitError(f"{path.name} has an unknown key '{key}'. {did_you_mean(key, WorkloadFile.model_fields)}")
+    try:
+        return WorkloadFile(**{key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        key = str(error.errors()[0]["loc"][0])
+        raise EvalkitError(f"In {path.name}, '{key}' must be {_WANTED.get(key, 'text')}.") from None
+
+
+def _readable(value: Any) -> Any:
+    """Write text of several lines as a block, where YAML can hold it unchanged."""
+    if isinstance(value, str) and "\n" in value and value[0] not in " \n" and value.replace("\n", "").isprintable():
+        return LiteralScalarString(value)
+    return value

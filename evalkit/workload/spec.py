@@ -1,0 +1,105 @@
+"""The test: what is asked and how it is graded."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from evalkit.cases.caseset import CaseSet
+from evalkit.errors import EvalkitError
+from evalkit.graders.registry import as_grader
+from evalkit.placeholders import check_placeholders, placeholder_names
+from evalkit.types import Case
+from evalkit.wording import listing
+from evalkit.workload.criteria import Criterion, check_criteria, criterion_from_settings
+from evalkit.workload.tools import Toolbox
+
+DEFAULT_PROMPT = "{{ input }}"
+
+
+def as_list(value: Any) -> list[Any]:
+    """Let one thing stand for a list of one."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+class WorkloadSpec:
+    """A workload whose cases are loaded. Whatever can be checked without a model is checked here."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        cases: CaseSet,
+        prompt: str = DEFAULT_PROMPT,
+        graders: Any = (),
+        objective: str | None = None,
+        system: str | None = None,
+        examples: Iterable[Case] = (),
+        tools: Any = (),
+        criteria: Any = (),
+    ) -> None:
+        self.name = name
+        self.cases = cases
+        self.prompt = prompt
+        self.graders = [as_grader(grader) for grader in as_list(graders)]
+        self.objective = objective or None
+        self.system = system or None
+        self.examples = list(examples)
+        self.tools = tools
+        self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
+        self._folder: Path | None = None
+        """Where the workload file is, if there is one."""
+        self._check()
+
+    @property
+    def _toolbox(self) -> Toolbox:
+        return Toolbox(as_list(self.tools))
+
+    def _check(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise EvalkitError("A workload needs a short name first, as in ek.Workload('tickets', cases=cases).")
+        if not isinstance(self.prompt, str) or not self.prompt.strip():
+            raise EvalkitError(f"The prompt must be text that says what to ask, such as '{DEFAULT_PROMPT}'.")
+        for setting, text in (("system prompt", self.system), ("objective", self.objective)):
+            if text is not None and not isinstance(text, str):
+                raise EvalkitError(f"The {setting} must be text, not {type(text).__name__}.")
+        if not self.cases:
+            return
+        source = self.cases._origin.source or "the cases"
+        check_placeholders(self.prompt, self.cases, where="The prompt", source=source)
+        check_placeholders(self.system or "", self.cases, where="The system prompt", source=source)
+        _check_examples(self.prompt, self.examples)
+        check_criteria(self.criteria, self.cases)
+
+
+def _check_examples(prompt: str, examples: Sequence[Case]) -> None:
+    if not examples:
+        return
+    check_placeholders(prompt, examples, where="The prompt", source="the examples")
+    unanswered = [number for number, example in enumerate(examples, start=1) if example.expected in (None, "", [])]
+    if unanswered:
+        raise EvalkitError(
+            f"Example {listing(unanswered)} has no answer to show the model. "
+            "Give each example an 'input' and an 'expected'."
+        )
+
+
+def prompt_columns(prompt: str | None, system: str | None, cases: Sequence[Case]) -> list[str]:
+    """The columns that a prompt and its system prompt read, by their names in the cases."""
+    names = placeholder_names(f"{system or ''}\n{prompt or ''}")
+    found = (next(filter(None, (case.column(name) for case in cases)), None) for name in names)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def prompt_warnings(workload: WorkloadSpec) -> list[str]:
+    """Prompts that can run, but are seldom what was meant."""
+    columns = prompt_columns(workload.prompt, workload.system, workload.cases)
+    warnings = []
+    if not columns and not any(case.files for case in workload.cases):
+        warnings.append(f"The prompt has no placeholder, so every case is asked the same. Add {DEFAULT_PROMPT} to it.")
+    if "expected" in columns:
+        warnings.append("The prompt shows the expected answer to the model, so the score says little.")
+    if "choices" not in columns and any(case.choices for case in workload.cases):
+        warnings.append("The cases have options that the prompt does not show. Add {{ choices }} to it.")
+    return warnings
