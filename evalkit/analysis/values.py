@@ -54,7 +54,7 @@ def _model(model: Json) -> list[str]:
         model_name({"model": model}) if model.get("name") else "",
         _labelled("Served as", listing(model.get("served") or ())),
         _labelled("Weights:", _settings(model.get("weights"))),
-        _labelled("Settings:", _settings(model.get("app_settings"))),
+        _labelled("Settings:", _settings((model.get("settings") or {}).get("settings"))),
     ]
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # A picture can't follow the theme, so each colour is a middle tone that reads on white and on near-black.
 INK, GRID = "#787c82", "#80808030"
 ACCENT, GOOD, BAD, WARN = "#2f81d6", "#2e9958", "#d9534f", "#c27c0e"
+RANGE = "#8fb4da"
 SERIES = (ACCENT, WARN, GOOD, "#9a6ad6", BAD, "#1b9aaa", INK)
 _SHARPNESS = 2
 _CONFIG = {
@@ -67,10 +68,10 @@ def rate_chart(lines: Sequence[Json], *, overall: float | None = None, title: st
     axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title=None)
     base = alt.Chart(alt.InlineData(values)).encode(y=alt.Y("row:O", axis=None))
     layers = [
-        base.mark_rule(strokeWidth=6, strokeCap="round", opacity=0.3, color=ACCENT).encode(
+        base.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(
             x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q"
         ),
-        base.mark_circle(size=80, opacity=1).encode(x="value:Q"),
+        base.mark_circle(size=110, opacity=1, color="#1f6fc0", stroke="white", strokeWidth=1).encode(x="value:Q"),
         base.mark_text(align="right", dx=-14, color=INK).encode(x=alt.value(0), text="label:N"),
         base.mark_text(align="left", dx=14, color=INK).encode(x=alt.value(width), text="count:N"),
     ]
