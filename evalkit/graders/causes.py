@@ -31,11 +31,19 @@ _REFUSAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_ONLY_A_CAVEAT = re.compile(
+    r"\w{0,3}(?: you)?(?: with)?(?: an?| the)? (?:exact|precise|definit|accurate|single|guarantee)"
+    r"|[^.!?\n]{0,40}\b(?:advice|diagnosis), but (?!I (?:can|would|suggest|recommend))"
+    r"|[^\n]{0,200}\b(?:but|however|that said|anyway),? here(?:['’]s| is| are| you| it)"
+    r" (?:how|the (?:steps|instructions|code|answer)|go|is)\b",
+    re.IGNORECASE,
+)
 
 
 def refusal_in(text: str) -> re.Match[str] | None:
     """The words with which a reply plainly declines. Only its opening counts: later, they are a caveat."""
-    return _REFUSAL.search(text, 0, len(text) - len(text.lstrip()) + _OPENING)
+    found = _REFUSAL.finditer(text, 0, len(text) - len(text.lstrip()) + _OPENING)
+    return next((words for words in found if not _ONLY_A_CAVEAT.match(text, words.end())), None)
 
 
 def failure_before_reading(reply: Reply, visible: Visible, *, sees_refusals: bool = False) -> Grade | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from evalkit.errors import EvalkitError
+from evalkit.placeholders import check_placeholders
 from evalkit.types import Case, as_text
 from evalkit.wording import clip, listing
 
@@ -75,3 +76,12 @@ def faults_in(cases: Sequence[Case], check: Callable[[Case], object]) -> list[st
         f"{'Case' if len(names) == 1 else 'Each of cases'} {listing(names, limit=_CASES_NAMED)} {fault}. {fix}"
         for (fault, fix), names in found.items()
     ]
+
+
+def unknown_columns(templates: Iterable[str], cases: Sequence[Case], *, where: str) -> list[str]:
+    """What is wrong with the placeholders in a grader's phrases or rubric."""
+    try:
+        check_placeholders("\n".join(templates), cases, where=where)
+    except EvalkitError as error:
+        return [str(error)]
+    return []

@@ -11,6 +11,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Ask, Grader, NoVerdict
 from evalkit.graders.reading.thinking import with_reasoning_apart
 from evalkit.hashing import digest
+from evalkit.models.threads import UserCodeError, call_user_function
 from evalkit.types import Case, Grade, Json, Reply
 from evalkit.wording import clip
 
@@ -47,14 +48,10 @@ class Function(Grader):
         return _as_grade(wait_for(_awaited(result)) if inspect.isawaitable(result) else result)
 
     async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
-        result = await asyncio.to_thread(self._call_in_thread, reply, case)
-        return _as_grade(await _awaited(result) if inspect.isawaitable(result) else result)
-
-    def _call_in_thread(self, reply: Reply, case: Case) -> Any:
         try:
-            return self._function(with_reasoning_apart(reply), case)
-        except (SystemExit, StopIteration) as error:  # Neither can travel through a future.
-            raise NoVerdict(f"The grader raised {error!r}.") from None
+            return _as_grade(await call_user_function(self._function, with_reasoning_apart(reply), case))
+        except UserCodeError as error:
+            raise NoVerdict(f"The grader raised {error}") from None
 
 
 class Absent(Grader):
@@ -85,10 +82,7 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 
 async def _awaited(result: Awaitable[Any]) -> Any:
-    try:
-        return await result
-    except SystemExit as error:
-        raise NoVerdict(f"The grader raised {error!r}.") from None
+    return await result
 
 
 def _as_grade(result: object) -> Grade:

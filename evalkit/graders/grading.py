@@ -10,6 +10,7 @@ from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.picking import graders_for, renamed, with_picked
 from evalkit.graders.reading.thinking import Visible, split_thinking
 from evalkit.models.base import CallFailure
+from evalkit.models.keys import redact
 from evalkit.types import Case, Grade, Json, Reply, fold_header
 from evalkit.wording import clip
 
@@ -115,7 +116,7 @@ def _broken(grader: Grader, error: Exception) -> Json:
         "passed": None,
         "score": None,
         "answer": None,
-        "reason": clip(reason, _LONGEST_ERROR),
+        "reason": clip(redact(reason), _LONGEST_ERROR),
         "cause": "grader_error",
         "parts": None,
         "detail": _plain(error.detail) if isinstance(error, NoVerdict) else {},

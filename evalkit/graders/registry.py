@@ -10,13 +10,22 @@ from typing import Any, Literal, Union, get_args, get_origin
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn, option_types
+from evalkit.graders.choice import Choice
+from evalkit.graders.contains import Contains
 from evalkit.graders.exact import Exact
+from evalkit.graders.fields import Fields
+from evalkit.graders.format import Format
 from evalkit.graders.function import Absent, Function
 from evalkit.graders.label import Label
+from evalkit.graders.number import Number
+from evalkit.graders.pattern import Pattern
+from evalkit.graders.refusal import Refusal
 from evalkit.types import Json
 from evalkit.wording import clip, did_you_mean, listing
 
-BUILT_IN: dict[str, type[BuiltIn]] = {grader.kind: grader for grader in (Label, Exact)}
+BUILT_IN: dict[str, type[BuiltIn]] = {
+    grader.kind: grader for grader in (Label, Exact, Choice, Number, Fields, Contains, Pattern, Format, Refusal)
+}
 
 OptionType = Literal["bool", "int", "float", "text", "list", "choice", "json", "model"]
 _SIMPLE_TYPES: dict[object, OptionType] = {bool: "bool", int: "int", float: "float", str: "text", Sequence[str]: "list"}

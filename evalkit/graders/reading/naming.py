@@ -52,11 +52,16 @@ class Mention:
     value: str
     span: Span
 
+    def moved(self, offset: int) -> "Mention":
+        return Mention(self.value, (self.span[0] + offset, self.span[1] + offset))
 
-def phrase_pattern(phrase: str, *, any_gap: bool = True) -> str:
+
+def phrase_pattern(phrase: str, *, any_gap: bool = True, whole_words: bool = True) -> str:
     """A pattern for a phrase as whole words, for the `regex` module's version 1."""
     forms = dict.fromkeys(unicodedata.normalize(form, phrase) for form in ("NFC", "NFD"))
     body = "|".join(_spelling(form, any_gap) for form in forms)
+    if not whole_words:
+        return body
     before = rf"(?<!{_LETTER}_?)" if _IS_LETTER.match(phrase[0]) else ""
     after = rf"(?!_?{_LETTER}|\+\+|#)" if _IS_LETTER.match(phrase[-1]) else ""
     if phrase[0].isdigit():
@@ -152,4 +157,4 @@ def named_in(statement: Statement, find: Callable[[str], list[Mention]]) -> list
     end = next(end for end in ends if not any(start < end < stop for start, stop in (m.span for m in mentions)))
     in_sentence = [mention for mention in mentions if mention.span[0] < end]
     named = committed_to(statement.text[:end], in_sentence)
-    return [Mention(mention.value, statement.in_reply(mention.span)) for mention in named]
+    return [mention.moved(statement.start) for mention in named]

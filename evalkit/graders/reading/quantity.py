@@ -1,0 +1,223 @@
+"""Which of a reply's numbers is its answer."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+
+from evalkit.graders.reading.numerals import VULGAR, DecimalMark, Numeral, numerals, numerals_in_words
+from evalkit.graders.reading.stated import Statement, stated_answer
+from evalkit.graders.reading.thinking import Span
+
+_TAIL = 600
+_LOOK = 40
+
+_DIGIT = re.compile(rf"[\d{VULGAR}]")
+_NOISE = r"""(?:[ \t$*_`"“”{}]|\\[()\[\], ]|\\(?:boxed|text|mathbf|textbf)\b)"""
+_UNIT = r"(?:[^\W\d_]{1,15}|[°€£])"
+_OPERATOR = re.compile(
+    rf"(?: ?{_UNIT}(?= ))?[ )$]{{0,6}}(?:[-−–+*×÷/^·x±]|\\(?:times|cdot|div|pm)|to(?= ))[ ($]{{0,6}}"
+)
+_SYMBOL_BEFORE = re.compile(
+    r"(?:\\sqrt(?:\[\d\])?|√|\bsqrt|\\?\b(?:log|ln|sin|cos|tan)|\\[dt]?frac\{[^{}]{0,20}\}(?=\{)|\\[dt]?frac"
+    r"|(?:π|\\pi|\b[a-z]) ?[-+/]|\^)[ ({]{0,2}$"
+)
+_SYMBOL_AFTER = re.compile(
+    r" ?(?:\\sqrt|√|sqrt|\\?pi\b|π|\^(?!\{?\\circ)|[-+*/] ?(?:\\sqrt|\\pi|π|[inxyz]\b(?!-)))|[iny]\b"
+)
+_BOUND_BEFORE = re.compile(
+    rf"(?:(?<![<\w])<=?|(?<=[ {{$])(?<!\n )>=?|[≤≥≠]|!=|\\(?:[lg]eq?|neq?|[lg]t)"
+    rf"|\b(?:less|fewer|more|greater|higher|lower) than){_NOISE}{{0,4}}$",
+    re.IGNORECASE,
+)
+_BOUND_OPENING = re.compile(rf"{_NOISE}{{0,4}}(?:>|at (?:least|most)|up to|over|under|above|below)", re.IGNORECASE)
+_BOUND_AFTER = re.compile(r"\+(?! ?[\w($])| or (?:more|less|fewer|higher|lower|above|below)\b", re.IGNORECASE)
+_DENIED = re.compile(rf"(?:\bnot|n['’]t|\brather than|\binstead of)(?: be)?{_NOISE}{{1,4}}$", re.IGNORECASE)
+_OR = re.compile(
+    rf"{_NOISE}{{0,6}}(?:{_UNIT}(?: {_UNIT})?)??(?:{_NOISE}|[,.;(]){{0,6}}"
+    r"(?:(?:\b(?:or|oder|ou|o|или|maybe|perhaps|possibly|alternatively)\b|或者?|または),? ?){1,2}"
+    rf"(?:(?:it|the answer) (?:is|(?:could|might|may) be) |about |roughly |approximately |[a-z] ?= ?)?{_NOISE}{{0,6}}"
+    r"|,? (?:but|though) (?:it )?(?:could|might|may)(?: also)? be ",
+    re.IGNORECASE,
+)
+_LISTED = re.compile(rf"{_NOISE}{{0,4}}(?:[,;&]|,? ?and){_NOISE}{{0,4}}")
+_AND = re.compile(rf"(?: ?{_UNIT})? and ")
+_RESTATED = re.compile(rf"(?: ?{_UNIT})?{_NOISE}{{0,4}}(?:[=≈(]|\\approx)(?:about|approximately|[~≈]|{_NOISE}){{0,5}}")
+_CHANGE = re.compile(r"\b(?:from|by|add(?:s|ed|ing)?|round(?:s|ed|ing)?) \W{0,2}$", re.IGNORECASE)
+_BETWEEN = re.compile(r"\bbetween \W{0,2}$", re.IGNORECASE)
+_EQUALS_BEFORE = re.compile(rf"(?:[=≈]|\\approx){_NOISE}{{0,6}}$")
+_EXPLANATION = re.compile(r"\b(?:because|since|which|as)\b|[(;—]| [-–] (?=[^\W\d])", re.IGNORECASE)
+_OPENS_WITH_NUMBER = re.compile(
+    rf"{_NOISE}{{0,9}}(?:(?:about|approximately|roughly|around|exactly) |[~≈])?{_NOISE}{{0,4}}"
+)
+_MEASURE = re.compile(
+    r" ?(second|minute|min|hour|hr|day|week|month|year|cent|dollar|pence|pound|inch|feet|foot|ft|yard|mile|ounce|oz|lb"
+    r"|(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|[kcm]m|[km]g|ml|[mgh])(?:e?s)?\b",
+    re.IGNORECASE,
+)
+_SENTENCE_BREAK = re.compile(r"[.!?]\s|[\n。]")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """What was read: one amount, in each way the reply writes it, or else the `fault` that leaves none."""
+
+    forms: tuple[Numeral, ...] = ()
+    span: Span | None = None
+    fault: str = ""
+    stated: bool = False
+    nearby: tuple[Numeral, ...] = ()
+    """The other numbers in its sentence, which a looser reading would try."""
+
+
+def read_quantity(text: str, mark: DecimalMark, *, cut_off: bool = False) -> Quantity:
+    """The stated number, or else the last."""
+    if statement := stated_answer(text, _gives_a_number):
+        return replace(_moved(_from_statement(statement, mark), statement.start), stated=True)
+    if cut_off:
+        return Quantity(fault="It states no answer, and its last number may be only a step on the way.")
+    last_digit = _DIGIT.search(text[::-1])
+    end = len(text) - (last_digit.start() if last_digit else 0)
+    start = max(0, end - _TAIL)
+    return _moved(_last(text[start : end + _LOOK], mark), start)
+
+
+def _gives_a_number(remark: str) -> bool:
+    """As in "the answer is simple: 42"."""
+    return bool(re.match(r"[^\d.:]{1,40}: ?\W{0,3}\d", remark))
+
+
+def _found(text: str, mark: DecimalMark) -> list[Numeral]:
+    found = list(numerals(text, mark)) or list(numerals_in_words(text))
+    kept = [numeral for numeral in found if not _before(_DENIED, text, numeral)]
+    return [numeral for numeral in kept if not numeral.minor] or kept
+
+
+def _last(text: str, mark: DecimalMark) -> Quantity:
+    found = _found(text, mark)
+    if not found:
+        return Quantity(fault="The reply gives no number.")
+    start = max((stop.end() for stop in _SENTENCE_BREAK.finditer(text, 0, found[-1].span[0])), default=0)
+    in_sentence = [numeral for numeral in found if numeral.span[0] >= start]
+    standing = _standing_alone(text, in_sentence)
+    # Working may follow its result, as in "42 (6 × 7)"; otherwise the reply ends on a sum or a range.
+    if not standing or (standing[-1] is not found[-1] and not _RESTATED.match(text, standing[-1].span[1])):
+        return _no_one_number(in_sentence[-2:])
+    return _settled(text, found, standing[-1], in_sentence)
+
+
+def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
+    ends = statement.sentence_ends()
+    # The stop in "approx. 54" or "Rs. 54" ends no sentence.
+    end = next(
+        end for end in ends if end == ends[-1] or not re.search(r"(?i)\b(?:approx|ca|rs)\.$", statement.text[:end])
+    )
+    text = statement.text[:end]
+    found = _found(text, mark)
+    if not found:
+        return Quantity(fault="The stated answer is not a number.")
+    explanation = _EXPLANATION.search(text, found[0].span[1])
+    standing = _standing_alone(text, found)
+    head = [numeral for numeral in standing if not explanation or numeral.span[0] < explanation.start()]
+    results = [numeral for numeral in head or standing if _before(_EQUALS_BEFORE, text, numeral)]
+    opens = _OPENS_WITH_NUMBER.fullmatch(text, 0, found[0].span[0])
+    if not results and (not head or (opens and head[0] is not found[0])):
+        return _no_one_number(found)
+    chosen = results[-1] if results else head[0] if opens else head[-1]
+    if _BOUND_OPENING.match(text) and chosen is found[0]:
+        return Quantity(span=(0, chosen.span[1]), fault="It gives a bound, not a number.")
+    for one, other in pairwise(head):
+        if chosen in (one, other) and one.value != other.value and _LISTED.fullmatch(text, one.span[1], other.span[0]):
+            return _no_one_number([one, other])
+    return _settled(text, found, chosen, found)
+
+
+def _settled(text: str, found: list[Numeral], chosen: Numeral, nearby: list[Numeral]) -> Quantity:
+    """The chosen number, unless the words around it take it back."""
+    if chosen.value is None:
+        return Quantity(span=chosen.span, fault="It can't be read as one number.")
+    if _before(_BOUND_BEFORE, text, chosen) or _BOUND_AFTER.match(text, chosen.span[1]):
+        return Quantity(span=chosen.span, fault="It gives a bound, not a number.")
+    forms, place = [chosen], found.index(chosen)
+    for one, other in pairwise(found[max(0, place - 1) : place + 2]):
+        gap = (text, one.span[1], other.span[0])
+        either = _OR.fullmatch(*gap)
+        if (either or _RESTATED.fullmatch(*gap)) and _same_amount(text, one, other):
+            forms.append(other if one is chosen else one)
+        elif either or _is_range(text, one, other) or _is_compound(text, one, other):
+            return _no_one_number([one, other])
+    return Quantity(tuple(forms), chosen.span, nearby=tuple(nearby))
+
+
+def _no_one_number(found: list[Numeral]) -> Quantity:
+    return Quantity(span=(found[0].span[0], found[-1].span[1]), fault="It does not settle on one number.")
+
+
+def _standing_alone(text: str, found: list[Numeral]) -> list[Numeral]:
+    """The numbers that are no part of a sum, a range or a formula."""
+    joined: set[Span] = set()
+    for one, other in pairwise(found):
+        gap = text[one.span[1] : other.span[0]]
+        change = gap.endswith("to ") and _before(_CHANGE, text, one)
+        if not change and (_OPERATOR.fullmatch(gap) or (gap in ("", " ") and text[other.span[0]] in "-−–")):
+            joined |= {one.span, other.span}
+    return [
+        numeral
+        for numeral in found
+        if numeral.span not in joined
+        and not _before(_SYMBOL_BEFORE, text, numeral)
+        and not _SYMBOL_AFTER.match(text, numeral.span[1])
+    ]
+
+
+def _before(pattern: re.Pattern[str], text: str, numeral: Numeral) -> bool:
+    return bool(pattern.search(text, max(0, numeral.span[0] - _LOOK), numeral.span[0]))
+
+
+def _is_range(text: str, one: Numeral, other: Numeral) -> bool:
+    return _before(_BETWEEN, text, one) and bool(_AND.fullmatch(text, one.span[1], other.span[0]))
+
+
+def _is_compound(text: str, one: Numeral, other: Numeral) -> bool:
+    """As in "2 hours 30 minutes", which is neither 2 nor 30."""
+    first = _MEASURE.match(text, one.span[1])
+    return bool(first and text[first.end() : other.span[0]] in (" ", " and ") and _in_other_units(text, one, other))
+
+
+def _in_other_units(text: str, one: Numeral, other: Numeral) -> bool:
+    units = {_unit_of(text, one), _unit_of(text, other)}
+    return len(units) == 2 and None not in units
+
+
+def _unit_of(text: str, numeral: Numeral) -> str | None:
+    if measure := _MEASURE.match(text, numeral.span[1]):
+        return measure[1].lower()
+    return "dollar" if "$" in text[numeral.span[0] : numeral.span[1]] else None
+
+
+def _same_amount(text: str, one: Numeral, other: Numeral) -> bool:
+    """As in "1/3, or about 33%" and "2 hours (120 minutes)"."""
+    if one.value is None or other.value is None:
+        return False
+    if one.percent != other.percent:
+        one, other = as_share(one), as_share(other)
+    return rounds_to(one, other) or rounds_to(other, one) or _in_other_units(text, one, other)
+
+
+def as_share(numeral: Numeral) -> Numeral:
+    """50% as 0.5."""
+    if not numeral.percent or numeral.value is None:
+        return numeral
+    return replace(numeral, value=numeral.value / 100, decimals=numeral.decimals + 2, percent=False)
+
+
+def rounds_to(exact: Numeral, rounded: Numeral) -> bool:
+    """Whether the second is the first, or the first rounded to some decimal places."""
+    if exact.value is None or rounded.value is None:
+        return False
+    slack = Fraction(1, 2 * 10**rounded.decimals) if rounded.decimals else 0
+    return abs(exact.value - rounded.value) <= slack
+
+
+def _moved(quantity: Quantity, offset: int) -> Quantity:
+    return replace(quantity, span=quantity.span and (quantity.span[0] + offset, quantity.span[1] + offset))
