@@ -1,0 +1,90 @@
+"""What people now think of a reply, once every line about it has been read in order."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from evalkit.runs.reviews import Subject, subject_in
+from evalkit.types import Json
+
+Reviewer: TypeAlias = str | None
+"""The name that a person chose to go by, if any."""
+
+UNNAMED = "reviewer"
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    time: str
+    settles: bool = False
+
+
+@dataclass(slots=True)
+class Opinions:
+    """Each person's latest grade, blind grade, note and tags for one reply."""
+
+    verdicts: dict[Reviewer, Verdict] = field(default_factory=dict)
+    """Oldest first."""
+    blind: dict[Reviewer, bool] = field(default_factory=dict)
+    notes: dict[Reviewer, str] = field(default_factory=dict)
+    tags_by: dict[Reviewer, list[str]] = field(default_factory=dict)
+
+    @property
+    def standing(self) -> dict[Reviewer, Verdict]:
+        """The grades that count: all of them, or those from the last settlement on."""
+        given = list(self.verdicts.items())
+        return dict(given[max((at for at, (_, verdict) in enumerate(given) if verdict.settles), default=0) :])
+
+    @property
+    def disputed(self) -> bool:
+        return len({verdict.passed for verdict in self.standing.values()}) > 1
+
+    @property
+    def passed(self) -> bool | None:
+        """None where nobody has graded it, or people disagree."""
+        said = {verdict.passed for verdict in self.standing.values()}
+        return said.pop() if len(said) == 1 else None
+
+    @property
+    def tags(self) -> list[str]:
+        return list(dict.fromkeys(tag for tags in self.tags_by.values() for tag in tags))
+
+    @property
+    def note(self) -> str:
+        """Every note, each under its writer's name where there are several."""
+        named = len(self.notes) > 1
+        return "\n".join(f"{shown_name(by)}: {note}" if named else note for by, note in self.notes.items())
+
+    def held_by(self, by: Reviewer) -> Json:
+        """One person's opinion, as the values that a line would set."""
+        verdict = self.verdicts.get(by)
+        return {
+            "passed": verdict.passed if verdict else None,
+            "settles": bool(verdict and verdict.settles),
+            "blind": self.blind.get(by),
+            "note": self.notes.get(by, ""),
+            "tags": self.tags_by.get(by, []),
+        }
+
+    def take(self, line: Json) -> None:
+        by = line.get("by")
+        if "passed" in line:
+            self.verdicts.pop(by, None)
+            if line["passed"] is not None:
+                self.verdicts[by] = Verdict(line["passed"], line["time"], line.get("settles") is True)
+        for name, held in (("blind", self.blind), ("note", self.notes), ("tags", self.tags_by)):
+            if name in line:
+                held.pop(by, None)
+                if line[name] or line[name] is False:
+                    held[by] = line[name]
+
+
+def opinions_in(lines: Iterable[Json]) -> dict[Subject, Opinions]:
+    found: dict[Subject, Opinions] = {}
+    for line in lines:
+        found.setdefault(subject_in(line), Opinions()).take(line)
+    return found
+
+
+def shown_name(by: Reviewer) -> str:
+    return by or UNNAMED
