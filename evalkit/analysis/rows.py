@@ -1,11 +1,14 @@
 """A run as rows, one per case and attempt. Every summary is made from these."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from evalkit.runs.opinions import Opinions, opinions_in, shown_name
+from evalkit.runs.reviews import reviews_of, subjects, usable
 from evalkit.runs.stored import Slot, StoredRun
 from evalkit.types import Case, Json, Outcome
+from evalkit.wording import listing
 
 
 @dataclass(slots=True)
@@ -23,6 +26,8 @@ class Row:
     reply: Json | None = None
     """The stored line. None where there was an error or no call."""
     grade: Json | None = None
+    people: Opinions | None = None
+    """Their grades, notes and tags for this reply, if there are any."""
 
     @property
     def slot(self) -> Slot:
@@ -31,6 +36,15 @@ class Row:
     @property
     def passed(self) -> bool:
         return self.outcome == "pass"
+
+    @property
+    def by_person(self) -> bool:
+        """Whether people's grades decide the outcome. Blind and disputed ones don't."""
+        return self.people is not None and self.people.passed is not None
+
+    @property
+    def disputed(self) -> bool:
+        return self.people is not None and self.people.disputed
 
     def from_reply(self, name: str) -> Any:
         """A value of the reply, such as `text` or `latency_s`, or None."""
@@ -45,7 +59,30 @@ def grader_rows(stored: StoredRun) -> list[Row]:
 
 def current_rows(stored: StoredRun) -> list[Row]:
     """The rows with people's grades counted."""
-    return grader_rows(stored)
+    return reviewed_rows(stored, reviews_of(stored))
+
+
+def reviewed_rows(stored: StoredRun, lines: Iterable[Json]) -> list[Row]:
+    """The rows with these review lines counted and no others. It reads no file."""
+    opinions = opinions_in(usable(stored, lines))
+    found = subjects(stored, (case_id for case_id, _, _ in opinions))
+    people = {slot: opinions[subject] for slot, subject in found.items() if subject in opinions}
+    rows = grader_rows(stored)
+    return [with_people(row, people[row.slot]) if row.slot in people else row for row in rows] if people else rows
+
+
+def with_people(row: Row, people: Opinions) -> Row:
+    """A row as the graders left it, with what people made of its reply."""
+    if people.passed is None:
+        return replace(row, people=people)
+    outcome: Outcome = "pass" if people.passed else "fail"
+    names = listing(map(shown_name, people.standing))
+    notes = "\n".join(people.notes[by] for by in people.standing if by in people.notes)
+    if outcome == row.outcome:
+        return replace(row, people=people, graded_by=names, reason=notes or row.reason)
+    cause, reason = None if people.passed else "wrong", notes or f"Marked as a {outcome} by {names}."
+    score = float(people.passed)
+    return replace(row, people=people, graded_by=names, outcome=outcome, cause=cause, score=score, reason=reason)
 
 
 def _row(stored: StoredRun, case: Case, attempt: int) -> Row:

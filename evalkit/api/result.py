@@ -19,7 +19,9 @@ from evalkit.cases.caseset import CaseSet
 from evalkit.files import PathLike
 from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
+from evalkit.runs.marking import checked_changes, mark, reviewer
 from evalkit.runs.plan import plan_regrade
+from evalkit.runs.reviews import carry_over
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
@@ -100,6 +102,30 @@ class Run:
             lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"]
         )
 
+    def mark(
+        self,
+        case_id: str,
+        passed: bool | None,
+        *,
+        attempt: int | None = None,
+        note: str | None = None,
+        tags: Sequence[str] | None = None,
+        by: str | None = None,
+    ) -> None:
+        """Save your own grade of a case's reply, which then counts in the score. `passed=None` withdraws it.
+
+        It covers every attempt unless `attempt` picks one, and any later reply with the same text. `note` and `tags`
+        (your own failure types) replace those you gave before. `by` is your name, by default `EVALKIT_USER`.
+
+        Example:
+            >>> cases = [{"id": "q1", "input": "2 + 2?", "expected": "4", "bot": "four"}]
+            >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+            >>> run.mark("q1", True, note="Right, in words.", by="Ana")
+            >>> run.score.passed
+            1
+        """
+        mark(self._stored, case_id, attempt, reviewer(by), checked_changes(passed, note, tags))
+
     def regrade(self, graders: Any) -> Run:
         """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed."""
         whole = self._workload.cases._whole if self._workload else None
@@ -123,7 +149,7 @@ class Run:
     def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:
         plan = plan_regrade(self._stored, graders, cases)
         stored = execute(plan, self._runs_dir, plan.default_concurrency, None)
-        stored.reviews = self._stored.reviews
+        carry_over(self._stored, stored)
         regraded = Run(stored, self._workload)
         regraded._flips = flips_between(self._stored, stored)
         return regraded
