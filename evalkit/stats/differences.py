@@ -65,18 +65,16 @@ def direction(gap: Difference, p_value: float | None = None) -> int:
     return 1 if gap.low > 0 else -1 if gap.high < 0 else 0
 
 
-def cases_to_settle(a: Outcomes, b: Outcomes) -> int | None:
-    """About how many cases would show a gap of the size seen, four times in five. None where no gap was seen."""
+def cases_to_settle(a: Outcomes, b: Outcomes, gap: float) -> int:
+    """About how many cases like these would show a true gap of this size, four times in five."""
     changes = _changes(tally(a), tally(b))
-    cases, weight = changes.total(), sum(size * times for (_, size), times in changes.items())
-    gap = float(sum(change * size * times for (change, size), times in changes.items()) / weight)
-    if not gap:
-        return None
+    weight = sum(size * times for (_, size), times in changes.items())
     # Connor's formula for McNemar's test, with the mean square of the changes as the share of discordant cases.
-    square = float(cases * sum((change * size) ** 2 * times for (change, size), times in changes.items()) / weight**2)
+    squares = sum((change * size) ** 2 * times for (change, size), times in changes.items())
+    square = float(changes.total() * squares / weight**2) or abs(gap)
     needed = ((Z * sqrt(square) + _Z_FOR_80_PERCENT_POWER * sqrt(max(square - gap**2, 0))) / gap) ** 2
     # The exact test and the padded interval ask for a little more than the normal approximation.
-    return max(ceil(needed + 2 / abs(gap)), cases + 1)
+    return ceil(needed + 2 / abs(gap))
 
 
 def unpaired(a: Outcomes, b: Outcomes) -> Difference:

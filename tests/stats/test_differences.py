@@ -81,10 +81,9 @@ def test_a_winner_needs_both_the_interval_and_the_test():
 
 @pytest.mark.parametrize(("gained", "lost"), [(3, 1), (4, 0), (7, 3)])
 def test_the_cases_to_settle_a_gap_do_settle_it(gained, lost):
-    needed = cases_to_settle(*two_runs(gained, lost, 20 - gained - lost))
+    needed = cases_to_settle(*two_runs(gained, lost, 20 - gained - lost), (gained - lost) / 20)
     draws = np.random.default_rng(0).multinomial(needed, [gained / 20, lost / 20, 1 - (gained + lost) / 20], 300)
     assert 0.75 <= np.mean([direction(paired(*two_runs(*draw))) == 1 for draw in draws]) <= 0.93
-    assert cases_to_settle(*two_runs(2, 2, 16)) is None
 
 
 @pytest.mark.parametrize("counts", [(3, 10, 9, 12), (0, 5, 5, 5), (20, 20, 20, 20), (400, 1000, 1290, 3000)])

@@ -1,0 +1,183 @@
+"""Whether a run meets its workload's criteria: for good, only on these cases, or not at all."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from math import ceil, fsum, isfinite
+from typing import NamedTuple
+
+from evalkit.analysis.pairing import by_cluster
+from evalkit.analysis.rows import Row
+from evalkit.runs.stored import StoredRun
+from evalkit.stats.rates import Estimate, Z, share_of, wilson
+from evalkit.stats.resampling import bootstrap_ratio
+from evalkit.types import Json
+from evalkit.wording import count, listing, money, percent
+from evalkit.workload.criteria import (
+    DEFAULT_PERCENTILE,
+    Criterion,
+    cases_covered,
+    criterion_from_settings,
+    criterion_settings,
+    describe_criterion,
+    failure_cost,
+    limit_of,
+)
+
+MET, MET_HERE, MISSED = "met", "met on these cases", "missed"
+_ROUNDING = 1e-9
+
+
+class _Finding(NamedTuple):
+    status: str
+    sentence: str
+
+
+def criteria_of(record: Json) -> list[Criterion]:
+    return [criterion_from_settings(settings) for settings in record.get("criteria_settings") or ()]
+
+
+def assess_criteria(stored: StoredRun, rows: Sequence[Row], criteria: Sequence[Criterion] | None = None) -> list[Json]:
+    """The run's own criteria, or those given. One that can't be checked is missed, and its sentence says why."""
+    return [
+        {"settings": criterion_settings(criterion), "description": describe_criterion(criterion)}
+        | _assess(criterion, stored, rows)._asdict()
+        for criterion in (criteria_of(stored.record) if criteria is None else criteria)
+    ]
+
+
+def overall_status(assessed: Sequence[Json]) -> str | None:
+    """The worst status, or None without criteria."""
+    return min((criterion["status"] for criterion in assessed), key=(MISSED, MET_HERE, MET).index, default=None)
+
+
+def criteria_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+    assessed = assess_criteria(stored, rows)
+    lines = [f"Criterion {line['status']}: {line['description']}. {line['sentence']}" for line in assessed]
+    return {"criteria": assessed, "lines": lines} if assessed else None
+
+
+def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _Finding:
+    limit = limit_of(criterion)
+    ids = {case.id for case in cases_covered(criterion, stored.cases)}
+    covered = [row for row in rows if row.case.id in ids]
+    if not covered:
+        return _Finding(MISSED, "This run has none of the cases that it is about.")
+    needs_grades = limit not in ("max_latency_s", "max_error_rate")
+    waiting = sum(row.outcome == "pending" and (needs_grades or row.reply is None) for row in covered)
+    if waiting:
+        return _Finding(MISSED, f"Not known yet, with {waiting:,} of {len(covered):,} still to run or to grade.")
+    return _CHECKS[limit](criterion, getattr(criterion, limit), covered)
+
+
+def _at_most(limit: float, seen: float, worst: float) -> str:
+    allowed = limit * (1 + _ROUNDING)
+    return MISSED if seen > allowed else MET if worst <= allowed else MET_HERE
+
+
+def _at_least(limit: float, share: Estimate) -> str:
+    return MISSED if share.value < limit - _ROUNDING else MET if share.low >= limit else MET_HERE
+
+
+def _share(rows: Sequence[Row], counts: Callable[[Row], bool]) -> tuple[str, Estimate]:
+    tallies: list[tuple[float, int]] = [(sum(map(counts, found)), len(found)) for found in by_cluster(rows)]
+    return f"{sum(map(counts, rows)):,} of {len(rows):,}", share_of(tallies)
+
+
+def _expect(share: Estimate) -> str:
+    return f"({percent(share.value)}); expect {percent(share.low)} to {percent(share.high)}."
+
+
+def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Finding:
+    counted, rate = _share(rows, lambda row: row.passed)
+    status = _at_least(least, rate)
+    sentence = f"{counted} passed {_expect(rate)}"
+    if status == MET_HERE and rate.value > least + _ROUNDING:
+        # The size at which Wilson's lower bound reaches the limit.
+        needed = ceil(Z**2 * least * (1 - least) / (rate.value - least) ** 2)
+        sentence += f" At this rate, about {count(needed, 'unrelated case')} would confirm it."
+    return _Finding(status, sentence)
+
+
+def _must_pass(criterion: Criterion, ids: Sequence[str], rows: Sequence[Row]) -> _Finding:
+    failed = dict.fromkeys(row.case.id for row in rows if not row.passed)
+    absent = sorted(set(ids) - {row.case.id for row in rows})
+    faults = [f"{words}: {listing(found)}." for words, found in (("Not passed", failed), ("Not run", absent)) if found]
+    return _Finding(MISSED, " ".join(faults)) if faults else _Finding(MET, "Passed on every attempt.")
+
+
+def _lost(rows: Sequence[Row], stake: Callable[[Row], float]) -> tuple[float, float]:
+    """What failures add up to in one pass over the cases, and the most that they might on another such set."""
+    attempts = Counter(row.case.id for row in rows)
+    stakes = [fsum(stake(row) / attempts[row.case.id] for row in found) for found in by_cluster(rows)]
+    lost = fsum(stake(row) / attempts[row.case.id] for row in rows if not row.passed)
+    total = fsum(stakes)
+    if not total:
+        return 0, 0
+    # Kish's count: where a few cases hold most of what is at stake, the set is worth few trials.
+    return lost, total * wilson(lost / total, total**2 / fsum(amount**2 for amount in stakes)).high
+
+
+def _which_failed(rows: Sequence[Row]) -> str:
+    failed = dict.fromkeys(row.case.id for row in rows if not row.passed)
+    on_average = " on the average attempt" if failed and any(row.attempt > 1 for row in rows) else ""
+    return f"{on_average} ({listing(failed, limit=6)})" if failed else ""
+
+
+def _amount(number: float) -> str:
+    return f"{number:,.2f}".rstrip("0").rstrip(".")
+
+
+def _failures(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+    failed, worst = _lost(rows, lambda row: 1)
+    cases = count(len({row.case.id for row in rows}), "case")
+    sentence = f"{_amount(failed)} of {cases} failed{_which_failed(rows)}."
+    return _Finding(_at_most(most, failed, worst), f"{sentence} Of as many new ones, up to {ceil(worst):,} might.")
+
+
+def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+    costs = {row.case.id: failure_cost(row.case, criterion.column or "") for row in rows}
+    if unread := [case_id for case_id, cost in costs.items() if cost is None]:
+        return _Finding(MISSED, f"It can't be checked: {criterion.column} holds no amount for {listing(unread)}.")
+    lost, worst = _lost(rows, lambda row: costs[row.case.id] or 0)
+    sentence = f"Failures add up to {_amount(lost)}{_which_failed(rows)}."
+    return _Finding(_at_most(most, lost, worst), f"{sentence} On as many new cases, they might reach {_amount(worst)}.")
+
+
+def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+    if not any(row.passed for row in rows):
+        return _Finding(MISSED, "Nothing passed.")
+    if any(row.reply is not None and row.from_reply("cost_usd") is None for row in rows):
+        return _Finding(MISSED, "It can't be checked, since the cost is unknown. Give the model a price.")
+    spent = [
+        (fsum(row.from_reply("cost_usd") or 0 for row in found), sum(row.passed for row in found))
+        for found in by_cluster(rows)
+    ]
+    cost, rate = bootstrap_ratio(spent), _share(rows, lambda row: row.passed)[1]
+    # Resampling a clean sweep never draws a failure, so the pass rate's own interval is allowed for too.
+    worst = max(cost.high, cost.value * rate.value / rate.low)
+    ceiling = f"expect up to {money(worst)}" if isfinite(worst) else "with so few passes it could be far more"
+    return _Finding(_at_most(most, cost.value, worst), f"A pass cost {money(cost.value)}; {ceiling}.")
+
+
+def _latency(criterion: Criterion, seconds: float, rows: Sequence[Row]) -> _Finding:
+    if any(row.reply is not None and row.from_reply("latency_s") is None for row in rows):
+        return _Finding(MISSED, "It can't be checked, since not every reply has a recorded time.")
+    counted, share = _share(rows, lambda row: row.reply is not None and row.reply["latency_s"] <= seconds)
+    least = (criterion.percentile or DEFAULT_PERCENTILE) / 100
+    return _Finding(_at_least(least, share), f"{counted} were answered in time {_expect(share)}")
+
+
+def _error_rate(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+    counted, share = _share(rows, lambda row: row.outcome == "error")
+    return _Finding(_at_most(most, share.value, share.high), f"{counted} ended in an error {_expect(share)}")
+
+
+_CHECKS: dict[str, Callable[..., _Finding]] = {
+    "min_pass_rate": _pass_rate,
+    "must_pass": _must_pass,
+    "max_failures": _failures,
+    "max_failure_cost": _failure_cost,
+    "max_cost_per_pass": _cost_per_pass,
+    "max_latency_s": _latency,
+    "max_error_rate": _error_rate,
+}
