@@ -1,26 +1,152 @@
-"""`load_cases` and the `Cases` that it gives."""
+"""`load_cases`, and the `Cases` that it gives."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalkit.cases import hub, sampling, saving
 from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import Columns, check_columns
+from evalkit.cases.diffing import diff_cases
 from evalkit.cases.loading import load
+from evalkit.cases.snapshots import keep_cases
 from evalkit.cases.tabulating import case_rows
+from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
+from evalkit.views.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
+from evalkit.views.render import View
+from evalkit.workload.spec import WorkloadSpec
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evalkit.views.editor import CaseEditor
 
-class Cases(CaseSet):
+
+class Cases(CaseSet, View):
+    """A set of cases, from `load_cases`. `Cases()` is an empty one. It never changes: each method gives a new set.
+
+    Displaying it shows which columns were chosen and what was skipped. `len`, iteration and `to_frame()` include
+    holdout cases; displays and ordinary runs leave them out.
+
+    Example:
+        >>> cases = ek.load_cases([{"question": "2 + 2?", "answer": "4"}])
+        >>> len(cases), cases[0].expected
+        (1, '4')
+    """
+
+    _styles = STYLES
+
     def to_frame(self) -> pd.DataFrame:
+        """A row per case: `id`, `input`, `expected` and `choices` where there are any, then the other columns.
+
+        Example:
+            >>> list(ek.load_cases([{"question": "2 + 2?", "answer": "4", "topic": "sums"}]).to_frame())
+            ['id', 'input', 'expected', 'topic']
+        """
         import pandas as pd
 
         headers, rows = case_rows(self)
         return pd.DataFrame(rows, columns=headers, dtype=object)
+
+    def to_dataset(self) -> Any:
+        """The cases as a Hugging Face `datasets.Dataset`. A column of mixed types becomes JSON text.
+
+        Example:
+            >>> ek.load_cases([{"input": "2 + 2?", "expected": "4"}]).to_dataset()[0]["expected"]
+            '4'
+        """
+        return hub.to_dataset(self)
+
+    def check(self, workload: WorkloadSpec | None = None) -> CaseCheck:
+        """Look for faults before spending. Given a workload, also check its graders, prompt and examples.
+
+        Example:
+            >>> ek.load_cases([{"input": "2 + 2?", "expected": "tbd"}]).check().ok
+            False
+        """
+        from evalkit.analysis.case_check import check_summary
+
+        if workload is not None and not isinstance(workload, WorkloadSpec):
+            raise EvalkitError("check() takes a Workload, or nothing. For a workload file, run `evalkit check FILE`.")
+        return CaseCheck(check_summary(self, workload))
+
+    def sample(
+        self,
+        n: int,
+        *,
+        by: str | Sequence[str] | None = None,
+        seed: int = 0,
+        where: Mapping[str, Any] | None = None,
+        equal: bool = False,
+    ) -> Cases:
+        """Draw `n` cases: the same ones for the same seed, however the rows are ordered, and never a holdout.
+
+        `by` keeps the mix of one or more columns, or with `equal=True` takes as many from each slice. `where` first
+        keeps the cases with the given values. A run's record says how they were drawn.
+
+        Example:
+            >>> cases = ek.load_cases([{"input": f"Ticket {n}", "topic": "ab"[n % 2]} for n in range(100)])
+            >>> sorted(case.fields["topic"] for case in cases.sample(4, by="topic", seed=1))
+            ['a', 'a', 'b', 'b']
+        """
+        return sampling.sample(self, n, by=by, seed=seed, where=where, equal=equal)
+
+    def hold_out(self, size: float, *, by: str | Sequence[str] | None = None, seed: int = 0) -> Cases:
+        """Mark a share (0.25) or a number (5) of the cases as holdouts, which only `run(holdout=True)` runs.
+
+        Example:
+            >>> cases = ek.load_cases([{"input": f"Ticket {n}"} for n in range(8)]).hold_out(0.25)
+            >>> sum(case.fields["holdout"] for case in cases)
+            2
+        """
+        split = sampling.hold_out(self, size, by=by, seed=seed)
+        keep_cases(split)
+        return split
+
+    def edit(self, path: PathLike | None = None, *, holdout: bool = False) -> CaseEditor[Cases]:
+        """A grid for the notebook, over these cases' own file or over `path`, which Save creates if need be.
+
+        Holdout rows are hidden, and kept, unless `holdout=True`.
+
+        Example:
+            >>> editor = ek.Cases().edit("cases.xlsx")
+        """
+        from evalkit.cases.editing import Draft
+        from evalkit.views.editor import CaseEditor
+
+        return CaseEditor(Draft(self, _path(path), holdout=holdout), as_cases)
+
+    def save(self, path: PathLike | None = None, *, overwrite: bool = False) -> Cases:
+        """Write the cases as .csv, .tsv, .xlsx, .json, .jsonl, .yaml or .parquet, and give them as read from there.
+
+        In their own file, only the cells that differ are changed. A file that holds something else is left alone
+        unless `overwrite=True`.
+
+        Example:
+            >>> saved = ek.load_cases([{"input": "2 + 2?", "expected": "4"}]).save("sums.xlsx")
+            >>> saved.version == ek.load_cases("sums.xlsx").version
+            True
+        """
+        return as_cases(saving.save(self, _path(path), overwrite=overwrite))
+
+    def diff(self, newer: Any) -> CaseDiff:
+        """What was added, removed and changed from this set to a newer one, given as anything `load_cases` takes.
+
+        Example:
+            >>> before = ek.load_cases([{"id": "q1", "input": "2 + 2?"}])
+            >>> before.diff([{"id": "q2", "input": "Capital of Peru?"}]).added
+            ['q2']
+        """
+        return CaseDiff(diff_cases(self, load_cases(newer)))
+
+    def _html(self) -> str:
+        return cases_html(self)
+
+    def _text(self) -> str:
+        return cases_text(self)
 
 
 def load_cases(
@@ -30,7 +156,53 @@ def load_cases(
     sheet: str | int | None = None,
     encoding: str | None = None,
     files_under: PathLike | None = None,
+    about: Mapping[str, Any] | None = None,
+    subset: str | None = None,
+    split: str | None = None,
+    revision: str | None = None,
+    take: int | None = None,
+    seed: int = 0,
 ) -> Cases:
-    check_columns(columns or {})
-    found = load(source, ReadOptions(columns or {}, sheet, encoding, Path(files_under) if files_under else None))
-    return found if isinstance(found, Cases) else Cases(found, found._origin, found._whole)
+    """Read cases from a file, pasted cells, a DataFrame, a list of dicts, a `Dataset` or `"hf://owner/name"`.
+
+    Args:
+        columns: The header for each role that is not recognised, as in `{"input": "Question", "expected": "Gold"}`.
+        sheet: The name of a workbook's sheet, or the dotted path of the list in a JSON or YAML file.
+        encoding: A text file's encoding, where it is not UTF-8, UTF-16 or Windows-1252.
+        files_under: A folder, besides the case file's own, from which named images and documents may be read.
+        about: For the record: the cases' `source`, `period`, `labelled_by` and `filter`.
+        subset: A Hugging Face data set's subset.
+        split: Its split. By default `test`, then `validation`, then the first.
+        revision: Its commit, tag or branch.
+        take: Stream a sample of this many of its rows, instead of downloading them all.
+        seed: The seed of that sample.
+
+    Example:
+        >>> cases = ek.load_cases([{"Ask": "2 + 2?", "Gold": "4"}], columns={"input": "Ask"})
+        >>> cases[0].input, cases[0].expected
+        ('2 + 2?', '4')
+    """
+    check_columns({} if columns is None else columns)
+    options = ReadOptions(dict(columns or {}), sheet, encoding, _path(files_under))
+    on_hub = hub.HubOptions(subset, split, revision, take, seed)
+    if hub.is_data_set(source):
+        cases = hub.load_data_set(source, on_hub, options)
+    elif on_hub != hub.HubOptions():
+        raise EvalkitError(
+            "subset=, split=, revision=, take= and seed= are for Hugging Face data sets. "
+            "Choose a workbook's sheet with sheet=, and draw from a file with cases.sample(20)."
+        )
+    else:
+        cases = load(source, options)
+    return as_cases(cases if about is None else sampling.with_about(cases, about))
+
+
+def as_cases(cases: CaseSet) -> Cases:
+    if isinstance(cases, Cases):
+        return cases
+    keep_cases(cases)
+    return Cases(cases, cases._origin, None if cases._whole is cases else cases._whole)
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser().absolute()

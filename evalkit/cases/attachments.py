@@ -38,7 +38,7 @@ class FileFinder:
 
     def exists(self, name: str) -> bool:
         try:
-            return name in self.contents or self._path(name).is_file()
+            return name in self.contents or self.locate(name).is_file()
         except (OSError, ValueError):
             return False
 
@@ -55,14 +55,14 @@ class FileFinder:
             self._read[name] = Attachment(name, media_type, digest_bytes(content), content)
         return self._read[name]
 
-    def _path(self, name: str) -> Path:
+    def locate(self, name: str) -> Path:
         # Resolving follows links, so one that leads out of the folder is refused too.
         return (self.folder / name.strip().replace("\\", "/")).resolve()
 
     def _load(self, name: str) -> bytes:
         if "://" in name:
             raise ValueError(f"'{name}' is a web address. Download the file to the cases' folder, and give its name")
-        path = self._path(name)
+        path = self.locate(name)
         if not any(path.is_relative_to(root.resolve()) for root in (self.folder, self.also_under) if root):
             raise ValueError(
                 f"'{name}' is outside the folder that holds the cases. Move it there, or allow its folder with "

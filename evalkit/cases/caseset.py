@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self, overload
@@ -12,7 +13,9 @@ from evalkit.cases.columns import ColumnRoles, Columns, header_score
 from evalkit.cases.formats.reading import Reader
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
-from evalkit.types import Case, Json
+from evalkit.types import Case, Json, as_text
+
+BLANK = "(blank)"
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,11 @@ class CaseSet(Sequence[Case]):
     @overload
     def __getitem__(self, index: slice) -> Self: ...
     def __getitem__(self, index: int | slice) -> Case | Self:
-        return self._with(self._cases[index]) if isinstance(index, slice) else self._cases[index]
+        if not isinstance(index, slice):
+            return self._cases[index]
+        chosen = self._cases[index]
+        step = {"method": "rows", "n": len(chosen), "from": len(self)}
+        return self._with(chosen) if len(chosen) == len(self) else self._narrowed(chosen, step)
 
     @cached_property
     def version(self) -> str:
@@ -86,6 +93,12 @@ class CaseSet(Sequence[Case]):
         """Other cases from the same origin."""
         return type(self)(cases, self._origin, self._whole)
 
+    def _narrowed(self, cases: Iterable[Case], step: Json) -> Self:
+        """Some of these cases, with a record of how they were chosen."""
+        selection = self._origin.selection
+        origin = replace(self._origin, selection=selection | {"samples": [*selection.get("samples", ()), step]})
+        return type(self)(cases, origin, self._whole)
+
 
 def describe_cases(cases: CaseSet) -> Json:
     """The record's `task_set`."""
@@ -97,8 +110,22 @@ def describe_cases(cases: CaseSet) -> Json:
         "subset": origin.subset,
         "count": len(cases),
         "columns": dict(cases[0].roles) if cases else {},
-        "selection": origin.selection,
+        "selection": origin.selection | _mix(cases),
     }
+
+
+def _mix(cases: CaseSet) -> Json:
+    """The size of each stratum in the source and in these cases, which may have been edited since they were drawn."""
+    step = next((step for step in cases._origin.selection.get("samples", ()) if step.get("by")), None)
+    if step is None or not cases or not all(cases[0].column(column) for column in step["by"]):
+        return {}
+    source = {name: sizes["source"] for name, sizes in step["strata"].items()}
+    here = Counter(stratum_of(case, step["by"]) for case in cases)
+    return {"mix": {"by": step["by"], "source": source, "cases": dict(here)}}
+
+
+def stratum_of(case: Case, columns: Sequence[str]) -> str:
+    return " / ".join(as_text(case.get(column)).strip() or BLANK for column in columns)
 
 
 def is_holdout(case: Case) -> bool:

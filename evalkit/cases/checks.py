@@ -1,7 +1,47 @@
 """What to look at before spending."""
 
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from evalkit.cases import duplicates, labels, privacy
 from evalkit.cases.caseset import CaseSet
+from evalkit.cases.findings import Finding, each, whereabouts
+from evalkit.types import Case, as_text
+from evalkit.wording import count
+
+_GARBLED = re.compile("\ufffd|â€[™œ\x9d“”˜¦]|[a-z]Ã[\xa0-\xbf]")
 
 
-def run_warnings(cases: CaseSet) -> list[str]:
-    return list(cases._origin.notes)
+def all_findings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[Finding]:
+    """`reads` are the columns that the prompt names, which can tell two like inputs apart."""
+    labelled = [column for column in cases.columns if column not in ("id", "input", "choices", "holdout")]
+    return [
+        *duplicates.repeats(cases, reads),
+        *labels.blank_answers(cases),
+        *labels.impossible_answers(cases),
+        *(finding for column in labelled for finding in labels.spellings(cases, column)),
+        *duplicates.near_repeats(cases, reads),
+        *labels.given_away(cases),
+        *privacy.sensitive_data(cases),
+        *_broken_inputs(cases),
+    ]
+
+
+def run_warnings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[str]:
+    """The findings that are cheap to make and that no grader reports, a sentence each."""
+    findings = (*duplicates.repeats(cases, reads), *labels.spellings(cases, "expected"), *_broken_inputs(cases))
+    return [f"{finding.title} ({whereabouts(cases, finding.cases)}). {finding.advice}" for finding in findings]
+
+
+def _broken_inputs(cases: Sequence[Case]) -> Iterator[Finding]:
+    texts = ((case, case.input_text + as_text(case.expected)) for case in cases)
+    if garbled := [case for case, text in texts if not text.isascii() and _GARBLED.search(text)]:
+        title = f"{count(len(garbled), 'case has', 'cases have')} garbled letters, such as Ã© for é"
+        advice = "The text was once read in the wrong encoding. Export it again as UTF-8."
+        yield Finding("garbled", "warning", title, advice, each(garbled))
+    if closed := [case for case in cases if isinstance(case.input, list) and case.input[-1]["role"] == "assistant"]:
+        title = f"{count(len(closed), 'conversation ends', 'conversations end')} with the assistant"
+        advice = "The model has nothing to answer. End each with the user's message."
+        yield Finding("nothing_asked", "warning", title, advice, each(closed))

@@ -61,7 +61,7 @@ def load_file(path: Path, options: ReadOptions) -> CaseSet:
 def from_file(path: Path, content: bytes, table: Table, options: ReadOptions) -> CaseSet:
     """The cases in a file's table."""
     name = Path(path.name.removesuffix(".gz")).stem
-    origin = Origin(name, path.name, path.absolute(), table.sheet, _read_selection(path), options)
+    origin = Origin(name, path.name, path.absolute(), None, _read_selection(path), options)
     return from_table(table, replace(origin, file_digest=digest_bytes(content)))
 
 

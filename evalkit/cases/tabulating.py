@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalkit.cases.columns import Columns
@@ -31,8 +31,20 @@ def table_of(cases: Sequence[Case], name: str = "The list of cases") -> tuple[Ta
     known = dict(cases[0].roles) if cases else {}
     spelt = {role: known[role] for role in CORE_COLUMNS if role in known and known[role] not in headers}
     table = table_from_records(name, [{spelt.get(key, key): value for key, value in row.items()} for row in rows])
-    table.contents = {file.name: file.content for case in cases for file in case.files.values() if file.content}
-    columns: dict[str, Any] = {role: spelt.get(role, role) if role in headers else None for role in CORE_COLUMNS}
-    columns |= {role: known[role] for role in ("group", "grader") if role in known}
-    columns["files"] = list(dict.fromkeys(spelt.get(column, column) for case in cases for column in case.files))
-    return table, columns | {"conversation": None}
+    table.contents = file_contents(cases)
+    return table, columns_for(cases, {role: spelt.get(role, role) for role in CORE_COLUMNS if role in headers})
+
+
+def columns_for(cases: Sequence[Case], spelt: Mapping[str, str]) -> dict[str, Any]:
+    """The `columns=` that leaves nothing to be recognised. `spelt` has the header of each core column in use."""
+    known = cases[0].roles if cases else {}
+    return {
+        **{role: spelt.get(role) for role in CORE_COLUMNS},
+        **{role: known[role] for role in ("group", "grader") if role in known},
+        "files": list(dict.fromkeys(spelt.get(column, column) for case in cases for column in case.files)),
+        "conversation": None,
+    }
+
+
+def file_contents(cases: Sequence[Case]) -> dict[str, bytes]:
+    return {file.name: file.content for case in cases for file in case.files.values() if file.content is not None}
