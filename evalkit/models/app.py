@@ -14,14 +14,14 @@ from inspect import signature
 from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.models.base import CallFailure, Completion, Connection, Responder, describe_outsider
+from evalkit.models.base import DEFAULT_TIMEOUT, CallFailure, Completion, Connection, Responder, describe_outsider
 from evalkit.models.endpoints import public_address
 from evalkit.models.keys import HIDDEN, protect, redact_all
 from evalkit.models.parameters import as_json, checked
 from evalkit.models.threads import UserCodeError, call_user_function
 from evalkit.types import Case, Json, Reply, Request
 
-DEFAULT_TIMEOUT = 300
+_EDITABLE = ("input", "expected", "choices", "fields")
 _SECRET_SETTING = re.compile(r"(?:^|[_\- ])(?:api_?key|api-key|token|secret|password|authorization)$", re.IGNORECASE)
 
 
@@ -104,9 +104,6 @@ class _Caller(Connection):
         latency = time.perf_counter() - started
         served = app._reported.get("model")
         return Completion(_storable(answer, app.name), latency, served if isinstance(served, str) else None)
-
-
-_EDITABLE = ("input", "expected", "choices", "fields")
 
 
 def _check_takes_a_case(function: Any) -> None:

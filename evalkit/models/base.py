@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from evalkit.types import Case, Json, Reply, Request
 
+DEFAULT_TIMEOUT = 300
 PROVIDER_DEFAULT = "provider default"
 """How a record shows a setting that was left to the provider. None means that it was not reported."""
 

@@ -11,7 +11,7 @@ from evalkit.models import wire
 from evalkit.models.base import CallFailure, Completion, Connection
 from evalkit.models.credentials import Credentials
 from evalkit.models.failures import Target, classify
-from evalkit.models.library import Exchange, current_exchange, load_litellm
+from evalkit.models.library import Exchange, load_litellm, watcher
 from evalkit.models.prices import Price, most_tokens
 from evalkit.types import Case, Json, Request
 
@@ -62,7 +62,7 @@ class Client(Connection):
             arguments.pop("tool_choice", None)
             arguments.pop("parallel_tool_calls", None)
         exchange = Exchange()
-        current_exchange.set(exchange)
+        arguments["litellm_logging_obj"] = watcher(exchange, arguments["model"], arguments["messages"])
         started = time.perf_counter()
         response = await self._litellm.acompletion(
             **arguments, timeout=self._timeout + 1, max_retries=0, num_retries=0, drop_params=False

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from evalkit.errors import EvalkitError
-from evalkit.models import keys
 from evalkit.models.catalogue import entry_for
 from evalkit.models.client import Client
 from evalkit.models.credentials import Credentials
@@ -38,13 +37,14 @@ def connect(model: Model, requests: Sequence[Request]) -> Client:
 
 
 def _arguments(model: Model) -> Json:
-    arguments = {"model": model.name, **model._decoding}
+    # litellm's plain `ollama/` route rewrites the messages into a prompt format of its own.
+    arguments = {"model": re.sub("^ollama/", "ollama_chat/", model.name), **model._decoding}
     reasoning = arguments.pop("reasoning", None)
     if isinstance(reasoning, int):
         arguments["thinking"] = {"type": "enabled", "budget_tokens": reasoning}
     elif reasoning:
         arguments["reasoning_effort"] = reasoning
-    return arguments | {key: model._given[key] for key in ("api_version", "base_model") if key in model._given}
+    return arguments | model._given_of("api_version", "base_model")
 
 
 def _checked_endpoint(name: str, endpoint: Endpoint, *, signs_itself: bool) -> Endpoint:
@@ -68,16 +68,7 @@ def _checked_endpoint(name: str, endpoint: Endpoint, *, signs_itself: bool) -> E
         return endpoint
     missing = litellm.validate_environment(name)["missing_keys"]
     key_variable = next((variable for variable in missing if variable.endswith(("_API_KEY", "_TOKEN"))), None)
-    if key_variable is None and missing:
-        _lend_to_environment(missing)
     return replace(endpoint, key_variable=key_variable)
-
-
-def _lend_to_environment(variables: list[str]) -> None:
-    """Cloud providers sign in through their own libraries, which read only the environment."""
-    for variable in variables:
-        if value := keys.lookup(variable):
-            os.environ[variable] = value
 
 
 def _hint(name: str) -> str:

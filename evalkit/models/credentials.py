@@ -39,7 +39,7 @@ class Credentials:
         if self._token:
             token = await self._fresh_token()
             if endpoint.provider == "azure":
-                arguments["azure_ad_token"] = token
+                arguments |= {"azure_ad_token": token, "api_key": None}
             else:
                 arguments["api_key"] = token
                 headers["Authorization"] = f"Bearer {token}"

@@ -15,7 +15,9 @@ from evalkit.models.endpoints import Endpoint
 from evalkit.models.keys import forget_typed, redact
 from evalkit.wording import clip, listing
 
-_WRAPPING = re.compile(r"^(?:\s*(?:litellm\.)?\w*(?:Error|Exception|Timeout)\b\s*[:-]?|\s*Error code: \d+ -)+\s*")
+_WRAPPING = re.compile(
+    r"^(?:\s*(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?:\s*[:-]|(?= \w+Error))|\s*Error code: \d+ -)+\s*"
+)
 _JSON_MESSAGE = re.compile(r'"(?:message|error)"\s*:\s*("(?:[^"\\]|\\.)*")')
 _SPENT = re.compile(
     r"insufficient_quota|credit balance|insufficient (?:credits|balance)|exceeded your current quota, please check"
@@ -141,10 +143,10 @@ def _provider_words(error: Exception) -> str:
             text = redact(json.loads(quoted[1]))
         except ValueError:
             text = quoted[1]
-    text = re.split(r"To drop |If you want to use these params", _WRAPPING.sub("", text))[0]
+    text = re.split(r"To drop |If you want to use these params|Handle with `", _WRAPPING.sub("", text))[0]
     if "<html" in text.lower():
         text = re.sub(r"<[^<>]*>", " ", text)
-    return clip(text, 400) or type(error).__name__
+    return clip(re.sub(r"^code: ", "status ", text), 400) or type(error).__name__
 
 
 def _wait(error: Exception) -> float | None:

@@ -3,7 +3,6 @@
 import getpass
 import io
 import os
-import re
 import sys
 import threading
 from functools import lru_cache
@@ -15,7 +14,7 @@ from evalkit.files import PathLike, explained
 
 HIDDEN = "[key hidden]"
 
-_SECRET_VARIABLE = re.compile(r"(?:API_?KEY|ACCESS_KEY|TOKEN|SECRET)$", re.IGNORECASE)
+_SECRET_ENDINGS = ("API_KEY", "APIKEY", "ACCESS_KEY", "TOKEN", "SECRET")
 # Placeholder keys such as `ollama` are everyday words, and hiding those would spoil replies.
 _SHORTEST_KEY = 8
 _LONGEST_WORD = 15
@@ -64,22 +63,24 @@ def protect(secret: str) -> str:
 
 def redact(text: str) -> str:
     """Hide every key that evalkit has sent, and any other that the environment or a `.env` file holds."""
-    if len(text) < _SHORTEST_KEY:
-        return text
-    at_hand = [lookup(name) or "" for name in (*os.environ, *_from_files()) if _SECRET_VARIABLE.search(name)]
-    secrets = [*_in_use, *(value for value in at_hand if len(value) > _LONGEST_WORD)]
-    for secret in sorted((secret for secret in secrets if secret in text), key=len, reverse=True):
-        text = text.replace(secret, HIDDEN)
-    return text
+    return str(redact_all(text))
 
 
 def redact_all(value: Any) -> Any:
     """As `redact`, for all the text in a JSON value."""
-    if isinstance(value, str):
-        return redact(value)
+    at_hand = [lookup(name) or "" for name in (*os.environ, *_from_files()) if name.endswith(_SECRET_ENDINGS)]
+    secrets = [*_in_use, *(secret for secret in at_hand if len(secret) > _LONGEST_WORD)]
+    return _without(sorted(secrets, key=len, reverse=True), value)
+
+
+def _without(secrets: list[str], value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: redact_all(item) for name, item in value.items()}
-    return [redact_all(item) for item in value] if isinstance(value, list | tuple) else value
+        return {name: _without(secrets, item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without(secrets, item) for item in value]
+    for secret in secrets if isinstance(value, str) else ():
+        value = value.replace(secret, HIDDEN)
+    return value
 
 
 def _kernel_running_a_cell() -> Any:

@@ -9,13 +9,12 @@ from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.models import local
-from evalkit.models.base import PROVIDER_DEFAULT, Completion, Connection, Responder
+from evalkit.models.base import DEFAULT_TIMEOUT, PROVIDER_DEFAULT, Completion, Connection, Responder
 from evalkit.models.endpoints import Endpoint, endpoint_of, public_address
 from evalkit.models.parameters import BUDGET, SAMPLING, checked
 from evalkit.models.prices import Price, find_price
 from evalkit.types import Case, Json, Request
 
-DEFAULT_TIMEOUT = 300
 DEFAULT_RETRIES = 3
 
 
@@ -81,7 +80,7 @@ class Model(Responder):
     def identity(self) -> Json:
         if self._source:
             return {"weights": local.weights_of(self._source).to_json(), **self._decoding}
-        routing = {key: self._given[key] for key in ("api_version", "base_model", "headers_env") if key in self._given}
+        routing = self._given_of("api_version", "base_model", "headers_env")
         endpoint = self._endpoint()
         address = endpoint.address if endpoint.is_custom else None
         return {"name": self.name, "address": address, **routing, **self._decoding}
@@ -98,7 +97,7 @@ class Model(Responder):
             "price": price.to_json() if price else None,
         }
         where = {"provider": endpoint.provider, "address": endpoint.address or PROVIDER_DEFAULT}
-        where |= {key: self._given[key] for key in ("api_version", "base_model") if key in self._given}
+        where |= self._given_of("api_version", "base_model")
         if self._source:
             weights = local.weights_of(self._source)
             model |= {"weights": weights.to_json(), "settings": self._settings() | {"name": weights.pinned_name}}
@@ -122,8 +121,11 @@ class Model(Responder):
 
     @cached_property
     def _decoding(self) -> Json:
-        given = {key: value for key, value in self._given.items() if key in SAMPLING or key in BUDGET}
+        given = self._given_of(*SAMPLING, *BUDGET)
         return {**local.DEFAULTS, **given} if self._source else given
+
+    def _given_of(self, *names: str) -> Json:
+        return {name: self._given[name] for name in names if name in self._given}
 
     def _settings(self) -> Json:
         settings = deepcopy({key: value for key, value in self._given.items() if key != "token"})

@@ -38,7 +38,8 @@ class Price:
         suffix = max(reached)[1] if reached else ""
 
         def rate(name: str, otherwise: float) -> float:
-            return float(self.listed.get(name + suffix, self.listed.get(name, otherwise)))
+            listed = self.listed.get(name + suffix, self.listed.get(name))
+            return otherwise if listed is None else float(listed)
 
         plain = rate("input_cost_per_token", self.input / MILLION)
         return (

@@ -11,6 +11,8 @@ from typing import Any
 from evalkit.models.keys import redact
 from evalkit.wording import clip
 
+_STUCK_AFTER_S = 0.25
+
 
 class UserCodeError(Exception):
     """Stands in for whatever the user's function raised, even `SystemExit`, and holds no key."""
@@ -30,7 +32,7 @@ async def call_user_function(function: Callable[..., Any], *arguments: Any) -> A
     threading.Thread(target=copy_context().run, args=(start,), daemon=True, name="evalkit-app").start()
     result, problem = await asyncio.wrap_future(started)
     if inspect.isawaitable(result):
-        result, problem = await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_settled(result), _user_loop()))
+        result, problem = await _user_loop.settle(result)
     if problem is not None:
         raise UserCodeError(problem)
     return result
@@ -47,15 +49,32 @@ def _summary(error: BaseException) -> str:
     return clip(redact(f"{type(error).__name__}: {error}"), 500).removesuffix(":")
 
 
-_loop: asyncio.AbstractEventLoop | None = None
-_loop_lock = threading.Lock()
+class _UserLoop:
+    """One loop for all async user code, so that shared clients work and a blocking call can't stop the deadlines."""
+
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._responsive = threading.Event()
+        self._lock = threading.Lock()
+
+    async def settle(self, awaitable: Any) -> tuple[Any, str | None]:
+        loop = await asyncio.to_thread(self._working_loop)
+        try:
+            return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_settled(awaitable), loop))
+        except asyncio.CancelledError:
+            if loop is self._loop:
+                self._responsive.clear()
+                loop.call_soon_threadsafe(self._responsive.set)
+            raise
+
+    def _working_loop(self) -> asyncio.AbstractEventLoop:
+        """A loop that an abandoned call still blocks is left behind, or every later case would time out too."""
+        with self._lock:
+            if self._loop is None or not self._responsive.wait(_STUCK_AFTER_S):
+                self._loop = asyncio.new_event_loop()
+                self._responsive.set()
+                threading.Thread(target=self._loop.run_forever, daemon=True, name="evalkit-app-loop").start()
+            return self._loop
 
 
-def _user_loop() -> asyncio.AbstractEventLoop:
-    """One loop for all async user code, so shared clients work and a blocking call can't stop the deadlines."""
-    global _loop
-    with _loop_lock:
-        if _loop is None:
-            _loop = asyncio.new_event_loop()
-            threading.Thread(target=_loop.run_forever, daemon=True, name="evalkit-app-loop").start()
-        return _loop
+_user_loop = _UserLoop()

@@ -55,9 +55,9 @@ def incoming(response: Any, exchange: Exchange, *, latency: float, max_tokens: i
         "native_finish_reason": native if native != finish else None,
         "message": _next_turn(message) if calls else None,
     }
-    reported = redact_all({name: value for name, value in extra.items() if value})
-    served = response.model or None
-    return Completion(Reply.from_json(redact_all(reply)), latency, served, _sent(exchange.body), extra=reported)
+    reported = {name: value for name, value in extra.items() if value}
+    reply, served, sent, extra = redact_all([reply, response.model or None, _sent(exchange.body), reported])
+    return Completion(Reply.from_json(reply), latency, served, sent, extra=extra)
 
 
 def _expanded(parts: list[Json], files: dict[str, Attachment]) -> list[Json] | str:
@@ -130,7 +130,7 @@ def _provider_field(part: Any, name: str) -> Any:
 
 
 def _native_finish_reason(choice: Any, raw: Any) -> Any:
-    if isinstance(raw, str) and '"stop_reason"' in raw:
+    if isinstance(raw, str) and '"stop_reason"' in raw:  # Anthropic's own word is only in the raw reply.
         parsed = _parsed(raw)
         if isinstance(parsed, dict) and parsed.get("stop_reason"):
             return parsed["stop_reason"]
@@ -144,5 +144,5 @@ def _sent(body: Any) -> Json | None:
         return None
     flat = {name: value for name, value in body.items() if name != "extra_body"} | (body.get("extra_body") or {})
     kept = {name: value for name, value in flat.items() if name not in _CONTENT + _TRANSPORT and value is not None}
-    sent: Json = redact_all(json.loads(json.dumps(kept, default=str)))
+    sent: Json = json.loads(json.dumps(kept, default=str))
     return sent

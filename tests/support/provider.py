@@ -1,4 +1,4 @@
-"""A loopback model server that speaks the OpenAI, Azure and Anthropic wire formats.
+"""A loopback model server that speaks the OpenAI, Azure, Anthropic and Ollama wire formats.
 
     with Provider() as provider:
         provider.script = lambda call: Fault(429, retry_after=0) if call.number == 1 else "billing"
@@ -20,7 +20,13 @@ from dataclasses import KW_ONLY, dataclass
 
 from aiohttp import web
 
-MODEL_NAMES = {"openai": "openai/test-model", "azure": "azure/test-deployment", "anthropic": "anthropic/claude-test"}
+MODEL_NAMES = {
+    "openai": "openai/test-model",
+    "azure": "azure/test-deployment",
+    "anthropic": "anthropic/claude-test",
+    "ollama": "ollama/test-model",
+}
+WIRES_BY_PATH = {"/messages": "anthropic", "/openai/": "azure", "/api/chat": "ollama", "": "openai"}
 ANTHROPIC_STOPS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use", "content_filter": "refusal"}
 
 
@@ -171,12 +177,12 @@ class Provider:
 
     async def _handle(self, request):
         body = await request.json()
+        if request.path.endswith("/api/show"):  # litellm asks Ollama about a model before calling it.
+            return web.json_response({"template": "{{ .Tools }}", "model_info": {}})
         if self._over_limit():
             self.rate_limited += 1
             return _error(Fault(429, "Rate limit reached.", retry_after=1, code="rate_limit_exceeded"))
-        wire = (
-            "anthropic" if request.path.endswith("/messages") else "azure" if "/openai/" in request.path else "openai"
-        )
+        wire = next(wire for part, wire in WIRES_BY_PATH.items() if part in request.path)
         headers = {name.lower(): value for name, value in request.headers.items()}
         call = Call(len(self.calls) + 1, wire, request.raw_path, headers, body, time.monotonic())
         self.calls.append(call)
@@ -211,11 +217,11 @@ def _reply(call, answer):
     tokens_in = max(asked, 1) if answer.input_tokens is None else answer.input_tokens
     tokens_out = max(said, 1) if answer.output_tokens is None else answer.output_tokens
     finish = answer.finish_reason or ("tool_calls" if answer.tool_calls else "stop")
-    build = _anthropic_reply if call.wire == "anthropic" else _openai_reply
+    build = {"anthropic": _anthropic_reply, "ollama": _ollama_reply}.get(call.wire, _openai_reply)
     reply = build(call, answer, finish, tokens_in, tokens_out)
     reply["model"] = answer.model or f"{call.body.get('model')}-2026-01-15"
     if not answer.usage:
-        del reply["usage"]
+        reply.pop("usage", None)
     return reply
 
 
@@ -263,6 +269,19 @@ def _anthropic_reply(call, answer, finish, tokens_in, tokens_out):
             "cache_read_input_tokens": answer.cached_tokens,
             "output_tokens": tokens_out,
         },
+    }
+
+
+def _ollama_reply(call, answer, finish, tokens_in, tokens_out):
+    message = {"role": "assistant", "content": answer.text or ""}
+    if answer.tool_calls:
+        message["tool_calls"] = [{"function": tool} for tool in answer.tool_calls]
+    return {
+        "message": message,
+        "done": True,
+        "done_reason": "length" if finish == "length" else "stop",
+        "prompt_eval_count": tokens_in,
+        "eval_count": tokens_out,
     }
 
 

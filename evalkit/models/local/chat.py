@@ -20,6 +20,8 @@ TOOL_INSTRUCTIONS = """You can call these tools:
 To call a tool, reply with only:
 <tool_call>{{"name": "the tool's name", "arguments": {{"its parameter": "the value"}}}}</tool_call>
 The result comes back in <tool_response>. When you need no tool, answer in plain words."""
+CALL_OPENING = '<tool_call>{"name": "'
+RESULT_OPENING = "<tool_response>"
 
 _CALL_BLOCK = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 _BARE_JSON = re.compile(r"\s*(?:```(?:json)?\s*)?([\[{].*[\]}])\s*(?:```\s*)?", re.DOTALL)
@@ -84,7 +86,7 @@ def _plain(message: Message) -> Message:
             _refuse("The embedded model reads only text.")
         content = "".join(part["text"] for part in content)
     if message["role"] == "tool":
-        return {"role": "user", "content": f"<tool_response>{content}</tool_response>"}
+        return {"role": "user", "content": f"{RESULT_OPENING}{content}</tool_response>"}
     calls = [_written(call["function"]) for call in message.get("tool_calls") or ()]
     return {"role": message["role"], "content": "\n".join(filter(None, [content, *calls]))}
 

@@ -2,13 +2,16 @@
 
 import errno
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.models.local.convert import read_config
-from evalkit.models.local.files import TEXT_FILES
+from evalkit.models.local.files import TEXT_FILES, read_json
 
+_INDEX = "model.safetensors.index.json"
 _WITHOUT_THE_HUB = (
     "Where the hub is blocked, download the model's files on another computer and use the folder, as in "
     'ek.Model("local/path/to/folder") or by setting EVALKIT_LOCAL_MODEL to it; set HF_ENDPOINT to a mirror; '
@@ -18,24 +21,33 @@ _WITHOUT_THE_HUB = (
 
 def download(source: str) -> tuple[Path, str]:
     """The folder of original files, and their commit."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+
     name, _, revision = source.partition("@")
-    # The small files come first, so that a model which can't be converted costs no long download.
-    folder = _fetch(name, revision or None, list(TEXT_FILES), shown=False)
-    read_config(folder, name)
-    _fetch(name, folder.name, ["model*.safetensors"], shown=True)
-    if not any(folder.glob("*.safetensors")):
-        raise EvalkitError(f"Could not download safetensors weights for {name}. {_WITHOUT_THE_HUB}")
+    with _explained(name, revision):
+        # The small files come first, so that a model which can't be converted costs no long download.
+        small: dict[str, Any] = {"allow_patterns": [*TEXT_FILES, _INDEX], "tqdm_class": _progress_bar(disable=True)}
+        folder = Path(snapshot_download(name, revision=revision or None, **small))
+        read_config(folder, name)
+        bar = _progress_bar(desc=f"Downloading {name} (once)", disable=False, leave=False)
+        for shard in sorted(set(read_json(folder / _INDEX).get("weight_map", {}).values())) or ["model.safetensors"]:
+            hf_hub_download(name, shard, revision=folder.name, tqdm_class=bar)
     return folder, folder.name
 
 
-def _fetch(name: str, revision: str | None, patterns: list[str], *, shown: bool) -> Path:
-    from huggingface_hub import errors, snapshot_download
+@contextmanager
+def _explained(name: str, revision: str) -> Iterator[None]:
+    from huggingface_hub import errors
 
     try:
         with warnings.catch_warnings():  # They quote paths in the home folder, and notebooks get shared.
             warnings.simplefilter("ignore")
-            bar = _progress_bar(name, shown=shown)
-            return Path(snapshot_download(name, revision=revision, allow_patterns=patterns, tqdm_class=bar))
+            yield
+        return
+    except EvalkitError:
+        raise
+    except errors.RemoteEntryNotFoundError:
+        problem = f"{name} has no safetensors weights. Serve it with Ollama or vLLM."
     except errors.GatedRepoError:
         problem = f"{name} is gated. Accept its terms on the hub, and set HF_TOKEN."
     except errors.RevisionNotFoundError:
@@ -47,18 +59,15 @@ def _fetch(name: str, revision: str | None, patterns: list[str], *, shown: bool)
             problem = f"Could not download {name}: the disk is full. Free some space and try again."
         else:
             problem = f"Could not download {name} from the Hugging Face hub. {_WITHOUT_THE_HUB}"
-    raise EvalkitError(problem)
+    raise EvalkitError(problem) from None
 
 
-def _progress_bar(name: str, *, shown: bool) -> Any:
+def _progress_bar(**chosen: Any) -> Any:
     from tqdm.auto import tqdm
 
     class Bar(tqdm):  # type: ignore[type-arg]
-        """Of the hub's several bars, only the one that counts bytes."""
-
         def __init__(self, *arguments: Any, **options: Any) -> None:
             options.pop("name", None)
-            hidden = not shown or options.get("unit") != "B"
-            super().__init__(*arguments, **options | {"desc": f"Downloading {name}", "disable": hidden, "leave": False})
+            super().__init__(*arguments, **options | chosen)
 
     return Bar

@@ -3,6 +3,7 @@
 import os
 import secrets
 import threading
+import weakref
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -46,16 +47,18 @@ class Engine:
         ends += self._tokenizer.encode(self.chat.end_of_turn, add_special_tokens=False).ids[:1]
         self._ends = {token for end in ends for token in (end if isinstance(end, list) else [end]) if token is not None}
         self._generator = self._load()
+        self._unpredictable = False
+        # CTranslate2's worker lets go of our callback after a reply, and aborts the process if Python has begun
+        # to shut down by then. Dropping the generator at exit waits for that worker first.
+        weakref.finalize(self, vars(self).clear)
 
     def prepare(self, settings: Json) -> None:
         """Seed the next reply. A generator reads its seed only once, so each seeded reply needs a new one."""
-        if settings.get("temperature") and settings.get("seed") is not None:
-            self._reseed(settings["seed"] % _SEEDS)
-        elif settings.get("temperature") and self._seeded:
-            self._reseed(secrets.randbelow(_SEEDS))
-            self._seeded = False
-
-    _seeded = True
+        seed = settings.get("seed")
+        if settings.get("temperature") and (seed is not None or not self._unpredictable):
+            ctranslate2.set_random_seed(secrets.randbelow(_SEEDS) if seed is None else seed % _SEEDS)
+            self._generator = self._load()
+            self._unpredictable = seed is None
 
     def generate(self, prompt: str, settings: Json, abandoned: threading.Event) -> Generation:
         readable = prompt.encode("utf-8", "replace").decode("utf-8")  # The tokenizer refuses half a surrogate pair.
@@ -86,11 +89,6 @@ class Engine:
         return Generation(
             text[: min(cuts, default=None)], len(tokens), len(reply), "stop" if ended or cuts else "length"
         )
-
-    def _reseed(self, seed: int) -> None:
-        ctranslate2.set_random_seed(seed)
-        self._generator = self._load()
-        self._seeded = True
 
     def _load(self) -> Any:
         threads = 0 if os.environ.get("OMP_NUM_THREADS") else min(max((os.cpu_count() or 1) // 2, 1), _MOST_THREADS)

@@ -10,7 +10,18 @@ from evalkit.wording import listing
 
 DEFAULT_WEIGHTS = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULTS: Json = {"temperature": 0, "max_tokens": 256}
-_SETTINGS = ("temperature", "top_p", "top_k", "seed", "stop", "max_tokens", "timeout", "retries", "price")
+_SETTINGS = (
+    "temperature",
+    "top_p",
+    "top_k",
+    "seed",
+    "stop",
+    "tool_choice",
+    "max_tokens",
+    "timeout",
+    "retries",
+    "price",
+)
 
 
 def source_of(name: str) -> str | Path | None:
@@ -34,3 +45,5 @@ def check_settings(settings: Json) -> None:
     refused = [name for name in settings if name not in ("name", *_SETTINGS)]
     if refused:
         raise EvalkitError(f"The embedded model does not take {listing(refused)}. It takes {listing(_SETTINGS)}.")
+    if settings.get("tool_choice", "auto") not in ("auto", "required"):
+        raise EvalkitError("The embedded model's tool_choice must be 'auto' or 'required'.")

@@ -16,8 +16,8 @@ from jinja2 import TemplateError
 from evalkit.hashing import digest, short
 from evalkit.models.client import Client
 from evalkit.models.failures import Target
-from evalkit.models.library import current_exchange, load_litellm
-from evalkit.models.local.chat import read_tool_calls
+from evalkit.models.library import load_litellm
+from evalkit.models.local.chat import CALL_OPENING, RESULT_OPENING, read_tool_calls
 from evalkit.models.local.engine import Engine, TooLongError, engine_for
 from evalkit.models.local.weights import weights_of
 from evalkit.models.prices import Price
@@ -56,8 +56,9 @@ def _register() -> None:
 
     class Handler(litellm.CustomLLM):  # type: ignore[misc, name-defined]
         async def acompletion(self, *_: Any, messages: list[Json], optional_params: Json, **others: Any) -> Any:
+            tools = optional_params.get("tools") or []
             try:
-                return litellm.ModelResponse(**await _complete(messages, optional_params.get("tools") or []))
+                return litellm.ModelResponse(**await _complete(messages, tools, others["logging_obj"]))
             except TooLongError as error:
                 raise litellm.ContextWindowExceededError(str(error), others["model"], PROVIDER) from None
             except TemplateError as error:
@@ -67,17 +68,23 @@ def _register() -> None:
     litellm.utils.custom_llm_setup()
 
 
-async def _complete(messages: list[Json], tools: list[Json]) -> Json:
+async def _complete(messages: list[Json], tools: list[Json], log: Any) -> Json:
     engine, decoding, served = _current.get()
-    if exchange := current_exchange.get():
-        exchange.body = decoding | ({"tools_described_in": "system prompt"} if tools else {})
-    prompt = engine.chat.prompt(messages, tools)
+    sent = decoding | ({"tools_described_in": "system prompt"} if tools else {})
+    log.pre_call(additional_args={"complete_input_dict": sent})
+    # Forcing a call after a tool's result too would leave the model no way to answer.
+    must_call = tools and decoding.get("tool_choice") == "required" and messages[-1]["role"] != "tool"
+    opening = CALL_OPENING if must_call else ""
+    prompt = engine.chat.prompt(messages, tools) + opening
+    if tools:  # A small model goes on to invent the tool's result.
+        decoding = decoding | {"stop": [*decoding.get("stop", ()), RESULT_OPENING]}
     abandoned = threading.Event()
     try:
         made = await asyncio.get_running_loop().run_in_executor(_worker, engine.generate, prompt, decoding, abandoned)
     finally:
         abandoned.set()
-    text, calls = read_tool_calls(made.text, tools) if tools and made.finish_reason == "stop" else (made.text, [])
+    text = opening + made.text
+    text, calls = read_tool_calls(text, tools) if tools and made.finish_reason == "stop" else (text, [])
     message: Json = {"role": "assistant", "content": text}
     if calls:
         # Ids come from the conversation, so that the same run gives the same transcript.
