@@ -1,13 +1,29 @@
 """Rules for passing or failing a reply. Any function `(reply, case)` that returns a bool or a `Grade` is one too."""
 
 from evalkit.graders.choice import Choice
+from evalkit.graders.code import Code
 from evalkit.graders.contains import Contains
 from evalkit.graders.exact import Exact
 from evalkit.graders.fields import Fields
 from evalkit.graders.format import Format
+from evalkit.graders.judge import Judge
+from evalkit.graders.judging.rubrics import RUBRICS
 from evalkit.graders.label import Label
 from evalkit.graders.number import Number
 from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
 
-__all__ = ["Choice", "Contains", "Exact", "Fields", "Format", "Label", "Number", "Pattern", "Refusal"]
+__all__ = [
+    "RUBRICS",
+    "Choice",
+    "Code",
+    "Contains",
+    "Exact",
+    "Fields",
+    "Format",
+    "Judge",
+    "Label",
+    "Number",
+    "Pattern",
+    "Refusal",
+]

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, Self, get_type_hints
 
@@ -21,6 +21,7 @@ class BuiltIn(Grader):
 
     kind: ClassVar[str]
     """What a workload file calls it, and its name unless it is given another."""
+    _required: ClassVar[tuple[str, ...]] = ()
 
     def __new__(cls, *_: object, **options: object) -> Self:
         cls._refuse_unknown(options)
@@ -59,11 +60,7 @@ class BuiltIn(Grader):
     def _settings(self) -> Json:
         """The options that differ from the defaults, as a workload file holds them."""
         defaults = {field.name: field.default for field in fields(self)} | {"name": self.kind}
-        return {
-            name: getattr(self, name)
-            for name, default in defaults.items()
-            if default is MISSING or getattr(self, name) != default
-        }
+        return {name: getattr(self, name) for name, default in defaults.items() if getattr(self, name) != default}
 
     def describe(self) -> Json:
         picked = {"only_when_picked": True} if self.only_when_picked else {}

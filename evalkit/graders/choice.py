@@ -12,6 +12,7 @@ from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip, listing
 
 _RIGHT_BESIDE = re.compile(r"""[\s*_$"'“().:,/–—-]{0,8}(?:(?:or|and|maybe|perhaps) ){0,2}""")
+_STOPS = re.compile(r"""[*_$"'”]{0,3}(?:[.,;)\r\n]|$)""")
 _SETS_OFF = re.compile(r"[*_$]{0,3}(?:[.:)]|[ \t]{0,3}\r?\n| [-–—] |, (?:because|since|as)\b| because\b)")
 _LISTED = re.compile(r"^[ \t*#-]{0,6}(?:Option )?\(?([A-Z])[).:]", re.MULTILINE)
 _CONCLUDES = re.compile(
@@ -98,7 +99,16 @@ def _opens_with_option(said: str, options: Options) -> bool:
 
 
 def _stated(statement: Statement, options: Options) -> list[Mention]:
+    if clash := _clash(statement.text, options):
+        return clash
     return named_in(statement, lambda said: [whole] if (whole := options.alone(said)) else _named(said, options))
+
+
+def _clash(text: str, options: Options) -> list[Mention]:
+    """A letter with another option's wording, as in "B. Jupiter" where B is Mars."""
+    letter = options.opening(text)
+    rest = letter and options.alone(text[letter.span[1] :].partition("\n")[0].lstrip("*.:"))
+    return [letter, rest] if letter and rest and rest.value != letter.value else []
 
 
 def _named(text: str, options: Options) -> list[Mention]:
@@ -111,7 +121,9 @@ def _named(text: str, options: Options) -> list[Mention]:
     named: list[Mention] = []
     for mention in in_order:
         after_letter = named and named[0].span in lettered and mention.span not in lettered
-        if not after_letter or _RIGHT_BESIDE.fullmatch(text, named[-1].span[1], mention.span[0]):
+        if not after_letter or (
+            _RIGHT_BESIDE.fullmatch(text, named[-1].span[1], mention.span[0]) and _STOPS.match(text, mention.span[1])
+        ):
             named.append(mention)
     return named
 
@@ -126,14 +138,12 @@ def _in_prose(text: str, options: Options) -> list[Mention]:
     goes_through_them = len(set(_LISTED.findall(text))) > 1
     if closing := _closing(text, options, goes_through_them):
         return closing
-    if goes_through_them or in_doubt(text, mentions) or _TAKES_BACK.search(text):
+    if goes_through_them or _clash(text, options) or in_doubt(text, mentions) or _TAKES_BACK.search(text):
         return named
     end = mentions[0].span[1]
     if mentions[0] != options.opening(text) or not (text[end - 1] == ")" or _SETS_OFF.match(text, end)):
         return named
     first_line = text[:end] + text[end:].partition("\n")[0]
-    # The stop after the letter opens no explanation: "B. Jupiter" contradicts itself where B is Mars.
-    first_line = first_line[:end] + " " + first_line[end + 1 :] if text[end : end + 1] in (".", ":") else first_line
     return committed_to(first_line, [mention for mention in mentions if mention.span[0] < len(first_line)])
 
 

@@ -16,6 +16,7 @@ from evalkit.wording import clip
 _LONGEST_SHOWN = 200
 _SENTENCES_TRIED = 8
 _OR = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
+_STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also)? be\b", re.IGNORECASE)
 _REASON = re.compile(r",? (?:because|since)\b|, (?:as|which)\b", re.IGNORECASE)
 _SET_OFF = re.compile(r"""(\*\*|["`$])(?:(?!\1).){1,300}\1(?=[,;:}]| [(—–-])""")
 
@@ -93,7 +94,7 @@ def _endings(statement: Statement) -> Iterator[int]:
     text, ends = statement.text, statement.sentence_ends()
     yield len(text)
     yield from (end for end in islice(ends, _SENTENCES_TRIED) if not _is_initial(text, end))
-    if reason := _REASON.search(text, 0, ends[0]):
+    if (reason := _REASON.search(text, 0, ends[0])) and not _STILL_OPEN.search(text, reason.end(), ends[0]):
         yield reason.start()
     if (set_off := _SET_OFF.match(text)) and not _OR.search(text, set_off.end(), ends[0]):
         yield set_off.end()

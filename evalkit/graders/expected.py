@@ -17,7 +17,7 @@ class BadCase(EvalkitError):
 
     def __init__(self, fault: str, fix: str, found: object = None) -> None:
         self.fault, self.fix = fault, fix
-        self.found = "" if found is None else f" ('{clip(as_text(found), 40)}')"
+        self.found = "" if found is None else f" ('{clip(as_text(found), 100)}')"
         super().__init__(f"This case {fault}{self.found}. {fix}")
 
 

@@ -27,7 +27,7 @@ class Function(Grader):
         self._function = function
         inner = function.func if isinstance(function, partial) else function
         self.name = getattr(inner, "__name__", type(inner).__name__).strip("<>")
-        self._source_hash = _source_hash(inner)
+        self._source_hash = source_hash(inner)
         try:
             inspect.signature(function).bind("reply", "case")
         except TypeError:
@@ -93,7 +93,7 @@ def _as_grade(result: object) -> Grade:
     raise NoVerdict(f"The grader returned {clip(repr(result), 60)}. It must return True, False or an ek.Grade.")
 
 
-def _source_hash(function: Callable[..., Any]) -> str | None:
+def source_hash(function: Callable[..., Any]) -> str | None:
     """None where Python has kept no source, as for a function typed at the prompt."""
     try:
         return digest(inspect.getsource(function if inspect.isroutine(function) else type(function)))

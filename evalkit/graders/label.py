@@ -81,15 +81,13 @@ class Label(Reader):
             label, passed = named[0].value, named[0].value in wanted
             reason = f"Read {shown([label])}" + (", as expected." if passed else f"; expected {shown(wanted)}.")
             detail = reading(span=named[0].span, stricter=passed and plainly, looser=passed, firm=True)
-            detail["expected"] = label if passed else wanted[0]
             return Grade(passed, answer=label, reason=reason, _detail=detail)
         if named:
             reason = f"The reply names {listing((m.value for m in named), quote=True)} without settling on one."
             looser = not plainly and named[0].value in wanted and not in_doubt(text, named)
         else:
             reason, looser = f"The reply gives none of the labels; expected {shown(wanted)}.", False
-        detail = reading(looser=looser) | {"expected": wanted[0]}
-        return Grade(False, cause="no_answer", reason=reason, _detail=detail)
+        return Grade(False, cause="no_answer", reason=reason, _detail=reading(looser=looser))
 
 
 def _labels_in(case: Case) -> list[str]:

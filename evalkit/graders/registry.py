@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass, fields
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -11,20 +11,23 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn, option_types
 from evalkit.graders.choice import Choice
+from evalkit.graders.code import Code
 from evalkit.graders.contains import Contains
 from evalkit.graders.exact import Exact
 from evalkit.graders.fields import Fields
 from evalkit.graders.format import Format
 from evalkit.graders.function import Absent, Function
+from evalkit.graders.judge import Judge
 from evalkit.graders.label import Label
 from evalkit.graders.number import Number
 from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
 from evalkit.types import Json
-from evalkit.wording import clip, did_you_mean, listing
+from evalkit.wording import clip, did_you_mean
 
 BUILT_IN: dict[str, type[BuiltIn]] = {
-    grader.kind: grader for grader in (Label, Exact, Choice, Number, Fields, Contains, Pattern, Format, Refusal)
+    grader.kind: grader
+    for grader in (Label, Exact, Choice, Number, Fields, Contains, Pattern, Format, Refusal, Judge, Code)
 }
 
 OptionType = Literal["bool", "int", "float", "text", "list", "choice", "json", "model"]
@@ -108,8 +111,6 @@ def _build(kind: str, options: object) -> BuiltIn:
         example = f"{{{grader.kind}: {{{fields(grader)[0].name}: …}}}}"
         raise EvalkitError(f"Each option of the {grader.kind} grader needs its name, as in {example}.")
     grader._refuse_unknown(map(str, options))
-    if missing := [field.name for field in fields(grader) if field.default is MISSING and field.name not in options]:
-        raise EvalkitError(f"The {grader.kind} grader needs {listing(missing, quote=True)} among its options.")
     return grader(**options)
 
 
@@ -124,8 +125,7 @@ def _options(grader: type[BuiltIn]) -> tuple[Option, ...]:
         type_: OptionType = (
             "model" if field.name == "model" else "choice" if choices else _SIMPLE_TYPES.get(first, "json")
         )
-        required = field.default is MISSING
-        default = None if required else field.default
+        required, default = field.name in grader._required, field.default
         options.append(
             Option(field.name, type_, default, " ".join(helps.get(field.name, "").split()), required, choices)
         )

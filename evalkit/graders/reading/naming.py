@@ -17,7 +17,7 @@ from evalkit.graders.reading.thinking import Span
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 _IS_LETTER = regex.compile(_LETTER, regex.V1)
-_GAPS = re.compile(r"[\s_-]+")
+_GAPS = re.compile(r"[\s_*-]+")
 _APOSTROPHES = re.compile("['’]")
 
 _DENIAL_BEFORE = re.compile(
@@ -39,7 +39,7 @@ _DOUBT = re.compile(
 )
 _EXPLANATION = re.compile(
     r"\b(?:because|since|as(?! well)|despite|although|though|which|given|while|whereas|unlike|but)\b"
-    r"|[:;—(][^\w]{0,4}\w{1,30} \w| [-–] |[.!]\s",
+    r"|[:;—(][^\w]{0,4}\w{1,30} | [-–] |[.!]\s",
     re.IGNORECASE,
 )
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also| well)? (?:be|apply|fit|work)\b|\balso\b", re.IGNORECASE)
@@ -74,7 +74,7 @@ def phrase_pattern(phrase: str, *, any_gap: bool = True, whole_words: bool = Tru
 def _spelling(phrase: str, any_gap: bool) -> str:
     words = re.split(r"(?<=\w)[\s_-]+(?=\w)" if any_gap else r"\s+", phrase)
     escaped = (_APOSTROPHES.sub("['’]", regex.escape(word)) for word in words)
-    return (r"[\s_\-]{1,3}" if any_gap else r"\s{1,9}").join(escaped)
+    return (r"[\s_*\-]{1,5}" if any_gap else r"\s{1,9}").join(escaped)
 
 
 class Names:

@@ -24,13 +24,15 @@ _LETTER = re.compile(
     rf"""
       (?<![A-Za-z\d])[(\[（][*$]{{0,2}}(?P<bracketed>[A-Za-z])[*$]{{0,2}}[)\]）]
     | \b{_CUE}s?[ ][*_"]{{0,2}}(?P<cued>[A-Z]|[b-z])(?![\w'’])
+    | (?:(?<=\b[a-z][ ]or[ ])|(?<=\b[a-z][ ]and[ ])|(?<=\b[a-z],[ ])|(?<=\b[a-z]/))(?P<listed>[a-z])(?!\S*\w|[ ]\w)
     | (?<![A-Za-z\d°'’.\\-])(?P<bare>[A-Z])(?![A-Za-z\d'’°+#]|[.-][A-Za-z\d])
     """,
     re.VERBOSE,
 )
 _LEADS_TO_LETTER = re.compile(
     r"(?:^|[\n:,.;/&=>({]|[^\x00-\u2e7f]|\b(?:is|be|it['’]s|choose|chose|pick|select|with|for|say|guess|so|thus|hence|therefore"
-    r"|n?or|and|not|either|both|between|maybe|perhaps|probably|possibly|definitely|leaves|ist|es|est|oder|ou))"
+    r"|n?or|and|not|either|both|between|maybe|perhaps|probably|possibly|definitely|leaves"
+    r"|but|though|although|ist|es|est|la|oder|ou))"
     r"""[ \t*_$"'“`-]{0,5}$""",
     re.IGNORECASE,
 )
@@ -102,7 +104,7 @@ class Options:
     def _letters(self, text: str) -> Iterator[Mention]:
         for match in _LETTER.finditer(text):
             start, end = match.span()
-            letter = (match["bracketed"] or match["cued"] or match["bare"]).upper()
+            letter = (match["bracketed"] or match["cued"] or match["listed"] or match["bare"]).upper()
             if match["bare"] and (
                 not _LEADS_TO_LETTER.search(text, max(0, start - 16), start)
                 or (letter in "AI" and self._is_a_word(text, letter, end))

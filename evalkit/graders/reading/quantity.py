@@ -19,7 +19,7 @@ _OPERATOR = re.compile(
     rf"(?: ?{_UNIT}(?= ))?[ )$]{{0,6}}(?:[-−–+*×÷/^·x±]|\\(?:times|cdot|div|pm)|to(?= ))[ ($]{{0,6}}"
 )
 _SYMBOL_BEFORE = re.compile(
-    r"(?:\\sqrt(?:\[\d\])?|√|\bsqrt|\\?\b(?:log|ln|sin|cos|tan)|\\[dt]?frac\{[^{}]{0,20}\}(?=\{)|\\[dt]?frac"
+    r"(?:\\sqrt(?:\[\d\])?|√|\bsqrt|\\?\b(?:log|ln|sin|cos|tan)|\}(?=\{)|±|\\pm|\\[dt]?frac"
     r"|(?:π|\\pi|\b[a-z]) ?[-+/]|\^)[ ({]{0,2}$"
 )
 _SYMBOL_AFTER = re.compile(
@@ -44,6 +44,8 @@ _LISTED = re.compile(rf"{_NOISE}{{0,4}}(?:[,;&]|,? ?and){_NOISE}{{0,4}}")
 _AND = re.compile(rf"(?: ?{_UNIT})? and ")
 _RESTATED = re.compile(rf"(?: ?{_UNIT})?{_NOISE}{{0,4}}(?:[=≈(]|\\approx)(?:about|approximately|[~≈]|{_NOISE}){{0,5}}")
 _CHANGE = re.compile(r"\b(?:from|by|add(?:s|ed|ing)?|round(?:s|ed|ing)?) \W{0,2}$", re.IGNORECASE)
+_BOLD = re.compile(r"(?<!\S)\*\*$")
+_OTHERWISE = re.compile(r"\b(?:otherwise|or else|(?:could|might|may)(?: also)? be)\b", re.IGNORECASE)
 _BETWEEN = re.compile(r"\bbetween \W{0,2}$", re.IGNORECASE)
 _EQUALS_BEFORE = re.compile(rf"(?:[=≈]|\\approx){_NOISE}{{0,6}}$")
 _EXPLANATION = re.compile(r"\b(?:because|since|which|as)\b|[(;—]| [-–] (?=[^\W\d])", re.IGNORECASE)
@@ -123,11 +125,14 @@ def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
     opens = _OPENS_WITH_NUMBER.fullmatch(text, 0, found[0].span[0])
     if not results and (not head or (opens and head[0] is not found[0])):
         return _no_one_number(found)
-    chosen = results[-1] if results else head[0] if opens else head[-1]
+    bold = [numeral for numeral in head if _before(_BOLD, text, numeral)]
+    chosen = results[-1] if results else head[0] if opens else (bold or head)[-1]
     if _BOUND_OPENING.match(text) and chosen is found[0]:
         return Quantity(span=(0, chosen.span[1]), fault="It gives a bound, not a number.")
-    for one, other in pairwise(head):
-        if chosen in (one, other) and one.value != other.value and _LISTED.fullmatch(text, one.span[1], other.span[0]):
+    for one, other in pairwise(found):
+        gap = (text, one.span[1], other.span[0])
+        rival = (other in head and _LISTED.fullmatch(*gap)) or _OTHERWISE.search(*gap)
+        if rival and chosen in (one, other) and not _same_amount(text, one, other):
             return _no_one_number([one, other])
     return _settled(text, found, chosen, found)
 

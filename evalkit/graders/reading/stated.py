@@ -56,9 +56,10 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _OPENER = re.compile(r"""(?<![\w*`"])([*_]{1,3}|[`"“])(?=[^\W_])""")
-_BLANK_LEAD = re.compile(r"(?:\s|```[\w+-]{0,20}[ \t]{0,9}\r?\n|(?:\$\$|\\\[)[ \t]{0,9}\r?\n|[-•>] (?!\d))*+")
+_BLANK_LEAD = re.compile(r"(?:\s|```[\w+-]{0,20}[ \t]{0,9}\r?\n|(?:\$\$|\\\[)[ \t]{0,9}\r?\n|[-•>] (?=[*]|[^\W\d]))*+")
 _OR = r"(?:or|oder|ou|или|alternatively)\b"
-_LINE_END = re.compile(rf"\n(?![\s*_(]{{0,6}}{_OR})", re.IGNORECASE)
+_NEXT_KEY = r', ?"\w{1,40}" ?:'
+_LINE_END = re.compile(rf"\n(?![\s*_(]{{0,6}}{_OR})|{_NEXT_KEY}", re.IGNORECASE)
 _SENTENCE_END = re.compile(rf"""(?:[.!?][*_"”')$]{{0,4}}(?=\s)|[。！？])(?![\s*_(]{{0,6}}{_OR})""", re.IGNORECASE)
 _ENDS_IN_OR = re.compile(
     rf"\b{_OR}[\s,$*\\(]{{0,8}}(?:maybe |perhaps |possibly )?(?:the )?[$\\(]{{0,2}}$", re.IGNORECASE

@@ -1,0 +1,146 @@
+"""A model passes or fails the reply on each criterion of a rubric."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any, Literal
+
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Ask, NoVerdict
+from evalkit.graders.builtin import BuiltIn
+from evalkit.graders.causes import failure_before_reading, with_cause
+from evalkit.graders.expected import accepted_texts, listed, unknown_columns
+from evalkit.graders.function import wait_for
+from evalkit.graders.judging.calling import Redrawn, ask_once
+from evalkit.graders.judging.prompt import FOCUS, PROMPT, asked_in, judge_request
+from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
+from evalkit.graders.judging.verdict import Verdict, read_verdict
+from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apart
+from evalkit.models.app import App
+from evalkit.models.base import CallFailure, Responder
+from evalkit.models.settings import model_from_settings, settings_of
+from evalkit.types import Case, Grade, Json, Reply, as_text
+
+_IN_NO_KEY = ("price", "timeout", "retries")
+
+
+@dataclass(repr=False)
+class Judge(BuiltIn):
+    """Another model passes or fails the reply on each criterion of a rubric, and gives its reasons.
+
+    Each criterion is one call, and all must pass. A verdict that can't be read leaves the reply ungraded.
+
+    Args:
+        model: The model that judges. Choose another than the one being tested.
+        rubric: What passes: a sentence, a name from RUBRICS, or a sentence for each named criterion. It can use any
+            {{ column }}.
+        reference: Show the judge the expected answer. By default it is shown where a case has one.
+        on: Judge the answer, or the reasoning that led to it.
+        draw: 2 asks the same judge afresh, to see how often its verdicts change.
+        name: What to call this grader in results.
+
+    Example:
+        >>> judge = ek.graders.Judge("local", {"polite": "The reply is courteous.", "brief": "It has no padding."})
+        >>> list(judge.rubric)
+        ['polite', 'brief']
+    """
+
+    kind = "judge"
+    rule_based = False
+    _required = ("model", "rubric")
+    model: Any = None
+    rubric: str | Sequence[str] | Mapping[str, str] | None = None
+    _: KW_ONLY
+    reference: bool | None = None
+    on: Literal["answer", "reasoning"] = "answer"
+    draw: int = 1
+    name: str = kind
+
+    def _check_options(self) -> None:
+        if self.model is None or isinstance(self.model, App):
+            raise EvalkitError(
+                "A judge needs a model, as in ek.graders.Judge(ek.Model('provider/name'), rubric). "
+                "Choose another than the one being tested. To grade with your own code, pass the function as a grader."
+            )
+        if self.draw < 1:
+            raise EvalkitError("A judge's draw counts from 1. Use 2 to ask it afresh.")
+        self.model = self.model if isinstance(self.model, Responder) else model_from_settings(self.model)
+        self.rubric = self._criteria = criteria_of(self.rubric)
+        self._asked: Responder = self.model if self.draw == 1 else Redrawn(self.model, self.draw)
+
+    @property
+    def sees_refusals(self) -> bool:
+        return any("declin" in name.lower() or "refus" in name.lower() for name in self._criteria)
+
+    def models(self) -> Sequence[Responder]:
+        return (self._asked,)
+
+    def options(self) -> Json:
+        model = {key: value for key, value in settings_of(self.model).items() if key not in _IN_NO_KEY}
+        return super().options() | {"model": model}
+
+    def _settings(self) -> Json:
+        rubric = self._criteria[UNNAMED] if list(self._criteria) == [UNNAMED] else self._criteria
+        return super()._settings() | {"model": settings_of(self.model), "rubric": rubric}
+
+    def describe(self) -> Json:
+        return super().describe() | {"model": self.model.identity(), "prompt": self._prompt()}
+
+    def problems(self, cases: Sequence[Case]) -> list[str]:
+        return unknown_columns(self._criteria.values(), cases, where="The rubric") or super().problems(cases)
+
+    def _wanted(self, case: Case) -> list[str]:
+        shown = bool(listed(case.expected)) if self.reference is None else self.reference
+        return accepted_texts(case) if shown else []
+
+    def __call__(self, reply: Reply, case: Case) -> Grade:
+        visible = split_thinking(reply.text)
+        failure = failure_before_reading(reply, visible, sees_refusals=self.sees_refusals)
+        return failure or with_cause(wait_for(self.grade(reply, case, partial(ask_once, case=case))), reply, visible)
+
+    async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
+        material = self._material(with_reasoning_apart(reply), case)
+        verdicts: dict[str, Verdict] = {}
+        for name, criterion in self._criteria.items():
+            try:
+                answer = await ask(self._asked, judge_request(criterion, material, case, self.on))
+                verdicts[name] = read_verdict(answer, "\n".join(material.values()))
+            except CallFailure as failure:
+                verdicts[name] = Verdict(None, f"The judge could not be asked: {failure}")
+        return self._decide(verdicts)
+
+    def _material(self, reply: Reply, case: Case) -> dict[str, str]:
+        material = {"request": asked_in(case)}
+        if references := self._wanted(case):
+            material["reference_answer"] = "\n\nAlso accepted:\n".join(references)
+        if self.on == "reasoning" and reply.reasoning:
+            material["reasoning"] = reply.reasoning
+        if reply.tool_calls:
+            material["tool_calls"] = as_text(list(reply.tool_calls))
+        declined = "(The assistant declined to answer.)" if reply.finish_reason == "content_filter" else ""
+        return material | {"reply": reply.text.strip() or declined}
+
+    def _decide(self, verdicts: dict[str, Verdict]) -> Grade:
+        """As with several graders: a failed criterion decides, and otherwise an unreadable one does."""
+        parts = {name: verdict.passed for name, verdict in verdicts.items()}
+        deciding = min(parts.values(), key=(False, None, True).index)
+        reason = " ".join(
+            ("" if name == UNNAMED else f"{name}: ") + (verdict.reason or "The judge gave no reason.")
+            for name, verdict in verdicts.items()
+            if verdict.passed is deciding
+        )
+        snapshot = {
+            "name": self.name,
+            "version": self.version,
+            "goal": dict(self._criteria),
+            "model": self.options()["model"],
+            "prompt": self._prompt(),
+        }
+        detail = {"judge": snapshot, "reasons": {name: verdict.reason for name, verdict in verdicts.items()}}
+        if deciding is None:
+            raise NoVerdict(reason, detail)
+        score = sum(passed is True for passed in parts.values()) / len(parts)
+        return Grade(deciding, score=score, reason=reason, parts=parts, _detail=detail)
+
+    def _prompt(self) -> str:
+        return PROMPT.replace("{focus}", FOCUS[self.on])

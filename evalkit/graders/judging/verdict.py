@@ -1,0 +1,107 @@
+"""Reading a judge's own final verdict, and never guessing one."""
+
+import re
+from dataclasses import dataclass
+
+from evalkit.graders.reading.objects import last_object
+from evalkit.graders.reading.plain import fold, unwrapped
+from evalkit.graders.reading.thinking import split_thinking
+from evalkit.types import Reply, as_text
+from evalkit.wording import clip
+
+_LONGEST_REASON = 1_000
+_WORDS = {
+    **dict.fromkeys(("pass", "passed", "correct", "yes", "true"), True),
+    **dict.fromkeys(("fail", "failed", "incorrect", "no", "false"), False),
+}
+_VERDICT_KEYS = ("verdict", "pass", "passed", "grade", "result")
+_REASON_KEYS = ("reason", "reasons", "reasoning", "explanation")
+_MARKER = re.compile(
+    r"(?:^[ \t#*_-]{0,9}|(?<=[.!?] )[*_]{0,3}|\b(?=my (?:own |final )?verdict))"
+    r"(?:(?:so|my|the|own|final|overall),? ){0,3}verdict[*_]{0,3}(?: ?[:：]| is\b:?)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_VALUE = re.compile(
+    r"""[\s*_`"'\[✅❌]{0,12}([a-z]{2,9})[*_`"'\] ✅❌]{0,6}(?:[.!]?[*_\s]{0,6}$|[.,;] |[-–—] |\(|because )"""
+)
+_SECOND_THOUGHT = re.compile(r"\b(?:pass|fail|or|but|if|unless|maybe|partly|partially|mostly)\b")
+_QUOTED = re.compile(
+    r'```(?s:.{0,4000}?)```|"[^"\n]{0,2000}+"|“[^“”]{0,2000}+”|`[^`\n]{0,2000}+`|^[ \t]{0,4}>.*'
+    r"|<(\w{1,12}-[0-9a-f]{8})>(?s:.{0,4000}?)</\1>",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool | None
+    """None where there is no clear verdict; `reason` then says why."""
+    reason: str
+
+
+def read_verdict(answer: Reply, graded: str) -> Verdict:
+    """`graded` is the text under judgement: a verdict that the judge may only be repeating from it is not its own."""
+    visible = split_thinking(answer.text)
+    if answer.finish_reason == "length" or visible.unclosed:
+        return Verdict(None, "The judge was cut off before it finished. Raise its max_tokens.")
+    if answer.finish_reason == "content_filter":
+        return Verdict(None, "The judge refused to answer.")
+    start, end = unwrapped(visible.text)
+    text = visible.text[start:end]
+    verdict = _from_json(text, graded) or _from_marker(text, graded) or _from_last_line(text, graded)
+    return verdict or Verdict(None, f"The judge gave no verdict. It ended: '{clip(text[-120:], 120)}'")
+
+
+def _from_json(text: str, graded: str) -> Verdict | None:
+    found = last_object(text)
+    if found is None or found.value is None or text[found.span[1] :].strip("` \r\n"):
+        return None
+    if found.span[0] and text[found.span[0] : found.span[1]] in graded:
+        return None
+    values = {key.lower(): value for key, value in found.value.items()}
+    said = [as_text(values[key]) for key in _VERDICT_KEYS if key in values]
+    if not said:
+        return None
+    meanings = {_WORDS.get(fold(word)) for word in said}
+    if len(meanings) > 1 or None in meanings:
+        return _unclear(", ".join(said))
+    reason = next((as_text(values[key]) for key in _REASON_KEYS if key in values), text[: found.span[0]])
+    return Verdict(meanings.pop(), clip(reason, _LONGEST_REASON))
+
+
+def _from_marker(text: str, graded: str) -> Verdict | None:
+    own_words = _QUOTED.sub(lambda quote: "\0" * len(quote[0]), text)
+    markers = list(_MARKER.finditer(own_words))
+    if not markers:
+        return None
+    last = markers[-1]
+    said, _, after = text[last.end() :].lstrip(" \t\r\n*_").partition("\n")
+    passed = _meaning(said)
+    if passed is None:
+        return _unclear(said)
+    repeated = " ".join(f"{last[0]} {said}".split()).casefold() in " ".join(graded.split()).casefold()
+    first = text[markers[0].end() :][:200].lstrip(" \t\r\n*_").partition("\n")[0]
+    if repeated and last.start() and after.strip():
+        return Verdict(None, "The judge's only verdict may be a quotation from the reply.")
+    if repeated and markers[0].start() == 0 and _meaning(first) is not passed:
+        return Verdict(None, "The judge gave two verdicts, and the last may be a quotation from the reply.")
+    return Verdict(passed, clip(f"{text[: last.start()]} {after}".strip() or said, _LONGEST_REASON))
+
+
+def _from_last_line(text: str, graded: str) -> Verdict | None:
+    reason, _, line = text.rpartition("\n")
+    start, end = unwrapped(line)
+    word = fold(line[start:end])
+    if word not in _WORDS or (reason and word in map(fold, graded.splitlines())):
+        return None
+    return Verdict(_WORDS[word], clip(reason, _LONGEST_REASON))
+
+
+def _meaning(said: str) -> bool | None:
+    said = said.strip().lower()
+    value = _VALUE.match(said)
+    return _WORDS.get(value[1]) if value and not _SECOND_THOUGHT.search(said, value.end(1)) else None
+
+
+def _unclear(said: str) -> Verdict:
+    return Verdict(None, f"The judge's verdict, '{clip(said, 60)}', is neither pass nor fail.")
