@@ -1,6 +1,7 @@
 """Fetching a model from the Hugging Face hub."""
 
 import errno
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def download(source: str) -> tuple[Path, str]:
         small: dict[str, Any] = {"allow_patterns": [*TEXT_FILES, _INDEX], "tqdm_class": _progress_bar(disable=True)}
         folder = Path(snapshot_download(name, revision=revision or None, **small))
         read_config(folder, name)
-        bar = _progress_bar(desc=f"Downloading {name} (once)", disable=False, leave=False)
+        bar = _progress_bar(desc=f"Downloading {name} (once)", disable=False)
         for shard in sorted(set(read_json(folder / _INDEX).get("weight_map", {}).values())) or ["model.safetensors"]:
             hf_hub_download(name, shard, revision=folder.name, tqdm_class=bar)
     return folder, folder.name
@@ -63,11 +64,14 @@ def _explained(name: str, revision: str) -> Iterator[None]:
 
 
 def _progress_bar(**chosen: Any) -> Any:
-    from tqdm.auto import tqdm
+    """A text bar even in a notebook, where a widget would be saved as a broken output."""
+    from tqdm import tqdm
+
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Notebooks paint stderr red.
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *arguments: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*arguments, **options | chosen)
+            super().__init__(*arguments, **options | chosen | {"file": stream})
 
     return Bar
