@@ -16,6 +16,9 @@ from evalkit.types import Json
 from evalkit.wording import did_you_mean
 from evalkit.workload.file import WorkloadFile, read_workload_file
 
+# Methods of `Cases` that a file can ask for, in this order, each with the parameter that a bare number stands for.
+_STEPS = {"hold_out": "size", "sample": "n"}
+
 
 @dataclass(frozen=True)
 class Configuration:
@@ -32,13 +35,14 @@ def load_configuration(path: Path) -> Configuration:
     return Configuration(workload, [model_from_settings(model) for model in settings.models], settings.attempts)
 
 
-def workload_from_file(settings: WorkloadFile, path: Path) -> Workload:
+def workload_from_file(settings: WorkloadFile, path: Path, cases: Cases | None = None) -> Workload:
+    """`cases` are the file's own, where they have been loaded already."""
     folder = path.absolute().parent
     use_env_file(folder)
     examples = settings.examples
     workload = Workload(
         settings.name or path.stem,
-        cases=cases_from_file(settings, path),
+        cases=cases_from_file(settings, path) if cases is None else cases,
         examples=folder / examples if isinstance(examples, str) else examples,
         **settings.model_dump(include={"prompt", "graders", "objective", "system", "tools", "criteria"}),
     )
@@ -48,20 +52,20 @@ def workload_from_file(settings: WorkloadFile, path: Path) -> Workload:
 
 def cases_from_file(settings: WorkloadFile, path: Path) -> Cases:
     if not settings.cases:
-        raise EvalkitError(f"{path.name} does not say where the cases are. Add a line such as 'cases: tickets.csv'.")
+        raise EvalkitError(f"{path.name} has no cases. Choose them in the form, or add the line 'cases: FILE'.")
     if isinstance(settings.cases, list):
         return load_cases(settings.cases)
     options = {"source": settings.cases} if isinstance(settings.cases, str) else dict(settings.cases)
-    sample = options.pop("sample", None)
+    steps = {step: options.pop(step, None) for step in _STEPS}
     for key in ("source", "files_under"):
         if isinstance(options.get(key), str) and "://" not in options[key]:
             options[key] = path.absolute().parent / Path(options[key]).expanduser()
     cases: Cases = _call_with(load_cases, options, f"In {path.name}, 'cases'")
-    if sample is None:
-        return cases
-    sampling = sample if isinstance(sample, Mapping) else {"n": sample}
-    sampled: Cases = _call_with(cases.sample, dict(sampling), f"In {path.name}, 'sample'")
-    return sampled
+    for step, given in steps.items():
+        if given is not None:
+            arguments = dict(given) if isinstance(given, Mapping) else {_STEPS[step]: given}
+            cases = _call_with(getattr(cases, step), arguments, f"In {path.name}, '{step}'")
+    return cases
 
 
 def _call_with(function: Callable[..., Any], options: Json, where: str) -> Any:

@@ -1,7 +1,7 @@
-"""The workload file: YAML 1.2, with unknown keys refused and comments kept."""
+"""The workload file: YAML 1.2, with unknown keys refused."""
 
 import codecs
-import io
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.scalarstring import LiteralScalarString
 
 from evalkit.errors import EvalkitError
-from evalkit.files import explained, write_atomically
+from evalkit.files import explained
 from evalkit.types import Json
 from evalkit.version import FORMAT, check_format
 from evalkit.wording import did_you_mean
@@ -30,7 +29,7 @@ class WorkloadFile(BaseModel):
     name: str | None = None
     objective: str | None = None
     cases: str | Json | list[Json] | None = None
-    """A path; a mapping of `source`, `sample` and the options of `load_cases`; or the rows themselves."""
+    """A path; a mapping of `source`, `hold_out`, `sample` and the options of `load_cases`; or the rows themselves."""
     system: str | None = None
     prompt: str = DEFAULT_PROMPT
     examples: str | list[Json] = Field(default_factory=list)
@@ -56,38 +55,20 @@ _WANTED = {
 
 
 def read_workload_file(path: Path) -> WorkloadFile:
-    return _validate(_plain(_load(path), path), path)
+    return validated(plain_values(parse_document(read_text(path), path), path), path)
 
 
-def update_workload_file(path: Path, changes: Mapping[str, Any]) -> WorkloadFile:
-    """Set some keys, or remove those set to None, creating the file if need be. Other lines stay as they are."""
-    document = _load(path) if path.exists() else CommentedMap()
-    before = _plain(document, path)
-    for key, value in changes.items():
-        if value is None:
-            document.pop(key, None)
-        elif before.get(key) != value:
-            document[key] = _readable(value)
-    settings = _validate(_plain(document, path), path)
-    text = io.StringIO()
-    _yaml().dump(document, text)
-    write_atomically(path, text.getvalue().encode("utf-8"))
-    return settings
-
-
-def _yaml() -> YAML:
+def new_yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes = True
-    yaml.width = 120
+    yaml.width = sys.maxsize  # Folding a long line can change its spaces.
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 
 
-def _load(path: Path) -> CommentedMap:
-    with explained("read", path):
-        text = _decode(path.read_bytes())
+def parse_document(text: str, path: Path) -> CommentedMap:
     try:
-        document = _yaml().load(text)
+        document = new_yaml().load(text)
     except (YAMLError, TypeError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path.name}, line {mark.line + 1}" if mark else path.name
@@ -103,7 +84,9 @@ def _load(path: Path) -> CommentedMap:
     return document
 
 
-def _decode(content: bytes) -> str:
+def read_text(path: Path) -> str:
+    with explained("read", path):
+        content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", "replace")
     try:
@@ -112,7 +95,7 @@ def _decode(content: bytes) -> str:
         return content.decode("cp1252", "replace")
 
 
-def _plain(document: CommentedMap, path: Path) -> Json:
+def plain_values(document: Mapping[str, Any], path: Path) -> Json:
     """JSON values in place of ruamel's. Counting them stops aliases that loop or multiply."""
     seen = 0
 
@@ -131,7 +114,7 @@ def _plain(document: CommentedMap, path: Path) -> Json:
     return dict(convert(document, 0))
 
 
-def _validate(values: Json, path: Path) -> WorkloadFile:
+def validated(values: Json, path: Path) -> WorkloadFile:
     check_format(values.get("format", FORMAT), path.name)
     for key in values.keys() - WorkloadFile.model_fields.keys():
         raise EvalkitError(f"{path.name} has an unknown key '{key}'. {did_you_mean(key, WorkloadFile.model_fields)}")
@@ -140,10 +123,3 @@ def _validate(values: Json, path: Path) -> WorkloadFile:
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
         raise EvalkitError(f"In {path.name}, '{key}' must be {_WANTED.get(key, 'text')}.") from None
-
-
-def _readable(value: Any) -> Any:
-    """Write text of several lines as a block, where YAML can hold it unchanged."""
-    if isinstance(value, str) and "\n" in value and value[0] not in " \n" and value.replace("\n", "").isprintable():
-        return LiteralScalarString(value)
-    return value

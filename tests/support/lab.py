@@ -9,6 +9,7 @@ In a test, use the `lab` fixture. In a script:
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -55,6 +56,23 @@ def wait_until(condition, what):
     return found
 
 
+def server_port(runtime_dir):
+    for path in runtime_dir.glob("jpserver-*.json"):
+        with suppress(ValueError):  # The file may be half written.
+            return json.loads(path.read_bytes())["port"]
+    return None
+
+
+def stop_process(started):
+    """End a process and those that it started, such as a server's kernels."""
+    if started.poll() is None:
+        parent = psutil.Process(started.pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+    started.wait()
+
+
 class Lab:
     """A JupyterLab server over `folder`, which shares no settings with the user's own. Kernels inherit `env`."""
 
@@ -87,22 +105,14 @@ class Lab:
 
     def _port(self, home):
         assert self._server.poll() is None, (home / "log").read_text(encoding="utf-8")
-        for path in (home / "runtime").glob("jpserver-*.json"):
-            with suppress(ValueError):  # The file may be half written.
-                return json.loads(path.read_bytes())["port"]
-        return None
+        return server_port(home / "runtime")
 
     def __exit__(self, *_):
         try:
             for context in self._contexts:
                 context.close()
         finally:
-            with suppress(psutil.NoSuchProcess):
-                server = psutil.Process(self._server.pid)
-                for process in [server, *server.children(recursive=True)]:
-                    with suppress(psutil.NoSuchProcess):
-                        process.kill()
-            self._server.wait()
+            stop_process(self._server)
             self._scratch.cleanup()
 
     def notebook(self, *sources, name="test.ipynb"):
@@ -198,7 +208,8 @@ class Notebook:
         """The tracebacks now in the notebook."""
         cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
-        return ["\n".join(output["traceback"]) for output in outputs if output["output_type"] == "error"]
+        tracebacks = ["\n".join(output["traceback"]) for output in outputs if output["output_type"] == "error"]
+        return [re.sub(r"\x1b\[[\d;]*m", "", traceback) for traceback in tracebacks]
 
     def restart(self):
         self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.restartKernel() }}")

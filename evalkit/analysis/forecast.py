@@ -1,0 +1,74 @@
+"""What a run would take, before any call: calls, tokens and cost."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from evalkit.cases.caseset import is_holdout
+from evalkit.graders.judge import Judge
+from evalkit.graders.judging.prompt import judge_request
+from evalkit.models.base import Responder
+from evalkit.models.model import Model, price_of
+from evalkit.models.prices import estimate_tokens
+from evalkit.types import Case, Json, Reply, Request
+from evalkit.workload.prompts import build_request
+from evalkit.workload.spec import WorkloadSpec
+
+_CASES_MEASURED = 200
+
+
+def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int) -> list[Json]:
+    """A line for each model and each judge. A reply's length can't be known, so the cost is a range.
+
+    `least_usd` leaves the replies out. `most_usd` has each reach its token limit, and is None without one.
+    """
+    cases = [case for case in workload.cases if not is_holdout(case)]
+    if not cases or not models:
+        return []
+    measured = cases[:: -(-len(cases) // _CASES_MEASURED)]
+    tokens = _mean_tokens(build_request(workload, case) for case in measured)
+    replies = len(cases) * attempts
+    lines = [_line("model", model, replies, tokens, 0) for model in models]
+    limits = [_limit(model) for model in models]
+    longest_reply = max(filter(None, limits)) if all(limits) else None
+    for judge in workload.graders:
+        if isinstance(judge, Judge):
+            calls = replies * len(models) * len(judge._criteria)
+            lines.append(_line("judge", judge.model, calls, _judge_tokens(judge, measured), longest_reply))
+    return lines
+
+
+def _mean_tokens(requests: Iterable[Request]) -> int:
+    return round(fmean(map(estimate_tokens, requests)))
+
+
+def _judge_tokens(judge: Judge, cases: Sequence[Case]) -> int:
+    return _mean_tokens(
+        judge_request(criterion, judge._material(Reply(""), case), case, judge.on)
+        for criterion in judge._criteria.values()
+        for case in cases
+    )
+
+
+def _limit(model: Responder) -> int | None:
+    return model._decoding.get("max_tokens") if isinstance(model, Model) else None
+
+
+def _line(role: str, model: Responder, calls: int, tokens: int, reply_read: int | None) -> Json:
+    """`reply_read` is the most that the reply under judgement adds to each call's input."""
+    calls = calls if isinstance(model, Model) else 0
+    price, limit = price_of(model), _limit(model)
+    least = most = None
+    if not calls or (price and not price.input and not price.output):
+        least = most = 0.0
+    elif price:
+        least = calls * price.cost(tokens, 0)
+        most = calls * price.cost(tokens + reply_read, limit) if limit and reply_read is not None else None
+    return {
+        "role": role,
+        "name": model.name,
+        "calls": calls,
+        "input_tokens": calls * tokens,
+        "most_output_tokens": calls * limit if limit else None,
+        "least_usd": least,
+        "most_usd": most,
+    }
