@@ -2,17 +2,25 @@
 
 from collections.abc import Callable, Sequence
 
+from evalkit.analysis.attempts import attempts_section
+from evalkit.analysis.criteria import criteria_section
+from evalkit.analysis.grading import grading_section
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
 from evalkit.analysis.values import eleven_values, model_name, shown_time
+from evalkit.cases.sampling import selection_warnings
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.types import CAUSES, Json
 from evalkit.wording import count
 
 Section = Callable[[StoredRun, Sequence[Row]], Json | None]
-SECTIONS: dict[str, Section] = {}
+SECTIONS: dict[str, Section] = {
+    "criteria": criteria_section,
+    "attempts": attempts_section,
+    "grading": grading_section,
+}
 """Parts that only some runs have. Each is shown by `templates/sections/<name>.html`, in this order.
 
 A section's `notes` join the card's, and its `lines` are what the terminal shows of it.
@@ -60,6 +68,7 @@ def _counts(score: Json) -> list[Json]:
 def _notes(stored: StoredRun) -> list[str]:
     record, task_set = stored.record, stored.record.get("task_set") or {}
     notes = [*stored.damage, *(record.get("deviations") or ()), *(record.get("warnings") or ())]
+    notes += selection_warnings(task_set)
     if task_set.get("holdout"):
         notes.append(
             f"These are held-out cases, now run {count(task_set.get('holdout_runs') or 1, 'time')}. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import score_of
 from evalkit.analysis.slices import slice_columns, slice_scores
@@ -18,7 +19,7 @@ RESULT_COLUMNS = (
 def record_results(stored: StoredRun) -> Json:
     """The record's `score`, `slices` and `criteria`, as the graders left them."""
     rows = grader_rows(stored)
-    return {"score": score_of(rows), "slices": default_slices(stored, rows), "criteria": []}
+    return {"score": score_of(rows), "slices": default_slices(stored, rows), "criteria": assess_criteria(stored, rows)}
 
 
 def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[Json]]:

@@ -15,10 +15,10 @@ from evalkit.models.base import Responder
 from evalkit.models.recorded import Recorded
 from evalkit.runs.store import folder_name
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.types import Attachment, Case, Json, Request
+from evalkit.types import Attachment, Case, Json, Request, as_text
 from evalkit.workload.criteria import criterion_settings
 from evalkit.workload.prompts import build_request
-from evalkit.workload.spec import WorkloadSpec, prompt_warnings
+from evalkit.workload.spec import WorkloadSpec, prompt_columns, prompt_warnings
 from evalkit.workload.tools import Toolbox
 
 
@@ -87,7 +87,9 @@ def call_key(responder: str, request: Request, *more: object) -> str:
 def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, draw: int, holdout: bool) -> Plan:
     workload._check()
     cases = _chosen_cases(workload.cases, holdout)
-    graders = prepare_graders(workload.graders, cases, cases._whole)
+    # A grader's options go into the record, so labels found only in held-out cases must not reach them.
+    whole = [case for case in cases._whole if holdout or not is_holdout(case)]
+    graders = prepare_graders(workload.graders, cases, whole)
     toolbox = workload._toolbox
     who = responder_key(responder)
     salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
@@ -96,11 +98,13 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         request = build_request(workload, case)
         asked = call_key(who, request, responder.reads(case), salt)
         jobs += [Job(case, attempt, request, f"{asked}/{attempt}") for attempt in range(1, attempts + 1)]
-    system = workload.system
+    described = responder.describe()
+    system = workload.system or _reported_system_prompt(described)
+    reads = prompt_columns(workload.prompt, workload.system, cases)
     setup = {
         "workload": workload.name,
         "objective": workload.objective,
-        **responder.describe(),
+        **described,
         "system_prompt": {"text": system, "hash": digest_bytes(system.encode(errors="replace")) if system else None},
         "harness": {
             "prompt": workload.prompt,
@@ -112,7 +116,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         "task_set": describe_cases(cases) | {"holdout": holdout, "held_out": sum(map(is_holdout, workload.cases))},
         "graders": [grader.describe() for grader in graders],
         "criteria_settings": [criterion_settings(criterion) for criterion in workload.criteria],
-        "warnings": [*prompt_warnings(workload), *run_warnings(cases)],
+        "warnings": [*prompt_warnings(workload), *run_warnings(cases, reads=reads)],
         "keys": {"requests": digest(sorted(job.key for job in jobs)), "responders": [who, *_judge_keys(graders)]},
     }
     example_files = [file for example in workload.examples for file in example.files.values()]
@@ -142,6 +146,11 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
     return Plan(setup, list(cases), jobs, prepared, source=source)
 
 
+def _reported_system_prompt(described: Json) -> str | None:
+    """An app has a system prompt of its own, and may give it in its settings."""
+    return as_text((described["model"]["settings"].get("settings") or {}).get("system_prompt")) or None
+
+
 def _judge_keys(graders: Sequence[Grader]) -> list[str]:
     return [responder_key(model) for grader in graders for model in grader.models()]
 
@@ -150,8 +159,10 @@ def _chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
     if not cases:
         raise EvalkitError("No result: the workload has no cases. Add some to its file, or with cases.edit().")
     chosen = [case for case in cases if is_holdout(case) == holdout]
+    if not chosen and holdout:  # A sample leaves them behind.
+        chosen = [case for case in cases._whole if is_holdout(case)]
     if not chosen and holdout:
         raise EvalkitError("No case is held out. Add a column named 'holdout' with yes beside the private cases.")
     if not chosen:
         raise EvalkitError("Every case is held out. Pass holdout=True to run them, or clear the 'holdout' column.")
-    return cases if len(chosen) == len(cases) else cases._with(chosen)
+    return cases if chosen == list(cases) else cases._with(chosen)

@@ -28,7 +28,10 @@ def chosen_name() -> str | None:
 
 def setup_key(plan: Plan) -> str:
     """Changes with anything in the record that is not in the run's id, such as the criteria or the row order."""
-    return digest([plan.setup | {"retries": None, "regraded_from": None}, [case.id for case in plan.cases]])
+    price = (plan.setup["model"] or {}).get("price")
+    return digest(
+        [plan.setup | {"model": price, "retries": None, "regraded_from": None}, [case.id for case in plan.cases]]
+    )
 
 
 def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int) -> Json:

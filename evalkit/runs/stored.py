@@ -40,6 +40,8 @@ class StoredRun:
     """The run's folder, if it has one."""
     reviews: list[Json] = field(default_factory=list)
     """People's grades that came with it, in a bundle."""
+    sealed: bool = False
+    """Being exported or verified: only the people's grades in `reviews` count, whatever was marked on this computer."""
     damage: list[str] = field(default_factory=list)
     """What could not be read, in words."""
 
