@@ -83,10 +83,10 @@ def _ballot(row: Row) -> str:
 
 
 def _can_vote(rows: Sequence[Row]) -> bool:
-    """Voting needs answers read from the replies. A judge's verdict or a test's result would be voting on the grade."""
+    """Voting needs an answer read from right and wrong replies alike. Anything else would be a vote on the grade."""
     entries = (entry for row in rows for entry in (row.grade or {}).get("grades") or ())
     judged = any("judge" in (entry.get("detail") or {}) for entry in entries)
-    return not judged and any(map(_ballot, rows)) and all(_ballot(row) for row in rows if row.passed)
+    return not judged and any(map(_ballot, rows)) and all(_ballot(row) for row in rows if row.cause in (None, "wrong"))
 
 
 def _chance_that_majority_passes(attempts: Sequence[Row]) -> float:

@@ -1,0 +1,165 @@
+"""A ranking as plain data: a table for each workload, side by side, and a total only where weights are given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from math import fsum, inf
+from numbers import Real
+
+from evalkit.analysis.comparison import comparable_cases
+from evalkit.analysis.inputs import run_labels
+from evalkit.analysis.pairing import Shared, Side, shared_cases
+from evalkit.analysis.preference import preference_summary
+from evalkit.analysis.ranking import table_summary
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.score import score_of
+from evalkit.errors import EvalkitError
+from evalkit.stats.rates import Estimate
+from evalkit.stats.weighting import weight_range, weighted_total
+from evalkit.types import Json
+from evalkit.wording import did_you_mean, listing, percent
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Runs on one set of cases."""
+
+    sides: Sequence[Side]
+    labels: Sequence[str]
+    shared: Sequence[Shared]
+
+
+def contests_of(sides: Sequence[Side], *, by_workload: bool) -> list[Contest]:
+    """One contest for each workload. Variants that were given their own names but share their cases make one."""
+    named: dict[str, list[Side]] = {}
+    for side in sides:
+        named.setdefault(side.stored.workload, []).append(side)
+    variants = not by_workload and any(len(group) == 1 for group in named.values())
+    groups = [sides] if variants and shared_cases(sides) else list(named.values())
+    contests = [
+        Contest(group, run_labels([side.stored.record for side in group]), comparable_cases(group)) for group in groups
+    ]
+    if len(contests) == len(sides) == len({contest.labels[0] for contest in contests}):
+        raise EvalkitError(
+            f"Each of these runs is another model on a different task set ({listing(named)}), so they can't be ranked. "
+            "Run every model on the same cases."
+        )
+    return contests
+
+
+def ranking_summary(
+    sides: Sequence[Side], contests: Sequence[Contest], weights: Mapping[str, float] | None, panels: Sequence[Json]
+) -> Json:
+    """Each of `panels` holds one rater's pairwise choices in the contest at its position `contest`."""
+    tables = [
+        table_summary(contest.sides, contest.labels, contest.shared)
+        | {
+            "preferences": [
+                preference_summary(contest.shared, contest.labels, p) for p in panels if p["contest"] == position
+            ]
+        }
+        for position, contest in enumerate(contests)
+    ]
+    for table in tables:
+        table["advice"] += [preference["verdict"] for preference in table["preferences"]]
+        table["advice"] = table["advice"] or [
+            "No run has a pass rate. To rank open-ended replies, give ek.rank a judge, or choose with ranking.vote()."
+        ]
+    overall = _side_by_side(tables, weights) if len(tables) > 1 else None
+    return {
+        "workload": listing(table["workload"] for table in tables),
+        "runs": [run_reference(side.stored, score_of(side.rows)) for side in sides],
+        "tables": tables,
+        "overall": overall,
+        "headline": _headline(tables[0]) if overall is None else _overall_headline(overall),
+        "verdict": " ".join((overall or tables[0])["advice"]),
+    }
+
+
+def _headline(table: Json) -> str:
+    for line in table["lines"]:
+        if line["position"] == table["recommended"]:
+            return f"Recommended: {line['label']}"
+    if table["scored"] and table["lines"][0]["criteria"]:
+        return "No run meets the criteria"
+    lines = table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []
+    if not lines:
+        return "Nothing to rank by yet"
+    return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first"
+
+
+def _overall_headline(overall: Json) -> str:
+    best = overall["lines"][0]
+    return f"{best['label']} has the highest weighted total" if best["total"] else "Scores side by side"
+
+
+def checked_weights(weights: Mapping[str, float], contests: Sequence[Contest]) -> dict[str, float]:
+    names = [contest.sides[0].stored.workload for contest in contests]
+    if len(names) < 2:
+        raise EvalkitError(f"Weights add up several workloads, but all of these runs are of {names[0]}.")
+    example = f"weights={dict.fromkeys(names, 1)}"
+    if not isinstance(weights, Mapping):
+        raise EvalkitError(f"Give a weight for each workload by name, as in {example}.")
+    for name, weight in weights.items():
+        if name not in names:
+            raise EvalkitError(f"There is no workload '{name}' among these runs. {did_you_mean(str(name), names)}")
+        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 < weight < inf:
+            raise EvalkitError(f"The weight of {name} must be a number above 0, not {weight!r}.")
+    if missing := [name for name in names if name not in weights]:
+        raise EvalkitError(f"No weight is assumed, and none is given for {listing(missing)}. Write {example}.")
+    return {name: float(weights[name]) for name in names}
+
+
+def _side_by_side(tables: Sequence[Json], weights: Mapping[str, float] | None) -> Json:
+    names = [table["workload"] for table in tables]
+    scores = [{line["label"]: line["score"] for line in table["lines"]} for table in tables]
+    labels = dict.fromkeys(label for found in scores for label in found)
+    lines: list[Json] = [
+        {"label": label, "scores": [found.get(label) for found in scores], "total": None} for label in labels
+    ]
+    if weights is None:
+        advice = [f"On {table['workload']}: {table['advice'][0]}" for table in tables]
+        advice.append("Scores on different workloads are not averaged unless you give weights.")
+        return {"workloads": names, "weights": None, "lines": lines, "ranges": [], "advice": advice}
+    shares = [weights[name] / fsum(weights.values()) for name in names]
+    whole = [line for line in lines if all(score and score["value"] is not None for score in line["scores"])]
+    for line in whole:
+        estimates = [Estimate(score["value"], score["low"], score["high"]) for score in line["scores"]]
+        line["total"] = asdict(weighted_total(estimates, shares))
+    whole.sort(key=lambda line: -line["total"]["value"])
+    partial = [line for line in lines if line["total"] is None]
+    ranges = _ranges(whole, names, shares) if len(whole) > 1 else []
+    advice = _total_advice(whole, ranges) if whole else []
+    if unscored := [line["label"] for line in partial]:
+        advice.append(f"A total needs a score on every workload, so there is none for {listing(unscored)}.")
+    return {"workloads": names, "weights": shares, "lines": [*whole, *partial], "ranges": ranges, "advice": advice}
+
+
+def _ranges(lines: Sequence[Json], names: Sequence[str], shares: Sequence[float]) -> list[Json]:
+    """For each workload, the weights between which the first of `lines` stays ahead."""
+    scores = [[score["value"] for score in line["scores"]] for line in lines]
+    ranges = []
+    for position, (name, share) in enumerate(zip(names, shares, strict=True)):
+        bounds = zip(("low", "high"), weight_range(scores, shares, 0, position), strict=True)
+        ranges.append(
+            {"workload": name, "weight": share}
+            | {
+                end: {"weight": at, "rival": None if rival is None else lines[rival]["label"]}
+                for end, (at, rival) in bounds
+            }
+        )
+    return ranges
+
+
+def _total_advice(lines: Sequence[Json], ranges: Sequence[Json]) -> list[str]:
+    best, total = lines[0]["label"], lines[0]["total"]
+    close = [line["label"] for line in lines[1:] if line["total"]["high"] >= total["low"]]
+    overlap = f", though its interval overlaps that of {listing(close)}" if close else ""
+    figure = f"{percent(total['value'])} (95% interval {percent(total['low'])} to {percent(total['high'])})"
+    advice = [f"With these weights, {best} has the highest total, {figure}{overlap}."]
+    turns = [(found, end) for found in ranges for end in ("low", "high") if found[end]["rival"] is not None]
+    if not turns:
+        return [*advice, "No change to any one weight would put another ahead."] if ranges else advice
+    found, end = min(turns, key=lambda turn: abs(turn[0][turn[1]]["weight"] - turn[0]["weight"]))
+    move = f"{'fell below' if end == 'low' else 'rose above'} {percent(found[end]['weight'])}"
+    weight = f"the weight of {found['workload']}, now {percent(found['weight'])},"
+    return [*advice, f"{found[end]['rival']} would lead if {weight} {move}."]

@@ -1,0 +1,32 @@
+"""`evalkit compare`."""
+
+from pathlib import Path
+
+import click
+
+from evalkit.cli.common import MISSED, SUCCESS, json_option, report
+
+
+@click.command()
+@click.argument("baseline", type=click.Path(path_type=Path))
+@click.argument("candidate", type=click.Path(path_type=Path))
+@click.option("--output", "-o", type=click.Path(path_type=Path), help="Also save it as .html, .md or .json.")
+@json_option
+def compare(baseline: Path, candidate: Path, output: Path | None, as_json: bool) -> None:
+    """Say whether CANDIDATE did better or worse than BASELINE, and why.
+
+    Each is a run's folder, its id in runs/, a bundle or another tool's log.
+    Exits with 1 on a real regression, and with 0 where the gap could be chance.
+    """
+    from evalkit.api import comparison
+    from evalkit.runs.store import resolve_runs_dir
+
+    def located(path: Path) -> Path:
+        stored = resolve_runs_dir(None) / path
+        return stored if not path.exists() and stored.exists() else path
+
+    result = comparison.compare(located(baseline), located(candidate))
+    if output:
+        result.export(output)
+    report(result._text(), result._summary, as_json=as_json)
+    raise SystemExit(MISSED if result.winner == "a" else SUCCESS)
