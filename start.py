@@ -89,7 +89,7 @@ def set_up(*, tools: bool) -> None:
 
 def hand_over(*arguments: str) -> int:
     if os.name != "nt":
-        os.execv(PYTHON, [PYTHON, *arguments])
+        os.execv(PYTHON, [str(PYTHON), *arguments])
     signal.signal(signal.SIGINT, lambda *_: None)  # The child gets Ctrl+C too, and decides what it means.
     return subprocess.call([PYTHON, *arguments])
 

@@ -9,7 +9,8 @@ from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
 import ipywidgets as widgets
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.tokens import AliasToken
 
 from evalkit.types import Json, as_text

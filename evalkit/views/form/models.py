@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from evalkit.errors import EvalkitError
+from evalkit.models.base import DEFAULT_TIMEOUT
 from evalkit.models.catalogue import model_names, provider_of
 from evalkit.models.endpoints import KEY_VARIABLES, providers_with_keys, secrets_in
-from evalkit.models.model import DEFAULT_RETRIES, DEFAULT_TIMEOUT, price_of
+from evalkit.models.model import DEFAULT_RETRIES, price_of
 from evalkit.models.parameters import EFFORTS, checked
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json, as_text
@@ -170,7 +171,7 @@ def _holding_keys(settings: Json) -> list[str]:
 
 
 def _lacks_list_price(settings: Json) -> bool:
-    naming = {key: settings[key] for key in ("name", "api_base", "base_model", "service_tier") if key in settings}
+    naming: Json = {key: settings[key] for key in ("name", "api_base", "base_model", "service_tier") if key in settings}
     try:
         return price_of(model_from_settings(naming)) is None
     except EvalkitError:

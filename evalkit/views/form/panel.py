@@ -142,10 +142,13 @@ class Panel:
         def cards(key: str, noun: str, new: Any, editor: Editor) -> Any:
             return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget
 
-        graders = cards("graders", "grader", NEW_GRADER, lambda *value: GraderEditor(*value).widget)
-        models = cards("models", "model", NEW_MODEL, lambda *value: ModelEditor(*value, columns).widget)
+        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell).widget)
+        models = cards("models", "model", NEW_MODEL, lambda value, tell: ModelEditor(value, tell, columns).widget)
         criteria = cards(
-            "criteria", "criterion", NEW_CRITERION, lambda *value: CriterionEditor(*value, columns, slices).widget
+            "criteria",
+            "criterion",
+            NEW_CRITERION,
+            lambda value, tell: CriterionEditor(value, tell, columns, slices).widget,
         )
         refill(self._pages[GRADING], note(_NO_GRADER), graders)
         refill(self._pages[MODELS], models, _FileFields(settings, self._save).grid([_ATTEMPTS]))

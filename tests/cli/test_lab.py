@@ -1,0 +1,53 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+import evalkit as ek
+from evalkit.cli.bundled import bundled_files
+from evalkit.cli.starter import start_workbook
+from tests.support.lab import server_port, stop_process, wait_until
+
+
+def test_lab_copies_what_is_missing_and_serves_it_on_this_python(tmp_path):
+    mine = Path("evalkit-workbooks/data/tickets.csv")
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine", encoding="utf-8")
+    foreign = tmp_path / "jupyter/kernels/python3/kernel.json"
+    foreign.parent.mkdir(parents=True)
+    foreign.write_text(json.dumps({"argv": ["no-such-python"], "display_name": "Theirs", "language": "python"}))
+    env = os.environ | {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    env |= {"JUPYTER_PATH": str(tmp_path / "jupyter"), "JUPYTER_TOKEN": "test"}
+    options = ["--new", "My refunds", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port", "0"]
+    server = subprocess.Popen([sys.executable, "-m", "evalkit", "lab", *options], env=env)
+    try:
+        port = wait_until(lambda: server.poll() is not None or server_port(tmp_path / "RUNTIME"), "JupyterLab")
+        assert server.poll() is None
+        get = build_opener(ProxyHandler({})).open
+        with get(f"http://127.0.0.1:{port}/api/kernelspecs?token=test") as response:
+            assert json.load(response)["kernelspecs"]["python3"]["spec"]["argv"][0] == sys.executable
+        with get(f"http://127.0.0.1:{port}/?token=test") as response:
+            assert "/lab/tree/my-refunds/my-refunds.ipynb" in response.url
+    finally:
+        stop_process(server)
+    assert mine.read_text(encoding="utf-8") == "mine"
+    assert all(Path("evalkit-workbooks", name).is_file() for name in bundled_files())
+
+
+def test_starting_a_task_again_keeps_the_work_done_on_it(tmp_path):
+    notebook = tmp_path / start_workbook("../refunds", tmp_path)
+    assert notebook == tmp_path / "refunds/refunds.ipynb"
+    assert len(ek.setup(notebook.with_suffix(".yaml")).workload.cases) == 4
+    for path in notebook.parent.iterdir():
+        path.write_text("mine", encoding="utf-8")
+    start_workbook("refunds", tmp_path)
+    assert [path.read_text(encoding="utf-8") for path in notebook.parent.iterdir()] == ["mine"] * 3
+
+
+def test_a_task_needs_a_name(tmp_path):
+    with pytest.raises(ek.EvalkitError, match="short name"):
+        start_workbook(" / ", tmp_path)
