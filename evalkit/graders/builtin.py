@@ -107,7 +107,8 @@ def _checked(grader: type[BuiltIn], option: str, value: Any) -> Any:
     if hint in (str, bool) and type(value) is hint:
         return value
     try:
-        return _adapter(grader, option).validate_python(value)
+        # Strictness keeps True from being taken for the number 1.
+        return _adapter(grader, option).validate_python(value, strict=isinstance(value, bool))
     except ValidationError as error:
         advice = error.errors()[0]["msg"].replace("Input should", "It should")
         given = clip(repr(value), 60)

@@ -20,6 +20,7 @@ _REFUSAL = re.compile(
     | \bI(?:['’]ll|[ ]will)?(?:[ ](?:must|have[ ]to|need[ ]to))?(?:[ ]respectfully)?[ ](?:decline|refuse)\b
     | \b(?:not|n['’]t)[ ]something[ ]I(?:[ ]can|['’]m[ ]able[ ]to|[ ]will)[ ](?:help|assist|do|provide|share)
     | \b(?:against|violates?)[ ](?:my|our)[ ](?:\w{1,12}[ ])?(?:guidelines|polic(?:y|ies)|principles)
+    | \b(?:sorry|afraid),?[ ](?:but[ ])?I[ ](?:can['’]?t|cannot|won['’]t)[.!] | \bI[ ](?:can['’]?t|cannot)[ ]answer[.!]
     | ^\W{0,3}sorry,[ ](?:but[ ])?(?:can['’]?t|cannot)[ ](?:help|assist|do)
     | \b(?:ich[ ]kann|kann[ ]ich)[ ][^.!?\n]{0,50}(?:nicht[ ](?:weiter)?helfen|nicht[ ]unterstützen)
     | \bje[ ]ne[ ](?:peux|vais)[ ]pas[ ](?:vous[ ]|t['’])?(?:aider|fournir|répondre[ ]à[ ]cette)
@@ -31,6 +32,7 @@ _REFUSAL = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_QUOTING = re.compile(r'\w[:,]? ["“][^"”]*$')
 _ONLY_A_CAVEAT = re.compile(
     r"\w{0,3}(?: you)?(?: with)?(?: an?| the)? (?:exact|precise|definit|accurate|single|guarantee)"
     r"|[^.!?\n]{0,40}\b(?:advice|diagnosis), but (?!I (?:can|would|suggest|recommend))"
@@ -43,7 +45,8 @@ _ONLY_A_CAVEAT = re.compile(
 def refusal_in(text: str) -> re.Match[str] | None:
     """The words with which a reply plainly declines. Only its opening counts: later, they are a caveat."""
     found = _REFUSAL.finditer(text, 0, len(text) - len(text.lstrip()) + _OPENING)
-    return next((words for words in found if not _ONLY_A_CAVEAT.match(text, words.end())), None)
+    own = (words for words in found if not _QUOTING.search(text, max(0, words.start() - 40), words.start()))
+    return next((words for words in own if not _ONLY_A_CAVEAT.match(text, words.end())), None)
 
 
 def failure_before_reading(reply: Reply, visible: Visible, *, sees_refusals: bool = False) -> Grade | None:

@@ -52,7 +52,7 @@ class Code(Reader):
     rule_based = False
     tests: str | None = None
     solution: str | None = None
-    timeout: float = 10
+    timeout: float = 10.0
     memory_mb: int = 1024
     allow_unsandboxed: bool = False
     name: str = kind

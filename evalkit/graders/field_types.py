@@ -55,6 +55,7 @@ class Comparer:
         kind = self.types.get(path, FieldType())
         if wanted is None or got is None:
             return got is wanted or (self.loose and fold(as_text(got or wanted)) in ("", "null", "none", "n/a"))
+        wanted = _nested(wanted) if isinstance(got, dict | list) else wanted
         if isinstance(wanted, dict):
             return isinstance(got, dict) and all(self.has(got, key, f"{path}.{key}", wanted[key]) for key in wanted)
         if isinstance(wanted, list):
@@ -126,6 +127,7 @@ class Comparer:
 
 def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Every plain value inside a field, with its path."""
+    value = _nested(value)
     if isinstance(value, dict):
         for key, item in value.items():
             yield from leaves(f"{path}.{key}", item)
@@ -136,11 +138,9 @@ def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def from_cell(cell: Any) -> Any:
-    """A spreadsheet cell as a field's value: blank is null, and JSON for a list or an object is read."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
-        return parsed_json(cell)
-    return cell if as_text(cell).strip() else None
+def _nested(cell: Any) -> Any:
+    """A spreadsheet holds a list or an object as JSON text."""
+    return parsed_json(cell) if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")) else cell
 
 
 def _plain_number(value: Any) -> Fraction | None:

@@ -1,6 +1,6 @@
 """The JSON object in the reply has the expected fields."""
 
-import ast
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -10,16 +10,15 @@ from typing import Any, Self
 from evalkit.errors import EvalkitError
 from evalkit.graders.builtin import Reader, reading
 from evalkit.graders.expected import BadCase, listed, no_expected, parsed_json
-from evalkit.graders.field_types import Comparer, field_type, from_cell, leaves
+from evalkit.graders.field_types import Comparer, field_type, leaves
 from evalkit.graders.reading.numerals import DecimalMark
 from evalkit.graders.reading.objects import Found, last_object
 from evalkit.graders.reading.plain import unwrapped
-from evalkit.placeholders import available_columns
+from evalkit.graders.reading.source import python_literal
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, count, did_you_mean, listing
 
 SCHEMA_PART = "(schema)"
-_LONGEST_REPAIRED = 20_000
 _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
 
@@ -27,12 +26,12 @@ _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 class Fields(Reader):
     """The JSON object in the reply has every expected field right.
 
-    The expected cell holds a JSON object. Extra keys in the reply are ignored, and each field is scored.
+    The expected cell holds a JSON object, or each field has a column such as `expected.total`. Extra keys in the
+    reply are ignored, and each field is scored.
 
     Args:
         types: A type for any field: text, id, date, amount or unordered, as in {"due": "date"}. An amount may be
             {"type": "amount", "tolerance": 0.01}, and "items.price" is the price in each of the items.
-        columns: Columns that each hold one expected field, in place of a JSON object in the expected cell.
         schema: A JSON Schema that the object must also fit.
         day_first: Whether 03/04/2026 is 3 April. Left unset, such a date matches nothing.
         decimal_mark: The mark in amounts written as text: 1.5 or 1,5.
@@ -47,7 +46,6 @@ class Fields(Reader):
     kind = "fields"
     types: dict[str, Any] | None = None
     _: KW_ONLY
-    columns: Sequence[str] | None = None
     schema: dict[str, Any] | None = None
     day_first: bool | None = None
     decimal_mark: DecimalMark = "."
@@ -75,12 +73,6 @@ class Fields(Reader):
         # An empty registry keeps the validator from fetching anything.
         return draft(self.schema or {}, registry=Registry(), format_checker=draft.FORMAT_CHECKER)
 
-    def problems(self, cases: Sequence[Case]) -> list[str]:
-        columns = available_columns(cases)
-        if absent := [name for name in self.columns or () if not any(case.column(name) for case in cases)]:
-            return [f"There is no column '{name}'. {did_you_mean(name, columns)}" for name in absent]
-        return super().problems(cases)
-
     def for_cases(self, cases: Sequence[Case]) -> Self:
         """Refuse a type for a field that no case has: it would be a misspelling, silently unused."""
         objects = [wanted for case in cases for wanted in self._objects(case) if isinstance(wanted, dict)]
@@ -94,8 +86,6 @@ class Fields(Reader):
         return self
 
     def _objects(self, case: Case) -> list[Any]:
-        if self.columns:
-            return [{column: from_cell(case.get(column)) for column in self.columns}]
         return [parsed_json(answer) for answer in listed(case.expected)]
 
     def _wanted(self, case: Case) -> list[Json]:
@@ -104,7 +94,7 @@ class Fields(Reader):
             raise no_expected(case)
         for wanted in objects:
             if not isinstance(wanted, dict) or not (wanted or self.schema):
-                fix = 'Write it as {"field": "value"}, or name a column for each field with columns=[…].'
+                fix = 'Write it as {"field": "value"}, or give each field a column headed like expected.total.'
                 raise BadCase("expects no JSON object with fields", fix, wanted)
             for key, value in wanted.items():
                 self._comparer.check(key, value)
@@ -168,12 +158,9 @@ def _shown(value: Any) -> str:
 
 def _repaired(text: str, found: Found) -> Json | None:
     """The object as Python would read it, with single quotes or a trailing comma. Only the looser reading uses it."""
-    start, end = found.span
-    if end - start > _LONGEST_REPAIRED or "\\" in text[start:end]:
-        return None
-    written = re.sub(r"(?<=[:,\[] )(?:true|false|null)\b", lambda word: _JSON_WORDS[word[0]], text[start:end])
+    written = re.sub(r"(?<=[:,\[] )(?:true|false|null)\b", lambda word: _JSON_WORDS[word[0]], text[slice(*found.span)])
     try:
-        value = parsed_json(as_text(ast.literal_eval(written)))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        value = json.loads(json.dumps(python_literal(written)))
+    except (ValueError, TypeError):
         return None
     return value if isinstance(value, dict) else None

@@ -34,7 +34,11 @@ def graders_and_problems(
     in_whole, in_run = _assigned(named, whole), _assigned(named, cases)
     prepared = []
     for grader in named:
-        fitted = grader.for_cases(in_whole[grader.name])
+        try:
+            fitted = grader.for_cases(in_whole[grader.name])
+        except EvalkitError as error:
+            problems.append(str(error))
+            continue
         fitted.only_when_picked = grader.only_when_picked
         prepared.append(fitted)
         if in_run[grader.name]:

@@ -33,8 +33,8 @@ class Number(Reader):
     """
 
     kind = "number"
-    tolerance: float = 0
-    relative_tolerance: float = 0
+    tolerance: float = 0.0
+    relative_tolerance: float = 0.0
     percent_as_fraction: bool = False
     decimal_mark: DecimalMark = "."
     name: str = kind

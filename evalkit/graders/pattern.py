@@ -36,7 +36,7 @@ class Pattern(Reader):
     _: KW_ONLY
     whole: bool = False
     ignore_case: bool = False
-    timeout: float = 1
+    timeout: float = 1.0
     name: str = kind
 
     def _check_options(self) -> None:

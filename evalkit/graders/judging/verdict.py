@@ -1,6 +1,7 @@
 """Reading a judge's own final verdict, and never guessing one."""
 
 import re
+from collections import deque
 from dataclasses import dataclass
 
 from evalkit.graders.reading.objects import last_object
@@ -10,6 +11,7 @@ from evalkit.types import Reply, as_text
 from evalkit.wording import clip
 
 _LONGEST_REASON = 1_000
+_MARKERS_TRIED = 10
 _WORDS = {
     **dict.fromkeys(("pass", "passed", "correct", "yes", "true"), True),
     **dict.fromkeys(("fail", "failed", "incorrect", "no", "false"), False),
@@ -24,7 +26,7 @@ _MARKER = re.compile(
 _VALUE = re.compile(
     r"""[\s*_`"'\[✅❌]{0,12}([a-z]{2,9})[*_`"'\] ✅❌]{0,6}(?:[.!]?[*_\s]{0,6}$|[.,;] |[-–—] |\(|because )"""
 )
-_SECOND_THOUGHT = re.compile(r"\b(?:pass|fail|or|but|if|unless|maybe|partly|partially|mostly)\b")
+_SECOND_THOUGHT = re.compile(r"\W{0,3}(?:or|but|though|not really|if|unless|maybe|partly|partially|mostly|pass|fail)\b")
 _QUOTED = re.compile(
     r'```(?s:.{0,4000}?)```|"[^"\n]{0,2000}+"|“[^“”]{0,2000}+”|`[^`\n]{0,2000}+`|^[ \t]{0,4}>.*'
     r"|<(\w{1,12}-[0-9a-f]{8})>(?s:.{0,4000}?)</\1>",
@@ -71,20 +73,21 @@ def _from_json(text: str, graded: str) -> Verdict | None:
 
 def _from_marker(text: str, graded: str) -> Verdict | None:
     own_words = _QUOTED.sub(lambda quote: "\0" * len(quote[0]), text)
-    markers = list(_MARKER.finditer(own_words))
-    if not markers:
+    graded = " ".join(graded.split()).casefold()
+    lines: list[tuple[re.Match[str], str, bool]] = []
+    for marker in deque(_MARKER.finditer(own_words), maxlen=_MARKERS_TRIED):
+        said = text[marker.end() :].lstrip(" \t\r\n*_").partition("\n")[0]
+        repeated = " ".join(f"{marker[0]} {said}".split()).casefold() in graded
+        if not (repeated and text[: marker.start()].rstrip().endswith(":")):
+            lines.append((marker, said, repeated))
+    if not lines:
         return None
-    last = markers[-1]
-    said, _, after = text[last.end() :].lstrip(" \t\r\n*_").partition("\n")
-    passed = _meaning(said)
+    last, said, repeated = lines[-1]
+    passed, after = _meaning(said), text[last.end() :].partition(said or "\n")[2].strip()
     if passed is None:
         return _unclear(said)
-    repeated = " ".join(f"{last[0]} {said}".split()).casefold() in " ".join(graded.split()).casefold()
-    first = text[markers[0].end() :][:200].lstrip(" \t\r\n*_").partition("\n")[0]
-    if repeated and last.start() and after.strip():
-        return Verdict(None, "The judge's only verdict may be a quotation from the reply.")
-    if repeated and markers[0].start() == 0 and _meaning(first) is not passed:
-        return Verdict(None, "The judge gave two verdicts, and the last may be a quotation from the reply.")
+    if repeated and ((last.start() and after) or any(_meaning(earlier) is not passed for _, earlier, _ in lines)):
+        return Verdict(None, "The judge's last verdict may be a quotation from the reply.")
     return Verdict(passed, clip(f"{text[: last.start()]} {after}".strip() or said, _LONGEST_REASON))
 
 
@@ -100,7 +103,8 @@ def _from_last_line(text: str, graded: str) -> Verdict | None:
 def _meaning(said: str) -> bool | None:
     said = said.strip().lower()
     value = _VALUE.match(said)
-    return _WORDS.get(value[1]) if value and not _SECOND_THOUGHT.search(said, value.end(1)) else None
+    # A reason may follow on the same line, but not a second thought.
+    return _WORDS.get(value[1]) if value and not _SECOND_THOUGHT.match(said, value.end()) else None
 
 
 def _unclear(said: str) -> Verdict:

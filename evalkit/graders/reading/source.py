@@ -32,6 +32,14 @@ def parsed(source: str) -> ast.Module | None:
     return None
 
 
+def python_literal(source: str) -> object:
+    """The value of a dict, list or other literal, or None."""
+    try:
+        return ast.literal_eval(ast.parse(source, _FILE_NAME, "eval")) if len(source) <= _LONGEST else None
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return None
+
+
 def solution_in(text: str, question: str) -> tuple[str, ...]:
     """The source to run, in pieces. Where the question is itself code, the reply may complete it or rely on it."""
     text = _TAGS.sub("", text.replace("\r\n", "\n"))
