@@ -1,12 +1,15 @@
 """`load_run`: a run from wherever it is kept."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from evalkit.api.result import Run
 from evalkit.errors import EvalkitError
+from evalkit.exchange.bundle import MANIFEST, read_bundle
+from evalkit.exchange.carrying import beside_name, carried_entries, files_of, read_shared
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.store import read_run, run_folders
-from evalkit.runs.stored import RECORD
+from evalkit.runs.stored import CASES, RECORD, StoredRun
 from evalkit.wording import did_you_mean, listing
 
 
@@ -18,25 +21,72 @@ def load_run(path: PathLike, id: str | None = None) -> Run:
     Example:
         >>> cases = [{"input": "2 + 2?", "expected": "4", "bot": "4"}]
         >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
-        >>> ek.load_run(run.path).score.passed
+        >>> ek.load_run(run.export("sums.zip")).score.passed
         1
     """
     source = Path(path).expanduser()
-    if source.name == RECORD:
-        source = source.parent
     if not source.exists():
         raise EvalkitError(f"There is no run at {shown_path(source)}. ek.history() lists the stored ones.")
-    if (source / RECORD).exists():
-        return Run(read_run(source))
-    folders = {folder.name: folder for folder in run_folders(source) if (folder / RECORD).exists()}
-    return Run(read_run(folders[choose(list(folders), id, source)]))
+    if source.name == RECORD and source.with_name(CASES).exists():
+        source = source.parent
+    stored = _from_folder(source, id) if source.is_dir() else _from_file(source, id)
+    if id not in (None, stored.id, stored.record.get("export", {}).get("id")):
+        choose([stored.id], id, source)
+    return Run(stored)
 
 
-def choose(ids: list[str], wanted: str | None, source: Path) -> str:
+def choose(ids: Collection[str], wanted: str | None, source: Path) -> str:
     if not ids:
-        raise EvalkitError(f"{shown_path(source)} holds no run. Give a run's folder, a bundle or a shared notebook.")
+        raise EvalkitError(
+            f"{shown_path(source)} holds no run that evalkit can open. "
+            "Give a run's folder, a .zip export, a shared notebook or another tool's log."
+        )
     if wanted is None and len(ids) > 1:
         raise EvalkitError(f"{shown_path(source)} holds several runs. Pick one with id=: {listing(ids, last='or')}.")
     if wanted is not None and wanted not in ids:
         raise EvalkitError(f"{shown_path(source)} holds no run '{wanted}'. {did_you_mean(wanted, ids)}")
-    return wanted or ids[0]
+    return wanted or next(iter(ids))
+
+
+def _from_folder(source: Path, wanted: str | None) -> StoredRun:
+    if (source / MANIFEST).exists() and (source / RECORD).exists():
+        return _opened(read_bundle(source), source)
+    if (source / RECORD).exists():
+        return read_run(source)
+    folders = {folder.name: folder for folder in run_folders(source) if (folder / RECORD).exists()}
+    return read_run(folders[choose(folders, wanted, source)]) if folders else _from_other_tool(source, wanted)
+
+
+def _from_file(source: Path, wanted: str | None) -> StoredRun:
+    if source.suffix.lower() == ".ipynb":
+        return _from_notebook(source, wanted)
+    if source.suffix.lower() == ".zip":
+        return _opened(read_bundle(source), source)
+    return _from_other_tool(source, wanted)
+
+
+def _from_notebook(source: Path, wanted: str | None) -> StoredRun:
+    """A run's id gives its last state in the notebook, and an export's id that very state."""
+    entries = carried_entries(read_shared(source))
+    latest = {entry["id"]: entry for entry in entries}
+    entry = next((e for e in entries if e["export"] == wanted), None) or latest[choose(latest, wanted, source)]
+    files = files_of(entry, source)
+    if files is None:
+        raise EvalkitError(
+            f"The run {entry['id']} was too large to carry in {shown_path(source)}. "
+            f"Ask its sender for {beside_name(entry)}, and put it in the same folder."
+        )
+    return _opened(files, source)
+
+
+def _from_other_tool(source: Path, wanted: str | None) -> StoredRun:
+    runs: dict[str, StoredRun] = {}
+    return runs[choose(runs, wanted, source)]
+
+
+def _opened(files: dict[str, bytes], source: Path) -> StoredRun:
+    from evalkit.exchange.opening import open_run
+
+    stored = open_run(files, shown_path(source))
+    stored.sealed = False  # Its recipient may grade it too.
+    return stored

@@ -1,0 +1,106 @@
+"""The card's section on exports: the id to quote, and how the score has moved since."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import score_of
+from evalkit.hashing import digest, short
+from evalkit.runs.exports import exports_beside
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Json
+from evalkit.wording import count, listing, percent
+
+_MOST_SHOWN = 3
+
+
+def standing(stored: StoredRun, rows: Sequence[Row]) -> Json:
+    """What an export's line keeps of a run, to explain a later change."""
+    record, score = stored.record, score_of(rows)
+    harness, task_set = record["harness"], record.get("task_set") or {}
+    asked = [record.get(key) for key in ("system_prompt", "endpoint")]
+    asked += [harness.get(key) for key in ("prompt", "examples", "tools", "attempts", "draw")]
+    model = (record.get("keys") or {}).get("responders") or [stored.id]
+    return {
+        "workload": stored.workload,
+        "run": stored.id,
+        "asked": short(digest([asked, model[0], task_set.get("holdout")])),
+        "cases": task_set.get("version"),
+        "graders": short(digest(record.get("graders"))),
+        **{name: score[name] for name in ("passed", "total", "value")},
+        "unanswered": sum(row.outcome == "error" or row.cause == "not_run" for row in rows),
+        "ungraded": sum(row.grader_outcome == "ungraded" for row in rows),
+        "by_people": short(digest([[*row.slot, row.outcome] for row in rows if row.outcome != row.grader_outcome])),
+    }
+
+
+def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+    """Covers exports of this run, and of those that asked the same model the same way before it was made."""
+    if export := stored.record.get("export"):
+        return _opened(export, rows)
+    lines = [line for line in exports_beside(stored) if _is_sound(line)]
+    if not lines:
+        return None
+    now, started = standing(stored, rows), (stored.record.get("time") or {}).get("start") or ""
+    own = [line for line in lines if line["run"] == stored.id]
+    before = [line for line in lines if line["asked"] == now["asked"] and line["time"] <= started]
+    latest = {(line["run"], line["passed"], line["total"], line["value"]): line for line in [*before, *own]}
+    moved = [line for line in latest.values() if _figures(line) != _figures(now)]
+    current = [line for line in own if _figures(line) == _figures(now)]
+    notes = [_drift(line, now) for line in moved[-_MOST_SHOWN:]]
+    said = [f"Exported on {shown_day(line['time'])} as {line['id']}." for line in current[-1:]]
+    return {"notes": notes, "lines": said} if notes or said else None
+
+
+def shown_day(stamp: str) -> str:
+    """`3 March 2026`."""
+    try:
+        day = datetime.fromisoformat(stamp).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        return stamp
+    return f"{day.day} {day:%B %Y}"
+
+
+def _opened(export: Json, rows: Sequence[Row]) -> Json:
+    then, now = export["score"], score_of(rows)
+    moved = _figures(then) != _figures(now)
+    said = f"Export {export['id']}, made on {shown_day(export['time'])}."
+    return {
+        "notes": [f"{_then_and_now(then | export, now)}, because people's grades changed."] if moved else [],
+        "lines": [said, *(f"Withheld: {sentence}" for sentence in export["withheld"])],
+    }
+
+
+def _figures(score: Json) -> tuple[int, int, bool]:
+    return score["passed"], score["total"], score["value"] is None
+
+
+def _then_and_now(then: Json, now: Json) -> str:
+    shown = ["no result" if score["value"] is None else percent(score["value"]) for score in (then, now)]
+    if shown[0] == shown[1]:
+        shown = [f"{score['passed']:,} of {score['total']:,}" for score in (then, now)]
+    return f"{shown[0].capitalize()} as exported on {shown_day(then['time'])} ({then['id']}), {shown[1]} now"
+
+
+def _drift(then: Json, now: Json) -> str:
+    answered, graded = (then[name] - now[name] for name in ("unanswered", "ungraded"))
+    same_run = then["run"] == now["run"]
+    reasons = {
+        "the cases or their labels changed": then["cases"] != now["cases"],
+        "the graders changed": then["graders"] != now["graders"],
+        "people's grades changed": then["by_people"] != now["by_people"],
+        f"{count(answered, 'more call')} brought a reply": same_run and answered > 0,
+        f"{count(graded, 'more reply', 'more replies')} could be graded": same_run and graded > 0,
+    }
+    because = listing(reason for reason, holds in reasons.items() if holds)
+    return f"{_then_and_now(then, now)}, because {because or 'the replies or their grades are not the same'}."
+
+
+def _is_sound(line: Json) -> bool:
+    texts = ("id", "time", "run", "asked", "graders", "by_people")
+    return (
+        all(isinstance(line.get(name), str) for name in texts)
+        and all(isinstance(line.get(name), int) for name in ("passed", "total", "unanswered", "ungraded"))
+        and isinstance(line.get("value", ""), float | None)
+        and "cases" in line
+    )

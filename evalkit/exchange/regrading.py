@@ -1,0 +1,36 @@
+"""Grading stored replies again with the recorded rule-based graders. Nothing here runs code or calls a model."""
+
+from collections.abc import Mapping
+
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Grader
+from evalkit.graders.grading import grade_by_rule
+from evalkit.graders.registry import BUILT_IN, from_record
+from evalkit.types import Case, Json, Reply
+
+VERDICT = ("passed", "cause", "score", "answer")
+WORDING = ("reason", "parts")
+
+
+def rule_based_graders(record: Json) -> dict[str, Grader]:
+    """By name. Judges, code, users' functions and whatever this version can't rebuild are left out."""
+    graders = {}
+    for entry in record.get("graders") or ():
+        kind = BUILT_IN.get(str(entry.get("kind")))
+        try:
+            grader = from_record(entry) if kind and kind.rule_based else None
+        except (EvalkitError, TypeError, ValueError):
+            continue
+        if grader and grader.rule_based:
+            graders[grader.name] = grader
+    return graders
+
+
+def regrade(graders: Mapping[str, Grader], reply: Json, case: Case) -> dict[str, Json]:
+    """Each grader's entry for one reply, by name."""
+    entries = grade_by_rule(list(graders.values()), Reply.from_json(reply), case)["grades"]
+    return {entry["name"]: entry for entry in entries}
+
+
+def differing(stored: Json, fresh: Json, parts: tuple[str, ...]) -> list[str]:
+    return [part for part in parts if stored.get(part) != fresh.get(part)]
