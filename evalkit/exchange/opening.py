@@ -74,7 +74,7 @@ def _odd_keys(line: Json) -> Iterator[str]:
     for key, value in line.items():
         if value is not None and key in _KINDS and not _fits(value, _KINDS[key]):
             yield key
-    for part in (*(line.get("grades") or ()), line.get("error") or {}):
+    for part in filter(None, (*(line.get("grades") or ()), line.get("error"))):
         yield from _odd_keys(part)
 
 
