@@ -20,7 +20,7 @@ from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import expectation, score_of
 from evalkit.analysis.values import shown_time
-from evalkit.analysis.verdict import GAP_WORTH_FINDING, outcome_words, points, verdict
+from evalkit.analysis.verdict import GAP_WORTH_FINDING, heading, points, verdict
 from evalkit.errors import EvalkitError
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.stats import paired
@@ -62,7 +62,7 @@ def comparison_summary(a: Side, b: Side) -> Json:
         "notes": [*filter(None, [omitted]), *_notices(records, labels, shared, len(same_replies))],
         "footnotes": list(_footnotes(records, all_shared=omitted is None)),
     }
-    return summary | {"headline": outcome_words(summary), "verdict": verdict(summary)}
+    return summary | {"headline": heading(summary), "verdict": verdict(summary)}
 
 
 def comparable_cases(sides: Sequence[Side]) -> list[Shared]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from math import fsum, inf
+from math import fsum, inf, isclose
 from numbers import Real
 
 from evalkit.analysis.comparison import comparable_cases
@@ -50,7 +50,7 @@ def ranking_summary(
     sides: Sequence[Side], contests: Sequence[Contest], weights: Mapping[str, float] | None, panels: Sequence[Json]
 ) -> Json:
     """Each of `panels` holds one rater's pairwise choices in the contest at its position `contest`."""
-    tables = [
+    tables: list[Json] = [
         table_summary(contest.sides, contest.labels, contest.shared)
         | {
             "preferences": [
@@ -89,7 +89,12 @@ def _headline(table: Json) -> str:
 
 def _overall_headline(overall: Json) -> str:
     best = overall["lines"][0]
-    return f"{best['label']} has the highest weighted total" if best["total"] else "Scores side by side"
+    return f"Highest weighted total: {_highest(overall['lines'])}" if best["total"] else "Scores side by side"
+
+
+def _highest(lines: Sequence[Json]) -> str:
+    top = lines[0]["total"]["value"]
+    return listing(line["label"] for line in lines if line["total"] and isclose(line["total"]["value"], top))
 
 
 def checked_weights(weights: Mapping[str, float], contests: Sequence[Contest]) -> dict[str, float]:
@@ -151,15 +156,19 @@ def _ranges(lines: Sequence[Json], names: Sequence[str], shares: Sequence[float]
 
 
 def _total_advice(lines: Sequence[Json], ranges: Sequence[Json]) -> list[str]:
-    best, total = lines[0]["label"], lines[0]["total"]
-    close = [line["label"] for line in lines[1:] if line["total"]["high"] >= total["low"]]
+    total = lines[0]["total"]
+    close = [
+        line["label"]
+        for line in lines[1:]
+        if line["total"]["high"] >= total["low"] and not isclose(line["total"]["value"], total["value"])
+    ]
     overlap = f", though its interval overlaps that of {listing(close)}" if close else ""
     figure = f"{percent(total['value'])} (95% interval {percent(total['low'])} to {percent(total['high'])})"
-    advice = [f"With these weights, {best} has the highest total, {figure}{overlap}."]
+    advice = [f"With these weights, the highest total is {figure}, for {_highest(lines)}{overlap}."]
     turns = [(found, end) for found in ranges for end in ("low", "high") if found[end]["rival"] is not None]
     if not turns:
         return [*advice, "No change to any one weight would put another ahead."] if ranges else advice
-    found, end = min(turns, key=lambda turn: abs(turn[0][turn[1]]["weight"] - turn[0]["weight"]))
+    found, end = min(turns, key=lambda turn: round(abs(turn[0][turn[1]]["weight"] - turn[0]["weight"]), 9))
     move = f"{'fell below' if end == 'low' else 'rose above'} {percent(found[end]['weight'])}"
     weight = f"the weight of {found['workload']}, now {percent(found['weight'])},"
     return [*advice, f"{found[end]['rival']} would lead if {weight} {move}."]

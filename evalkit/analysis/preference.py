@@ -64,7 +64,7 @@ def preference_summary(shared: Sequence[Shared], labels: Sequence[str], panel: J
     clusters: list[list[Game]] = [[(a, b, float(result)) for a, b, result in found] for found in games.values()]
     ratings = bradley_terry(clusters, len(labels))
     beaten_by = _beaten_by(list(games.values()), len(labels))
-    lines = [
+    lines: list[Json] = [
         {"label": label, "position": side, "rank": 1 + len(beaten_by[side]), **_record(side, clusters)}
         | {"rating": asdict(ratings[side]) if ratings else None}
         | {

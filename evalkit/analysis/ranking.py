@@ -8,7 +8,8 @@ from evalkit.analysis.breakdown import cut_shared, standing
 from evalkit.analysis.criteria import MET, MISSED, assess_criteria, criteria_of, overall_status
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Shared, Side, holds_without_errors, left_out, outcomes, rows_of
-from evalkit.analysis.score import expectation, headline, score_of
+from evalkit.analysis.score import expectation, score_of
+from evalkit.analysis.verdict import passed_words
 from evalkit.stats import paired
 from evalkit.stats.differences import direction
 from evalkit.stats.significance import holm
@@ -23,7 +24,7 @@ _SLICES_NAMED = 6
 def table_summary(sides: Sequence[Side], labels: Sequence[str], shared: Sequence[Shared]) -> Json:
     """`lines` run from the best down, and each gives its run's `position` among the sides."""
     criteria = _criteria(sides)
-    lines = [
+    lines: list[Json] = [
         {"label": label, "position": position, "id": side.stored.id, **standing(rows_of(shared, position))}
         | {"criteria": assess_criteria(side.stored, side.rows, criteria)}
         for position, (label, side) in enumerate(zip(labels, sides, strict=True))
@@ -36,7 +37,9 @@ def table_summary(sides: Sequence[Side], labels: Sequence[str], shared: Sequence
     choice = _choice(lines) if criteria else None
     pick = choice or (lines[0] if scored else None)
     for_people = _slices_for_people(sides, shared, pick["position"], criteria) if pick else []
-    advice = [_leader(lines), _recommendation(lines, choice) if criteria else _bargain(lines)] if scored else []
+    advice = [_leader(lines), _bargain(lines)] if scored else []
+    if scored and criteria:
+        advice = [_recommendation(lines, choice), _leader(lines)]
     if pick and for_people:
         named = (
             f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people
@@ -117,14 +120,13 @@ def _choice(lines: Sequence[Json]) -> Json | None:
 
 def _leader(lines: Sequence[Json]) -> str:
     best, score = lines[0], lines[0]["score"]
-    result = f"{headline(score)}, 95% interval {percent(score['low'])} to {percent(score['high'])}"
+    result = f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
     if best["tied_with"]:
         level = listing(best["tied_with"], limit=5, last="or")
-        return f"No single winner: {best['label']} can't be told apart from {level} on these cases. For it, {result}."
+        return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
     alone = sum(line["rank"] is not None for line in lines) == 1
-    return (
-        f"{best['label']} {'is the only run with a result' if alone else 'did better than every other run'}: {result}."
-    )
+    standing_alone = "is the only run with a result" if alone else "did better than every other run"
+    return f"{best['label']} {standing_alone}: it passed {result}."
 
 
 def _recommendation(lines: Sequence[Json], choice: Json | None) -> str:

@@ -18,19 +18,36 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}".rstrip("0").rstrip(".")
 
 
-def outcome_words(summary: Json) -> str:
-    """The finding alone, short enough for a heading."""
+def _outcome(summary: Json) -> str:
     a, b = (side["label"] for side in summary["sides"])
     if summary["winner"]:
         return f"{b} did better than {a}" if summary["winner"] == "b" else f"{a} did better than {b}"
     if summary["rests_on_errors"]:
         return f"No winner can be named between {a} and {b}"
+    if _is_one_configuration(summary):
+        return f"Neither {a} nor {b} did better"
     return f"There is not enough evidence to say whether {a} or {b} is better"
+
+
+def heading(summary: Json) -> str:
+    if summary["winner"]:
+        return _outcome(summary)
+    if summary["rests_on_errors"]:
+        return "No winner: the gap rests on errors"
+    return (
+        "The same set-up twice: run-to-run variance"
+        if _is_one_configuration(summary)
+        else "Not enough evidence for a winner"
+    )
+
+
+def _is_one_configuration(summary: Json) -> bool:
+    return not _inputs(summary, False) and not _inputs(summary, None)
 
 
 def verdict(summary: Json) -> str:
     sentences = [
-        f"{outcome_words(summary)}: {_gap(summary)}, and {_cause(summary)}.",
+        f"{_outcome(summary)}: {_gap(summary)}, and {_cause(summary)}.",
         _unreported(summary),
         _next(summary),
     ]
@@ -46,12 +63,12 @@ def _gap(summary: Json) -> str:
     where = f"on the {count(summary['cases'], 'case')} that they share, " if summary["left_out"] else ""
     who = "it" if summary["winner"] else "the second"
     return (
-        f"{where}{who} passed {_passed(subject['score'])} against {_passed(other['score'])}, a gap of {gap} points "
-        f"(95% interval {points(low)} to {points(high)}, {p_text(summary['p_value'])})"
+        f"{where}{who} passed {passed_words(subject['score'])} against {passed_words(other['score'])}, "
+        f"a gap of {gap} points (95% interval {points(low)} to {points(high)}, {p_text(summary['p_value'])})"
     )
 
 
-def _passed(score: Json) -> str:
+def passed_words(score: Json) -> str:
     errors = f", with {count(score['errors'], 'error')}" if score["errors"] else ""
     unit = " attempts" if score["attempts"] > 1 else ""
     return f"{score['passed']:,} of {score['total']:,}{unit} ({percent(score['value'])}{errors})"
@@ -109,7 +126,14 @@ def _next(summary: Json) -> str:
         return (
             "" if differing else "A gap this large seldom comes by chance, so look for a change that no record shows."
         )
+    if _is_one_configuration(summary):
+        return ""
     if summary["cases_to_settle"] is None:
         return "Any real gap is likely to be small."
     size = "of this size" if summary["difference"] else f"of {GAP_WORTH_FINDING * 100:.0f} points, if there is one"
-    return f"It would take about {count(summary['cases_to_settle'], 'case')} to settle a gap {size}."
+    split = (
+        "The interval leaves out zero, but the exact test can't rule out chance. "
+        if summary["low"] * summary["high"] > 0
+        else ""
+    )
+    return f"{split}It would take about {count(summary['cases_to_settle'], 'case')} to settle a gap {size}."

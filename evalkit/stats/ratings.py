@@ -44,7 +44,7 @@ def bradley_terry(cases: Sequence[Sequence[Game]], players: int) -> list[Estimat
 
 
 def _win_chance(sides: Array, strengths: Array) -> Array:
-    return 1 / (1 + np.exp(-sides @ strengths))
+    return np.reciprocal(1 + np.exp(-sides @ strengths))
 
 
 def _fit(sides: Array, results: Array) -> tuple[Array, Array]:
@@ -58,4 +58,4 @@ def _fit(sides: Array, results: Array) -> tuple[Array, Array]:
         strengths += step / max(longest, 1)
         if longest < 1e-9:
             break
-    return strengths, covariance
+    return strengths, covariance.astype(np.float64)

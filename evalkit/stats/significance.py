@@ -16,7 +16,7 @@ _RANDOM_FLIPS = 20_000
 
 def sign_flip(differences: Iterable[Fraction | int]) -> float:
     """The chance of a total this far from zero if each sign were a coin's toss. On ±1s it is exact McNemar."""
-    moved = Counter(difference for difference in differences if difference)
+    moved = {Fraction(difference): times for difference, times in Counter(differences).items() if difference}
     if not moved:
         return 1.0
     scale = lcm(*(difference.denominator for difference in moved))
@@ -24,7 +24,7 @@ def sign_flip(differences: Iterable[Fraction | int]) -> float:
     sizes: Counter[int] = Counter()
     for difference, times in moved.items():
         sizes[abs(int(difference * scale)) // unit] += times
-    observed = abs(sum(difference * times for difference, times in moved.items())) * scale // unit
+    observed = abs(sum(int(difference * scale) * times for difference, times in moved.items())) // unit
     span = sum(size * times for size, times in sizes.items())
     if span * (sizes.total() - max(sizes.values()) + 10) > _MOST_EXACT_STEPS:
         return _flip_at_random(sizes, observed)
@@ -72,7 +72,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _log_combinations(size: int, choices: Iterable[int]) -> NDArray[np.float64]:
-    return lgamma(size + 1) - np.array([lgamma(chosen + 1) + lgamma(size - chosen + 1) for chosen in choices])
+    return np.array([lgamma(size + 1) - lgamma(chosen + 1) - lgamma(size - chosen + 1) for chosen in choices])
 
 
 def _tidy(p_value: float) -> float:

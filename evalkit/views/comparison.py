@@ -15,6 +15,7 @@ from evalkit.views.tables import SCORE_HEADERS, Block, Heading, Table, score_cel
 from evalkit.wording import duration, listing, money, percent
 
 SAME_WORDS = {True: "same", False: "differs", None: "not reported"}
+_MOVES_LISTED = 5
 _CONTEXT = 160
 _MOST_WORDS_TO_DIFF = 4_000
 
@@ -54,8 +55,13 @@ def comparison_blocks(summary: Json) -> Iterator[Block]:
         yield f"Changed {change['what']}: " + (f"{change['a']} to {change['b']}" if change["brief"] else marked)
     yield " ".join(f"{name.title()}: {listing(summary[name]) or 'none'}." for name in ("gained", "lost"))
     for title, lines in (("Slice", summary["slices"]), ("Field", summary["fields"])):
-        if moved := [line for line in lines if line["difference"]]:
-            yield Table([f"{title} that moved", "A", "B", "Points", "Likely range", ""], list(map(_gap_cells, moved)))
+        moved = sorted(
+            (line for line in lines if line["difference"]), key=lambda line: (line["p_value"], -abs(line["difference"]))
+        )
+        if moved := moved[: max(_MOVES_LISTED, sum(bool(line["real"]) for line in lines))]:
+            yield Table(
+                [f"{title}s that moved most", "A", "B", "Points", "Likely range", ""], list(map(_gap_cells, moved))
+            )
     if measures := _measures(summary):
         yield Table(["", "A", "B", "Change, with its likely range"], measures)
     yield from (f"Note: {note}" for note in summary["notes"])

@@ -50,9 +50,7 @@ def _chart(workload: str, lines: Sequence[Json], baseline: Json | None) -> Marku
     x = alt.X(
         "number:Q", scale=scale, axis=alt.Axis(values=numbers, format="d", grid=False, title="Run, in order of time")
     )
-    y = alt.Y(
-        "value:Q", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title=None)
-    )
+    y = alt.Y("value:Q", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", values=[0, 0.5, 1], title=None))
     runs, marks = (alt.Chart(alt.InlineData(values)).encode(x=x) for values in (scored, changes))
     layers = [
         runs.mark_circle(size=80, opacity=1).encode(y=y),

@@ -112,11 +112,11 @@ def _range_table(overall: Json) -> Table:
             percent(found["weight"]),
             f"{percent(found['low']['weight'])} to {percent(found['high']['weight'])}",
         ]
-        + [found[end]["rival"] or "" for end in ("low", "high")]
+        + [found[end]["rival"] or "–" for end in ("low", "high")]
         for found in overall["ranges"]
     ]
     return Table(
-        ["Workload", "Weight", f"{overall['lines'][0]['label']} leads from", "Leader below", "Leader above"], rows
+        ["Workload", "Weight", f"{overall['lines'][0]['label']} leads at a weight of", "Below that", "Above that"], rows
     )
 
 
