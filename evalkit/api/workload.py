@@ -1,8 +1,9 @@
 """`Workload`."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
+from evalkit.api.benchmarks import benchmark_settings
 from evalkit.api.cases import Cases, load_cases
 from evalkit.types import Case
 from evalkit.views.render import View
@@ -16,6 +17,10 @@ class Workload(WorkloadSpec, View):
     `cases` is whatever `load_cases` takes. `prompt` and `system` may name any column as `{{ column }}`; nothing else
     is added to them. `examples` are solved cases, or `(input, answer)` pairs, shown to the model before each case.
     With no `graders`, a person grades every reply in `run.review()`.
+
+    `tools` are JSON Schema definitions, or the name of the column that holds each case's. Given as functions or
+    `Tool`s they are really run: the model loops until it answers or has had `step_limit` turns (10 unless given), and
+    each attempt starts from its own copy of `state`, which is data or a function of the case.
 
     Example:
         >>> cases = ek.load_cases("data/tickets.csv")
@@ -35,6 +40,8 @@ class Workload(WorkloadSpec, View):
         system: str | None = None,
         examples: Any = (),
         tools: Any = (),
+        state: Any = None,
+        step_limit: int | None = None,
         criteria: Any = (),
     ) -> None:
         super().__init__(
@@ -46,8 +53,31 @@ class Workload(WorkloadSpec, View):
             system=system,
             examples=_load_examples(examples),
             tools=tools,
+            state=state,
+            step_limit=step_limit,
             criteria=criteria,
         )
+
+    @classmethod
+    def benchmark(
+        cls,
+        name: str,
+        *,
+        n: int | None = None,
+        seed: int = 0,
+        subset: str | None = None,
+        revision: str | None = None,
+        source: Any = None,
+    ) -> Self:
+        """A public benchmark with its usual prompt and grader: gsm8k, mmlu, arc, bbh or humaneval.
+
+        `n` draws a seeded sample. `source` is another copy of the data set: a hub address, a folder or a `Dataset`.
+
+        Example:
+            >>> workload = ek.Workload.benchmark("gsm8k", n=50)  # doctest: +SKIP
+        """
+        title, settings = benchmark_settings(name, n=n, seed=seed, subset=subset, revision=revision, source=source)
+        return cls(title, **settings)
 
     def _html(self) -> str:
         return workload_html(self)

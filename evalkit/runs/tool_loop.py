@@ -1,13 +1,100 @@
 """An agent's attempt: the model calls tools until it answers or reaches the step limit."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
-from evalkit.errors import EvalkitError
+from evalkit.files import now
+from evalkit.hashing import digest, short
+from evalkit.models.keys import redact_all
+from evalkit.models.threads import UserCodeError
 from evalkit.runs.plan import Job
-from evalkit.types import Json, Request
-from evalkit.workload.tools import Toolbox
+from evalkit.runs.stored import is_reply
+from evalkit.runs.usage import totals
+from evalkit.types import Json, Message, Request, as_text
+from evalkit.workload.snapshots import snapshot
+from evalkit.workload.tools import Toolbox, ToolError
+
+_SUMMED = ("input_tokens", "output_tokens", "cost_usd", "latency_s")
+_SUMMED_EXTRAS = ("reasoning_tokens", "cached_tokens", "cache_write_tokens")
+_FROM_LAST_STEP = ("text", "reasoning", "finish_reason", "served_model", "sent", "time")
+_NO_ARGUMENTS = {"arguments": "{}"}
 
 
 async def run_agent(job: Job, toolbox: Toolbox, step: Callable[[Request], Awaitable[Json]]) -> Json:
     """The attempt's reply line. `step` makes one stored model call, and gives a reply line or an `error` line."""
-    raise EvalkitError("This toolbox has no functions to run.")
+    try:
+        state = await toolbox.fresh_state(job.case)
+    except UserCodeError as error:
+        failure = {"cause": "app_error", "message": f"The function that makes the state raised {error}"}
+        return {"error": failure, "time": now(), "retries": 0}
+    sent = list(job.request.messages)
+    steps: list[Json] = []
+    transcript: list[Message] = []
+    while len(steps) < toolbox.step_limit:
+        line = await step(replace(job.request, messages=list(sent)))
+        if not is_reply(line):
+            so_far = _usage(steps) | {"messages": transcript} if steps else {}
+            retries = line["retries"] + so_far.get("retries", 0)
+            return so_far | {"error": line["error"], "time": line["time"], "retries": retries}
+        steps.append(line)
+        transcript.append(_shown_turn(line))
+        if not line.get("tool_calls"):
+            return _reply_line(steps, transcript, state)
+        turn = line["extra"]["message"]
+        sent.append(_sendable(turn, line["tool_calls"]))
+        # One at a time, so that calls which share state give the same result on every rerun.
+        for call, asked in zip(line["tool_calls"], turn["tool_calls"], strict=True):
+            outcome = await _outcome(toolbox, call, state)
+            result = {"role": "tool", "tool_call_id": asked["id"]}
+            sent.append(result | {"content": outcome["content"]})
+            transcript.append(result | {"name": call["name"]} | outcome)
+    return _reply_line(steps, transcript, state) | {"finish_reason": "step_limit"}
+
+
+async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Json:
+    try:
+        result = snapshot(await toolbox.use(call["name"], call["arguments"], state))
+    except ToolError as error:
+        return {"content": redact_all(f"Error: {error}"), "is_error": True}
+    return {"content": "null" if result is None else as_text(redact_all(result))}
+
+
+def _shown_turn(line: Json) -> Message:
+    calls = [
+        {"id": call["id"], "type": "function", "function": call["function"]}
+        for call in line.get("extra", {}).get("message", {}).get("tool_calls", ())
+    ]
+    optional = {"reasoning": line.get("reasoning"), "tool_calls": calls}
+    return {"role": "assistant", "content": line["text"]} | {key: value for key, value in optional.items() if value}
+
+
+def _sendable(turn: Message, calls: Sequence[Json]) -> Message:
+    """Many servers refuse a history with broken JSON in it. The tool's error quotes what the model wrote."""
+    return turn | {
+        "tool_calls": [
+            asked if isinstance(call["arguments"], dict) else asked | {"function": asked["function"] | _NO_ARGUMENTS}
+            for call, asked in zip(calls, turn["tool_calls"], strict=True)
+        ]
+    }
+
+
+def _usage(steps: Sequence[Json]) -> Json:
+    summed = totals(steps)
+    extra = {name: sum(step.get("extra", {}).get(name, 0) for step in steps) for name in _SUMMED_EXTRAS}
+    return {
+        **{name: summed[name] for name in _SUMMED if summed[name] is not None},
+        "extra": {name: tokens for name, tokens in extra.items() if tokens},
+        "retries": sum(step.get("retries", 0) for step in steps),
+    }
+
+
+def _reply_line(steps: Sequence[Json], transcript: list[Message], state: object) -> Json:
+    last = steps[-1]
+    final_state = redact_all(snapshot(state))
+    line = {name: last[name] for name in _FROM_LAST_STEP if name in last} | _usage(steps)
+    line |= {"tool_calls": [call for step in steps for call in step.get("tool_calls") or ()], "messages": transcript}
+    if final_state is not None:
+        line["state"] = final_state
+    if all("reused_from" in step for step in steps):
+        line["reused_from"] = last["reused_from"]
+    return line | {"call_id": short(digest([step["call_id"] for step in steps]), 16)}

@@ -1,15 +1,21 @@
 """The test: what is asked and how it is graded."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evalkit.cases.caseset import CaseSet
 from evalkit.errors import EvalkitError
+from evalkit.graders.base import Grader
+from evalkit.graders.expected import BadCase
 from evalkit.graders.registry import as_grader
+from evalkit.graders.tool_calls import ToolCalls
+from evalkit.graders.trajectory import Trajectory
+from evalkit.graders.transcript import wire_name
 from evalkit.placeholders import check_placeholders, placeholder_names
 from evalkit.types import Case
-from evalkit.wording import listing
+from evalkit.wording import did_you_mean, listing
 from evalkit.workload.criteria import Criterion, check_criteria, criterion_from_settings
 from evalkit.workload.tools import Toolbox
 
@@ -37,6 +43,8 @@ class WorkloadSpec:
         system: str | None = None,
         examples: Iterable[Case] = (),
         tools: Any = (),
+        state: Any = None,
+        step_limit: int | None = None,
         criteria: Any = (),
     ) -> None:
         self.name = name
@@ -47,14 +55,12 @@ class WorkloadSpec:
         self.system = system or None
         self.examples = list(examples)
         self.tools = tools
+        self.state = state
+        self.step_limit = step_limit
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
         self._folder: Path | None = None
         """Where the workload file is, if there is one."""
         self._check()
-
-    @property
-    def _toolbox(self) -> Toolbox:
-        return Toolbox(as_list(self.tools))
 
     def _check(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -64,13 +70,30 @@ class WorkloadSpec:
         for setting, text in (("system prompt", self.system), ("objective", self.objective)):
             if text is not None and not isinstance(text, str):
                 raise EvalkitError(f"The {setting} must be text, not {type(text).__name__}.")
+        self._toolbox = Toolbox(self.tools, cases=self.cases._whole, state=self.state, step_limit=self.step_limit)
         if not self.cases:
             return
         source = self.cases._origin.source or "the cases"
         check_placeholders(self.prompt, self.cases, where="The prompt", source=source)
         check_placeholders(self.system or "", self.cases, where="The system prompt", source=source)
         _check_examples(self.prompt, self.examples)
-        check_criteria(self.criteria, self.cases)
+        check_criteria(self.criteria, self.cases._whole)
+        _check_tool_names(self.graders, self.cases, self._toolbox.names())
+
+
+def _check_tool_names(graders: Sequence[Grader], cases: Sequence[Case], offered: set[str]) -> None:
+    """A misspelt name would make a required call fail every time, and a forbidden one never."""
+    for grader in graders if offered else ():
+        if not isinstance(grader, ToolCalls | Trajectory):
+            continue
+        for case in cases:
+            with suppress(BadCase):  # The run reports these, all at once.
+                for name in grader._tools_named(case):
+                    if wire_name(name) not in offered:
+                        raise EvalkitError(
+                            f"The {grader.name} grader looks for a call of '{name}' in case {case.id}, but no such "
+                            f"tool is offered. {did_you_mean(name, sorted(offered))}"
+                        )
 
 
 def _check_examples(prompt: str, examples: Sequence[Case]) -> None:
