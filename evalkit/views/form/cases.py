@@ -61,7 +61,7 @@ class CasesEditor:
         if self._drawn_for == (source, draft.headers):
             return
         self._drawn_for = source, draft.headers
-        choices = [("Recognise it", None), *((header, header) for header in draft.headers)]
+        choices = [("Automatic", None), *((header, header) for header in draft.headers)]
         roles = {"input": "Column with the input", "expected": "Column with the right answer"}
         shown = [Field(f"columns.{role}", label, "choice", choices=choices) for role, label in roles.items()]
         shown = shown if draft.headers else []

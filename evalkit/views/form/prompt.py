@@ -38,10 +38,10 @@ class PromptEditor:
         assert draft.settings
         examples = draft.settings.examples
         self._accordion.titles = [f"Examples ({len(examples)})" if isinstance(examples, list) else "Examples"]
-        columns = [column for column in draft.cases.columns if column not in ("expected", "holdout")]
-        line = _format_line(draft)
-        if self._offered != (columns, line):
-            self._offered = columns, line
+        state = draft.cases, draft.settings.graders, draft.workload is None
+        if self._offered != state:
+            self._offered, line = state, _format_line(draft)
+            columns = [column for column in draft.cases.columns if column not in ("expected", "holdout")]
             chips = [self._chip(column, f"{{{{ {column} }}}}", "ek-chip ek-code") for column in columns]
             chips += [self._chip("how to answer", line, "ek-chip")] if line else []
             refill(self._chips, *([note("Add to the prompt:"), *chips] if chips else []))
