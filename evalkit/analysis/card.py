@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from evalkit.analysis.agent import agent_section
 from evalkit.analysis.attempts import attempts_section
 from evalkit.analysis.criteria import criteria_section
+from evalkit.analysis.drift import exports_section
 from evalkit.analysis.grading import grading_section
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
@@ -18,8 +20,10 @@ from evalkit.wording import count
 Section = Callable[[StoredRun, Sequence[Row]], Json | None]
 SECTIONS: dict[str, Section] = {
     "criteria": criteria_section,
+    "agent": agent_section,
     "attempts": attempts_section,
     "grading": grading_section,
+    "exports": exports_section,
 }
 """Parts that only some runs have. Each is shown by `templates/sections/<name>.html`, in this order.
 

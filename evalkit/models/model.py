@@ -65,7 +65,7 @@ class Model(Responder):
             local.check_settings(self._given)
         self._timeout: float = self._given.get("timeout", DEFAULT_TIMEOUT)
         self.retries = self._given.get("retries", DEFAULT_RETRIES)
-        self.default_concurrency = 1 if self._source else 2 if self.name.startswith("ollama") else 8
+        self.default_concurrency = 1 if self._source else 2 if self.name.startswith("ollama") else 20
 
     def __repr__(self) -> str:
         shown = [repr(value) if key == "name" else f"{key}={value!r}" for key, value in self._settings().items()]

@@ -118,7 +118,7 @@ class Caller:
         finally:
             if self._cap:
                 self._cap.settle(highest_cost, cost)
-        line.pacer.succeeded()
+        line.pacer.succeeded(turn)
         line.successes += 1
         line.failures.clear()
         if not isinstance(responder, Recorded):

@@ -6,7 +6,7 @@ from pathlib import Path
 from evalkit.models.base import Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.plan import call_key, responder_key
-from evalkit.runs.reuse import reusable_calls
+from evalkit.runs.reuse import reprice, reusable_calls
 from evalkit.runs.stored import is_reply
 from evalkit.types import Case, Json, Request
 
@@ -36,7 +36,7 @@ class StoredCalls:
             if role != "step":  # An agent's transcript is in its reply already.
                 line["request"] = request_json(request)
         if is_reply(line):
-            self._save(line)
+            self._save(reprice(line, responder))
             self._own[key] = line
         return line
 

@@ -1,62 +1,90 @@
 """Spacing out calls to one provider, so that a run settles just under its rate limit."""
 
 import asyncio
-import time
-from collections import deque
+from collections import Counter, deque
+from typing import NamedTuple
 
 _SLOWEST_RATE = 0.2
-_SLOW_DOWN = 0.93
-_SPEED_UP = 1.003
-_RECOVERY = 1.03
-_CALM_STREAK = 40
+_SLOW_DOWN, _SPEED_UP, _RECOVERY = 0.95, 1.002, 1.03
+_CALM_STREAK = 60
 _REFUSALS_THAT_PAUSE = 3
+_SMOOTH_BELOW = 5
+_WINDOW_S = 1.05  # A little over a second, since calls do not arrive spaced exactly as they left.
+# Some providers refuse at random, where going slower helps nothing. A burst can be twice the steady rate, though.
+_SHARE_OF_BEST_SECOND = 0.45
+
+
+class Turn(NamedTuple):
+    number: int
+    started: float
 
 
 class Pacer:
-    """Unlimited until the first refusal. Then each refusal lowers the rate, and each success raises it a little."""
+    """Unlimited until several calls in a row are refused. Then refusals lower the rate and successes raise it."""
 
     def __init__(self) -> None:
         self._rate: float | None = None
         self._queue = asyncio.Lock()
-        self._recent_starts: deque[float] = deque()
+        self._recent: deque[Turn] = deque([Turn(0, 0.0)])
         self._paused_until = 0.0
-        self._turns = 0
-        self._last_slowed_turn = 0
-        self._refused_turns: set[int] = set()
-        self._streak = 0
+        self._slowed_at_turn = self._paused_at_turn = 0
+        self._refused: set[int] = set()
+        self._successes_by_second: Counter[int] = Counter()
+        self._best_second = 0.0
+        self._streak = self._since_pause = 0
 
-    async def turn(self, halt: asyncio.Event) -> int:
-        """Wait until a call may start or the run halts, and return the call's number."""
+    async def turn(self, halt: asyncio.Event) -> Turn:
+        """Wait until a call may start, or the run halts."""
         async with self._queue:
-            while (wait := self._next_start() - time.monotonic()) > 0 and not halt.is_set():
+            while (wait := self._next_start() - _now()) > 0 and not halt.is_set():
                 await asyncio.sleep(min(wait, 0.25))  # The rate may rise meanwhile.
-            now = time.monotonic()
-            self._recent_starts.append(now)
-            while self._recent_starts[0] < now - 1:
-                self._recent_starts.popleft()
-            self._turns += 1
-            return self._turns
+            turn = Turn(self._recent[-1].number + 1, _now())
+            self._recent.append(turn)
+            while self._recent[0].started < turn.started - _WINDOW_S:
+                self._recent.popleft()
+            return turn
 
     def _next_start(self) -> float:
-        spaced = self._recent_starts[-1] + 1 / self._rate if self._rate and self._recent_starts else 0.0
-        return max(spaced, self._paused_until)
+        if self._rate is None:
+            return self._paused_until
+        if self._rate < _SMOOTH_BELOW:
+            return max(self._paused_until, self._recent[-1].started + 1 / self._rate)
+        allowed = int(self._rate)
+        counted = [turn for turn in self._recent if turn.number not in self._refused]
+        return max(self._paused_until, counted[-allowed].started + _WINDOW_S if len(counted) >= allowed else 0)
 
-    def succeeded(self) -> None:
+    def succeeded(self, turn: Turn) -> None:
         self._streak += 1
+        self._since_pause += 1
+        self._successes_by_second[int(turn.started)] += 1
+        self._best_second = max(self._best_second, self._successes_by_second[int(turn.started)])
         if self._rate is not None:
             # A slow rate has few successes to grow on, so it gains a fixed step too.
-            self._rate = self._rate * (_RECOVERY if self._streak > _CALM_STREAK else _SPEED_UP) + 0.02
+            self._rate = self._rate * (_RECOVERY if self._streak > _CALM_STREAK else _SPEED_UP) + 0.01
 
-    def refused(self, turn: int, wait: float) -> None:
+    def refused(self, turn: Turn, wait: float) -> None:
         """The refused call waits by itself. Several refusals in a row mean the allowance is spent, so all wait."""
         self._streak = 0
-        self._refused_turns.add(turn)
-        if all(turn - back in self._refused_turns for back in range(_REFUSALS_THAT_PAUSE)):
-            self._paused_until = max(self._paused_until, time.monotonic() + wait)
+        self._refused.add(turn.number)
+        in_a_row = range(turn.number - _REFUSALS_THAT_PAUSE + 1, turn.number + 1)
+        if in_a_row[0] > self._paused_at_turn and self._refused.issuperset(in_a_row):
+            self._pause(turn, wait)
+        # A call that started at the old rate says nothing of the new one.
+        if self._rate is not None and turn.number > self._slowed_at_turn:
+            self._rate = max(_SLOWEST_RATE, self._best_second * _SHARE_OF_BEST_SECOND, self._rate * _SLOW_DOWN)
+            self._slowed_at_turn = self._recent[-1].number
+
+    def _pause(self, turn: Turn, wait: float) -> None:
+        self._paused_until = _now() + wait
         if self._rate is None:
-            self._rate = max(1.0, len(self._recent_starts) - (self._turns - turn + 1))
-        elif turn > self._last_slowed_turn:  # Calls that started at the old rate say nothing about the new one.
-            self._rate = max(_SLOWEST_RATE, self._rate * _SLOW_DOWN)
-        else:
-            return
-        self._last_slowed_turn = self._turns
+            earlier = (other.number for other in self._recent if 0 < other.number < turn.number)
+            self._rate = max(1, sum(number not in self._refused for number in earlier)) / _SLOW_DOWN
+        elif self._since_pause < max(2, self._rate / 2):  # The last pause freed far less than this rate needs.
+            self._rate /= 2
+            self._best_second /= 2
+        self._since_pause = 0
+        self._paused_at_turn = self._recent[-1].number
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()

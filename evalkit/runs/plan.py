@@ -12,6 +12,7 @@ from evalkit.graders.base import Grader
 from evalkit.graders.grading import prepare_graders
 from evalkit.hashing import digest, digest_bytes, short
 from evalkit.models.base import Responder
+from evalkit.models.model import Model
 from evalkit.models.recorded import Recorded
 from evalkit.runs.store import folder_name
 from evalkit.runs.stored import Slot, StoredRun
@@ -90,7 +91,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
     whole = [case for case in cases._whole if holdout or not is_holdout(case)]
     graders = prepare_graders(workload.graders, cases, whole)
-    toolbox = workload._toolbox
+    # An app or a recording brings its own loop, so that one workload can compare it with a model.
+    toolbox = workload._toolbox if isinstance(responder, Model) else workload._toolbox.without_functions()
     who = responder_key(responder)
     salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
     jobs: list[Job] = []

@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
+from evalkit.models.base import Completion, Responder
 from evalkit.runs.plan import Job
 from evalkit.runs.store import TRIES, read_files, records_mentioning
 from evalkit.runs.stored import CALLS, REPLIES, Slot, StoredRun, is_reply, sound_lines
-from evalkit.types import Json
+from evalkit.types import Json, Reply
 
 
 def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: StoredRun) -> dict[Slot, Json]:
@@ -40,6 +41,14 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
 def reusable_calls(runs_dir: Path, responder: str) -> dict[str, Json]:
     """Judges' verdicts and agents' steps, by key."""
     return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS, None)}
+
+
+def reprice(line: Json, responder: Responder) -> Json:
+    """The price is in no key, so a stored reply takes the one given now."""
+    cost = responder.cost_of(Completion(Reply.from_json(line), extra=line.get("extra", {})))
+    if cost is not None:
+        line["cost_usd"] = cost
+    return line
 
 
 def _stored_lines(runs_dir: Path, responder: str, name: str, skip: Path | None) -> Iterator[Json]:

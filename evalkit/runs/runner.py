@@ -8,7 +8,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import StopRun
 from evalkit.graders.grading import grade_by_rule, grade_reply
-from evalkit.models.base import CallFailure, Completion, Responder
+from evalkit.models.base import CallFailure, Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.calls import StoredCalls, request_json
 from evalkit.runs.claims import claim
@@ -17,7 +17,7 @@ from evalkit.runs.loop import run_until_done
 from evalkit.runs.plan import Job, Plan, responder_key
 from evalkit.runs.progress import GETTING_READY, Progress, Watcher
 from evalkit.runs.record import closing_record, opening_record, setup_key
-from evalkit.runs.reuse import reusable_replies
+from evalkit.runs.reuse import reprice, reusable_replies
 from evalkit.runs.spending import CapReached
 from evalkit.runs.stored import StoredRun, is_reply
 from evalkit.runs.tool_loop import run_agent
@@ -104,14 +104,16 @@ class Runner:
                 job.slot: {"reused_from": plan.source.id} | plan.source.replies[job.slot] for job in missing
             }
             stored.calls = stored.calls or [line for line in plan.source.calls if line.get("role") == "step"]
-        if plan.responder is None or plan.toolbox.executes:
+        if plan.responder is None:
             return
-        if missing and plan.responder.reusable:
+        if missing and plan.responder.reusable and not plan.toolbox.executes:
             stored.replies |= reusable_replies(self._execution.runs_dir, responder_key(plan.responder), missing, stored)
         for line in filter(is_reply, stored.replies.values()):
-            cost = plan.responder.cost_of(Completion(Reply.from_json(line), extra=line.get("extra", {})))
-            if cost is not None:
-                line["cost_usd"] = cost
+            reprice(line, plan.responder)
+        for line in stored.calls:
+            for responder in (plan.responder,) if line.get("role") == "step" else plan.judges:
+                if responder.name == line.get("model"):
+                    reprice(line, responder)
 
     def _carry_out(self, journal: Journal) -> StoredRun:
         self.stored = stored = journal.stored

@@ -9,7 +9,8 @@ from evalkit.types import Json
 
 def usage_of(stored: StoredRun) -> Json:
     """The record's `usage`: the tested model's, with any judge's kept apart under `judges`."""
-    replies = [line for line in stored.replies.values() if is_reply(line)]
+    # An agent that met an error part-way has paid for its earlier steps.
+    replies = [line for line in stored.replies.values() if is_reply(line) or line.get("messages")]
     verdicts = [line for line in stored.calls if line.get("role") == "judge"]
     return totals(replies) | {"judges": totals(verdicts) if verdicts else None}
 
