@@ -8,6 +8,7 @@ from evalkit.analysis.criteria import criteria_section
 from evalkit.analysis.drift import exports_section
 from evalkit.analysis.grading import grading_section
 from evalkit.analysis.results import default_slices
+from evalkit.analysis.review.sections import judge_check_section, people_section
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
 from evalkit.analysis.values import eleven_values, model_name, shown_time
@@ -20,6 +21,8 @@ from evalkit.wording import count
 Section = Callable[[StoredRun, Sequence[Row]], Json | None]
 SECTIONS: dict[str, Section] = {
     "criteria": criteria_section,
+    "judge_check": judge_check_section,
+    "people": people_section,
     "agent": agent_section,
     "attempts": attempts_section,
     "grading": grading_section,

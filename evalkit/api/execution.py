@@ -9,6 +9,7 @@ from evalkit.files import shown_path
 from evalkit.graders.base import StopRun
 from evalkit.runs.plan import Plan
 from evalkit.runs.runner import Execution, Runner
+from evalkit.runs.snapshots import keep_run
 from evalkit.runs.stored import StoredRun, is_reply
 from evalkit.views.progress import ProgressLine, spend
 from evalkit.wording import count
@@ -34,6 +35,7 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
         kind = type(error) if isinstance(error, StopRun) else EvalkitError
         raise kind(f"{error} {_kept(runner.stored)}".strip()) from None
     line.finish(_receipt(plan, runner, stored))
+    keep_run(stored)
     return stored
 
 

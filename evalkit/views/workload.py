@@ -1,7 +1,8 @@
 """A workload, shown through the exact messages for one case."""
 
+from evalkit.analysis.review.transcript import content_text
 from evalkit.cases.caseset import is_holdout
-from evalkit.types import Json, Message, as_text
+from evalkit.types import Json, Message
 from evalkit.views.render import render
 from evalkit.wording import count, listing
 from evalkit.workload.criteria import describe_criterion
@@ -11,7 +12,7 @@ from evalkit.workload.spec import WorkloadSpec, prompt_warnings
 
 def readable_messages(messages: list[Message]) -> list[Json]:
     """Each message's `role` and `text`, with a file standing as its name."""
-    return [{"role": message.get("role", ""), "text": _readable(message.get("content"))} for message in messages]
+    return [{"role": message.get("role", ""), "text": content_text(message.get("content"))} for message in messages]
 
 
 def workload_text(workload: WorkloadSpec) -> str:
@@ -29,13 +30,4 @@ def workload_html(workload: WorkloadSpec) -> str:
         warnings=prompt_warnings(workload),
         case=case,
         messages=readable_messages(build_request(workload, case).messages) if case else [],
-    )
-
-
-def _readable(content: object) -> str:
-    if not isinstance(content, list):
-        return as_text(content)
-    parts = (part if isinstance(part, dict) else {"text": part} for part in content)
-    return "\n".join(
-        as_text(part["text"]) if "text" in part else f"[{part.get('name') or part.get('type')}]" for part in parts
     )
