@@ -31,6 +31,7 @@ def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> Json:
     ordinary = [case for case in cases if not is_holdout(case)]
     reads = prompt_columns(workload.prompt, workload.system, cases) if workload else []
     coverage = {column: _slice_sizes(ordinary, column) for column in slice_columns(ordinary)}
+    coverage = {column: lines for column, lines in coverage.items() if lines}
     baseline = _baseline(ordinary)
     findings = [
         *(_workload_findings(cases, workload, reads) if workload else ()),
@@ -51,15 +52,24 @@ def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> Json:
 
 
 def _workload_findings(cases: CaseSet, workload: WorkloadSpec, reads: Sequence[str]) -> Iterator[Finding]:
-    for problem in graders_and_problems(workload.graders, cases, cases._whole)[1]:
+    ordinary, private = ([case for case in cases if is_holdout(case) == side] for side in (False, True))
+    for problem in graders_and_problems(workload.graders, ordinary, cases._whole)[1]:
         yield Finding(CANNOT_RUN, "problem", "A run would be refused", masked(problem))
+    if private and graders_and_problems(workload.graders, private, cases._whole)[1]:
+        advice = "The graders can't grade some of them. Running them with holdout=True says which, before any call."
+        yield Finding("cannot_grade_holdout", "problem", "A run of the holdout cases would be refused", advice)
     for warning in prompt_warnings(workload):
         yield Finding("prompt", "warning", "The prompt may not be what you meant", warning)
     yield from shown_in_prompt(cases, workload.examples, f"{workload.system or ''}\n{workload.prompt}", reads)
 
 
 def _slice_sizes(cases: Sequence[Case], column: str) -> list[Json]:
-    sizes = Counter(name for names in slices_of(cases, column).values() for name in names)
+    """Nothing for a column of amounts, whose ranges are cut to hold the same number each."""
+    slices = slices_of(cases, column)
+    single = (case for case in cases if not isinstance(case.get(column), list | None))
+    if any(as_text(case.get(column)).strip() not in slices[case.id] for case in single):
+        return []
+    sizes = Counter(name for names in slices.values() for name in names)
     return [{"slice": masked(name), "cases": size, "thin": size < THIN_SLICE} for name, size in sizes.most_common()]
 
 
@@ -106,8 +116,8 @@ def _size_sentences(cases: Sequence[Case]) -> list[str]:
         f"{percent(typical.high)} on cases like these, and a perfect score still allows for a true rate of "
         f"{percent(perfect.low)}.",
         # A fault of rate p escapes n cases with chance (1 - p) ** n.
-        f"A fault that affects {percent(1 - 0.05 ** (1 / size))} of real cases will almost surely show up at least "
-        "once; a rarer one may not.",
+        f"A fault that affects {percent(1 - 0.05 ** (1 / size))} of real cases has a 95% chance of showing up "
+        "at least once; a rarer one may well be missed.",
     ]
     # Six cases gained and none lost is the smallest gap that passes an exact two-sided test at 5%.
     if size < 6:

@@ -52,7 +52,7 @@ class Cases(CaseSet, View):
         return pd.DataFrame(rows, columns=headers, dtype=object)
 
     def to_dataset(self) -> Any:
-        """The cases as a Hugging Face `datasets.Dataset`. A column of mixed types becomes JSON text.
+        """The cases as a Hugging Face `datasets.Dataset`. A column of mixed types becomes text.
 
         Example:
             >>> ek.load_cases([{"input": "2 + 2?", "expected": "4"}]).to_dataset()[0]["expected"]

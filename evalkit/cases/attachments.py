@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalkit.cases.columns import ColumnRoles, header_key
-from evalkit.cases.formats.limits import MAX_ATTACHMENT_BYTES, check_bytes
+from evalkit.cases.formats.limits import MAX_ATTACHMENT_BYTES, MAX_UNPACKED_BYTES, check_bytes
 from evalkit.cases.formats.table import Table
 from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
@@ -35,6 +35,7 @@ class FileFinder:
     also_under: Path | None = None
     contents: Mapping[str, bytes] = field(default_factory=dict)
     _read: dict[str, Attachment] = field(default_factory=dict)
+    _bytes_read: int = 0
 
     def exists(self, name: str) -> bool:
         try:
@@ -47,6 +48,8 @@ class FileFinder:
         if name not in self._read:
             try:
                 content = self.contents[name] if name in self.contents else self._load(name)
+                self._bytes_read += len(content)
+                check_bytes("The set of files", self._bytes_read, MAX_UNPACKED_BYTES, fix="Use fewer or smaller ones.")
                 media_type = media_type_of(name, content)
                 if media_type == "text/plain":
                     content = decode(content, name)[0].replace("\r\n", "\n").encode("utf-8")

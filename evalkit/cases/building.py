@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -121,6 +122,7 @@ class _RowReader:
             fields,
             files=files,
             roles=self.headers,
+            _place=f"{self.table.unit} {self.table.numbers[index]}",
         )
 
     def _parts(self, row: Json) -> Json | None:
@@ -139,7 +141,7 @@ def _with_ids(table: Table, cases: list[Case]) -> list[Case]:
     """Give an id to each case that has none, and refuse one that is used twice."""
     ids = [case.id or _made_id(case) for case in cases]
     # Labels and tags come last, so that correcting one changes an id only when nothing else tells two cases apart.
-    for tell_apart in (_lasting_fields, lambda case: [case.expected, case.fields]):
+    for tell_apart in (_lasting_fields, lambda case: [case.input, case.expected, case.fields]):
         uses = Counter(ids)
         ids = [
             f"{made}-{short(digest(tell_apart(case)), 4)}" if uses[made] > 1 and not case.id else made
@@ -160,7 +162,9 @@ def _with_ids(table: Table, cases: list[Case]) -> list[Case]:
 
 
 def _made_id(case: Case) -> str:
-    return short(digest([case.input, case.choices]))
+    """Spacing and the way that accents are stored can change when a file is saved again, so they do not count."""
+    text = unicodedata.normalize("NFC", " ".join(case.input.split())) if isinstance(case.input, str) else case.input
+    return short(digest([text, case.choices]))
 
 
 def _lasting_fields(case: Case) -> Json:

@@ -42,7 +42,8 @@ def asked(case: Case, reads: Sequence[str]) -> tuple[str, ...]:
 
 def repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
     groups = [group for group in grouped(cases, lambda case: asked(case, reads)) if len(group) > 1]
-    disputed, agreed = [], []
+    disputed: list[list[Case]] = []
+    agreed: list[list[Case]] = []
     for group in groups:
         answers = {loosely(as_text(case.expected)) for case in group if case.expected is not None}
         (disputed if len(answers) > 1 else agreed).append(group)

@@ -11,10 +11,11 @@ from typing import Any
 
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
 from evalkit.cases.cells import read_tags
-from evalkit.cases.columns import ROLES, ColumnRoles, assign_roles, header_score, usual_role
-from evalkit.cases.formats.delimited import pasted_cells, read_pasted
-from evalkit.cases.formats.reading import Reader, read_file
+from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
+from evalkit.cases.formats.delimited import pasted_cells
+from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, is_blank, tidy_header
+from evalkit.cases.incoming import headed_table, match_columns, uploaded_table
 from evalkit.cases.loading import from_table
 from evalkit.cases.saving import OpenFile, changed_elsewhere, free_name, read_back, save_attachments, save_selection
 from evalkit.cases.tabulating import file_contents
@@ -94,14 +95,13 @@ class Draft:
         if row is not None and header in self.headers and text != cell_text(header, row.get(header)):
             self._apply(rows=self._state.rows | {key: row | {header: _typed(text, row.get(header))}})
 
-    def add_row(self) -> int:
-        key = next(self._keys)
+    def add_row(self, key: int) -> None:
+        """The grid chooses the key, a time in milliseconds, so that it can show the row at once."""
         self._apply(rows=self._state.rows | {key: {}})
-        return key
 
     def add_column(self, name: str) -> None:
         header = tidy_header(name)
-        if not header or self._header(header):
+        if not header or fold_header(header) in map(fold_header, self.headers):
             raise EvalkitError(f"There is already a column '{header}'." if header else "Type a name for the column.")
         self._apply(headers=[*self.headers, header])
 
@@ -138,7 +138,7 @@ class Draft:
         """Cells with headers become new rows. Others fill `keys` from `header` rightwards, then new rows."""
         if not text.strip():
             raise EvalkitError("Nothing was pasted. Copy some cells in your spreadsheet first.")
-        if (table := self._headed(text)) is not None:
+        if (table := headed_table(text, self.headers, self._options.columns)) is not None:
             return self._append(table)
         cells = [row for row in pasted_cells(text) if "".join(row).strip()]
         widest = max(map(len, cells))
@@ -158,7 +158,7 @@ class Draft:
         return f"Pasted {count(len(cells), 'row')}."
 
     def upload(self, name: str, content: bytes) -> str:
-        return self._append(Reader(self._score).read(content, name))
+        return self._append(uploaded_table(name, content, self._options.columns))
 
     def undo(self) -> None:
         if self._history:
@@ -230,51 +230,18 @@ class Draft:
         fresh = count_from(max(known, default=self._file.table.header_row if self._file else 1) + 1)
         return [known[key] if key < len(known) else next(fresh) for key in self._state.rows]
 
-    def _header(self, name: str) -> str | None:
-        return next((header for header in self.headers if fold_header(header) == fold_header(name)), None)
-
     def _roles(self) -> ColumnRoles:
-        return _roles_of(Table(self.path.name, self.headers, list(self._state.rows.values())), self._options_now())
-
-    def _score(self, cells: Sequence[str]) -> int:
-        return max(header_score(self._options.columns)(cells), header_score(None)(cells))
-
-    def _headed(self, text: str) -> Table | None:
-        """The pasted text as a table, if it starts with headers."""
-        start = [line for line in text.splitlines() if line.strip()][:5]
-        splits = [[cell.strip('" ') for cell in line.split(mark)] for line in start for mark in "\t;,"]
-        first_is_known = any(
-            all(map(self._header, cells)) or (self._score(cells) and len(cells) > 1) for cells in splits[:3]
-        )
-        if first_is_known or any(self._score(cells) > 1 for cells in splits) or usual_role(start[0]) == "input":
-            return read_pasted(text, self._score)
-        return None
+        table = Table(self.path.name, self.headers, list(self._state.rows.values()))
+        return assign_roles(table, self._options_now().columns)
 
     def _append(self, table: Table) -> str:
-        """Add another table's rows, putting each of its columns under the one here that has the same role or name."""
         if not table.rows:
             raise EvalkitError(f"{table.name} holds headers but no rows.")
-        if not self._state.rows and self._file is None and self._state is self._on_disk:
-            names, headers = {header: header for header in table.headers}, table.headers
-            if not self._score(headers):
-                assign_roles(table, {})  # Raises, with the headers found and the fix.
-        else:
-            ours, theirs = self._roles().single, _roles_of(table, self._options, ReadOptions()).single
-            names = {header: self._header(header) or header for header in table.headers}
-            names |= {
-                header: ours[role]
-                for role, header in theirs.items()
-                if ours.get(role) in self.headers and header in names
-            }
-            if len(set(names.values())) < len(names) or (
-                ours.get("input") in self.headers and ours["input"] not in names.values()
-            ):
-                raise EvalkitError(
-                    f"{table.name} has no one column for '{ours.get('input')}'. Give it the headers shown here."
-                )
-            headers = list(dict.fromkeys([*self.headers, *names.values()]))
+        blank_page = not self._state.rows and self._file is None and self._state is self._on_disk
+        ours = [] if blank_page else self.headers
+        names = match_columns(table, ours, ColumnRoles() if blank_page else self._roles(), self._options.columns)
         added = {next(self._keys): {names[header]: value for header, value in row.items()} for row in table.rows}
-        self._apply(headers=headers, rows=self._state.rows | added)
+        self._apply(headers=list(dict.fromkeys([*ours, *names.values()])), rows=self._state.rows | added)
         return " ".join([f"Added {count(len(added), 'row')}.", *table.notes])
 
 
@@ -283,15 +250,6 @@ def _holds(path: Path, options: ReadOptions, cases: CaseSet) -> bool:
     return path.exists() and (
         "holdout" not in cases._origin.selection or OpenFile.read(path, options).built.cases == list(cases)
     )
-
-
-def _roles_of(table: Table, *ways: ReadOptions) -> ColumnRoles:
-    for options in ways:
-        try:
-            return assign_roles(table, {role: value for role, value in options.columns.items() if role in ROLES})
-        except EvalkitError:
-            continue
-    return ColumnRoles()
 
 
 def _typed(text: str, before: Any) -> Any:

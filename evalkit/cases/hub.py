@@ -21,7 +21,7 @@ from evalkit.cases.loading import from_table
 from evalkit.cases.tabulating import case_rows
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest_bytes, short
-from evalkit.types import Json
+from evalkit.types import Json, as_text
 from evalkit.wording import clip, count, did_you_mean, listing
 
 SCHEME = "hf://"
@@ -75,7 +75,7 @@ def to_dataset(cases: CaseSet) -> Any:
     images -= {
         column for case in cases for column, file in case.files.items() if not file.media_type.startswith("image/")
     }
-    data = library.Dataset(arrow_table(headers, rows).replace_schema_metadata(None))
+    data = library.Dataset(arrow_table(headers, rows, as_text).replace_schema_metadata(None))
     for column in sorted(images - {"input"}):
         files = (case.files.get(column) for case in cases)
         stored = [file and {"path": file.name, "bytes": file.content} for file in files]
@@ -149,10 +149,8 @@ def _open(source: str | os.PathLike[str], hub: HubOptions) -> tuple[Any, Origin]
     if builder.name == "csv" and builder.info.features is None:
         # Left to infer types, the library turns 0042 into 42 and NA into a blank.
         headers = next(iter(builder.as_streaming_dataset(split)))
-        as_text = library.Features({header: library.Value("string") for header in headers})
-        builder = library.load_dataset_builder(
-            path, hub.subset, revision=commit, features=as_text, keep_default_na=False
-        )
+        texts = library.Features({header: library.Value("string") for header in headers})
+        builder = library.load_dataset_builder(path, hub.subset, revision=commit, features=texts, keep_default_na=False)
     if hub.take is not None and type(builder).__name__ != "Cache":
         data = builder.as_streaming_dataset(split)
     else:

@@ -12,7 +12,7 @@ from evalkit.cases.duplicates import grouped, loosely
 from evalkit.cases.findings import Finding, Level, each
 from evalkit.placeholders import option_letter
 from evalkit.types import Case, as_text
-from evalkit.wording import clip, count, listing
+from evalkit.wording import count, listing
 
 MOST_LABELS = 200
 
@@ -72,32 +72,30 @@ def label_counts(values: Sequence[str]) -> Counter[str]:
 def spellings(cases: Sequence[Case], column: str) -> Iterator[Finding]:
     """Labels in a column that were probably meant to be one."""
     values = [answers_of(case) if column == "expected" else _labels(case.get(column)) for case in cases]
-    uses = label_counts([label for labels in values for label in labels])
+    groups = _meant_as_one(label_counts([label for labels in values for label in labels]))
+    if not groups:
+        return
+    odd = {label for group in groups for label in group[1:]}
+    affected = [case for case, labels in zip(cases, values, strict=True) if not odd.isdisjoint(labels)]
+    open_labels = {
+        label for case, labels in zip(cases, values, strict=True) if not is_holdout(case) for label in labels
+    }
+    said = "; ".join(listing(group, quote=True) for group in groups[:5] if open_labels.issuperset(group))
+    what = "Labels" if column == "expected" else f"Values of '{column}'"
+    harm = "A reply with the usual spelling may fail." if column == "expected" else "One slice is read as several."
+    title = f"{what} differ only in spelling" + (f": {said}" if said else "")
+    yield Finding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected))
+
+
+def _meant_as_one(uses: Counter[str]) -> list[list[str]]:
+    """Groups of spellings, each with its commonest first."""
     groups = grouped(sorted(uses, key=lambda label: -uses[label]), _spelling)
     totals = [sum(uses[label] for label in group) for group in groups]
     for usual, rare in combinations(sorted(range(len(groups)), key=lambda at: -totals[at]), 2):
-        if (
-            groups[usual]
-            and groups[rare]
-            and totals[usual] > totals[rare]
-            and _is_typo(groups[usual][0], groups[rare][0])
-        ):
-            groups[usual] += groups[rare]
-            groups[rare] = []
-    groups = [group for group in groups if len(group) > 1]
-    if groups:
-        odd = {label for group in groups for label in group[1:]}
-        said = "; ".join(
-            listing((clip(label, 30) if label == label.strip() else label for label in group), quote=True)
-            for group in groups[:5]
-        )
-        what = "Labels" if column == "expected" else f"Values of '{column}'"
-        advice = (
-            "A reply with the usual spelling may fail." if column == "expected" else "One slice is read as several."
-        )
-        affected = [case for case, labels in zip(cases, values, strict=True) if not odd.isdisjoint(labels)]
-        title = f"{what} differ only in spelling" + ("" if all(map(is_holdout, cases)) else f": {said}")
-        yield Finding("spelling", "warning", title, f"{advice} Spell each one way.", each(affected))
+        both = groups[usual] and groups[rare]
+        if both and totals[usual] > totals[rare] and _is_typo(groups[usual][0], groups[rare][0]):
+            groups[usual], groups[rare] = groups[usual] + groups[rare], []
+    return [group for group in groups if len(group) > 1]
 
 
 def given_away(cases: Sequence[Case]) -> Iterator[Finding]:

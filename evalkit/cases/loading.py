@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.cases.attachments import FileFinder
+from evalkit.cases.bfcl import is_bfcl, with_answers
 from evalkit.cases.building import build_cases
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.columns import Columns
@@ -55,13 +56,17 @@ def load(source: Any, options: ReadOptions) -> CaseSet:
 
 def load_file(path: Path, options: ReadOptions) -> CaseSet:
     content = read_file(path)
-    return from_file(path, content, _not_empty(options.reader.read(content, path.name)), options)
+    table = _not_empty(options.reader.read(content, path.name))
+    if is_bfcl(table):
+        # With no path, nothing is ever saved into the benchmark's own file.
+        return from_table(with_answers(table, path), Origin(path.stem, path.name, options=options))
+    return from_file(path, content, table, options)
 
 
 def from_file(path: Path, content: bytes, table: Table, options: ReadOptions) -> CaseSet:
     """The cases in a file's table."""
     name = Path(path.name.removesuffix(".gz")).stem
-    origin = Origin(name, path.name, path.absolute(), None, _read_selection(path), options)
+    origin = Origin(name, path.name, path.absolute(), None, read_selection(path), options)
     return from_table(table, replace(origin, file_digest=digest_bytes(content)))
 
 
@@ -80,7 +85,7 @@ def selection_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.about.json")
 
 
-def _read_selection(path: Path) -> Json:
+def read_selection(path: Path) -> Json:
     beside = selection_path(path)
     with explained("read", beside):
         if not beside.is_file():
@@ -95,13 +100,15 @@ def _read_selection(path: Path) -> Json:
 
 
 def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
+    """The same cases, with the roles that `columns=` now gives."""
     table, columns = table_of(cases)
     origin = cases._origin
-    options = replace(
-        origin.options, files_under=options.files_under, columns={**origin.options.columns, **options.columns}
-    )
-    found = from_table(table, replace(origin, options=options), {**columns, **options.columns})
-    return CaseSet(found, replace(found._origin, numbers=origin.numbers, unit=origin.unit))
+    if all(case.id in origin.numbers for case in cases):
+        table.numbers, table.unit = [origin.numbers[case.id] for case in cases], origin.unit
+    kept = replace(origin.options, columns={**origin.options.columns, **options.columns})
+    kept = replace(kept, files_under=options.files_under or kept.files_under)
+    found = from_table(table, replace(origin, options=kept), {**columns, **options.columns})
+    return CaseSet(found, found._origin, None if cases._whole is cases else cases._whole)
 
 
 def _not_empty(table: Table) -> Table:

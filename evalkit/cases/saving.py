@@ -17,7 +17,7 @@ from evalkit.cases.columns import ColumnRoles, value_at
 from evalkit.cases.formats.reading import read_file, why_not_in_place
 from evalkit.cases.formats.records import plain
 from evalkit.cases.formats.table import Change, Table
-from evalkit.cases.loading import finder_for, from_file, selection_path
+from evalkit.cases.loading import finder_for, from_file, read_selection, selection_path
 from evalkit.cases.sampling import AnySet
 from evalkit.cases.writing import SUFFIXES, cell_text, file_table, table_bytes, writable_suffix
 from evalkit.errors import EvalkitError
@@ -64,7 +64,7 @@ class OpenFile:
         write_atomically(path, content)
         if obstacle:
             note = f"{self.path.name} {obstacle}, so it was left alone. Saved as {path.name}: load that from now on."
-            selection = from_file(self.path, self.content, self.table, self.options)._origin.selection
+            selection = read_selection(self.path)
             save_selection(path, selection)
             return CaseSet(cases, replace(cases._origin, selection=selection, notes=[note, *cases._origin.notes]))
         return cases

@@ -37,7 +37,7 @@ def check(
     read = overview(cases, 0)
     data = found._summary | {"ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
     report(f"{cases._text()}\n\n{found._text()}", data, as_json=as_json)
-    if any(finding["kind"] == CANNOT_RUN for finding in data["findings"]):
+    if any(finding["kind"] == CANNOT_RUN for finding in found._summary["findings"]):
         raise SystemExit(BAD_INPUT)
     raise SystemExit(MISSED if strict and not found.ok else SUCCESS)
 

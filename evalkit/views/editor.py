@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any, Generic
 
 import anywidget
 import traitlets
+from IPython.display import display, update_display
 
 from evalkit.cases.caseset import CaseSet
 from evalkit.cases.editing import Draft
@@ -17,9 +19,10 @@ from evalkit.errors import EvalkitError
 from evalkit.types import Json
 from evalkit.views.cases import STYLES, cases_html, cases_text
 from evalkit.views.render import ROOT_CLASSES, STATIC, static_bundle, stylesheet
-from evalkit.wording import count
+from evalkit.wording import count, for_terminal
 
 PAGE = 50
+_ROWS_KEPT = 20
 # Jupyter drops the connection on a message over 10 MiB.
 _LARGEST_UPLOAD = 8 * MEGABYTE
 
@@ -36,18 +39,31 @@ class CaseEditor(Generic[AnySet]):
     def __init__(self, draft: Draft, wrap: Callable[[CaseSet], AnySet]) -> None:
         self._draft, self._wrap = draft, wrap
         self._grid = _Grid(draft)
+        self._grid.observe(self._follow_saves, "view")
+        self._display_id: str | None = None
 
     @property
     def cases(self) -> AnySet:
         """The cases as last saved."""
         return self._wrap(self._draft.saved)
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[Json, Json]:
-        live, metadata = self._grid._repr_mimebundle_(**options) or ({}, {})
-        return live | static_bundle(cases_html(self._draft.saved, PAGE), repr(self), styles=STYLES), metadata
+    def _ipython_display_(self) -> None:
+        """Two outputs: the grid, and a plain table of what was last saved, which shows once the grid is gone."""
+        self._display_id = self._display_id or secrets.token_hex(8)
+        live, _ = self._grid._repr_mimebundle_() or ({}, {})
+        display(live | {"text/plain": "", "text/html": "<span></span>"}, raw=True)
+        display(self._repr_mimebundle_(), raw=True, display_id=self._display_id)
+
+    def _repr_mimebundle_(self, **_: Any) -> Json:
+        table = f'<div class="ek-editor-record">{cases_html(self._draft.saved, _ROWS_KEPT)}</div>'
+        return static_bundle(table, repr(self), styles=STYLES)
+
+    def _follow_saves(self, change: Json) -> None:
+        if self._display_id and change["new"].get("done") in ("save", "reload"):
+            update_display(self._repr_mimebundle_(), raw=True, display_id=self._display_id)
 
     def __repr__(self) -> str:
-        return cases_text(self._draft.saved)
+        return for_terminal(cases_text(self._draft.saved))
 
 
 class _Grid(anywidget.AnyWidget):
@@ -80,9 +96,8 @@ class _Grid(anywidget.AnyWidget):
             self._sought = message.get("text", self._sought)
             self._start = {"find": 0, "previous": self._start - PAGE, "next": self._start + PAGE}[action]
             return {}
-        if action == "add_row":
-            return {"focus": draft.add_row()}
         edits: dict[str, Callable[[], str | None]] = {
+            "add_row": lambda: draft.add_row(message["key"]),
             "set_cell": lambda: draft.set_cell(message["key"], message["header"], message["text"]),
             "add_column": lambda: draft.add_column(message["name"]),
             "duplicate": lambda: draft.duplicate(message["keys"]),
@@ -142,9 +157,8 @@ def _sendable(text: str) -> str:
 
 
 def _widths(headers: Sequence[str], page: Sequence[Json]) -> list[int]:
-    """In pixels, in steps, so that columns do not shift with every letter typed."""
+    """In pixels, by the longest text. The table stretches them to fill its space."""
     longest = [max([len(header), *(len(row["cells"][at]) for row in page)]) for at, header in enumerate(headers)]
     return [
-        340 if header == "input" or size > 60 else 180 if size > 14 else 115 if size > 7 else 80
-        for header, size in zip(headers, longest, strict=True)
+        240 if header == "input" else min(240, 24 + 7 * size) for header, size in zip(headers, longest, strict=True)
     ]

@@ -14,7 +14,7 @@ from typing import Any
 from evalkit.cases.formats.grid import ROWS_SEARCHED, Grid, filled, find_header, table_from_grid
 from evalkit.cases.formats.limits import MAX_FILE_BYTES, MAX_ROWS, check_shape
 from evalkit.cases.formats.table import Change, HeaderScore, Table, no_known_headers, numbered
-from evalkit.cases.formats.text import Encoding, decode, encoding_notes
+from evalkit.cases.formats.text import Encoding, decode, encoding_notes, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import as_text
 from evalkit.wording import clip, count
@@ -22,6 +22,7 @@ from evalkit.wording import clip, count
 SEPARATORS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
 
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(\r\n|\n|\r)', re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(r"[|: ]*-[-|: ]*\|[-|:\s]*")
 _FORMULA = re.compile(r"(?![-+][\d.,]*(?:[eE][-+]?\d+)?%?\Z)[=+\-@\t\r]")
 _GUARDABLE = re.compile(f"'*{_FORMULA.pattern}")
 _UTF8_FOR_EXCEL = Encoding("utf-8", b"\xef\xbb\xbf")
@@ -36,8 +37,8 @@ class Dialect:
 
     def parse(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded, strict=strict)
+        quote = '"' if self.quoted else None
+        return csv.reader(lines, delimiter=self.separator, quotechar=quote, skipinitialspace=self.padded, strict=strict)
 
     def line(self, cells: Sequence[str], end: str) -> str:
         special = (self.separator, '"', "\n", "\r")
@@ -98,7 +99,11 @@ def revise_delimited(
     lines = document.raw[: old.header_row]
     if added:
         lines[-1] = document.dialect.line([guard(cell) for cell in (*top, *added)], end)
+    # Blank rows and the like stay above the row that they were above.
+    starts = [old.header_row, *old.numbers]
     for change in changes:
+        if change.index is not None:
+            lines += document.raw[starts[change.index] : old.numbers[change.index] - 1]
         if change.index is not None and not added and change.row == old.rows[change.index]:
             lines.append(document.raw[old.numbers[change.index] - 1])
             continue
@@ -106,6 +111,7 @@ def revise_delimited(
         for header, position in positions.items():
             cells[position] = guard(as_text(change.row.get(header)))
         lines.append(document.dialect.line(cells, end))
+    lines += document.raw[starts[-1] :]
     ended = (line if line.endswith(("\n", "\r")) else line + end for line in lines)
     return encoding.encode(document.prefix + "".join(ended), old.name)
 
@@ -117,9 +123,14 @@ def _guard(cell: str) -> str:
 def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Document:
     stated = _SEP_LINE.match(text)
     prefix = stated[0] if stated else ""
-    text = text[len(prefix) :].removesuffix("\x1a")
+    text = unfenced(text[len(prefix) :].removesuffix("\x1a"))
     dialect = _detect(text, [stated[1]] if stated else list(SEPARATORS), score)
     cells, raw = _split(text, dialect, name)
+    if dialect.separator == "|" and any(map(_MARKDOWN_RULE.fullmatch, raw[:ROWS_SEARCHED])):
+        cells = [
+            [] if _MARKDOWN_RULE.fullmatch(line) else [cell.strip() for cell in row]
+            for row, line in zip(cells, raw, strict=True)
+        ]
     guarded = encoding == _UTF8_FOR_EXCEL and not any(_FORMULA.match(cell) for row in cells for cell in row)
     unguarded = _remove_guards(cells) if guarded and "'" in text else 0
     _check_widths(cells, name, dialect, score)
@@ -127,6 +138,8 @@ def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Doc
     table.notes += encoding_notes(encoding)
     if unguarded:
         table.notes.append(f"Removed the apostrophe that kept {count(unguarded, 'cell')} from being read as a formula.")
+    if len(table.headers) == 1 and dialect.separator != "," and any("," in line for line in raw[table.header_row :]):
+        table.notes.append("There is one header, so each whole line is one cell, commas included.")
     last = max(table.positions.values())
     if short := [number for number in table.numbers if len(cells[number - 1]) <= last]:
         table.notes.append(f"Found fewer cells than headers in {numbered('row', short)}; the last ones count as blank.")
@@ -152,7 +165,7 @@ def _detect(text: str, separators: Sequence[str], score: HeaderScore) -> Dialect
         rows = list(islice(filter(filled, dialect.parse(lines, strict=False)), ROWS_SEARCHED))
         top = find_header(rows, score)
         if top is None:
-            return (0, False, 0, 0), dialect
+            return (1, False, 0, 0), dialect  # Nothing but separators.
         header = rows[top]
         padded = len(header) > 1 and separator != "\t" and all(cell.startswith(" ") for cell in header[1:])
         matching = sum(len(row) == len(header) for row in rows[top:])

@@ -10,7 +10,7 @@ from typing import Any
 from evalkit.cases.formats.limits import check_shape, too_deep
 from evalkit.cases.formats.records import table_from_records
 from evalkit.cases.formats.table import Change, HeaderScore, Table, tidy_header
-from evalkit.cases.formats.text import decode
+from evalkit.cases.formats.text import decode, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, fold_header
 from evalkit.wording import did_you_mean, listing
@@ -40,6 +40,7 @@ def read_json(content: bytes, name: str, score: HeaderScore, sheet: str | None, 
 
 def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
     """Each JSON value in the text, and the line on which it starts."""
+    text = unfenced(text)
     values: list[Any] = []
     lines: list[int] = []
     start, end, line = 0, 0, 1

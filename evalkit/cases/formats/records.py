@@ -6,7 +6,7 @@ import io
 import json
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from typing import TYPE_CHECKING, Any
 
@@ -146,19 +146,19 @@ def read_parquet(content: bytes, name: str) -> Table:
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         check_bytes(f"{name}, unpacked,", sum(group.total_byte_size for group in groups), MAX_UNPACKED_BYTES)
         _refuse_repeats(name, file.schema_arrow.names)
+        if b"pandas" in (file.schema_arrow.metadata or {}):
+            return table_from_frame(file.read().to_pandas(), name)
         records = file.read().to_pylist()
         for header in json.loads((file.schema_arrow.metadata or {}).get(_JSON_COLUMNS, "[]")):
             for record in records:
                 record[header] = json.loads(record.get(header) or "null")
     except (pa.ArrowException, OSError, ValueError):
         raise EvalkitError(f"{name} is damaged, or is not a Parquet file. Export it again.") from None
-    for record in records:
-        record.pop("__index_level_0__", None)
     return table_from_records(name, records, unit="row")
 
 
-def arrow_table(headers: Sequence[str], rows: Iterable[Json]) -> Any:
-    """A pyarrow table. A column that Arrow would refuse or alter, such as numbers mixed with text, is JSON text."""
+def arrow_table(headers: Sequence[str], rows: Iterable[Json], encode: Callable[[Any], str] = json.dumps) -> Any:
+    """A pyarrow table. A column that Arrow would refuse or alter, such as numbers mixed with text, is encoded."""
     import pyarrow as pa
 
     records = list(rows)
@@ -171,7 +171,7 @@ def arrow_table(headers: Sequence[str], rows: Iterable[Json]) -> Any:
         except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
             faithful = False
         if not faithful:
-            arrays[header] = pa.array([None if value is None else json.dumps(value) for value in values], pa.string())
+            arrays[header] = pa.array([None if value is None else encode(value) for value in values], pa.string())
             as_json.append(header)
     return pa.table(arrays, metadata={_JSON_COLUMNS: json.dumps(as_json)} if as_json else None)
 

@@ -55,7 +55,7 @@ class _Xlsx:
                 f"{name}, cell {formula[1].decode()} holds a formula whose result was never saved. "
                 "Open the file in a spreadsheet and save it again."
             )
-        check_shape(name, source.count(b"</c></row>") - ROWS_SEARCHED if b"</v></c></row>" in source else 0, 1)
+        check_shape(name, source.count(b"</c></row>") - ROWS_SEARCHED, 1)
         blocks = (CellRange(match.decode()) for match in _MERGE.findall(source))
         merges = [Merge(block.min_row - 1, block.min_col - 1, block.max_row - 1, block.max_col - 1) for block in blocks]
         grid = Grid(name, _limited(self.rows(title), name), merges)

@@ -21,6 +21,7 @@ _UTF8_LETTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xe9][\x80-\xbf]{2}|\x
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 # In Windows-1252 these would be capitals or symbols in the middle of a word; on an old Mac they are é, ü and the like.
 _MAC_LETTER = re.compile(rb"[a-z][\x80\x83\x86-\x8a\x8c\x8e\x9f][a-z]|[a-z]\x8e")
+_FENCE = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
 _RESAVE = 'Save it as "CSV UTF-8", or name its encoding, as in encoding="cp1251".'
 
 
@@ -50,6 +51,12 @@ def decode(content: bytes, name: str, codec: str | None = None) -> tuple[str, En
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise EvalkitError(f"{name}, line {line} is not valid {encoding.codec} text. {_RESAVE}") from None
+
+
+def unfenced(text: str) -> str:
+    """A table copied from a chat comes in a code fence. A blank line takes its place, so rows keep their numbers."""
+    fence = _FENCE.fullmatch(text) if text.startswith("```") else None
+    return fence[1] if fence else text
 
 
 def _guess(content: bytes, name: str) -> str:

@@ -17,7 +17,7 @@ from evalkit.types import as_text
 
 MAX_CELL_LENGTH = 32_767
 
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})|x(?=005F_)")
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,9}", re.ASCII)
 # The parts that openpyxl writes back as it found them, and those that a spreadsheet makes again by itself.
 _SAFE_PART = re.compile(

@@ -7,13 +7,14 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from evalkit.cases.formats.documents import revise_document, table_from_document
 from evalkit.cases.formats.limits import MAX_DEPTH, MAX_YAML_BYTES, check_bytes, too_deep
 from evalkit.cases.formats.table import Change, HeaderScore, Table
-from evalkit.cases.formats.text import decode
+from evalkit.cases.formats.text import decode, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import Json
 
@@ -74,7 +75,7 @@ def _scalar(node: Any) -> Any:
 
 def read_yaml(content: bytes, name: str, score: HeaderScore, sheet: str | None, codec: str | None) -> Table:
     check_bytes(name, len(content), MAX_YAML_BYTES, fix="JSON Lines and CSV can hold more.")
-    text = decode(content, name, codec)[0]
+    text = unfenced(decode(content, name, codec)[0])
     try:
         nodes = list(YAML(typ="safe", pure=True).compose_all(text))
     except RecursionError:

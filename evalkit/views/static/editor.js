@@ -85,7 +85,24 @@ class Editor {
     this.send("set_cell", { key: cell.closest("tr").key, header: cell.header, text: cell.value });
   }
 
+  // The row is made here at once, so that someone who types on does not have to wait for Python.
+  addRow() {
+    const key = Math.max(Date.now(), (this.lastKey ?? 0) + 1);
+    this.lastKey = key;
+    this.body.append(this.makeRow(key, this.view.headers));
+    this.body.lastChild.querySelector("textarea").focus();
+    this.send("add_row", { key });
+  }
+
+  // Reading the file again gives the rows new keys, so nothing may be changed until Python has answered.
+  lock(locked) {
+    this.locked = locked;
+    this.body.querySelectorAll("textarea").forEach((cell) => (cell.readOnly = locked));
+  }
+
   act(name) {
+    if (this.locked) return;
+    if (name === "add_row") return this.addRow();
     if (name === "choose_file") return this.part("upload").click();
     if (name === "open_paste") {
       this.part("paste").hidden = !this.part("paste").hidden;
@@ -101,7 +118,11 @@ class Editor {
       duplicate: () => ({ keys }),
       delete: () => ({ keys }),
     };
-    if (name === "save" || name === "reload") this.chosen.clear();
+    if (name === "save" || name === "reload") {
+      this.chosen.clear();
+      this.lock(true);
+      this.part("state").textContent = "Waiting for the kernel…";
+    }
     this.send(name, details[name]?.());
   }
 
@@ -125,7 +146,10 @@ class Editor {
 
   on_input({ target }) {
     if (target === this.part("find")) this.send("find", { text: target.value });
-    else if (target.header) this.showState(true);
+    else if (target.header) {
+      this.showState(true);
+      this.button("undo").disabled = false;
+    }
   }
 
   on_focusout({ target }) {
@@ -168,7 +192,7 @@ class Editor {
     const text = event.clipboardData.getData("text/plain");
     // Several lines without a tab may be one message, unless a spreadsheet says that they are cells.
     const cells = text.includes("\t") || (/\n./.test(text) && event.clipboardData.getData("text/html").includes("<table"));
-    if (!event.target.header || !cells) return;
+    if (!event.target.header || !cells || this.locked) return;
     event.preventDefault();
     this.commit(event.target);
     this.send("paste", { text, key: event.target.closest("tr").key, header: event.target.header });
@@ -192,7 +216,12 @@ class Editor {
 
   show() {
     const view = this.view;
-    if (view.seen < this.sent && !view.problem) return;
+    if (view.seen < this.sent) {
+      if (view.problem) this.say(view.problem, true);
+      return;
+    }
+    const { header } = document.activeElement;
+    const row = this.body.contains(document.activeElement) ? document.activeElement.closest("tr").sectionRowIndex : -1;
     if (view.file !== this.file) this.part("file").value = this.file = view.file;
     this.showHeaders(view);
     this.showRows(view);
@@ -209,8 +238,12 @@ class Editor {
     for (const name of ["previous", "next"]) this.button(name).hidden = !view.has_previous && !view.has_next;
     Object.assign(this.part("nothing"), { textContent: view.nothing, hidden: view.rows.length > 0 });
     this.part("extent").textContent = view.extent;
-    const fresh = view.rows.findIndex((row) => row.key === view.focus);
-    if (fresh >= 0) this.cell(fresh, 0).focus();
+    this.lock(false);
+    // Were the focus lost with a row that is gone, the next keys would be JupyterLab's shortcuts.
+    if (row >= 0 && !this.body.contains(document.activeElement)) {
+      const at = view.done === "next" ? 0 : Math.min(row, view.rows.length - 1);
+      (this.cell(at, view.headers.indexOf(header)) ?? this.button("add_row")).focus();
+    }
   }
 
   showHeaders({ headers, widths }) {
@@ -221,7 +254,7 @@ class Editor {
       const cells = headers.map((header) => make("th", { scope: "col", title: header }, header));
       this.root.querySelector("thead").replaceChildren(make("tr", {}, make("th", {}, make("label", {}, all)), ...cells));
     }
-    const all = [70, ...widths];
+    const all = [44 + 8 * String(this.view.rows.at(-1)?.number ?? 0).length, ...widths];
     this.root.querySelectorAll("thead th").forEach((cell, at) => (cell.style.width = `${all[at]}px`));
     this.root.querySelector("table").style.width = `${all.reduce((sum, width) => sum + width)}px`;
   }
@@ -230,9 +263,10 @@ class Editor {
   showRows({ rows, headers }) {
     const wanted = new Set(rows.map((row) => row.key));
     for (const line of [...this.body.rows]) if (!wanted.has(line.key)) line.remove();
+    const lines = new Map([...this.body.rows].map((line) => [line.key, line]));
     rows.forEach(({ key, number, cells }, at) => {
-      if (this.body.rows[at]?.key !== key) this.body.insertBefore(this.makeRow(key, headers), this.body.rows[at] ?? null);
-      const line = this.body.rows[at];
+      const line = lines.get(key) ?? this.makeRow(key, headers);
+      if (this.body.rows[at] !== line) this.body.insertBefore(line, this.body.rows[at] ?? null);
       line.querySelector("span").textContent = number;
       line.querySelector("input").ariaLabel = `Select row ${number}`;
       line.querySelectorAll("textarea").forEach((cell, column) => {
@@ -242,7 +276,6 @@ class Editor {
         cell.known = text;
       });
     });
-    while (this.body.rows.length > rows.length) this.body.lastChild.remove();
   }
 
   makeRow(key, headers) {

@@ -1,0 +1,97 @@
+from collections import Counter
+
+import pytest
+
+import evalkit as ek
+from evalkit.cases.caseset import describe_cases, is_holdout
+from evalkit.cases.sampling import selection_warnings
+
+
+def export(**sizes):
+    return [
+        {"input": f"{topic} {n}", "expected": topic, "topic": topic, "language": "en" if n % 2 else "fr"}
+        for topic, size in sizes.items()
+        for n in range(size)
+    ]
+
+
+def topics(cases):
+    return Counter(case.fields["topic"] for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "drawn"),
+    [
+        ({"a": 60, "b": 30, "c": 10}, {}, {"a": 12, "b": 6, "c": 2}),
+        ({"a": 197, "b": 2, "c": 1}, {}, {"a": 18, "b": 1, "c": 1}),
+        ({"a": 60, "b": 30, "c": 4}, {"equal": True}, {"a": 8, "b": 8, "c": 4}),
+    ],
+)
+def test_a_sample_follows_the_strata(sizes, options, drawn):
+    assert topics(ek.load_cases(export(**sizes)).sample(20, by="Topic", **options)) == drawn
+
+
+def test_a_seed_draws_the_same_cases_in_any_row_order():
+    rows = export(a=50, b=50)
+    cases = ek.load_cases(rows)
+    assert cases.sample(10, seed=1).version == ek.load_cases(rows[::-1]).sample(10, seed=1).version
+    assert cases.sample(10, seed=1).version != cases.sample(10, seed=2).version
+
+
+def test_every_case_is_about_as_likely_to_be_drawn():
+    cases = ek.load_cases(export(a=10))
+    drawn = Counter(case.id for seed in range(3000) for case in cases.sample(5, seed=seed))
+    assert all(1380 < drawn[case.id] < 1620 for case in cases)
+
+
+def test_the_record_keeps_how_cases_were_chosen():
+    cases = ek.load_cases(export(a=60, b=20), about={"period": "March", "labelled_by": "Ana"})
+    task_set = describe_cases(cases.sample(8, by="topic", seed=5, where={"language": "EN"}))
+    assert task_set["selection"]["about"] == {"period": "March", "labelled_by": "Ana"}
+    assert task_set["selection"]["samples"] == [
+        {
+            **{"method": "stratified", "n": 8, "from": 40, "seed": 5, "by": ["topic"], "where": {"language": "EN"}},
+            "strata": {"a": {"source": 30, "chosen": 6}, "b": {"source": 10, "chosen": 2}},
+        }
+    ]
+    assert selection_warnings(task_set) == []
+
+
+def test_the_card_warns_when_the_mix_differs_and_labels_come_from_the_whole_set():
+    cases = ek.load_cases(export(a=90, b=10, c=2)).sample(10, by="topic", equal=True, where={"topic": ["a", "b"]})
+    run = ek.run(ek.Workload("w", cases=cases, graders=["label"]), ek.Recorded("topic"))
+    assert "is 50% of these cases but" in repr(run)
+    assert run.record["graders"][0]["options"]["labels"] == ["a", "b", "c"]
+
+
+def test_rows_taken_by_position_are_not_passed_off_as_the_set():
+    assert "by position" in selection_warnings(describe_cases(ek.load_cases(export(a=9))[:3]))[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"n": 11}, "Can't draw 11 from 10 cases"),
+        ({"n": 0.5}, "whole number"),
+        ({"n": 2, "by": "topc"}, "Did you mean 'topic'"),
+        ({"n": 2, "where": {"language": "de"}}, "No case has de"),
+        ({"n": 2, "equal": True}, "needs a column"),
+    ],
+)
+def test_an_impossible_sample_is_explained(options, said):
+    with pytest.raises(ek.EvalkitError, match=said):
+        ek.load_cases(export(a=10)).sample(**options)
+
+
+def test_a_split_is_seeded_and_keeps_groups_together():
+    rows = [row | {"doc": at // 2} for at, row in enumerate(export(a=16, b=8))]
+    split = ek.load_cases(rows, columns={"group": "doc"}).hold_out(0.25, by="topic", seed=1)
+    private = [case for case in split if is_holdout(case)]
+    assert topics(private) == {"a": 4, "b": 2}
+    assert set(Counter(case.fields["doc"] for case in private).values()) == {2}
+    assert (
+        split.version == ek.load_cases(rows[::-1], columns={"group": "doc"}).hold_out(0.25, by="topic", seed=1).version
+    )
+    assert not any(map(is_holdout, split.sample(18)))
+    with pytest.raises(ek.EvalkitError, match="holdouts already"):
+        split.hold_out(2)
