@@ -60,10 +60,10 @@ def system_certificates() -> list[str]:
 
 def install_packages(project: str) -> None:
     pip = PIP
-    if not succeeds(*pip, "--quiet", "uv"):
+    if not succeeds(*pip, "uv"):
         print("Trying again with this computer's certificates.", file=sys.stderr)
         pip = [*PIP, *system_certificates()]
-        if not succeeds(*pip, "--quiet", "uv"):
+        if not succeeds(*pip, "uv"):
             raise SetupError(NO_PACKAGES)
     uv = ["-m", "uv", "pip", "install", "--system-certs", "--python", str(PYTHON), *PINS, "-b", "constraints.txt"]
     if not succeeds(*uv, "-e", project):

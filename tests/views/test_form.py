@@ -115,6 +115,35 @@ def test_a_broken_file_is_explained_and_left_alone(form):
     assert "ek-problem" not in form.html
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"cases": {"sheet": "March"}},
+        {"cases": {"source": 5}},
+        {"cases": {"source": "tickets.csv", "columns": "input", "sheet": [1], "encoding": 7}},
+        {"cases": {"source": "tickets.csv", "encoding": "klingon"}},
+        {"cases": {"source": "tickets.csv", "sample": "ten"}},
+        {"cases": "."},
+        {"graders": [{}, "lable", {"number": 5}, {"label": None, "exact": None}]},
+        {"graders": [{"judge": {"model": [1], "rubric": {"a": None}}}, {"judge": {"rubric": [1, 2]}}]},
+        {"models": [{}, {"name": 5, "price": "low"}, {"recorded": ["a"]}, {"app": "mine"}, "a/b/"]},
+        {"models": [{"name": "openai/x", "api_base": "http://[", "api_key_env": 4, "price": [1]}]},
+        {"criteria": [{}, {"min_pass": 1}, {"must_pass": 3, "where": "x"}, {"max_failure_cost": 1, "column": [1]}]},
+        {"examples": "missing.csv"},
+        {"examples": [{}, {"input": [1]}]},
+        {"tools": [{"nme": "x"}]},
+    ],
+    ids=str,
+)
+def test_a_file_written_wrongly_by_hand_opens_with_advice(form, changes):
+    update_workload_file(FILE, changes)
+    before = FILE.read_bytes()
+    reopened = FormUser(FILE)
+    assert "ek-problem" in reopened.html
+    assert "To fix:" in repr(reopened.setup)
+    assert FILE.read_bytes() == before
+
+
 def test_a_failed_save_is_shown_and_undone(form, monkeypatch):
     monkeypatch.setattr("os.access", lambda *_: False)  # File modes would not stop root.
     form.type("Prompt", "Mine: {{ input }}")
@@ -185,15 +214,18 @@ def test_every_grader_can_be_chosen_with_all_its_options(form, entry):
 def test_options_are_saved_with_their_types(form):
     form.choose("Grader", "Fields")
     form.type("Types", '{"due": "date"}')
-    form.type("Columns", "language\n risk \n")
     form.choose("Day first", "Yes")
     form.press("Add a grader")
     form.choose("Grader", "Number", nth=1)
     form.type("Tolerance", "0.01")
     form.type("Percent as fraction", True)
+    form.press("Add a grader")
+    form.choose("Grader", "Contains", nth=2)
+    form.type("Required", "sorry, truly\n 0042 \n")
     assert saved().graders == [
-        {"fields": {"types": {"due": "date"}, "columns": ["language", "risk"], "day_first": True}},
+        {"fields": {"types": {"due": "date"}, "day_first": True}},
         {"number": {"tolerance": 0.01, "percent_as_fraction": True}},
+        {"contains": {"required": ["sorry, truly", "0042"]}},
     ]
     assert "The number grader:" in form.text
 
