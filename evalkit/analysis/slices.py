@@ -7,18 +7,19 @@ from typing import Any
 
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, score_of
+from evalkit.cases.caseset import BLANK
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import available_columns
 from evalkit.types import Case, Json, as_text
 from evalkit.wording import did_you_mean
 
-BLANK = "(blank)"
 INPUT_LENGTH = "input length"
 CAUSE = "cause"
 _MOST_VALUES = 12
 _MOST_NUMBERS = 6
 _BINS = 4
 _LONGEST_VALUE = 60
+_GLANCE = 100
 
 Labeller = Callable[[Row], list[str]]
 
@@ -26,31 +27,32 @@ Labeller = Callable[[Row], list[str]]
 def slice_columns(cases: Sequence[Case]) -> list[str]:
     """The columns worth cutting by unasked: those with a few short values that repeat, or with numbers."""
     candidates = [name for name in available_columns(cases) if name not in ("id", "input", "choices", "holdout")]
-    worthwhile = []
-    for name in sorted(candidates, key=lambda name: name == "expected"):
-        values = {label for case in cases for label in _labels(_value(case, name))}
-        few = len(values) <= min(_MOST_VALUES, max(2, len(cases) * 2 // 3))
-        short = all(len(value) <= _LONGEST_VALUE for value in values)
-        if len(values) > 1 and short and (few or (name != "expected" and _numbers(values))):
-            worthwhile.append(name)
-    return worthwhile
+    return [name for name in sorted(candidates, key=lambda name: name == "expected") if _worthwhile(cases, name)]
+
+
+def case_labels(cases: Sequence[Case], column: str) -> list[list[str]]:
+    """For each case, the slices of a column that it falls in: one, or one for each tag."""
+    name = _column(cases, column)
+    if name is None and column != INPUT_LENGTH:
+        hint = did_you_mean(column, [*available_columns(cases), CAUSE, INPUT_LENGTH])
+        raise EvalkitError(f"There is no column '{column}' to slice by. {hint}")
+    labels = [_labels(_value(case, name)) if name else [str(len(case.input_text))] for case in cases]
+    bins = _bins([label for found in labels for label in found]) if name != "id" else {}
+    unit = "" if name else " characters"
+    return [[bins.get(label, label) + unit for label in found] for found in labels] if bins or unit else labels
+
+
+def slices_of(cases: Sequence[Case], column: str) -> dict[str, list[str]]:
+    """As `case_labels`, by each case's id."""
+    return {case.id: found for case, found in zip(cases, case_labels(cases, column), strict=True)}
 
 
 def labeller(cases: Sequence[Case], column: str) -> Labeller:
-    """A function from a row to the slices that it falls in: one, or one for each tag."""
-    name = next(filter(None, (case.column(column) for case in cases)), None)
-    if name is None and column == CAUSE:
+    """A function from a row to the slices that it falls in."""
+    if column == CAUSE and _column(cases, column) is None:
         return lambda row: [CAUSE_WORDS.get(row.cause, row.cause) if row.cause else "passed"]
-    if name is not None:
-        labels = {case.id: _labels(_value(case, name)) for case in cases}
-    elif column == INPUT_LENGTH:
-        labels = {case.id: [str(len(case.input_text))] for case in cases}
-    else:
-        hint = did_you_mean(column, [*available_columns(cases), CAUSE, INPUT_LENGTH])
-        raise EvalkitError(f"There is no column '{column}' to slice by. {hint}")
-    bins = _bins([label for found in labels.values() for label in found]) if name != "id" else {}
-    unit = "" if name else " characters"
-    return lambda row: [bins.get(label, label) + unit for label in labels[row.case.id]]
+    labels = slices_of(cases, column)
+    return lambda row: labels[row.case.id]
 
 
 def cut(rows: Sequence[Row], label: Labeller) -> dict[str, list[Row]]:
@@ -69,12 +71,32 @@ def slice_scores(cases: Sequence[Case], rows: Sequence[Row], column: str) -> lis
     return sorted(table, key=lambda line: (line["passed"] / line["total"], -line["total"], line["slice"]))
 
 
+def _column(cases: Sequence[Case], column: str) -> str | None:
+    """Cases with the same columns resolve a name alike, so one of each kind is asked."""
+    kinds = {tuple(case.fields): case for case in cases}
+    return next(filter(None, (case.column(column) for case in kinds.values())), None)
+
+
+def _worthwhile(cases: Sequence[Case], name: str) -> bool:
+    few = min(_MOST_VALUES, max(2, len(cases) * 2 // 3))
+    # The first cases are enough to rule out a column of free text, which spares reading the rest.
+    for some in (cases[:_GLANCE], cases):
+        values = {label for case in some for label in _labels(_value(case, name))}
+        short = all(len(value) <= _LONGEST_VALUE for value in values)
+        if not short or (len(values) > few and (name == "expected" or not _numbers(values))):
+            return False
+    return len(values) > 1
+
+
 def _value(case: Case, name: str) -> Any:
-    value = case.get(name)
-    return as_text(value) if name == "expected" else value
+    return (
+        as_text(case.expected) if name == "expected" else case.fields[name] if name in case.fields else case.get(name)
+    )
 
 
 def _labels(value: Any) -> list[str]:
+    if isinstance(value, str) or type(value) is int:  # Most values are, and this is many times quicker.
+        return [str(value).strip() or BLANK]
     items = value if isinstance(value, list) else [value]
     return list(dict.fromkeys(as_text(item).strip() or BLANK for item in items)) or [BLANK]
 

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from evalkit.analysis.card import card_summary
 from evalkit.analysis.flips import flips_between
 from evalkit.analysis.reference import run_reference
-from evalkit.analysis.results import USAGE_COLUMNS, default_slices, record_results, result_columns
+from evalkit.analysis.results import default_slices, record_results, result_columns
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.slices import slice_scores
 from evalkit.api.execution import execute
+from evalkit.api.frames import frame
 from evalkit.api.score import Score
-from evalkit.cases.caseset import CaseSet
+from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.files import PathLike
 from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
@@ -34,6 +35,8 @@ from evalkit.workload.spec import WorkloadSpec, as_list
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evalkit.api.review import Review
+
 
 class Run:
     """One workload on one model: its replies, grades and record. Displaying it shows the score card.
@@ -51,6 +54,8 @@ class Run:
         self._stored = stored
         self._workload = workload
         """Known only for a run made in this process."""
+        self._graders = None if workload is None else list(workload.graders)
+        """Likewise."""
         self._flips: Json | None = None
 
     @property
@@ -61,14 +66,7 @@ class Run:
     @property
     def results(self) -> pd.DataFrame:
         """A row for each case and attempt, with the reply, its grade and the case's own columns."""
-        import pandas as pd
-
-        stored = self._stored
-        numbers = dict.fromkeys(("score", *USAGE_COLUMNS), "float64")
-        table = result_columns(stored.cases, self._rows())
-        return pd.DataFrame(
-            {name: pd.Series(values, dtype=numbers.get(name) or _dtype(values)) for name, values in table.items()}
-        )
+        return frame(result_columns(self._stored.cases, self._rows()))
 
     @property
     def record(self) -> Json:
@@ -101,6 +99,22 @@ class Run:
         return pd.DataFrame(
             lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"]
         )
+
+    def review(self, *, by: str | None = None, columns: Sequence[str] | None = None) -> Review:
+        """The failures by slice, to read and grade from the keyboard. Each grade is saved at once.
+
+        `by` is your name, by default `EVALKIT_USER`. `columns` are shown beside each input, by default those that
+        the prompt or a judge's rubric reads.
+
+        Example:
+            >>> cases = [{"id": "q1", "input": "2 + 2?", "expected": "4", "bot": "four"}]
+            >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+            >>> run.review().selection["case_id"].tolist()
+            ['q1']
+        """
+        from evalkit.api.review import open_review
+
+        return open_review(self, by, columns)
 
     def mark(
         self,
@@ -147,10 +161,14 @@ class Run:
         return export_run(self._stored, Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
 
     def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:
-        plan = plan_regrade(self._stored, graders, cases)
+        # Held-out cases' labels must not reach the record of a run that left them out.
+        holdout = (self._stored.record.get("task_set") or {}).get("holdout")
+        whole = CaseSet(case for case in cases._whole if holdout or not is_holdout(case))
+        plan = plan_regrade(self._stored, graders, CaseSet(cases, whole=whole))
         stored = execute(plan, self._runs_dir, plan.default_concurrency, None)
         carry_over(self._stored, stored)
         regraded = Run(stored, self._workload)
+        regraded._graders = list(graders)
         regraded._flips = flips_between(self._stored, stored)
         return regraded
 
@@ -174,9 +192,3 @@ class Run:
 
     def __repr__(self) -> str:
         return for_terminal(card_text(self._summary()))
-
-
-def _dtype(values: Sequence[object]) -> str | None:
-    """Left to itself, pandas would turn 7 beside a blank into 7.0."""
-    kinds = {type(value) for value in values}
-    return "object" if len(kinds) > 1 and kinds != {str, type(None)} else None

@@ -9,15 +9,19 @@ from evalkit.runs.opinions import Opinions, Reviewer, opinions_in
 from evalkit.runs.record import chosen_name
 from evalkit.runs.reviews import Subject, append_reviews, reviews_of, subjects
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.types import Case, Json
 from evalkit.wording import count, did_you_mean
 
 
 def reviewer(by: object) -> Reviewer:
     """The name given, or else the one in `EVALKIT_USER`."""
+    return given_name(by) or chosen_name()
+
+
+def given_name(by: object) -> Reviewer:
     if not isinstance(by, str | None):
         raise EvalkitError(f"by must be a person's name, such as by='Ana', not {by!r}.")
-    return " ".join((by or "").split()) or chosen_name()
+    return " ".join((by or "").split()) or None
 
 
 def checked_changes(passed: Any, note: object = None, tags: object = None) -> Json:
@@ -36,17 +40,22 @@ def checked_changes(passed: Any, note: object = None, tags: object = None) -> Js
 
 
 def clean_tags(tags: object) -> list[str]:
-    listed = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
+    listed: list[Any] = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
     if not all(isinstance(tag, str) for tag in listed):
         raise EvalkitError(f"tags must be a list of words, such as tags=['made-up policy'], not {tags!r}.")
     return list(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in listed))))
 
 
+def case_in(stored: StoredRun, case_id: object) -> Case:
+    wanted = str(case_id)
+    if found := next((case for case in stored.cases if case.id == wanted), None):
+        return found
+    raise EvalkitError(f"This run has no case '{wanted}'. {did_you_mean(wanted, (case.id for case in stored.cases))}")
+
+
 def subjects_to_mark(stored: StoredRun, case_id: object, attempt: int | None) -> list[Subject]:
     """One attempt's reply, or each different reply to the case."""
-    wanted, ids = str(case_id), [case.id for case in stored.cases]
-    if wanted not in ids:
-        raise EvalkitError(f"This run has no case '{wanted}'. {did_you_mean(wanted, ids)}")
+    wanted = case_in(stored, case_id).id
     if attempt is not None and (isinstance(attempt, bool) or attempt not in range(1, stored.attempts + 1)):
         made = count(stored.attempts, "attempt")
         raise EvalkitError(f"There is no attempt {attempt!r}. This run made {made} at each case, counted from 1.")

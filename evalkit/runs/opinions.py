@@ -36,6 +36,11 @@ class Opinions:
         return dict(given[max((at for at, (_, verdict) in enumerate(given) if verdict.settles), default=0) :])
 
     @property
+    def contested(self) -> bool:
+        """Whether people's grades differ, even if that has been settled."""
+        return len({verdict.passed for verdict in self.verdicts.values()}) > 1
+
+    @property
     def disputed(self) -> bool:
         return len({verdict.passed for verdict in self.standing.values()}) > 1
 

@@ -63,6 +63,8 @@ def reviews_path(stored: StoredRun) -> Path:
 
 def reviews_of(stored: StoredRun) -> list[Json]:
     """Every line for this run's workload, oldest first: those that came with it, then those written here."""
+    if stored.sealed:
+        return usable(stored, stored.reviews)
     own = read_lines(reviews_path(stored))[0]
     if stored.path is None:
         # An export is frozen: only grades given on the opened copy join it, not later ones on the original.
@@ -89,17 +91,18 @@ def line_identity(line: Json) -> str:
     return digest(_portable(line))
 
 
-def append_reviews(stored: StoredRun, lines: Sequence[Json]) -> None:
-    """Save lines at once, or raise. Two notebooks may be reviewing at the same time."""
+def append_reviews(stored: StoredRun, lines: Sequence[Json]) -> int:
+    """Save lines at once, or raise, and give their size in bytes. Two notebooks may be reviewing at the same time."""
     if not lines:
-        return
+        return 0
     path = reviews_path(stored)
-    opened = {} if stored.path else {_OPENED: stored.id}
+    saved = lines if stored.path else [line | {_OPENED: stored.id} for line in lines]
     lock = path.parent / ".locks" / "reviews"
     with explained("save to", path):
         lock.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock, timeout=_LOCK_WAIT_S):
-            append_lines(path, [line | opened for line in lines])
+            append_lines(path, saved)
+    return len(jsonl_bytes(saved))
 
 
 def carry_over(source: StoredRun, regraded: StoredRun) -> None:

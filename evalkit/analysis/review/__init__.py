@@ -1,0 +1,1 @@
+"""What the review panel shows, as plain data."""

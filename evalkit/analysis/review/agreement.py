@@ -1,0 +1,217 @@
+"""How far a grader agrees with a person who graded blind, or one person with another."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from evalkit.analysis.rows import Row, cluster_of
+from evalkit.runs.opinions import Opinions, Reviewer, shown_name
+from evalkit.stats import pass_rate
+from evalkit.stats.agreement import cohen_kappa
+from evalkit.stats.rates import effective_size, tally
+from evalkit.types import Json, as_text
+from evalkit.wording import count, percent
+
+FEWEST = 10
+"""With fewer replies graded by both, no figure is given."""
+_DRAWS = 4_000
+_MOST_REVIEWERS = 6
+
+
+class Pair(NamedTuple):
+    """Two verdicts on one reply. `tried` is measured against `standard`."""
+
+    row: Row
+    standard: bool
+    tried: bool
+    standard_reason: str = ""
+    tried_reason: str = ""
+
+
+def judges_in(record: Json) -> list[Json]:
+    return [entry for entry in record.get("graders") or () if isinstance(entry, dict) and entry.get("kind") == "judge"]
+
+
+def judge_entries(row: Row) -> list[Json]:
+    """The grades for which a judge was really asked. It never sees an empty reply, for one."""
+    return [entry for entry in grade_entries(row) if "judge" in detail_of(entry)]
+
+
+def grade_entries(row: Row) -> list[Json]:
+    entries = (row.grade or {}).get("grades")
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+
+
+def detail_of(entry: Json) -> Json:
+    detail = entry.get("detail")
+    return detail if isinstance(detail, dict) else {}
+
+
+def machine_verdict(row: Row, *, judged: bool) -> bool | None:
+    """The judges' own verdict in a judged run, whatever other graders said. Otherwise the graders' as a whole."""
+    if not judged:
+        return {"pass": True, "fail": False}.get(row.grader_outcome)
+    said = {entry.get("passed") for entry in judge_entries(row)}
+    return False if False in said else True if said == {True} else None
+
+
+def blind_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
+    """Those who graded blind, the busiest first."""
+    return [by for by, _ in Counter(by for row in rows if row.people for by in row.people.blind).most_common()]
+
+
+def all_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
+    given = (by for row in rows if row.people for by in {**row.people.blind, **row.people.verdicts})
+    return [by for by, _ in Counter(given).most_common()]
+
+
+def grader_agreement(record: Json, rows: Sequence[Row], by: Reviewer) -> Json:
+    """From this person's blind grades only: the others are mostly of failures, and made with the verdict in view."""
+    judged = bool(judges_in(record))
+    graded = [(row, people) for row, people in _each_reply_once(rows) if by in people.blind]
+    pairs = [
+        Pair(row, people.blind[by], tried, people.notes.get(by, ""), _reason(row, tried))
+        for row, people in graded
+        if (tried := machine_verdict(row, judged=judged)) is not None
+    ]
+    name = "the judge" if judged else "the grader"
+    notes = []
+    if missing := len(graded) - len(pairs):
+        notes.append(f"Left out: {count(missing, 'reply', 'replies')} on which {name} gave no verdict.")
+    return _summary(pairs, _called(by), name, notes, blind=True)
+
+
+def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -> Json:
+    """From each person's blind grade of a reply, or failing that their open one."""
+    pairs, seen = [], 0
+    for row, people in _each_reply_once(rows):
+        grades = {by: verdict.passed for by, verdict in people.verdicts.items()} | people.blind
+        if first in grades and second in grades:
+            pairs.append(
+                Pair(row, grades[first], grades[second], people.notes.get(first, ""), people.notes.get(second, ""))
+            )
+            seen += not {first, second} <= people.blind.keys()
+    swayed = (
+        f"On {count(seen, 'reply', 'replies')}, not both graded blind, so they may agree more than they would have."
+    )
+    return _summary(pairs, _called(first), _called(second), [swayed] if seen else [], blind=False)
+
+
+def every_agreement(record: Json, rows: Sequence[Row]) -> list[Json]:
+    """The grader against each person who graded blind, then each two people who graded the same replies."""
+    found = [grader_agreement(record, rows, by) for by in blind_reviewers(rows)] if record.get("graders") else []
+    people = combinations(all_reviewers(rows)[:_MOST_REVIEWERS], 2)
+    return found + [summary for pair in people if (summary := reviewer_agreement(rows, *pair))["total"]]
+
+
+def share(hits: Iterable[tuple[Row, bool]], *, known: bool = True) -> Json:
+    """A count with its interval, which rests on the cases or their groups."""
+    clusters = _clustered(hits)
+    counted = {"count": sum(map(sum, clusters)), "total": sum(map(len, clusters))}
+    return counted | (asdict(pass_rate(clusters)) if clusters and known else dict.fromkeys(("value", "low", "high")))
+
+
+def in_words(figure: Json) -> str:
+    """`3 of 20 (15%, likely 5% to 36%)`."""
+    counted = f"{figure['count']:,} of {figure['total']:,}"
+    if figure["value"] is None:
+        return counted
+    return f"{counted} ({percent(figure['value'])}, likely {percent(figure['low'])} to {percent(figure['high'])})"
+
+
+def _summary(pairs: Sequence[Pair], standard: str, tried: str, notes: list[str], *, blind: bool) -> Json:
+    enough = len(pairs) >= FEWEST
+    summary: Json = {
+        "standard": standard,
+        "tried": tried,
+        "total": len(pairs),
+        "enough": enough,
+        "agreed": share(((pair.row, pair.standard == pair.tried) for pair in pairs), known=enough),
+        "false_passes": share(((pair.row, pair.tried) for pair in pairs if not pair.standard), known=enough),
+        "false_fails": share(((pair.row, not pair.tried) for pair in pairs if pair.standard), known=enough),
+        "kappa": _kappa(pairs) if enough else None,
+        "disagreements": [_disagreement(pair) for pair in pairs if pair.standard != pair.tried],
+        "notes": notes,
+    }
+    what = "replies graded blind" if blind else "replies that both graded"
+    if enough:
+        headline = (
+            f"{_capital(tried)} agreed with {standard} on {summary['agreed']['count']:,} of {len(pairs):,} {what}"
+        )
+        return summary | {"headline": headline, "reading": _reading(summary)}
+    reading = f"It takes at least {FEWEST}, and 30 or more is better; so far, {len(pairs) or 'none'}."
+    return summary | {"headline": f"Too few {what} to compare {tried} with {standard}", "reading": reading}
+
+
+def _reading(summary: Json) -> str:
+    agreed, kappa = summary["agreed"], summary["kappa"]
+    expect = f"On replies like these, expect {percent(agreed['low'])} to {percent(agreed['high'])}."
+    if kappa is None:
+        return (
+            f"{expect} Both gave every reply the same verdict, so this does not show that they can tell good from bad."
+        )
+    if kappa["low"] <= 0:
+        return f"{expect} That is not clearly better than chance."
+    if kappa["low"] >= 0.6:
+        return f"{expect} That is well above chance."
+    if kappa["high"] < 0.6:
+        return f"{expect} That is above chance, but too low for one to stand in for the other."
+    return f"{expect} That is above chance. More blind grades would show whether one can stand in for the other."
+
+
+def _kappa(pairs: Sequence[Pair]) -> Json | None:
+    """With a Jeffreys interval, which unlike a bootstrap does not collapse when the two never disagree."""
+    value = cohen_kappa([pair.standard for pair in pairs], [pair.tried for pair in pairs])
+    if value is None:
+        return None
+    worth = effective_size(tally(_clustered((pair.row, pair.standard == pair.tried) for pair in pairs))) / len(pairs)
+    cells = Counter((pair.standard, pair.tried) for pair in pairs)
+    weights = [cells[standard, tried] * worth + 0.5 for standard in (True, False) for tried in (True, False)]
+    both, first, second, neither = np.random.default_rng(0).dirichlet(weights, _DRAWS).T
+    chance = (both + first) * (both + second) + (neither + first) * (neither + second)
+    low, high = np.quantile((both + neither - chance) / (1 - chance), [0.025, 0.975]).tolist()
+    return {"value": value, "low": min(low, value), "high": max(high, value)}
+
+
+def _disagreement(pair: Pair) -> Json:
+    row = pair.row
+    place = {
+        "case_id": row.case.id,
+        "attempt": row.attempt,
+        "input": row.case.input_text,
+        "reply": row.from_reply("text"),
+    }
+    return place | {name: value for name, value in pair._asdict().items() if name != "row"}
+
+
+def _reason(row: Row, passed: bool) -> str:
+    entries = judge_entries(row) or grade_entries(row)
+    return as_text(next((entry.get("reason") for entry in entries if entry.get("passed") is passed), None))
+
+
+def _each_reply_once(rows: Iterable[Row]) -> list[tuple[Row, Opinions]]:
+    """Attempts with the same text share people's grades, and are one piece of evidence."""
+    first: dict[int, tuple[Row, Opinions]] = {}
+    for row in rows:
+        if row.people is not None:
+            first.setdefault(id(row.people), (row, row.people))
+    return list(first.values())
+
+
+def _clustered(hits: Iterable[tuple[Row, bool]]) -> list[list[int]]:
+    clusters: dict[tuple[str, str], list[int]] = {}
+    for row, hit in hits:
+        clusters.setdefault(cluster_of(row.case), []).append(int(hit))
+    return list(clusters.values())
+
+
+def _called(by: Reviewer) -> str:
+    return by or f"the {shown_name(by)}"
+
+
+def _capital(name: str) -> str:
+    return name.capitalize() if name.startswith("the ") else name

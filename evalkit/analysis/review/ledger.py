@@ -1,0 +1,91 @@
+"""A run's rows, kept up to date as people grade them. One more grade costs the same however many there are."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+
+from evalkit.analysis.rows import Row, grader_rows, with_people
+from evalkit.runs.marking import new_lines
+from evalkit.runs.opinions import Opinions, Reviewer
+from evalkit.runs.reviews import Subject, append_reviews, reviews_of, reviews_path, subject_in, subject_of
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Json
+
+
+class Ledger:
+    """A case is known by its position in the run, and a row by its index in `rows`."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self.stored = stored
+        self.attempts = stored.attempts
+        self.positions = {case.id: position for position, case in enumerate(stored.cases)}
+        self._graded = grader_rows(stored)
+        self.rows = list(self._graded)
+        self.opinions: dict[Subject, Opinions] = {}
+        self.touched: set[int] = set()
+        """The rows that people have said something about."""
+        self.tags: dict[str, None] = {}
+        """Every tag ever given, oldest first."""
+        self.version = 0
+        """Goes up whenever an outcome may have changed."""
+        self._subjects: dict[int, Subject] = {}
+        self._size = -1
+        self.refresh()
+
+    def indexes(self, position: int) -> range:
+        return range(position * self.attempts, (position + 1) * self.attempts)
+
+    def rows_of(self, position: int) -> list[Row]:
+        return [self.rows[index] for index in self.indexes(position)]
+
+    def reviewed(self) -> list[Row]:
+        return [self.rows[index] for index in sorted(self.touched)]
+
+    def subject(self, index: int) -> Subject | None:
+        """None for a row with no reply."""
+        row = self.rows[index]
+        if row.reply is not None and index not in self._subjects:
+            self._subjects[index] = subject_of(row.case, row.reply, self.prompt_columns)
+        return self._subjects.get(index)
+
+    @cached_property
+    def prompt_columns(self) -> list[str]:
+        return self.stored.prompt_columns
+
+    def refresh(self) -> None:
+        """Take in what was saved elsewhere: by `run.mark`, another panel or another notebook."""
+        size = self._size_on_disk()
+        if size != self._size:
+            lines = reviews_of(self.stored)
+            self._size, self.opinions, self.touched, self.rows = size, {}, set(), list(self._graded)
+            self.version += 1
+            self._take(lines)
+
+    def save(self, by: Reviewer, changes: Mapping[Subject, Json]) -> int:
+        """Write down what is new in these opinions, and give the number of replies that it concerned."""
+        self.refresh()
+        lines = new_lines(self.stored, self.opinions, by, changes)
+        self._size += append_reviews(self.stored, lines)
+        self._take(lines)
+        self.refresh()
+        return len(lines)
+
+    def _take(self, lines: Iterable[Json]) -> None:
+        cases = set()
+        for line in lines:
+            if line["case_id"] in self.positions:
+                self.opinions.setdefault(subject_in(line), Opinions()).take(line)
+                self.tags |= dict.fromkeys(line.get("tags", ()))
+                cases.add(self.positions[line["case_id"]])
+        for index in (index for position in cases for index in self.indexes(position)):
+            subject = self.subject(index)
+            if subject is not None and subject in self.opinions:
+                row = with_people(self._graded[index], self.opinions[subject])
+                self.version += row.outcome != self.rows[index].outcome
+                self.rows[index] = row
+                self.touched.add(index)
+
+    def _size_on_disk(self) -> int:
+        with suppress(OSError):
+            return reviews_path(self.stored).stat().st_size
+        return 0

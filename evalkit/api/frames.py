@@ -1,0 +1,30 @@
+"""Results as DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from evalkit.analysis.results import USAGE_COLUMNS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NUMBERS = ("score", *USAGE_COLUMNS)
+
+
+def frame(table: Mapping[str, Sequence[object]]) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            name: pd.Series(values, dtype="float64" if name in _NUMBERS else _dtype(values))
+            for name, values in table.items()
+        }
+    )
+
+
+def _dtype(values: Sequence[object]) -> str | None:
+    """Left to itself, pandas would turn 7 beside a blank into 7.0."""
+    kinds = {type(value) for value in values}
+    return "object" if len(kinds) > 1 and kinds != {str, type(None)} else None
