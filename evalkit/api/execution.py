@@ -42,7 +42,8 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
 def _receipt(plan: Plan, runner: Runner, stored: StoredRun) -> str:
     progress = runner.progress
     where = shown_path(stored.path or stored.id)
-    parts = [f"{count(progress.calls, 'new call')}, {spend(progress)}" if progress.calls else "No new calls"]
+    no_calls = "No call succeeded" if progress.errors and plan.responder else "No new calls"
+    parts = [f"{count(progress.calls, 'new call')}, {spend(progress)}" if progress.calls else no_calls]
     if progress.reused:
         parts.append(f"{count(progress.reused, 'stored reply', 'stored replies')} reused")
     if progress.errors:

@@ -18,7 +18,7 @@ from evalkit.wording import clip, listing
 _WRAPPING = re.compile(
     r"^(?:\s*(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?:\s*[:-]|(?= \w+Error))|\s*Error code: \d+ -)+\s*"
 )
-_JSON_MESSAGE = re.compile(r'"(?:message|error)"\s*:\s*("(?:[^"\\]|\\.)*")')
+_JSON_MESSAGE = re.compile(r'"(?:message|error|detail|msg)"\s*:\s*("(?:[^"\\]|\\.)*")')
 _SPENT = re.compile(
     r"insufficient_quota|credit balance|insufficient (?:credits|balance)|exceeded your current quota, please check"
     r"(?!.*per.?minute)|per.?day\b|daily (?:quota|limit)|budget has been exceeded",
@@ -31,7 +31,9 @@ _REJECTED = re.compile(
     r"|deprecated|may only be|cannot both|must be (?:greater|less)|only the default",
     re.IGNORECASE,
 )
-_NO_SUCH_MODEL = re.compile(r"model_not_found|invalid model|not a valid model|model\b.{0,80}not (?:found|exist)", re.I)
+_NO_SUCH_MODEL = re.compile(
+    r"model_not_found|invalid model|not a valid model|model\b.{0,80}not (?:found|exist)|is pinned to", re.IGNORECASE
+)
 _BAD_KEY = re.compile(r"API key not valid|API_KEY_INVALID")
 _UNREACHED = re.compile(r"Cannot connect to host|Connection refused|All connection attempts failed")
 _WIRE_NAMES = {
@@ -138,11 +140,13 @@ def _chain(error: BaseException | None, longest: int = 8) -> Iterator[BaseExcept
 def _provider_words(error: Exception) -> str:
     """The server's own sentence, without litellm's wrapping, tracebacks or advice to drop settings."""
     text = redact(str(error)).partition("Traceback (most recent call last)")[0]
-    if quoted := _JSON_MESSAGE.search(text):
+    # Servers built on FastAPI say it in `detail`, which litellm's own text leaves out.
+    bodies = (json.dumps(getattr(link, "body", None), default=str) for link in _chain(error))
+    if quoted := next(filter(None, map(_JSON_MESSAGE.search, (text, *bodies))), None):
         try:
             text = redact(json.loads(quoted[1]))
         except ValueError:
-            text = quoted[1]
+            text = redact(quoted[1])
     text = re.split(r"To drop |If you want to use these params|Handle with `", _WRAPPING.sub("", text))[0]
     if "<html" in text.lower():
         text = re.sub(r"<[^<>]*>", " ", text)

@@ -24,13 +24,24 @@ def card_text(summary: Json) -> str:
         f"{summary['headline']}. {summary['expectation']}",
         *([f"By the graders alone: {headline(summary['graders_score'])}."] if summary["graders_score"] else []),
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in summary["counts"]),
-        f"Cost {money(usage['cost_usd'])}, {money(usage['cost_per_pass_usd'])} per pass. "
-        f"Median reply time {duration(usage['median_latency_s'])}, 95% within {duration(usage['p95_latency_s'])}.",
+        f"{_cost(usage)} {_reply_time(usage)}",
         *(line for section in summary["sections"].values() for line in section.get("lines", ())),
         *(f"Note: {note}" for note in summary["notes"]),
         f"Run {summary['id']}",
     ]
     return "\n".join(lines)
+
+
+def _cost(usage: Json) -> str:
+    per_pass = f", {money(usage['cost_per_pass_usd'])} per pass" if usage["cost_per_pass_usd"] else ""
+    judging = f", and {money(usage['judges']['cost_usd'])} for judging" if usage["judges"] else ""
+    return f"Cost {money(usage['cost_usd'])}{per_pass}{judging}."
+
+
+def _reply_time(usage: Json) -> str:
+    if usage["median_latency_s"] is None:
+        return "Reply time unknown."
+    return f"Median reply time {duration(usage['median_latency_s'])}, 95% within {duration(usage['p95_latency_s'])}."
 
 
 def _slice_chart(summary: Json) -> Markup | None:

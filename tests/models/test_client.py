@@ -155,6 +155,8 @@ def test_a_file_that_cannot_be_sent_stops_before_any_call(name, content, advice)
         (Fault(400, "This model's maximum context length is 8192 tokens."), "case", "too long"),
         (Fault(413, "Request too large"), "case", "too long"),
         (Fault(400, "Blocked.", code="content_policy_violation"), "case", "content filter"),
+        (Fault(422, body='{"detail": "Unexpected fields."}'), "case", "Unexpected fields."),
+        (Fault(400, body='{"detail": "Server is pinned to another."}'), "setup", "has no model"),
         (Fault(400, "The image is corrupt."), "case", "The image is corrupt."),
     ],
     ids=lambda value: value.what if isinstance(value, Fault) else "",
