@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalkit.analysis.criteria import criteria_of
 from evalkit.analysis.slices import slice_columns
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
@@ -203,14 +202,14 @@ class Withholder:
 
     def _read_by_criteria(self) -> tuple[set[tuple[str | None, str]], set[str | None]]:
         """The (column, value) pairs that criteria name, and the columns that they add up."""
-        criteria, column_of = criteria_of(self._stored.record), self._stored.cases[0].column
+        criteria, column_of = self._stored.record.get("criteria_settings") or (), self._stored.cases[0].column
         named = {
             (column_of(name), _folded(value))
             for criterion in criteria
-            for name, wanted in (criterion.where or {}).items()
+            for name, wanted in (criterion.get("where") or {}).items()
             for value in (wanted if isinstance(wanted, list) else [wanted])
         }
-        summed = {column_of(criterion.column) for criterion in criteria if criterion.column}
+        summed = {column_of(criterion["column"]) for criterion in criteria if criterion.get("column")}
         if clash := summed & self._redacted:
             raise EvalkitError(
                 f"A criterion adds up the column {listing(clash, quote=True)}, so it can't be redacted. "
