@@ -12,6 +12,8 @@ from evalkit.graders.label import Label
 from evalkit.graders.number import Number
 from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
+from evalkit.graders.tool_calls import ToolCalls
+from evalkit.graders.trajectory import FinalState, Trajectory
 
 __all__ = [
     "RUBRICS",
@@ -20,10 +22,13 @@ __all__ = [
     "Contains",
     "Exact",
     "Fields",
+    "FinalState",
     "Format",
     "Judge",
     "Label",
     "Number",
     "Pattern",
     "Refusal",
+    "ToolCalls",
+    "Trajectory",
 ]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from evalkit.graders.builtin import Reader, reading
 from evalkit.graders.expected import BadCase, accepted_texts
-from evalkit.graders.reading.naming import Mention, affirmed, committed_to, distinct, in_doubt, named_in
+from evalkit.graders.reading.naming import Mention, affirmed, committed_to, distinct, in_doubt, stated_names
 from evalkit.graders.reading.options import Options, options_of
-from evalkit.graders.reading.stated import Statement, stated_answer
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip, listing
 
@@ -54,8 +53,8 @@ class Choice(Reader):
         expected = listing((_shown(letter, options) for letter in wanted), last="or")
         if whole := options.alone(text):
             named, plainly = [whole], True
-        elif statement := stated_answer(text, lambda said: _opens_with_option(said, options)):
-            named, plainly = _stated(statement, options), True
+        elif (stated := stated_names(text, options.worded, lambda said: _in_statement(said, options))) is not None:
+            named, plainly = stated, True
         else:
             named, plainly = _in_prose(text, options), False
         if len(named) == 1 and options.allows(letter := named[0].value):
@@ -93,22 +92,15 @@ def _letter_and_text(answer: str, options: Options) -> Mention | None:
     return opening if opening and rest and rest.value == opening.value else None
 
 
-def _opens_with_option(said: str, options: Options) -> bool:
-    first = next(options.worded(said), None)
-    return first is not None and not said[: first.span[0]].strip(" *_")
-
-
-def _stated(statement: Statement, options: Options) -> list[Mention]:
-    if clash := _clash(statement.text, options):
-        return clash
-    return named_in(statement, lambda said: [whole] if (whole := options.alone(said)) else _named(said, options))
+def _in_statement(said: str, options: Options) -> list[Mention]:
+    return [whole] if (whole := options.alone(said)) else _clash(said, options) or _named(said, options)
 
 
 def _clash(text: str, options: Options) -> list[Mention]:
     """A letter with another option's wording, as in "B. Jupiter" where B is Mars."""
     letter = options.opening(text)
     rest = letter and options.alone(text[letter.span[1] :].partition("\n")[0].lstrip("*.:"))
-    return [letter, rest] if letter and rest and rest.value != letter.value else []
+    return [letter, Mention(rest.value, letter.span)] if letter and rest and rest.value != letter.value else []
 
 
 def _named(text: str, options: Options) -> list[Mention]:

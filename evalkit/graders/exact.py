@@ -18,7 +18,7 @@ _SENTENCES_TRIED = 8
 _OR = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also)? be\b", re.IGNORECASE)
 _REASON = re.compile(r",? (?:because|since)\b|, (?:as|which)\b", re.IGNORECASE)
-_SET_OFF = re.compile(r"""(\*\*|["`$])(?:(?!\1).){1,300}\1(?=[,;:}]| [(—–-])""")
+_SET_OFF = re.compile(r"""(\*\*|["`$])(?:(?!\1).){1,300}\1(?=[,;:}](?! ?(?:\1|and ))| [(—–-])""")
 
 
 @dataclass(repr=False, kw_only=True)

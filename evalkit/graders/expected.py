@@ -71,7 +71,8 @@ def faults_in(cases: Sequence[Case], check: Callable[[Case], object]) -> list[st
         try:
             check(case)
         except BadCase as bad:
-            found.setdefault((bad.fault, bad.fix), []).append(f"{case.id}{bad.found}")
+            where = f" in {case._place}" if case._place.startswith(("row", "line")) else ""
+            found.setdefault((bad.fault, bad.fix), []).append(f"{case.id}{where}{bad.found}")
     return [
         f"{'Case' if len(names) == 1 else 'Each of cases'} {listing(names, limit=_CASES_NAMED)} {fault}. {fix}"
         for (fault, fix), names in found.items()

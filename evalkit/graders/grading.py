@@ -58,7 +58,7 @@ async def grade_reply(graders: Sequence[Grader], reply: Reply, case: Case, ask: 
             raise
         except Exception as error:
             entries.append(_broken(grader, error))
-    return _line(entries)
+    return combined(entries)
 
 
 def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> Json:
@@ -71,7 +71,7 @@ def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> Json:
             entries.append(_entry(grader, grade or grader(reply, case), reply, visible))
         except Exception as error:
             entries.append(_broken(grader, error))
-    return _line(entries)
+    return combined(entries)
 
 
 def _uniquely_named(graders: Sequence[Grader]) -> list[Grader]:
@@ -127,7 +127,7 @@ def _broken(grader: Grader, error: Exception) -> Json:
     }
 
 
-def _line(entries: list[Json]) -> Json:
+def combined(entries: list[Json]) -> Json:
     """Any failure decides; otherwise a broken grader does. The row shows the first such, and the lowest score."""
     if not entries:
         blank = {"score": None, "answer": None, "reason": "No grader is set, so a person must grade this reply."}

@@ -8,9 +8,8 @@ from typing import Self
 from evalkit.errors import EvalkitError
 from evalkit.graders.builtin import Reader, reading
 from evalkit.graders.expected import BadCase, accepted_texts, listed, shown
-from evalkit.graders.reading.naming import Mention, Names, affirmed, distinct, in_doubt, named_in, names_of
+from evalkit.graders.reading.naming import Mention, Names, affirmed, distinct, in_doubt, names_of, stated_names
 from evalkit.graders.reading.plain import fold, peelings
-from evalkit.graders.reading.stated import Statement, stated_answer
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import listing
 
@@ -73,8 +72,8 @@ class Label(Reader):
         wanted, names = self._wanted(case), self._names(case)
         if whole := _alone(text, names):
             named, plainly = whole, True
-        elif statement := stated_answer(text, lambda said: _opens_with_label(said, names)):
-            named, plainly = _stated(statement, names), True
+        elif (stated := _stated(text, names)) is not None:
+            named, plainly = stated, True
         else:
             named, plainly = distinct(_mentions(text, names)), False
         if len(named) == 1:
@@ -102,13 +101,8 @@ def _alone(text: str, names: Names) -> list[Mention]:
     return [Mention(label, span) for label, span in found if label][:1]
 
 
-def _stated(statement: Statement, names: Names) -> list[Mention]:
-    return named_in(statement, lambda said: _alone(said, names) or _mentions(said, names))
-
-
-def _opens_with_label(said: str, names: Names) -> bool:
-    first = next(names.find(said), None)
-    return first is not None and not said[: first.span[0]].strip(" *_")
+def _stated(text: str, names: Names) -> list[Mention] | None:
+    return stated_names(text, names.find, lambda said: _alone(said, names) or _mentions(said, names))
 
 
 def _mentions(text: str, names: Names) -> list[Mention]:

@@ -1,6 +1,7 @@
 """The reply matches a regular expression."""
 
 from dataclasses import KW_ONLY, dataclass
+from math import prod
 
 import regex
 
@@ -11,6 +12,9 @@ from evalkit.graders.expected import BadCase, accepted_texts, shown
 from evalkit.graders.reading.plain import fold, trimmed
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
+
+_COUNTED_REPEAT = regex.compile(r"(\)?)\{0*([1-9]\d{0,11})")
+_MOST_REPEATS = 1_000_000
 
 
 @dataclass(repr=False)
@@ -50,7 +54,15 @@ class Pattern(Reader):
             raise EvalkitError(f"The pattern '{clip(str(self.pattern))}' is no regular expression: {error}.") from None
 
     def _compiled(self, pattern: str) -> regex.Pattern[str]:
-        return regex.compile(pattern, regex.IGNORECASE if self.ignore_case else 0)
+        # Compiling spells out counted repeats, and has no time limit of its own.
+        counts = [(bool(group), int(count)) for group, count in _COUNTED_REPEAT.findall(pattern)]
+        of_groups = prod(count for group, count in counts if group)
+        if of_groups * max((count for group, count in counts if not group), default=1) > _MOST_REPEATS:
+            raise regex.error("its counted repeats are too large")
+        try:
+            return regex.compile(pattern, regex.IGNORECASE if self.ignore_case else 0)
+        except RecursionError:
+            raise regex.error("it is nested too deeply") from None
 
     def _wanted(self, case: Case) -> tuple[list[regex.Pattern[str]], list[str]]:
         """The patterns, and the answers that one of them must capture, if any."""

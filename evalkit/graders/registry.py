@@ -22,12 +22,29 @@ from evalkit.graders.label import Label
 from evalkit.graders.number import Number
 from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
+from evalkit.graders.tool_calls import ToolCalls
+from evalkit.graders.trajectory import FinalState, Trajectory
 from evalkit.types import Json
 from evalkit.wording import clip, did_you_mean
 
 BUILT_IN: dict[str, type[BuiltIn]] = {
     grader.kind: grader
-    for grader in (Label, Exact, Choice, Number, Fields, Contains, Pattern, Format, Refusal, Judge, Code)
+    for grader in (
+        Label,
+        Exact,
+        Choice,
+        Number,
+        Fields,
+        Contains,
+        Pattern,
+        Format,
+        Refusal,
+        Judge,
+        Code,
+        ToolCalls,
+        Trajectory,
+        FinalState,
+    )
 }
 
 OptionType = Literal["bool", "int", "float", "text", "list", "choice", "json", "model"]

@@ -79,6 +79,8 @@ def test_passes(text, expected):
         ("The answer is C. S. Lewis.", "C"),
         ("The answer is not Paris.", "Paris"),
         ("Answer: 3.5", "3"),
+        ("Answer: left\nNo, wait.\nAnswer: right", "left"),
+        ('Answer: "Oslo", "Bergen"', "Oslo"),
         ("NYC", "New York|NYC"),
         ("#### Paris\nis a city", "Paris"),
     ],

@@ -67,8 +67,9 @@ def test_a_pattern_that_runs_away_leaves_the_reply_ungraded():
 
 
 def test_a_bad_pattern_is_found_before_the_run():
-    with pytest.raises(ek.EvalkitError, match="no regular expression"):
-        Pattern("(")
+    for pattern in ("(", "(a{9999}){9999}", "(" * 999 + ")" * 999):
+        with pytest.raises(ek.EvalkitError, match="no regular expression"):
+            Pattern(pattern)
     assert "q2 ('(')" in Pattern().problems([ek.Case("q2", "", "(")])[0]
 
 

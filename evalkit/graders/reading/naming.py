@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from evalkit.graders.reading.plain import fold
-from evalkit.graders.reading.stated import Statement
+from evalkit.graders.reading.stated import Statement, may_head_working, stated_answer
 from evalkit.graders.reading.thinking import Span
 
 # These scripts put no space between words, or join endings straight on, so a word has no visible edge.
@@ -20,16 +21,20 @@ _IS_LETTER = regex.compile(_LETTER, regex.V1)
 _GAPS = re.compile(r"[\s_*-]+")
 _APOSTROPHES = re.compile("['’]")
 
+# A model stuck in a loop may name an answer many thousand times, and says nothing new by it.
+_ENOUGH_MENTIONS = 50
 _DENIAL_BEFORE = re.compile(
     r"(?:(?<!\bor )\b(?:not|never|neither|nor|nicht|keine?|pas|não|no es|не|rather than|instead of|rules? out"
-    r"|ruled out|eliminat(?:e|es|ing))|n['’]t|\bcannot|\bnon(?=-))"
-    r"(?: (?:be|really|very|actually|quite|considered|about|an?|the|option|choice)){0,3}[-\s*_\"'“(]{1,4}$"
+    r"|anything but|except|ruled out|eliminat(?:e|es|ing))|n['’]t|\bcannot|\bnon(?=-))"
+    r"(?: (?:be|really|very|actually|quite|considered|about|an?|the|option|choice|choose|pick|call|say"
+    r"|think|consider|classify|select|label|look|seem|sound|like|as|it|this|is|it['’]s)){0,4}[-\s*_\"'“(]{1,4}$"
     r"|不是?$",
     re.IGNORECASE,
 )
 _DENIAL_AFTER = re.compile(
     r"""[*_"”')]{0,4} (?:is|was|would be|seems)(?: also| clearly)?"""
-    r"(?: (?:wrong|incorrect|ruled out)|(?: not|n['’]t) (?:correct|right|it|the (?:\w{1,9} )?answer))\b",
+    r"(?: (?:wrong|incorrect|ruled out)"
+    r"|(?: not|n['’]t) (?:(?:the )?(?:correct|right|best)|it|the (?:\w{1,9} )?answer))\b",
     re.IGNORECASE,
 )
 _JOINED_BY_OR = re.compile(r"""[\s*_"'”“(),]{0,8}n?or[\s*_"'“(]{1,6}""", re.IGNORECASE)
@@ -38,15 +43,15 @@ _DOUBT = re.compile(
     re.IGNORECASE,
 )
 _EXPLANATION = re.compile(
-    r"\b(?:because|since|as(?! well)|despite|although|though|which|given|while|whereas|unlike|but)\b"
+    r"\b(?:because|since|as(?! well)|despite|although|though|which|given|while|whereas|unlike|but"
+    r"|with (?:no|only|some))\b"
     r"|[:;—(][^\w]{0,4}\w{1,30} | [-–] |[.!]\s",
     re.IGNORECASE,
 )
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also| well)? (?:be|apply|fit|work)\b|\balso\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(NamedTuple):
     """One place where a known answer is named."""
 
     value: str
@@ -94,9 +99,9 @@ class Names:
         return f"(?-i:{pattern})" if len(name) == 1 and name.isascii() else pattern
 
     def find(self, text: str) -> Iterator[Mention]:
-        for match in self._pattern.finditer(text):
-            if name := self.by_fold.get(fold(match[0])) or self._by_key.get(_key(match[0])):
-                yield Mention(name, match.span())
+        name_of = cache(lambda written: self.by_fold.get(fold(written)) or self._by_key.get(_key(written)))
+        found = ((name_of(match[0]), match.span()) for match in self._pattern.finditer(text))
+        return (Mention(name, span) for name, span in found if name)
 
 
 def _key(name: str) -> str:
@@ -112,7 +117,10 @@ def affirmed(text: str, mentions: Iterable[Mention]) -> list[Mention]:
     """The mentions that are not ruled out, as in "not billing", "not A or B" and "B is wrong"."""
     kept: list[Mention] = []
     denied_until: int | None = None
+    times: Counter[str] = Counter()
     for mention in mentions:
+        if times[mention.value] >= _ENOUGH_MENTIONS:
+            continue
         start, end = mention.span
         if (
             _DENIAL_BEFORE.search(text, max(0, start - 45), start)
@@ -122,6 +130,7 @@ def affirmed(text: str, mentions: Iterable[Mention]) -> list[Mention]:
             denied_until = end
         else:
             kept.append(mention)
+            times[mention.value] += 1
     return kept
 
 
@@ -149,8 +158,23 @@ def committed_to(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     return named[:1] if _EXPLANATION.search(text, named[0].span[1], named[1].span[0]) else named
 
 
-def named_in(statement: Statement, find: Callable[[str], list[Mention]]) -> list[Mention]:
-    """What a stated answer commits to, going by its first sentence. More than one is a hedge."""
+def stated_names(
+    text: str, wordings: Callable[[str], Iterator[Mention]], find: Callable[[str], list[Mention]]
+) -> list[Mention] | None:
+    """What the stated answer commits to, or None where none is stated. More than one is a hedge."""
+
+    def opens_with_one(said: str) -> bool:
+        first = next(wordings(said), None)
+        return first is not None and not said[: first.span[0]].strip(" *_")
+
+    statement = stated_answer(text, opens_with_one, find)
+    if statement is None:
+        return None
+    named = _in_first_sentence(statement, find)
+    return None if not named and may_head_working(text, statement) else named
+
+
+def _in_first_sentence(statement: Statement, find: Callable[[str], list[Mention]]) -> list[Mention]:
     mentions = find(statement.text)
     ends = statement.sentence_ends()
     # A full stop inside a name, as in "St. Louis", ends no sentence.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
 from evalkit.graders.reading.thinking import Span
@@ -55,9 +55,9 @@ class Numeral:
     """An ordinal or a footnote mark, which counts only where there is no other number."""
 
 
-def numerals(text: str, mark: DecimalMark) -> Iterator[Numeral]:
+def numerals(text: str, mark: DecimalMark, start: int = 0) -> Iterator[Numeral]:
     """Each number written in digits. Dates, times, and digits in names such as `CO2` or `m^2`, are none."""
-    for match in _pattern(mark).finditer(text):
+    for match in _pattern(mark).finditer(text, start):
         if match["skip"]:
             continue
         size = _size(match, mark) if len(match[0]) <= _LONGEST and not match["junk"] else None
@@ -66,7 +66,7 @@ def numerals(text: str, mark: DecimalMark) -> Iterator[Numeral]:
         decimals = re.search(rf"[.{mark}](\d+)$", match["base"] or "")
         footnote = text.endswith("[", 0, match.start()) and text.startswith("]", match.end())
         yield Numeral(
-            None if size is None else sign * size * scale,
+            None if size is None else size * (sign * scale),
             match.span(),
             percent=bool(match["percent"]),
             scale=scale,
@@ -120,7 +120,7 @@ def _pattern(mark: DecimalMark) -> re.Pattern[str]:
           | \d\d?:\d\d(?::\d\d)?(?!\d) | (?<=[A-Za-z}}])(?:\^\{{?-?|_\{{?)\d++ | (?<=[A-Z]{{2}})-\d++
           | (?<=[A-Za-z])(?<!\dx)(?<!\\times)(?<!\\cdot)(?<!\\approx)(?<!\\sqrt)\d++(?:\.\d++)*+ )
         | (?P<minus>(?<![A-Za-z\d)%<-])[-−–－]|(?<![A-Za-z\d)%][ ])(?<![A-Za-z\d)%])−[ ]|-(?=[ ]?\\[dt]?frac)[ ]?
-                   |(?<!\d[ ])\b(?i:negative|minus)[ ])?
+                   |(?:(?<=\bis[ ])|(?<==[ ]))-[ ]|(?<!\d[ ])\b(?i:negative|minus)[ ])?
           (?P<currency>{CURRENCY}[ ]?(?P<late_minus>[-−–])?)?
           (?:
               (?:(?P<units>\d{{1,9}})[ ]?)?
@@ -151,7 +151,9 @@ def _size(match: re.Match[str], mark: DecimalMark) -> Fraction | None:
         base = _plain_value(match["base"], mark)
         if match["divisor"]:
             return base / _plain_value(match["divisor"], mark)
-        raised = match["exponent"] or match["tens"] or match["power"] or "0"
+        raised = match["exponent"] or match["tens"] or match["power"]
+        if raised is None:
+            return base
         power = int(raised.translate(_SUPERSCRIPTS).strip("^{}()"))
         if abs(power) > _HIGHEST_POWER:
             return None
@@ -168,6 +170,7 @@ def _fraction(match: re.Match[str], mark: DecimalMark) -> Fraction:
     return _plain_value(top, mark) / _plain_value(bottom, mark)
 
 
+@lru_cache(maxsize=1_024)
 def _plain_value(written: str, mark: DecimalMark) -> Fraction:
     if mark == ".":
         written = re.sub(r"[٫．]", ".", written.replace("\\,", ""))

@@ -32,7 +32,7 @@ _LETTER = re.compile(
 _LEADS_TO_LETTER = re.compile(
     r"(?:^|[\n:,.;/&=>({]|[^\x00-\u2e7f]|\b(?:is|be|it['’]s|choose|chose|pick|select|with|for|say|guess|so|thus|hence|therefore"
     r"|n?or|and|not|either|both|between|maybe|perhaps|probably|possibly|definitely|leaves"
-    r"|but|though|although|ist|es|est|la|oder|ou))"
+    r"|think|believe|answer|like|likely|only|prefer|but|though|although|ist|es|est|la|oder|ou))"
     r"""[ \t*_$"'“`-]{0,5}$""",
     re.IGNORECASE,
 )
@@ -88,8 +88,8 @@ class Options:
 
     def worded(self, text: str) -> Iterator[Mention]:
         """Where the wording of an option appears."""
-        names = names_of(tuple(self.texts[letter] for letter in self._by_text.values()))
-        return (Mention(self._by_text[fold(found.value)], found.span) for found in names.find(text))
+        letters = {self.texts[letter]: letter for letter in self._by_text.values()}
+        return (Mention(letters[found.value], found.span) for found in names_of(tuple(letters)).find(text))
 
     def mentions(self, text: str) -> tuple[list[Mention], list[Mention]]:
         """Letters and wordings. A letter inside a wording, as in "Vitamin C", is part of it."""

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from evalkit.graders.reading.numerals import VULGAR, DecimalMark, Numeral, numerals, numerals_in_words
-from evalkit.graders.reading.stated import Statement, stated_answer
+from evalkit.graders.reading.stated import Statement, may_head_working, stated_answer
 from evalkit.graders.reading.thinking import Span
 
 _TAIL = 600
@@ -25,6 +25,7 @@ _SYMBOL_BEFORE = re.compile(
 _SYMBOL_AFTER = re.compile(
     r" ?(?:\\sqrt|√|sqrt|\\?pi\b|π|\^(?!\{?\\circ)|[-+*/] ?(?:\\sqrt|\\pi|π|[inxyz]\b(?!-)))|[iny]\b"
 )
+_FORMULA = re.compile(r"\d(?:!|[abxz]\b)|\\(?:overline|bar|dot)\b")
 _BOUND_BEFORE = re.compile(
     rf"(?:(?<![<\w])<=?|(?<=[ {{$])(?<!\n )>=?|[≤≥≠]|!=|\\(?:[lg]eq?|neq?|[lg]t)"
     rf"|\b(?:less|fewer|more|greater|higher|lower) than){_NOISE}{{0,4}}$",
@@ -34,13 +35,14 @@ _BOUND_OPENING = re.compile(rf"{_NOISE}{{0,4}}(?:>|at (?:least|most)|up to|over|
 _BOUND_AFTER = re.compile(r"\+(?! ?[\w($])| or (?:more|less|fewer|higher|lower|above|below)\b", re.IGNORECASE)
 _DENIED = re.compile(rf"(?:\bnot|n['’]t|\brather than|\binstead of)(?: be)?{_NOISE}{{1,4}}$", re.IGNORECASE)
 _OR = re.compile(
-    rf"{_NOISE}{{0,6}}(?:{_UNIT}(?: {_UNIT})?)??(?:{_NOISE}|[,.;(]){{0,6}}"
+    rf"{_NOISE}{{0,6}}(?:{_UNIT}(?: {_UNIT})?)??(?:{_NOISE}|[,.;?(]){{0,6}}"
     r"(?:(?:\b(?:or|oder|ou|o|или|maybe|perhaps|possibly|alternatively)\b|或者?|または),? ?){1,2}"
     rf"(?:(?:it|the answer) (?:is|(?:could|might|may) be) |about |roughly |approximately |[a-z] ?= ?)?{_NOISE}{{0,6}}"
+    rf"|(?: {_UNIT})? if [^\d.]{{1,60}} (?:or|otherwise) {_NOISE}{{0,4}}"
     r"|,? (?:but|though) (?:it )?(?:could|might|may)(?: also)? be ",
     re.IGNORECASE,
 )
-_LISTED = re.compile(rf"{_NOISE}{{0,4}}(?:[,;&]|,? ?and){_NOISE}{{0,4}}")
+_LISTED = re.compile(rf"{_NOISE}{{0,4}}(?:[,;& ]|,? ?and){_NOISE}{{0,4}}")
 _AND = re.compile(rf"(?: ?{_UNIT})? and ")
 _RESTATED = re.compile(rf"(?: ?{_UNIT})?{_NOISE}{{0,4}}(?:[=≈(]|\\approx)(?:about|approximately|[~≈]|{_NOISE}){{0,5}}")
 _CHANGE = re.compile(r"\b(?:from|by|add(?:s|ed|ing)?|round(?:s|ed|ing)?) \W{0,2}$", re.IGNORECASE)
@@ -56,6 +58,11 @@ _MEASURE = re.compile(
     r" ?(second|minute|min|hour|hr|day|week|month|year|cent|dollar|pence|pound|inch|feet|foot|ft|yard|mile|ounce|oz|lb"
     r"|(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|[kcm]m|[km]g|ml|[mgh])(?:e?s)?\b",
     re.IGNORECASE,
+)
+_WORKS_ON = re.compile(r"=|\b(?:so|therefore|thus|in total)\b", re.IGNORECASE)
+_GIVES_RESULT = re.compile(r"^\W{0,9}(?:about |approx\w*\W{1,3})?\d[^=]*$|\*\*\W?\d", re.IGNORECASE)
+_EXPLAINS = re.compile(
+    r"\W{0,12}(?:expla|because|here|th(?:is|at)\b|check|verif|reason|work|to |step|why)", re.IGNORECASE
 )
 _SENTENCE_BREAK = re.compile(r"[.!?]\s|[\n。]")
 
@@ -74,7 +81,8 @@ class Quantity:
 
 def read_quantity(text: str, mark: DecimalMark, *, cut_off: bool = False) -> Quantity:
     """The stated number, or else the last."""
-    if statement := stated_answer(text, _gives_a_number):
+    statement = stated_answer(text, _gives_a_number, lambda said: _found(said, mark))
+    if statement and not _heads_working(text, statement):
         return replace(_moved(_from_statement(statement, mark), statement.start), stated=True)
     if cut_off:
         return Quantity(fault="It states no answer, and its last number may be only a step on the way.")
@@ -84,19 +92,33 @@ def read_quantity(text: str, mark: DecimalMark, *, cut_off: bool = False) -> Qua
     return _moved(_last(text[start : end + _LOOK], mark), start)
 
 
+def _heads_working(text: str, statement: Statement) -> bool:
+    """As in "Answer: She has 16 eggs. She sells 9, so she makes $18."."""
+    if not may_head_working(text, statement):
+        return False
+    sentence = statement.first_sentence()
+    rest = text[statement.start + len(sentence) :]
+    if sentence == "1." and "\n2. " in rest:
+        return True
+    return bool(_WORKS_ON.search(rest)) and not (_GIVES_RESULT.search(sentence) or _EXPLAINS.match(rest))
+
+
 def _gives_a_number(remark: str) -> bool:
     """As in "the answer is simple: 42"."""
     return bool(re.match(r"[^\d.:]{1,40}: ?\W{0,3}\d", remark))
 
 
-def _found(text: str, mark: DecimalMark) -> list[Numeral]:
-    found = list(numerals(text, mark)) or list(numerals_in_words(text))
+def _found(text: str, mark: DecimalMark, start: int = 0) -> list[Numeral]:
+    found = list(numerals(text, mark, start)) or list(numerals_in_words(text))
     kept = [numeral for numeral in found if not _before(_DENIED, text, numeral)]
     return [numeral for numeral in kept if not numeral.minor] or kept
 
 
 def _last(text: str, mark: DecimalMark) -> Quantity:
-    found = _found(text, mark)
+    # Parsing numbers is the slow part, and the last line or two nearly always settle it.
+    found = _found(text, mark, text.rfind("\n", 0, max(0, len(text) - 2 * _LOOK)) + 1)
+    if all(numeral.minor or not _DIGIT.search(text, *numeral.span) for numeral in found):
+        found = _found(text, mark)
     if not found:
         return Quantity(fault="The reply gives no number.")
     start = max((stop.end() for stop in _SENTENCE_BREAK.finditer(text, 0, found[-1].span[0])), default=0)
@@ -109,12 +131,11 @@ def _last(text: str, mark: DecimalMark) -> Quantity:
 
 
 def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
-    ends = statement.sentence_ends()
-    # The stop in "approx. 54" or "Rs. 54" ends no sentence.
-    end = next(
-        end for end in ends if end == ends[-1] or not re.search(r"(?i)\b(?:approx|ca|rs)\.$", statement.text[:end])
-    )
-    text = statement.text[:end]
+    text = statement.first_sentence()
+    if statement.enclosed:
+        if _FORMULA.search(text):
+            return Quantity(span=(0, len(text)), fault="It gives a formula, not a number.")
+        text = re.sub(r"^- ", " -", text)
     found = _found(text, mark)
     if not found:
         return Quantity(fault="The stated answer is not a number.")
@@ -163,7 +184,9 @@ def _standing_alone(text: str, found: list[Numeral]) -> list[Numeral]:
     joined: set[Span] = set()
     for one, other in pairwise(found):
         gap = text[one.span[1] : other.span[0]]
-        change = gap.endswith("to ") and _before(_CHANGE, text, one)
+        change = " to " in gap and (
+            _before(_CHANGE, text, one) or one.percent > other.percent or _in_other_units(text, one, other)
+        )
         if not change and (_OPERATOR.fullmatch(gap) or (gap in ("", " ") and text[other.span[0]] in "-−–")):
             joined |= {one.span, other.span}
     return [
@@ -184,7 +207,9 @@ def _is_range(text: str, one: Numeral, other: Numeral) -> bool:
 
 
 def _is_compound(text: str, one: Numeral, other: Numeral) -> bool:
-    """As in "2 hours 30 minutes", which is neither 2 nor 30."""
+    """As in "2 hours 30 minutes", which is neither 2 nor 30, and "3万5000"."""
+    if one.scale > 1 and one.span[1] == other.span[0]:
+        return True
     first = _MEASURE.match(text, one.span[1])
     return bool(first and text[first.end() : other.span[0]] in (" ", " and ") and _in_other_units(text, one, other))
 

@@ -3,13 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalkit.graders.reading.thinking import Span
 
 _MARKERS_TRIED = 40
 _LONGEST_STATEMENT = 4_000
 _LOOK_BACK = 200
+_FEWEST_WORDS_DESCRIBING = 4
 
 _MARK = r"""[*_`"'”]{0,4}"""
 _GAP = rf"{_MARK}[ \t\u00a0]{{1,3}}{_MARK}"
@@ -21,7 +22,7 @@ _MARKER = re.compile(
       (?P<box>\\(?:boxed|fbox)[ ]?\{{)
     | (?P<tag><answer>)
     | (?<![^\W_])(?:
-          (?P<colon>answer(?:{_COLON}|{_MARK}[ ](?:=|[-–—](?=[ ]))))
+          (?P<colon>(?:answer|(?:correct|final|best)[ ](?:option|choice))(?:{_COLON}|{_MARK}[ ](?:=|[-–—](?=[ ]))))
         | (?P<heading>answer{_MARK}[ \t]{{0,3}}(?=\r?\n))
         | (?P<verb>(?:answer|(?:correct|right|best){_GAP}(?:option|choice))
             (?:[ ](?:to|for)[ ](?:the|this|your|that)[ ]\w{{1,20}}|[ ]here|,?[ ](?:therefore|then),?)?
@@ -47,20 +48,28 @@ _LEADS_TO_WORKING = re.compile(
     re.IGNORECASE,
 )
 _HEADING_START = re.compile(r"[#*_ \t]{0,12}(?:(?:the )?(?:final|correct) )?", re.IGNORECASE)
-_ASIDE = re.compile(
-    r"[\s*_]{0,9}(?:not|correct|right|wrong|incorrect|clear|helpful|useful|based|consistent|reasonable|simple|easy"
-    r"|straightforward|obvious|as follows|below|above"
-    r"|(?:given|shown|found|obtained|calculated|derived|rounded|expressed)"
-    r"|in (?!\d)|an? (?:integer|whole number|positive|multiple)|the same|let['’]s|let (?:me|us)|first,|step \d"
-    r"|to (?:find|solve|determine|calculate|answer)|we (?:need|can|start|first))(?![^\W_])",
+_WORKING = re.compile(
+    r"[\s*_]{0,9}(?:as follows|let['’]s|let (?:me|us)|first,|step \d|to (?:find|solve|determine|calculate|answer)"
+    r"|we (?:need|can|start|first))(?![^\W_])",
     re.IGNORECASE,
 )
+_REMARK = re.compile(
+    r"[\s*_]{0,9}(?:not (?P<denied>\W{0,3}\w{1,40})|correct|right|wrong|incorrect|clear|helpful|useful|based|consistent"
+    r"|reasonable|simple|easy|straightforward|obvious|below|above|given|shown|found|obtained|calculated|derived"
+    r"|rounded|expressed|in(?= \D)|an? (?:integer|whole number|positive|multiple)|the same|even|odd)(?![^\W_])",
+    re.IGNORECASE,
+)
+_OPENS_REPLY = re.compile(r"\W{0,9}answer\W{1,12}", re.IGNORECASE)
+_UNDECIDED = re.compile(r"\b(?:unknown|unclear|none|neither|cannot|can['’]t|depends|impossible|not)\b", re.IGNORECASE)
 _OPENER = re.compile(r"""(?<![\w*`"])([*_]{1,3}|[`"“])(?=[^\W_])""")
 _BLANK_LEAD = re.compile(r"(?:\s|```[\w+-]{0,20}[ \t]{0,9}\r?\n|(?:\$\$|\\\[)[ \t]{0,9}\r?\n|[-•>] (?=[*]|[^\W\d]))*+")
 _OR = r"(?:or|oder|ou|или|alternatively)\b"
 _NEXT_KEY = r', ?"\w{1,40}" ?:'
 _LINE_END = re.compile(rf"\n(?![\s*_(]{{0,6}}{_OR})|{_NEXT_KEY}", re.IGNORECASE)
-_SENTENCE_END = re.compile(rf"""(?:[.!?][*_"”')$]{{0,4}}(?=\s)|[。！？])(?![\s*_(]{{0,6}}{_OR})""", re.IGNORECASE)
+_SENTENCE_END = re.compile(
+    rf"""(?:(?<!\bapprox)(?<!\bca)(?<!\brs)[.!?][*_"”')$]{{0,4}}(?=\s)|[。！？])(?![\s*_(]{{0,6}}{_OR})""",
+    re.IGNORECASE,
+)
 _ENDS_IN_OR = re.compile(
     rf"\b{_OR}[\s,$*\\(]{{0,8}}(?:maybe |perhaps |possibly )?(?:the )?[$\\(]{{0,2}}$", re.IGNORECASE
 )
@@ -77,24 +86,57 @@ class Statement:
     start: int
     enclosed: bool = False
     """In a box or tags, so all of it is the answer."""
+    in_words: bool = False
+    """It follows "the answer is", which may also start a remark about the answer."""
 
     def sentence_ends(self) -> list[int]:
         """Each place where the statement may end, shortest first. A sentence that starts with "or" belongs to it."""
         ends = [] if self.enclosed else [stop.end() for stop in _SENTENCE_END.finditer(self.text)]
         return [*ends, len(self.text)]
 
+    def first_sentence(self) -> str:
+        return self.text[: self.sentence_ends()[0]]
+
     def in_reply(self, span: Span) -> Span:
         return self.start + span[0], self.start + span[1]
 
 
-def stated_answer(text: str, is_answer: Callable[[str], object]) -> Statement | None:
-    """The last stated answer. A remark such as "the answer is correct" counts only if `is_answer` accepts it."""
+def stated_answer(
+    text: str, is_answer: Callable[[str], object], holds_answer: Callable[[str], object] = bool
+) -> Statement | None:
+    """The last stated answer, passing over what only talks about the answer.
+
+    A remark such as "the answer is correct" counts only if `is_answer` accepts it, and a description such as
+    "the answer is the sum of both" only if `holds_answer` does.
+    """
+    taken_back: list[str] = []
     for statement in _statements(text):
-        if statement.text.strip(" \t\r\n*_`:") and (
-            statement.enclosed or not _ASIDE.match(statement.text) or is_answer(statement.text)
-        ):
+        said = statement.text
+        if not said.strip(" \t\r\n*_`:") or any(re.match(rf"\W*{word}\b", said) for word in taken_back):
+            continue
+        if statement.in_words and _describes(statement) and not holds_answer(statement.first_sentence()):
+            continue
+        remark = _REMARK.match(said) if statement.in_words else None
+        if statement.enclosed or not (remark or _WORKING.match(said)) or is_answer(said):
             return statement
+        if remark and remark["denied"]:
+            taken_back += re.findall(r"\w+", remark["denied"])
     return None
+
+
+def _describes(statement: Statement) -> bool:
+    sentence = statement.first_sentence()
+    return len(sentence.split()) >= _FEWEST_WORDS_DESCRIBING and not _UNDECIDED.search(sentence)
+
+
+def may_head_working(text: str, statement: Statement) -> bool:
+    """Whether the reply opens with "Answer:" and then talks on, so that the marker may be only a heading."""
+    sentence = statement.first_sentence()
+    return bool(
+        _OPENS_REPLY.fullmatch(text, 0, statement.start)
+        and text[statement.start + len(sentence) :].strip()
+        and not _UNDECIDED.search(sentence)
+    )
 
 
 def _statements(text: str) -> Iterator[Statement]:
@@ -131,7 +173,7 @@ def _markers(text: str) -> Iterator[re.Match[str]]:
 def _after(text: str, marker: re.Match[str]) -> Statement:
     start = marker.end()
     if not (marker["box"] or marker["tag"]):
-        return _rest_of_line(text, start)
+        return replace(_rest_of_line(text, start), in_words=bool(marker["verb"]))
     window = text[start : start + _LONGEST_STATEMENT]
     end = closing_brace(window) if marker["box"] else window.lower().find("</answer>")
     if end < 0:

@@ -50,11 +50,11 @@ def run(job: dict[str, Any]) -> None:
     for source in job["solution"]:
         exec(compile(source, "<reply>", "exec", dont_inherit=True), vars(solution))
     # The tests get a copy, so that a helper of theirs can't replace one of the solution's.
-    names = vars(solution) | {"__name__": "__main__"}
+    names: dict[str, Any] = vars(solution) | {"__name__": "__main__"}
     if "unittest" in job["tests"]:
         import unittest
 
-        unittest.main = lambda *_, **__: None  # type: ignore[misc, assignment]
+        unittest.main = lambda *_, **__: None  # type: ignore[assignment]
     tree = ast.parse(job["tests"])
     exec(compile(tree, TESTS, "exec", dont_inherit=True), names)
     for node in tree.body:
