@@ -30,7 +30,9 @@ def value_lines(record: Json, key: str) -> list[str]:
 
 def model_name(record: Json) -> str:
     model = record.get("model") or {}
-    return " ".join(str(part) for part in (model.get("name") or "unnamed model", model.get("version")) if part)
+    return " ".join(
+        str(part) for part in (model.get("name") or model.get("label") or "unnamed model", model.get("version")) if part
+    )
 
 
 def shown_time(stamp: str | None) -> str:
