@@ -39,7 +39,8 @@ def test_it_is_stored_clean_with_short_cells(workbook):
 
 
 @pytest.mark.local_model
-def test_it_runs_and_its_outputs_can_be_shared(workbook, tmp_path):
+def test_it_runs_and_its_outputs_can_be_shared(workbook, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")  # Models still download.
     notebook = execute_notebook(workbook)
 
     nbformat.validate(notebook)

@@ -55,7 +55,7 @@ def cases_from_file(settings: WorkloadFile, path: Path) -> Cases:
         raise EvalkitError(f"{path.name} has no cases. Choose them in the form, or add the line 'cases: FILE'.")
     if isinstance(settings.cases, list):
         return load_cases(settings.cases)
-    options = {"source": settings.cases} if isinstance(settings.cases, str) else dict(settings.cases)
+    options: Json = {"source": settings.cases} if isinstance(settings.cases, str) else dict(settings.cases)
     steps = {step: options.pop(step, None) for step in _STEPS}
     for key in ("source", "files_under"):
         if isinstance(options.get(key), str) and "://" not in options[key]:

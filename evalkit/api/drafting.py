@@ -39,7 +39,10 @@ class Drafter:
         self._loaded_for: object = None
         self._loaded = _NOTHING_LOADED
 
-    def __call__(self) -> Draft:
+    def __call__(self, *, afresh: bool = False) -> Draft:
+        """`afresh` reads the cases even if nothing seems to have changed, as after the hub could not be reached."""
+        if afresh:
+            self._loaded_for = None
         draft = Draft(self._path)
         use_env_file(self._path.parent)
         with _noted(draft, FILE):

@@ -24,7 +24,7 @@ from evalkit.wording import clip
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
-_HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
+_HEADING = re.compile(r"^#+ +(?:\d+\. +)?(.+)", re.MULTILINE)
 _STARTUP_SECONDS = 300
 
 

@@ -74,6 +74,7 @@ class CasesEditor:
         refill(self._details, *([details] if source else []))
 
     def _changed(self, options: Json) -> None:
+        self._summary.value = '<p class="ek-muted ek-waiting" role="status">Reading the cases…</p>'
         self._on_change(options.get("source") if set(options) <= {"source"} else options)
 
     def _choose(self, source: str | None) -> None:

@@ -45,7 +45,7 @@ _WHY_CRITERIA = "Optional. Write down what good enough means before you see resu
 class Panel:
     """Each change goes to the file at once, and all that is shown is then loaded from the file."""
 
-    def __init__(self, load: Callable[[], Draft], try_case: TryCase) -> None:
+    def __init__(self, load: Callable[..., Draft], try_case: TryCase) -> None:
         self._load = load
         self._draft = load()
         self._lock = threading.RLock()  # JupyterLab handles a widget's messages on another thread than the cells.
@@ -55,7 +55,7 @@ class Panel:
         self._tabs = widgets.Tab(list(self._pages.values()), titles=_TABS)
         self._trial = Trial(self._draft, try_case)
         self._title, self._problems, self._forecast = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        reload = button("Reload", partial(self._guard, self._redraw), tooltip="Read the file, cases and keys again")
+        reload = button("Reload", self._reload, tooltip="Read the file, cases and keys again")
         body = box("ek-columns", self._tabs, box("ek-stack ek-side", self._problems, self._trial.widget))
         parts = (box("ek-row ek-top", self._title, reload), body, self._forecast)
         style = widgets.HTML(f"<style>{stylesheet('form')}</style>", _dom_classes=["ek-hidden"])
@@ -77,6 +77,9 @@ class Panel:
                 self._redraw()
             elif draft.cases is not self._draft.cases:
                 self._refresh(draft)
+
+    def _reload(self) -> None:
+        self._guard(lambda: self._redraw(afresh=True))
 
     def _guard(self, action: Callable[[], None]) -> None:
         """A widget's callback fails unseen, so each one that can fail runs here."""
@@ -107,8 +110,8 @@ class Panel:
         else:
             self._redraw()
 
-    def _redraw(self) -> None:
-        self._draft = draft = self._load()
+    def _redraw(self, *, afresh: bool = False) -> None:
+        self._draft = draft = self._load(afresh=afresh)
         self._drawn_for: object = None
         if draft.settings:
             self._fields = _FileFields(draft.settings, self._save)
