@@ -1,5 +1,6 @@
 """Carrying out a plan: ask for what is missing, store each reply, then grade it."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -81,16 +82,16 @@ class Runner:
         self._gather_replies(stored)
         unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
         self.progress.reused = len(plan.jobs) - len(unanswered)
-        self.progress.status = GETTING_READY
-        self._execution.watch(self.progress)
         if plan.responder and unanswered:
+            self.progress.status = GETTING_READY
+            self._execution.watch(self.progress)
             first_of_case = {job.case.id: job for job in unanswered}.values()
             cases, requests = [job.case for job in first_of_case], [job.request for job in first_of_case]
             self._caller.connect(plan.responder, cases, requests, self.progress.reused)
         if len(stored.grades) < len(plan.jobs):
             for judge in plan.judges:
                 self._caller.connect(judge, [], [])
-        self.progress.status = ""
+        self.progress.status, self.progress.started = "", time.monotonic()
         stored.record = opening_record(plan, stored.record, runs_dir, self._execution.concurrency)
         journal = Journal(plan, stored, folder)
         journal.write_all()

@@ -1,5 +1,6 @@
 """Live progress: one line that updates in a notebook or a terminal, and stays as a receipt."""
 
+import math
 import sys
 import time
 from typing import Any
@@ -46,7 +47,7 @@ class ProgressLine:
             count(progress.errors, "error"),
             count(progress.retries, "retry", "retries") if progress.retries else "",
             spend(progress),
-            f"{duration(left)} left" if (left := progress.seconds_left) else "",
+            f"about {_roughly(left)} left" if (left := progress.seconds_left) else "",
         ]
         return ", ".join(filter(None, parts))
 
@@ -70,3 +71,7 @@ class ProgressLine:
 
 def spend(progress: Progress) -> str:
     return "cost unknown" if progress.spent_usd is None else f"{money(progress.spent_usd)} spent"
+
+
+def _roughly(seconds: float) -> str:
+    return f"{math.ceil(seconds)} s" if seconds < 10 else duration(seconds)
