@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.exchange.importers import every_eval_ever, helm, inspect_ai, lm_eval, promptfoo, swe_bench
+from evalkit.exchange.importers import every_eval_ever, helm, inspect_ai, lm_eval, promptfoo, swe_bench, tau_bench
 from evalkit.exchange.importers.building import build_run
 from evalkit.exchange.importers.log import Log
 from evalkit.exchange.importers.reading import read_json, read_json_lines
@@ -13,7 +13,7 @@ from evalkit.files import explained, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.wording import listing
 
-_JSON_READERS = (inspect_ai, promptfoo, lm_eval, swe_bench, every_eval_ever)
+_JSON_READERS = (inspect_ai, promptfoo, lm_eval, swe_bench, tau_bench, every_eval_ever)
 _LINE_READERS = (lm_eval, every_eval_ever)
 _IN_A_FOLDER = ("*.eval", "*.json", "*/results_*.json", f"*/{helm.STATE}", "data/*/*/*/*.json")
 _MOST_FILES = 500
