@@ -1,21 +1,18 @@
 """A user's own function as a grader."""
 
-import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Ask, Grader, NoVerdict
 from evalkit.graders.reading.thinking import with_reasoning_apart
 from evalkit.hashing import digest
+from evalkit.models.loop import wait_for
 from evalkit.models.threads import UserCodeError, call_user_function
 from evalkit.types import Case, Grade, Json, Reply
 from evalkit.wording import clip
-
-T = TypeVar("T")
 
 
 class Function(Grader):
@@ -44,10 +41,12 @@ class Function(Grader):
         return super().describe() | {"kind": "function", "source_hash": self._source_hash}
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
-        result = self._function(with_reasoning_apart(reply), case)
-        return _as_grade(wait_for(_awaited(result)) if inspect.isawaitable(result) else result)
+        return wait_for(self._graded(reply, case))
 
     async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
+        return await self._graded(reply, case)
+
+    async def _graded(self, reply: Reply, case: Case) -> Grade:
         try:
             return _as_grade(await call_user_function(self._function, with_reasoning_apart(reply), case))
         except UserCodeError as error:
@@ -73,16 +72,6 @@ class Absent(Grader):
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
         raise NoVerdict(self.problems([case])[0])
-
-
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Finish a coroutine from plain code, even under a notebook's running loop."""
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, work).result()
-
-
-async def _awaited(result: Awaitable[Any]) -> Any:
-    return await result
 
 
 def _as_grade(result: object) -> Grade:

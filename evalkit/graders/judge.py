@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import Any, Literal
 
 from evalkit.errors import EvalkitError
@@ -10,14 +9,14 @@ from evalkit.graders.base import Ask, NoVerdict
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import accepted_texts, listed, unknown_columns
-from evalkit.graders.function import wait_for
-from evalkit.graders.judging.calling import Redrawn, ask_once
+from evalkit.graders.judging.calling import Redrawn, direct_ask
 from evalkit.graders.judging.prompt import FOCUS, PROMPT, asked_in, judge_request
 from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
 from evalkit.graders.judging.verdict import Verdict, read_verdict
 from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apart
 from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Responder
+from evalkit.models.loop import wait_for
 from evalkit.models.settings import model_from_settings, settings_of
 from evalkit.types import Case, Grade, Json, Reply, as_text
 
@@ -96,7 +95,7 @@ class Judge(BuiltIn):
     def __call__(self, reply: Reply, case: Case) -> Grade:
         visible = split_thinking(reply.text)
         failure = failure_before_reading(reply, visible, sees_refusals=self.sees_refusals)
-        return failure or with_cause(wait_for(self.grade(reply, case, partial(ask_once, case=case))), reply, visible)
+        return failure or with_cause(wait_for(self.grade(reply, case, direct_ask(self._asked, case))), reply, visible)
 
     async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
         material = self._material(with_reasoning_apart(reply), case)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evalkit.graders.base import NoVerdict
-from evalkit.models.base import CallFailure, Completion, Connection, Responder
+from evalkit.graders.base import Ask
+from evalkit.models.base import Completion, Connection, Responder
 from evalkit.types import Case, Json, Reply, Request
 
 
@@ -30,9 +30,11 @@ class Redrawn(Responder):
         return self._model.cost_of(completion)
 
 
-async def ask_once(model: Responder, request: Request, *, case: Case) -> Reply:
-    """For a judge that is called directly: one try, and nothing is stored."""
-    try:
-        return (await model.connect([case], [request]).call(request, case)).reply
-    except CallFailure as failure:
-        raise NoVerdict(f"The judge could not be asked: {failure}") from None
+def direct_ask(judge: Responder, case: Case) -> Ask:
+    """For a judge that is called outside a run: one try, and nothing is stored."""
+    connection = judge.connect([case], [])
+
+    async def ask(_: Responder, request: Request) -> Reply:
+        return (await connection.call(request, case)).reply
+
+    return ask
