@@ -38,7 +38,8 @@ def comparison_summary(a: Side, b: Side) -> Json:
         if standing["score"]["value"] is None:
             why = expectation(standing["score"], rows_of(shared, position))
             raise EvalkitError(f"Run {side.stored.id} has no result to compare. {why}")
-    same_replies = _same_replies(shared)
+    # An imported reply is known by its content, which two models can have in common.
+    same_replies = _same_replies(shared) if len(set(_both(records, "model", "name"))) == 1 else []
     omitted = left_out(sides, shared, labels)
     summary = {
         "workload": listing(dict.fromkeys(side.stored.workload for side in sides)),

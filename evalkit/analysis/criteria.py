@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from evalkit.analysis.pairing import by_cluster
 from evalkit.analysis.rows import Row
+from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
 from evalkit.stats.rates import Estimate, Z, share_of, wilson
 from evalkit.stats.resampling import bootstrap_ratio
-from evalkit.types import Json
+from evalkit.types import Json, as_text
 from evalkit.wording import count, listing, money, percent
 from evalkit.workload.criteria import (
     DEFAULT_PERCENTILE,
     Criterion,
     cases_covered,
     criterion_from_settings,
-    criterion_settings,
     describe_criterion,
     failure_cost,
     limit_of,
@@ -36,13 +36,17 @@ def criteria_of(record: Json) -> list[Criterion]:
     return [criterion_from_settings(settings) for settings in record.get("criteria_settings") or ()]
 
 
-def assess_criteria(stored: StoredRun, rows: Sequence[Row], criteria: Sequence[Criterion] | None = None) -> list[Json]:
-    """The run's own criteria, or those given. One that can't be checked is missed, and its sentence says why."""
-    return [
-        {"settings": criterion_settings(criterion), "description": describe_criterion(criterion)}
-        | _assess(criterion, stored, rows)._asdict()
-        for criterion in (criteria_of(stored.record) if criteria is None else criteria)
-    ]
+def assess_criteria(stored: StoredRun, rows: Sequence[Row], criteria: Sequence[Json] | None = None) -> list[Json]:
+    """The run's own criteria, or those whose settings are given. One that can't be checked is missed, and says why."""
+    assessed = []
+    for settings in (stored.record.get("criteria_settings") or ()) if criteria is None else criteria:
+        try:
+            criterion = criterion_from_settings(settings)
+            description, finding = describe_criterion(criterion), _assess(criterion, stored, rows)
+        except EvalkitError as error:  # A later release may have written it, and the run must still open.
+            description, finding = as_text(settings), _Finding(MISSED, f"This version can't check it. {error}")
+        assessed.append({"settings": settings, "description": description, **finding._asdict()})
+    return assessed
 
 
 def overall_status(assessed: Sequence[Json]) -> str | None:

@@ -106,7 +106,7 @@ def _grader(record: Json) -> Facts:
     facts: Json = {"graders": ", ".join(sorted(str(grader.get("name")) for grader in graders)) or "people"}
     for grader in graders:
         described = {key: value for key, value in grader.items() if key not in ("name", "options")}
-        for key, value in (described | (grader.get("options") or {})).items():
+        for key, value in ((grader.get("options") or {}) | described).items():
             facts[f"{grader.get('name')} {key}"] = NONE if value is None and key not in described else value
     return Facts({"graders": facts.pop("graders")}, facts)
 
@@ -134,6 +134,11 @@ def _compare_input(name: str, a: Facts, b: Facts, records: Sequence[Json]) -> Js
         if first is not None and second is not None and first != second
     ]
     unreported = None in (*a.needed.values(), *b.needed.values())
+    if name == "decoding":
+        # Any setting that one side chose could explain a gap, unless the other says what it used.
+        unreported |= any(
+            None in pair and any(v not in (None, PROVIDER_DEFAULT) for v in pair) for pair in values.values()
+        )
     shown = [_in_words(name, facts, record) for facts, record in zip((a, b), records, strict=True)]
     return {
         "a": shown[0],

@@ -82,7 +82,7 @@ def _headline(table: Json) -> str:
     if table["scored"] and table["lines"][0]["criteria"]:
         return "No run meets the criteria"
     lines = table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []
-    if not lines:
+    if not lines or lines[0]["rank"] is None:
         return "Nothing to rank by yet"
     return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first"
 

@@ -65,7 +65,12 @@ def preference_summary(shared: Sequence[Shared], labels: Sequence[str], panel: J
     ratings = bradley_terry(clusters, len(labels))
     beaten_by = _beaten_by(list(games.values()), len(labels))
     lines: list[Json] = [
-        {"label": label, "position": side, "rank": 1 + len(beaten_by[side]), **_record(side, clusters)}
+        {
+            "label": label,
+            "position": side,
+            "rank": 1 + len(beaten_by[side]) if ratings else None,
+            **_record(side, clusters),
+        }
         | {"rating": asdict(ratings[side]) if ratings else None}
         | {
             "tied_with": [
@@ -76,7 +81,7 @@ def preference_summary(shared: Sequence[Shared], labels: Sequence[str], panel: J
         }
         for side, label in enumerate(labels)
     ]
-    lines.sort(key=lambda line: (line["rank"], -(line["rating"] or line["win_rate"] or {"value": -1})["value"]))
+    lines.sort(key=lambda line: (line["rank"] or 0, -(line["rating"] or line["win_rate"] or {"value": -1})["value"]))
     needed = len(open_pairs(shared))
     biases = {
         "position": _leaning(shared, ballots, lambda ballot: 1),
@@ -167,7 +172,7 @@ def _consistency(ballots: Sequence[Ballot]) -> Json | None:
 
 def _verdict(rater: str, best: Json) -> str:
     if best["rating"] is None:
-        return f"There are too few choices by {rater} to rate every model."
+        return f"There are too few usable choices by {rater} to rate every model."
     rate = best["win_rate"]
     won = f"a win rate of {percent(rate['value'])} (95% interval {percent(rate['low'])} to {percent(rate['high'])})"
     level = listing(best["tied_with"], limit=5, last="or")
@@ -180,6 +185,8 @@ def _checks(biases: Json, chosen: int, needed: int, *, judge: bool) -> Iterator[
     if chosen < needed:
         why = "lack a readable verdict in both orders, and are left out" if judge else "have no vote yet"
         yield f"{needed - chosen:,} of {count(needed, 'pair')} {why}."
+    if judge and chosen < needed / 2:
+        yield "Check that the judge's max_tokens leaves room for its reasons, or use a stronger judge."
     if steady := biases["consistency"]:
         kappa = "" if steady["kappa"] is None else f" (kappa {steady['kappa']:.2f})"
         yield f"Both orders agreed on {steady['times']:,} of {count(steady['total'], 'pair')}{kappa}."

@@ -5,7 +5,7 @@ from itertools import combinations
 from math import inf
 
 from evalkit.analysis.breakdown import cut_shared, standing
-from evalkit.analysis.criteria import MET, MISSED, assess_criteria, criteria_of, overall_status
+from evalkit.analysis.criteria import MET, MISSED, assess_criteria, overall_status
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Shared, Side, holds_without_errors, left_out, outcomes, rows_of
 from evalkit.analysis.score import expectation, score_of
@@ -15,7 +15,6 @@ from evalkit.stats.differences import direction
 from evalkit.stats.significance import holm
 from evalkit.types import Json
 from evalkit.wording import clip, count, listing, money, percent
-from evalkit.workload.criteria import Criterion
 
 _GRID_ROWS = 40
 _SLICES_NAMED = 6
@@ -60,12 +59,11 @@ def table_summary(sides: Sequence[Side], labels: Sequence[str], shared: Sequence
     }
 
 
-def _criteria(sides: Sequence[Side]) -> list[Criterion]:
+def _criteria(sides: Sequence[Side]) -> list[Json]:
     """One bar for all: that of the latest run which has any."""
     records = [side.stored.record for side in sides if side.stored.record.get("criteria_settings")]
-    return criteria_of(
-        max(reversed(records), key=lambda record: (record.get("time") or {}).get("start") or "", default={})
-    )
+    records.sort(key=lambda record: (record.get("time") or {}).get("start") or "")
+    return list(records[-1]["criteria_settings"]) if records else []
 
 
 def _wins(shared: Sequence[Shared], positions: Sequence[int]) -> set[tuple[int, int]]:
@@ -155,10 +153,10 @@ def _bargain(lines: Sequence[Json]) -> str:
 
 
 def _slices_for_people(
-    sides: Sequence[Side], shared: Sequence[Shared], position: int, criteria: Sequence[Criterion]
+    sides: Sequence[Side], shared: Sequence[Shared], position: int, criteria: Sequence[Json]
 ) -> list[Json]:
     """The slices under the workload's overall minimum pass rate, or with none set, under the run's own rate."""
-    bars = [criterion.min_pass_rate for criterion in criteria if criterion.min_pass_rate and not criterion.where]
+    bars = [settings["min_pass_rate"] for settings in criteria if list(settings) == ["min_pass_rate"]]
     bar = max(bars, default=score_of(rows_of(shared, position))["value"])
     scores = [
         {"column": column, "slice": value}

@@ -1,14 +1,13 @@
 """The gap between two pass rates: on the same cases, or on different ones."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, fsum, hypot, sqrt
 
 from evalkit.errors import EvalkitError
 from evalkit.stats.rates import Outcomes, Tally, Z, effective_size, share_of, tally
-from evalkit.stats.significance import ALPHA, fisher_exact, holm, sign_flip
+from evalkit.stats.significance import ALPHA, fisher_exact, sign_flip
 
 _Z_FOR_80_PERCENT_POWER = 0.8416212335729143
 
@@ -88,26 +87,6 @@ def unpaired(a: Outcomes, b: Outcomes) -> Difference:
         gap + hypot(second.high - second.value, first.value - first.low),
         _fisher(first.value, effective_size(tallies_a), second.value, effective_size(tallies_b)),
     )
-
-
-def slices_against_rest(slices: Sequence[Outcomes]) -> list[float]:
-    """For slices that share no case, a Holm-corrected p-value each for "this one passes as often as the rest"."""
-    if len(slices) < 2:
-        return [1.0] * len(slices)
-    counts = [
-        (fsum(passed for passed, _ in tallies), sum(size for _, size in tallies), effective_size(tallies))
-        for tallies in map(tally, slices)
-    ]
-    all_passes, all_attempts, all_size = map(fsum, zip(*counts, strict=True))
-    p_values = {
-        (passes, attempts, size): _fisher(
-            passes / attempts, size, (all_passes - passes) / (all_attempts - attempts), all_size - size
-        )
-        for passes, attempts, size in set(counts)
-    }
-    each = [p_values[counted] for counted in counts]
-    # Two slices make one test, seen from both sides.
-    return each if len(each) == 2 else holm(each)
 
 
 def _fisher(share_a: float, size_a: float, share_b: float, size_b: float) -> float:

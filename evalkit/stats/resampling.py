@@ -44,17 +44,17 @@ def _total_and_count(position: int, case: Iterable[float] | float) -> tuple[floa
 
 def bootstrap_ratio(cases: Sequence[tuple[float, float]], *, seed: int = 0) -> Estimate:
     """The sum of the first numbers over the sum of the second, such as cost over passes. A bound can be infinite."""
-    tops, bottoms = resampled_sums(np.array(sorted(cases), dtype=float), seed=seed).T
+    tops, bottoms = _resampled_sums(np.array(sorted(cases), dtype=float), seed).T
     ratios = np.divide(tops, bottoms, out=np.full(len(tops), np.inf), where=bottoms > 0)
     low, high = np.quantile(ratios, [0.025, 0.975], method="inverted_cdf")
     value = fsum(top for top, _ in cases) / fsum(bottom for _, bottom in cases)
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 
-def resampled_sums(cases: NDArray[np.float64], *, seed: int = 0, most: int = 10_000) -> NDArray[np.float64]:
+def _resampled_sums(cases: NDArray[np.float64], seed: int) -> NDArray[np.float64]:
     """Column totals for each resample of the rows. Large sets get fewer resamples, down to 1,000."""
     generator = np.random.default_rng(seed)
-    resamples = min(most, max(1_000, _DRAWS_IN_ALL // len(cases)))
+    resamples = min(10_000, max(1_000, _DRAWS_IN_ALL // len(cases)))
     kinds, times = np.unique(cases, axis=0, return_counts=True)
     if len(kinds) * 8 < len(cases) and len(kinds) * resamples <= _DRAWS_IN_ALL:
         # With few distinct rows it is quicker to draw how often each comes up.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from math import gcd, lcm, lgamma, log
+from math import gcd, lcm
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +36,9 @@ def _chances_of_each_total(sizes: Counter[int]) -> NDArray[np.float64]:
     """The distribution of the sum of the sizes that came up positive."""
     (size, times), *others = sizes.most_common()
     chances = np.zeros(size * times + 1)
-    chances[::size] = np.exp(_log_combinations(times, range(times + 1)) - times * log(2))
+    heads = np.arange(times)
+    chances[::size] = np.exp(_logs_from_ratios((times - heads) / (heads + 1)))
+    chances /= chances.sum()
     for size, times in others:
         for _ in range(times):
             gap = np.zeros(size)
@@ -55,10 +57,11 @@ def _flip_at_random(sizes: Counter[int], observed: int) -> float:
 def fisher_exact(passed_a: int, total_a: int, passed_b: int, total_b: int) -> float:
     """The chance of a split of the passes this unlikely, if two separate groups passed at the same rate."""
     passed = passed_a + passed_b
-    splits = range(max(0, passed - total_b), min(total_a, passed) + 1)
-    logs = _log_combinations(total_a, splits) + _log_combinations(total_b, (passed - split for split in splits))
-    chances = np.exp(logs - logs.max())
-    return _tidy(chances[logs <= logs[passed_a - splits.start] + 1e-7].sum() / chances.sum())
+    fewest = max(0, passed - total_b)
+    splits = np.arange(fewest, min(total_a, passed), dtype=float)
+    logs = _logs_from_ratios((total_a - splits) * (passed - splits) / ((splits + 1) * (total_b - passed + splits + 1)))
+    chances = np.exp(logs)
+    return _tidy(chances[logs <= logs[passed_a - fewest] + 1e-7].sum() / chances.sum())
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -71,8 +74,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _log_combinations(size: int, choices: Iterable[int]) -> NDArray[np.float64]:
-    return np.array([lgamma(size + 1) - lgamma(chosen + 1) - lgamma(size - chosen + 1) for chosen in choices])
+def _logs_from_ratios(ratios: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Log chances, with the likeliest at 0, from each one's ratio to the one before."""
+    logs = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
+    return np.subtract(logs, logs.max())
 
 
 def _tidy(p_value: float) -> float:

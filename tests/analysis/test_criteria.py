@@ -8,7 +8,7 @@ MET, HERE, MISSED = "met", "met on these cases", "missed"
 
 
 def assessed(run, **settings):
-    (found,) = assess_criteria(run._stored, run._rows(), [ek.Criterion(**settings)])
+    (found,) = assess_criteria(run._stored, run._rows(), [settings])
     return found["status"], found["sentence"]
 
 
@@ -67,6 +67,7 @@ def test_with_attempts_failures_are_averaged_but_a_must_is_a_must():
         ("11", {}, {"max_failures": 0, "where": {"expected": "no"}}, "none of the cases"),
         ("11", {}, {"must_pass": ["c1", "c9"]}, "Not run: c9"),
         ("11", {}, {"max_failure_cost": 9, "column": "input"}, "no amount"),
+        ("11", {}, {"max_carbon": 9}, "This version can't check it"),
     ],
 )
 def test_what_cannot_be_shown_is_never_met(script, options, settings, why):

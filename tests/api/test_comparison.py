@@ -215,6 +215,19 @@ def test_what_a_side_did_not_report_is_unknown(provider):
     assert "not reported" in shown(result)
 
 
+def test_a_setting_that_only_one_side_reports_is_not_the_same():
+    result = ek.compare(scripted_run("1", settings=REPORTED), scripted_run("1", settings=REPORTED | {"top_p": 0.5}))
+    assert result.inputs.loc["decoding", "same"] is pd.NA
+
+
+def test_another_tools_log_is_compared_with_its_regrading(reference):
+    imported = ek.load_run(reference / "logs/inspect/arc_qwen.json")
+    result = ek.compare(imported, imported.regrade([lambda reply, case: True]))
+    assert (differing(result), len(result.gained)) == (["grader"], 2)
+    assert "the very same replies" in shown(result)
+    assert ek.rank([imported, ek.load_run(ek.history()["path"][0])]).table["passed"].tolist() == [3, 1]
+
+
 def test_what_cannot_be_compared_is_explained():
     run = scripted_run("11")
     with pytest.raises(ek.EvalkitError, match=r"no result to compare\. Every call failed"):

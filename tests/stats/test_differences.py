@@ -14,7 +14,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 import evalkit as ek
 from evalkit.stats import paired, pass_rate
 from evalkit.stats.agreement import cohen_kappa
-from evalkit.stats.differences import cases_to_settle, direction, slices_against_rest, unpaired
+from evalkit.stats.differences import cases_to_settle, direction, unpaired
 from evalkit.stats.ratings import POINTS_PER_LOGIT, bradley_terry
 from evalkit.stats.significance import fisher_exact, holm, sign_flip
 
@@ -102,13 +102,9 @@ def test_holm_agrees_with_statsmodels():
     assert holm([]) == []
 
 
-def test_slices_are_tested_against_the_rest_and_repeats_add_no_weight():
-    slices = [[1] * 9 + [0], [1] * 8 + [0] * 2, [1] + [0] * 7]
-    raw = [fisher_exact(9, 10, 9, 18), fisher_exact(8, 10, 10, 18), fisher_exact(1, 8, 17, 20)]
-    assert slices_against_rest(slices) == holm(raw)
-    assert slices_against_rest([[[case] * 5 for case in cases] for cases in slices]) == holm(raw)
-    assert slices_against_rest(slices[1:]) == [fisher_exact(8, 10, 1, 8)] * 2
-    assert slices_against_rest(slices[:1]) == [1]
+def test_repeats_that_agree_add_no_weight_to_separate_samples():
+    a, b = [1] * 8 + [0] * 2, [1] + [0] * 7
+    assert unpaired([[case] * 5 for case in a], [[case] * 5 for case in b]) == unpaired(a, b)
 
 
 def test_kappa_agrees_with_statsmodels():
