@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self, overload
 
@@ -13,7 +13,7 @@ from evalkit.cases.columns import ColumnRoles, Columns, header_score
 from evalkit.cases.formats.reading import Reader
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
-from evalkit.types import Case, Json, as_text
+from evalkit.types import Case, Json, as_text, fold_header
 
 BLANK = "(blank)"
 
@@ -81,8 +81,15 @@ class CaseSet(Sequence[Case]):
 
     @cached_property
     def version(self) -> str:
-        """A hash of every column that ignores the order of the rows."""
-        return digest(sorted(digest(case.to_json()) for case in self._cases))
+        """A hash of every column that ignores the order of the rows, and the case and spacing of headers."""
+        fold = cache(fold_header)
+
+        def line(case: Case) -> Json:
+            whole = case.to_json()
+            by_header = [key for key in ("fields", "files") if key in whole]
+            return whole | {key: {fold(name): value for name, value in whole[key].items()} for key in by_header}
+
+        return digest(sorted(digest(line(case)) for case in self._cases))
 
     @cached_property
     def columns(self) -> list[str]:

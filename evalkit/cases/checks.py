@@ -11,6 +11,7 @@ from evalkit.cases.findings import Finding, each, whereabouts
 from evalkit.types import Case, as_text
 from evalkit.wording import count
 
+_TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
 _GARBLED = re.compile("\ufffd|â€[™œ\x9d“”˜¦]|[a-z]Ã[\xa0-\xbf]")
 
 
@@ -41,6 +42,9 @@ def _broken_inputs(cases: Sequence[Case]) -> Iterator[Finding]:
         title = f"{count(len(garbled), 'case has', 'cases have')} garbled letters, such as Ã© for é"
         advice = "The text was once read in the wrong encoding. Export it again as UTF-8."
         yield Finding("garbled", "warning", title, advice, each(garbled))
+    if cases and _TOTAL.fullmatch(cases[-1].input_text):
+        advice = "It would be asked and scored like any other case. Delete it."
+        yield Finding("total_row", "warning", "The last row looks like a total", advice, [[cases[-1]]])
     if closed := [case for case in cases if isinstance(case.input, list) and case.input[-1]["role"] == "assistant"]:
         title = f"{count(len(closed), 'conversation ends', 'conversations end')} with the assistant"
         advice = "The model has nothing to answer. End each with the user's message."

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from evalkit.cases.attachments import media_type_of
@@ -17,18 +14,17 @@ from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.formats.limits import MAX_ROWS
 from evalkit.cases.formats.records import arrow_table, table_from_records
 from evalkit.cases.formats.table import Table
+from evalkit.cases.hub_session import SCHEME, explained_for_hub, library_module, offline_if_out_of_reach, repository_of
 from evalkit.cases.loading import from_table
 from evalkit.cases.tabulating import case_rows
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest_bytes, short
 from evalkit.types import Json, as_text
-from evalkit.wording import clip, count, did_you_mean, listing
+from evalkit.wording import count, did_you_mean, listing
 
-SCHEME = "hf://"
 SHUFFLED_ROWS = 10_000
 
 _USUAL_SPLITS = ("test", "validation", "dev")
-_REPOSITORY = re.compile(r"(?:datasets/)?(\w[\w.-]*/\w[\w.-]*)/?")
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def load_data_set(
     if hub.take is not None and (type(hub.take) is not int or not 0 < hub.take <= MAX_ROWS):
         raise EvalkitError(f"take= must be a whole number from 1 to {MAX_ROWS:,}, not {hub.take!r}.")
     named = isinstance(source, str | os.PathLike)
-    with _explained(str(source) if named else "The data set"):
+    with explained_for_hub(str(source) if named else "The data set"), offline_if_out_of_reach(source):
         data, origin = _open(source, hub) if named else _given(source, hub)
         if hub.take is not None:
             data, drawn = _draw(data, hub.take, hub.seed)
@@ -69,7 +65,7 @@ def load_data_set(
 
 
 def to_dataset(cases: CaseSet) -> Any:
-    library = _library()
+    library = library_module()
     headers, rows = case_rows(cases)
     images = {column for case in cases for column, file in case.files.items() if file.media_type.startswith("image/")}
     images -= {
@@ -83,57 +79,14 @@ def to_dataset(cases: CaseSet) -> Any:
     return data
 
 
-def _library() -> ModuleType:
-    os.environ.setdefault("HF_UPDATE_DOWNLOAD_COUNTS", "0")
-    import datasets
-
-    library: ModuleType = datasets
-    return library
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    library = _library()
-    config = library.config
-    before = (config.USE_PARQUET_EXPORT, config.HF_UPDATE_DOWNLOAD_COUNTS, library.logging.get_verbosity())
-    # Either would contact a second host, which the user never named.
-    config.USE_PARQUET_EXPORT = config.HF_UPDATE_DOWNLOAD_COUNTS = False
-    library.logging.set_verbosity_error()
-    try:
-        yield
-    except EvalkitError:
-        raise
-    except Exception as error:
-        raise EvalkitError(f"{name} {_advice(error)}") from None
-    finally:
-        config.USE_PARQUET_EXPORT, config.HF_UPDATE_DOWNLOAD_COUNTS = before[:2]
-        library.logging.set_verbosity(before[2])
-
-
-def _advice(error: Exception) -> str:
-    text, kind = str(error), type(error).__name__
-    sign_in = "sign in with `hf auth login` or set HF_TOKEN"
-    if "gated dataset" in text or kind == "GatedRepoError":
-        return f"is gated. Accept its terms on its Hugging Face page, then {sign_in}."
-    if text.startswith("Revision") or kind == "RevisionNotFoundError":
-        return "has no such revision. Check the commit, tag or branch in revision=."
-    if kind in ("DatasetNotFoundError", "RepositoryNotFoundError"):
-        return f"was not found on the hub. Check its spelling; if it is private, {sign_in}."
-    if isinstance(error, ConnectionError | TimeoutError) or "Connect" in kind or "Timeout" in kind or "Offline" in kind:
-        return "can't be loaded: the hub is offline or out of reach, and there is no copy here. Check the connection."
-    if "scripts are no longer supported" in text:
-        return "needs a loading script, which is never run. Use a copy of it that is stored as Parquet."
-    return f"could not be read ({clip(str(error.__cause__ or text), 200)}). Check its page, or load its files directly."
-
-
 def _open(source: str | os.PathLike[str], hub: HubOptions) -> tuple[Any, Origin]:
-    library, address = _library(), str(source)
-    on_hub = address.startswith(SCHEME)
-    if on_hub and not (match := _REPOSITORY.fullmatch(address.removeprefix(SCHEME))):
+    library, address = library_module(), str(source)
+    on_hub, repository = address.startswith(SCHEME), repository_of(address)
+    if on_hub and not repository:
         raise EvalkitError(
             f'{address} is not a data set\'s address. Write "hf://owner/name", and any subset in subset=.'
         )
-    path = match[1] if on_hub and match else str(Path(source).resolve())
+    path = repository or str(Path(source).resolve())
     shown = SCHEME + path if on_hub else Path(path).name
     if on_hub and Path(path).exists():
         raise EvalkitError(f"A folder here is also called {path}, and would be read instead of {shown}. Rename it.")
@@ -163,7 +116,7 @@ def _open(source: str | os.PathLike[str], hub: HubOptions) -> tuple[Any, Origin]
 
 
 def _builder(path: str, shown: str, hub: HubOptions) -> Any:
-    library = _library()
+    library = library_module()
     try:
         return library.load_dataset_builder(path, hub.subset, revision=hub.revision)
     except ValueError as error:
@@ -231,7 +184,7 @@ def _draw(data: Any, size: int, seed: int) -> tuple[Any, Json]:
 
 
 def _table(data: Any, name: str, prepare: Callable[[Json], Json] | None) -> Table:
-    library = _library()
+    library = library_module()
     if hasattr(data, "__len__"):
         _check_size(name, len(data))
     features = dict(data.features or {})

@@ -32,12 +32,21 @@ def answers_of(case: Case) -> list[str]:
 def blank_answers(cases: Sequence[Case]) -> Iterator[Finding]:
     blank = [case for case in cases if case.expected is None]
     if blank and len(blank) == len(cases):
-        advice = 'A judge or a person must grade the replies. If there are answers, use columns={"expected": …}.'
+        advice = f"Only a judge or a person can grade the replies. {answer_column_hint(cases)}".strip()
         yield Finding("no_expected", "note", "No case has an expected answer", advice)
     elif blank:
         title = f"{count(len(blank), 'case has', 'cases have')} a blank expected answer"
         advice = "Only a judge or a person can grade a case without one. Fill it in, or remove the case."
         yield Finding("blank_expected", "problem", title, advice, each(blank))
+
+
+def answer_column_hint(cases: Sequence[Case]) -> str:
+    """For a set in which no column was recognised as the expected answer."""
+    others = [name for name in cases[0].fields if name not in ("holdout", "tags")] if cases else []
+    if not others or any(case.expected is not None for case in cases):
+        return ""
+    example = f'columns={{"expected": "{others[0]}"}}'
+    return f"If the answers are in {listing(others, last='or', quote=True)}, say so, as in {example}."
 
 
 def impossible_answers(cases: Sequence[Case]) -> Iterator[Finding]:

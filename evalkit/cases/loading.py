@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sys
@@ -40,8 +41,8 @@ def load(source: Any, options: ReadOptions) -> CaseSet:
     if isinstance(source, str | os.PathLike):
         return load_file(_existing(source), options)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):
-        return from_table(table_from_frame(source), Origin(options=options))
-    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        return CaseSet() if source.empty else from_table(table_from_frame(source), Origin(options=options))
+    if isinstance(source, Mapping | bytes | io.IOBase) or not isinstance(source, Iterable):
         raise EvalkitError(
             f"Cases can't be loaded from a {type(source).__name__}. Give a file's name, a DataFrame, a list of dicts "
             'such as [{"input": "…", "expected": "…"}], or "hf://owner/name".'

@@ -204,7 +204,7 @@ def _save_into(cases: CaseSet, file: OpenFile, overwrite: bool) -> CaseSet:
     if not overwrite:
         if digest_bytes(file.content) != cases._origin.file_digest:
             raise changed_elsewhere(file.path)
-        if lost := len(file.built.cases) - len(cases):
+        if lost := len({case.id for case in file.built.cases} - {case.id for case in cases}):
             raise EvalkitError(
                 f"Saving these cases as {file.path.name} would delete its {count(lost, 'other case')}. "
                 "Give another name, or pass overwrite=True."

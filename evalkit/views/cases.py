@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.cases.labels import answer_column_hint
 from evalkit.cases.sampling import selection_sentences
 from evalkit.cases.writing import cell_text
 from evalkit.hashing import short
@@ -35,14 +36,18 @@ def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Json:
     ordinary = [case for case in cases if not is_holdout(case)]
     made_ids = bool(cases) and "id" not in cases[0].roles
     columns = [column for column in cases.columns if column != "holdout" and not (column == "id" and made_ids)]
-    shown = columns[:_COLUMNS_SHOWN]
+    shown, hint = columns[:_COLUMNS_SHOWN], answer_column_hint(cases)
     return {
         "name": " · ".join(filter(None, (origin.source or origin.name, origin.subset))),
         "version": short(cases.version),
         "count": len(ordinary),
         "held_out": len(cases) - len(ordinary),
         "roles": _roles(cases),
-        "notes": [*selection_sentences(origin.selection), *origin.notes],
+        "notes": [
+            *selection_sentences(origin.selection),
+            *origin.notes,
+            *([f"No expected answers. {hint}"] if hint else []),
+        ],
         "columns": shown,
         "more_columns": columns[len(shown) :],
         "rows": [
@@ -132,7 +137,9 @@ class CaseCheck(View):
         if self._summary["coverage"]:
             lines += ["", "Coverage"]
             lines += [f"  {column}: {_sizes(slices)}" for column, slices in self._summary["coverage"].items()]
-        return "\n".join([*lines, "", "What this set can show", *(f"  {sentence}" for sentence in self._reach())])
+        if self._reach():
+            lines += ["", "What this set can show", *(f"  {sentence}" for sentence in self._reach())]
+        return "\n".join(lines)
 
 
 def _sizes(lines: Sequence[Json]) -> str:

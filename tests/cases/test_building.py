@@ -125,6 +125,10 @@ def test_made_ids_survive_reordering_relabelling_and_tagging():
     assert changed.version != cases[:3].version
 
 
+def test_the_version_overlooks_how_headers_are_spelt():
+    assert ek.load_cases("input,sent_by\na,b\n").version == ek.load_cases("Sent  By;QUESTION\nb;a\n").version
+
+
 def test_made_ids_overlook_how_accents_and_spaces_were_saved():
     assert ek.load_cases([{"input": "Zoë is"}])[0].id == ek.load_cases([{"input": " Zoe\u0308\u00a0is"}])[0].id
 

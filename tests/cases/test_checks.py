@@ -71,6 +71,18 @@ def test_an_answer_must_be_among_the_options(expected, fine):
     assert (found([{"input": "Sky?", "expected": expected, "choices": ["red", "blue"]}]) == {}) == fine
 
 
+def test_rows_that_are_not_what_they_seem():
+    closed = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    rows = [("At the cafÃ©", "a"), (closed, "b"), ("Total", "c")]
+    assert found(rows) == {"garbled": [0], "nothing_asked": [1], "total_row": [2]}
+
+
+def test_an_answer_column_that_was_not_recognised_is_pointed_out():
+    cases = ek.load_cases("input,Correct,Topic\na,b,c\n")
+    for shown in (repr(cases), repr(cases.check())):
+        assert "If the answers are in 'Correct' or 'Topic'" in shown
+
+
 def test_a_word_among_numbers_and_a_spreadsheet_error():
     rows = [(word, f"${n}.50") for n, word in enumerate(WORDS[:8])] + [("p", "ask Ana"), ("q", "#REF!")]
     assert found(rows) == {"impossible_expected": [9], "odd_expected": [8]}
@@ -176,6 +188,7 @@ def test_the_command_checks_a_case_file():
     assert check("a.csv").exit_code == 2
     result = check("a.csv", "--column", "input=Ask")
     assert (result.exit_code, "(row 3)" in result.output) == (0, True)
+    assert "(rows )" not in check(write("b.csv", "input\na\n")).output
     strict = check("a.csv", "--column", "input=Ask", "--strict", "--json")
     assert (strict.exit_code, json.loads(strict.output)["findings"][0]["kind"]) == (1, "impossible_expected")
 

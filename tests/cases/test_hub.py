@@ -50,19 +50,19 @@ print(json.dumps(results))
 """
 
 
-def session(hub, home, *loads, **env):
+def session(hub, home, *loads):
     ours = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
     ours |= {
         "HF_ENDPOINT": hub.url,
         "HF_HOME": str(home),
         "NO_PROXY": "127.0.0.1",
         "HF_HUB_DISABLE_TELEMETRY": "1",
-        **env,
     }
     done = subprocess.run(
         [sys.executable, "-c", SESSION], input=json.dumps(loads), env=ours, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    assert "Retrying" not in done.stderr
     return json.loads(done.stdout)
 
 
@@ -81,7 +81,7 @@ def test_a_hub_data_set_online_and_then_offline(tmp_path):
         latest = hub.publish("team/set", FILES | {"moods/test.jsonl": jsonl_bytes([{"text": "Newer", "label": 0}])})
         hub.publish("team/gated", FILES)
         hub.gated.add("team/gated")
-        shards = {f"test-{n}.jsonl": jsonl_bytes({"text": f"{n}/{row}"} for row in range(6_000)) for n in range(30)}
+        shards = {f"test-{n}.jsonl": jsonl_bytes({"text": f"{n}/{row}"} for row in range(2_000)) for n in range(30)}
         hub.publish("team/big", shards)
         hub.publish("team/csv", {"test.csv": b"question,answer\nCode?,0042\nPlace?,NA\n"})
         pinned, newest, csv, drawn, again, *errors = session(
@@ -100,14 +100,13 @@ def test_a_hub_data_set_online_and_then_offline(tmp_path):
             ("hf://team", {}),
         )
         fetched = {path for method, path in hub.requests if method == "GET" and "/big/resolve" in path}
-        cached, stale, absent = session(
-            hub,
-            tmp_path / "home",
-            ("hf://team/set", moods),
-            ("hf://team/set", moods | {"revision": "0" * 40}),
-            ("hf://team/other", {}),
-            HF_HUB_OFFLINE="1",
-        )
+    cached, stale, absent = session(
+        hub,
+        tmp_path / "home",
+        ("hf://team/set", moods),
+        ("hf://team/set", moods | {"revision": "0" * 40}),
+        ("hf://team/other", {}),
+    )
     assert pinned["cases"] == [["Hooray", "glad"], ["Unlabelled", None]]
     assert (pinned["source"], pinned["subset"], pinned["selection"]["hub"]["commit"]) == (
         "hf://team/set",

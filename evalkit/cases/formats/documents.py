@@ -54,10 +54,7 @@ def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
         except json.JSONDecodeError as error:
             # A record that is cut short only fails on the next line.
             at = line if values or (error.colno == 1 and error.lineno == line + 1) else error.lineno
-            raise EvalkitError(
-                f"{name}, line {at} is not valid JSON: {error.msg.removesuffix(' at').lower()}. "
-                "Check its quotes, commas and brackets."
-            ) from None
+            raise EvalkitError(f"{name}, line {at} is not valid JSON: {_json_fault(error)}.") from None
         except ValueError as error:
             raise EvalkitError(f"{name}, from line {line}: {error}. Correct it there.") from None
         values.append(value)
@@ -66,6 +63,18 @@ def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
     if not values:
         raise EvalkitError(f'{name} is empty. Write each case as {{"input": "…", "expected": "…"}}.')
     return values, lines
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    """The usual slips of someone who types JSON, which the parser reports only as something unexpected."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 20]
+    if "trailing comma" in error.msg or (before.endswith(",") and rest.startswith(("]", "}"))):
+        return "a comma follows the last item. Remove it"
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON can't hold comments. Remove it, or use YAML"
+    if rest.startswith(("'", "“", "”", "‘")):
+        return 'text needs straight double quotes ("). Replace the others'
+    return f"{error.msg.removesuffix(' at').lower()}. Check its quotes, commas and brackets"
 
 
 def table_from_document(document: Any, name: str, score: HeaderScore, sheet: str | None) -> Table:

@@ -47,10 +47,10 @@ def find_header(cells: Sequence[Sequence[str]], score: HeaderScore) -> int | Non
     best = max(used, key=lambda index: (score(cells[index]), filled(cells[index]) > 1))
     known, width = score(cells[best]), filled(cells[best])
     # One familiar word may be a case's own text, so the rows above it must look like a title.
-    stands_apart = best == used[0] or not filled(cells[best - 1])
+    widest = max(filled(cells[index]) for index in used)
+    stands_apart = best == used[0] or not filled(cells[best - 1]) or (widest == 1 and best == used[1])
     if known > 1 or (known and (stands_apart or all(filled(row) < width for row in cells[:best]))):
         return best
-    widest = max(filled(cells[index]) for index in used)
     return next(index for index in used if filled(cells[index]) * 2 > widest)
 
 

@@ -83,6 +83,8 @@ def read_yaml(content: bytes, name: str, score: HeaderScore, sheet: str | None, 
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it holds a control character"
+        if ":\u00a0" in text:
+            problem = "a no-break space follows a colon, where a plain space must be"
         raise EvalkitError(
             f"{name}{f', line {mark.line + 1}' if mark else ''} is not valid YAML: {problem}. "
             "Check the indentation, and put quotes round text that holds ': '."

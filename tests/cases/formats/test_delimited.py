@@ -108,6 +108,10 @@ def test_spaces_after_every_separator_are_layout():
     assert pairs(ek.load_cases('input, expected\na, "b, c"\n')) == [("a", "b, c")]
 
 
+def test_one_column_may_have_a_title():
+    assert pairs(ek.load_cases("My cases\ninput\na\n")) == [("a", None)]
+
+
 def test_one_column_may_hold_bare_commas():
     cases = ek.load_cases(write("a.csv", "input\nhello, world\n"))
     assert (cases[0].input, "commas included" in repr(cases)) == ("hello, world", True)

@@ -63,7 +63,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n - 
 BROKEN = [
     ("a.jsonl", '{"input": "a"}\n\n{"input": "b"\n{"input": "c"}', "line 3 is not valid JSON"),
     ("a.jsonl", '{"input": "a"\n{"input": "c"}', "line 1 is not valid JSON"),
-    ("a.json", '[\n{"input": "a"},\n{"input": "b",}\n]', "line 3 is not valid JSON"),
+    ("a.json", '[\n{"input": "a"},\n{"input": "b",}\n]', "line 3 is not valid JSON: a comma follows"),
+    ("a.jsonl", '// Mine\n{"input": "a"}', "can't hold comments"),
+    ("a.json", "[{'input': 'a'}]", "straight double quotes"),
+    ("a.yaml", "- id:\u00a01\n  input: a\n", "no-break space"),
     ("a.jsonl", '{"input": "a"}\n{"input": "a", "input": "b"}', "line 2: the key 'input' appears twice"),
     ("a.jsonl", '{"input": "a"}\n{"expected": "b"}', "line 2: the input"),
     ("a.json", '[{"input": "a", "Input": "b"}]', "both 'input' and 'Input'"),
