@@ -1,26 +1,16 @@
-"""One event loop for the process, on its own thread, so that a run works the same in a notebook and a script."""
+"""Waiting in the user's thread for work on the calls' loop, so that a run is the same in a notebook and a script."""
 
 import asyncio
-import os
 import threading
 import time
 from collections.abc import Callable, Coroutine
-from functools import cache
 from typing import Any
 
 from evalkit.errors import EvalkitError
+from evalkit.models.loop import THREAD_NAME, calls_loop
 
 _TICK_S = 0.1
 _GRACE_S = 2.0
-_THREAD_NAME = "evalkit-calls"
-
-
-@cache
-def _loop(process_id: int) -> asyncio.AbstractEventLoop:
-    """Keyed by process, since a forked child does not inherit the thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name=_THREAD_NAME, daemon=True).start()
-    return loop
 
 
 def run_until_done(
@@ -31,9 +21,9 @@ def run_until_done(
     An interrupt calls `stop` on the loop. Calls in flight are paid for, so they get a moment to land
     before they are cancelled; a second interrupt cuts that short.
     """
-    if threading.current_thread().name == _THREAD_NAME:
+    if threading.current_thread().name == THREAD_NAME:
         raise EvalkitError("A run can't be started from an async app or grader. Make that function a plain def.")
-    loop = _loop(os.getpid())
+    loop = calls_loop()
     finished = threading.Event()
     tasks: list[asyncio.Task[None]] = []
 
