@@ -12,6 +12,11 @@ from evalkit.types import Json
 from evalkit.wording import count, listing, percent
 
 _MOST_SHOWN = 3
+# Not from the locale, since a recipient must draw the same report.
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 
 
 def standing(stored: StoredRun, rows: Sequence[Row]) -> Json:
@@ -58,7 +63,7 @@ def shown_day(stamp: str) -> str:
         day = datetime.fromisoformat(stamp).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         return stamp
-    return f"{day.day} {day:%B %Y}"
+    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
 
 
 def _opened(export: Json, rows: Sequence[Row]) -> Json:

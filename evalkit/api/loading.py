@@ -16,7 +16,7 @@ from evalkit.wording import did_you_mean, listing
 def load_run(path: PathLike, id: str | None = None) -> Run:
     """Open a run from its folder, a bundle, a shared notebook or another tool's log. No code in it is run.
 
-    Where the path holds several runs, `id` picks one.
+    Where the path holds several runs, `id` picks one. The start of an id is enough.
 
     Example:
         >>> cases = [{"input": "2 + 2?", "expected": "4", "bot": "4"}]
@@ -31,21 +31,27 @@ def load_run(path: PathLike, id: str | None = None) -> Run:
         source = source.parent
     stored = _from_folder(source, id) if source.is_dir() else _from_file(source, id)
     if id not in (None, stored.id, stored.record.get("export", {}).get("id")):
-        choose([stored.id], id, source)
+        _choose([stored.id], id, source)
     return Run(stored)
 
 
-def choose(ids: Collection[str], wanted: str | None, source: Path) -> str:
+def _choose(ids: Collection[str], wanted: str | None, source: Path) -> str:
     if not ids:
         raise EvalkitError(
             f"{shown_path(source)} holds no run that evalkit can open. "
             "Give a run's folder, a .zip export, a shared notebook or another tool's log."
         )
-    if wanted is None and len(ids) > 1:
-        raise EvalkitError(f"{shown_path(source)} holds several runs. Pick one with id=: {listing(ids, last='or')}.")
-    if wanted is not None and wanted not in ids:
-        raise EvalkitError(f"{shown_path(source)} holds no run '{wanted}'. {did_you_mean(wanted, ids)}")
-    return wanted or next(iter(ids))
+    start = wanted or ""
+    begun = [name for name in ids if name.startswith(start)]
+    found = [start] if start in ids else [name for name in begun if name.rpartition("-")[0] == wanted] or begun
+    if not found:
+        raise EvalkitError(f"{shown_path(source)} holds no run '{wanted}'. {did_you_mean(start, ids)}")
+    if len(found) > 1:
+        raise EvalkitError(
+            f"{shown_path(source)} holds several runs. Pick one with id=, or --id in a command: "
+            f"{listing(found, last='or')}."
+        )
+    return found[0]
 
 
 def _from_folder(source: Path, wanted: str | None) -> StoredRun:
@@ -54,7 +60,7 @@ def _from_folder(source: Path, wanted: str | None) -> StoredRun:
     if (source / RECORD).exists():
         return read_run(source)
     folders = {folder.name: folder for folder in run_folders(source) if (folder / RECORD).exists()}
-    return read_run(folders[choose(folders, wanted, source)]) if folders else _from_other_tool(source, wanted)
+    return read_run(folders[_choose(folders, wanted, source)]) if folders else _from_other_tool(source, wanted)
 
 
 def _from_file(source: Path, wanted: str | None) -> StoredRun:
@@ -69,7 +75,7 @@ def _from_notebook(source: Path, wanted: str | None) -> StoredRun:
     """A run's id gives its last state in the notebook, and an export's id that very state."""
     entries = carried_entries(read_shared(source))
     latest = {entry["id"]: entry for entry in entries}
-    entry = next((e for e in entries if e["export"] == wanted), None) or latest[choose(latest, wanted, source)]
+    entry = next((e for e in entries if e["export"] == wanted), None) or latest[_choose(latest, wanted, source)]
     files = files_of(entry, source)
     if files is None:
         raise EvalkitError(
@@ -80,8 +86,15 @@ def _from_notebook(source: Path, wanted: str | None) -> StoredRun:
 
 
 def _from_other_tool(source: Path, wanted: str | None) -> StoredRun:
-    runs: dict[str, StoredRun] = {}
-    return runs[choose(runs, wanted, source)]
+    from evalkit.exchange.importers import read_foreign
+
+    runs = {stored.id: stored for stored in read_foreign(source) or ()}
+    if not runs and source.suffix.lower() in (".json", ".html", ".md"):
+        raise EvalkitError(
+            f"{shown_path(source)} holds no cases and replies that evalkit can open. "
+            "Of a run's exports, only the .zip does. Another tool's log must be as that tool wrote it."
+        )
+    return runs[_choose(runs, wanted, source)]
 
 
 def _opened(files: dict[str, bytes], source: Path) -> StoredRun:

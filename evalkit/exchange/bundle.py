@@ -52,8 +52,8 @@ def run_in(files: Mapping[str, bytes], what: str) -> StoredRun:
 
 
 def export_id(record: Json, files: Mapping[str, bytes]) -> str:
-    """A hash of the evidence. It is the same in every form of export, whenever and by whatever version it was made."""
-    export = {key: value for key, value in record["export"].items() if key not in ("id", "time", "evalkit", "build")}
+    """A hash of the evidence. It is the same in every form of export, whenever it was made."""
+    export = {key: value for key, value in record["export"].items() if key not in ("id", "time")}
     hashes = {name: digest_bytes(content) for name, content in files.items() if name not in (RECORD, REPORT, MANIFEST)}
     return short(digest([record | {"export": export}, hashes]))
 

@@ -85,6 +85,11 @@ def joined(text: Any) -> Any:
     return "".join(text) if isinstance(text, list) and all(isinstance(line, str) for line in text) else text
 
 
+def is_empty(cell: Json) -> bool:
+    """Stepping through a notebook adds such a cell at its end."""
+    return not joined(cell["source"]).strip() and not cell.get("outputs")
+
+
 def cell_digest(cell: Json) -> str:
     """Of what a reader sees. Saving again in Jupyter changes ids, metadata and line splitting, but not this."""
     shown: list[Any] = []

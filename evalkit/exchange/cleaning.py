@@ -25,6 +25,12 @@ def clean(text: str) -> str:
     return text
 
 
+def without_host(text: str) -> str:
+    """For a cell's output, which may print this computer's name alone, even where that is an everyday word."""
+    name = socket.gethostname().partition(".")[0]
+    return re.sub(rf"{_START}{re.escape(name)}{_END}", "localhost", text) if name.isalpha() and name[1:] else text
+
+
 def clean_all(value: _Value) -> _Value:
     """As `clean`, for a JSON value of any size. Returns the same object if there was nothing to remove."""
     text = json.dumps(value, ensure_ascii=False)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalkit.analysis.drift import standing
 from evalkit.analysis.report import bundle_holds, report_summary
-from evalkit.analysis.results import result_columns
+from evalkit.analysis.review.tables import review_columns
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import score_sentence
 from evalkit.analysis.tried import tried_sentences
@@ -14,6 +14,7 @@ from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.workbooks import xlsx_bytes
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import bundle_bytes
+from evalkit.exchange.every_eval_ever import write_eee
 from evalkit.exchange.freezing import freeze_all
 from evalkit.exchange.withholding import Withhold
 from evalkit.files import json_bytes, shown_path, write_atomically
@@ -30,7 +31,9 @@ _HOLDS = {
     ".md": ["a summary, with no case or reply"],
     ".xlsx": _TABLE,
     ".csv": _TABLE,
+    ".eee": _TABLE,
 }
+_ENDINGS = (".zip", *_HOLDS)
 
 
 def export_run(
@@ -43,14 +46,17 @@ def export_run(
 def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> Json:
     """Returns the export's id, and what it holds and withheld."""
     path, suffix = path.expanduser(), path.suffix.lower()
-    if suffix not in _WRITERS:
+    if suffix not in _ENDINGS:
         raise EvalkitError(
-            f"The extension picks the form of an export. End {path.name} in {listing(_WRITERS, last='or')}."
+            f"The extension picks the form of an export. End {path.name} in {listing(_ENDINGS, last='or')}."
         )
     if stored.path and path.resolve().is_relative_to(stored.path.resolve()):
         raise EvalkitError(f"{shown_path(path)} is inside the run's own folder. Export it to another place.")
     [frozen] = freeze_all([stored], withhold)
-    write_atomically(path, _WRITERS[suffix](frozen))
+    if suffix == ".eee":
+        write_eee(frozen, path)
+    else:
+        write_atomically(path, _WRITERS[suffix](frozen))
     remember(stored, frozen)
     export = frozen.record["export"]
     holds = _HOLDS.get(suffix) or bundle_holds(frozen)
@@ -89,7 +95,7 @@ def _summary(frozen: StoredRun) -> bytes:
 
 
 def _results(frozen: StoredRun) -> tuple[list[str], list[Sequence[object]]]:
-    table = result_columns(frozen.cases, current_rows(frozen))
+    table = review_columns(frozen.cases, current_rows(frozen))
     return list(table), list(zip(*table.values(), strict=True))
 
 

@@ -15,7 +15,7 @@ from evalkit.exchange.scrubbing import Scrubber
 from evalkit.exchange.withholding import Withhold, Withholder
 from evalkit.files import now
 from evalkit.runs.reviews import applicable_reviews, reply_fingerprint, subject_in, subjects
-from evalkit.runs.stored import StoredRun, case_fingerprint, is_reply, slot_of
+from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, is_reply, slot_of
 from evalkit.runs.usage import usage_of
 from evalkit.types import Attachment, Case, Json
 from evalkit.version import installed_version
@@ -57,7 +57,7 @@ class _Freezer:
             frozen, withheld = cleaned, [*withheld, _CLEANED]
         if withheld:
             frozen = self._kept_apart(original, frozen)
-            frozen = _marked(replace(frozen, reviews=_tied_again(original, frozen)))
+            frozen = replace(frozen, reviews=_tied_again(original, frozen), grades=_marked(original, frozen))
         export = {"tried": tried_beside(stored) or earlier.get("tried")}
         frozen = replace(frozen, record=frozen.record | {"export": export})
         if self._hides_ids:
@@ -158,16 +158,16 @@ def _tied_again(original: StoredRun, frozen: StoredRun) -> list[Json]:
     ]
 
 
-def _marked(frozen: StoredRun) -> StoredRun:
+def _marked(original: StoredRun, frozen: StoredRun) -> dict[Slot, Json]:
     """Mark each grade that no longer follows from what is left of its case and reply."""
     graders, cases = rule_based_graders(frozen.record), {case.id: case for case in frozen.cases}
-    grades = dict(frozen.grades)
+    by_rule, grades = rule_based_graders(original.record), dict(frozen.grades)
     for slot, grade in frozen.grades.items():
         fresh = regrade(graders, frozen.replies[slot], cases[slot[0]])
-        entries = {entry["name"]: entry for entry in grade.get("grades", ()) if entry["name"] in graders}
+        entries = {entry["name"]: entry for entry in grade.get("grades", ()) if entry["name"] in by_rule}
         if entries.keys() != fresh.keys() or any(differing(entries[n], fresh[n], VERDICT + WORDING) for n in fresh):
             grades[slot] = grade | {"withheld": True}
-    return replace(frozen, grades=grades)
+    return grades
 
 
 def _sealed(frozen: StoredRun, withheld: list[str]) -> StoredRun:

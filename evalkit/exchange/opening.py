@@ -15,8 +15,8 @@ from evalkit.analysis.card import card_summary
 from evalkit.analysis.rows import current_rows
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import run_in
-from evalkit.runs.stored import CALLS, GRADES, RECORD, REPLIES, StoredRun
-from evalkit.types import Json
+from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
+from evalkit.types import Case, Json
 from evalkit.wording import clip
 
 SCHEMA = Path(__file__).with_name("record.schema.json")
@@ -50,6 +50,8 @@ def open_run(files: Mapping[str, bytes], what: str) -> StoredRun:
                 raise _malformed(what, f"a value of '{odd}' in {name} is of the wrong kind")
         if len({case.id for case in stored.cases}) < len(stored.cases):
             raise _malformed(what, "two of its cases have one id")
+        if not all(map(_is_case, stored.cases)):
+            raise _malformed(what, f"a case in {CASES} is not as evalkit writes one")
         if stored.attempts > max(len(stored.replies), 1_000):
             raise _malformed(what, "it claims far more attempts than it has replies")
         card_summary(stored, current_rows(stored))
@@ -74,8 +76,14 @@ def _odd_keys(line: Json) -> Iterator[str]:
     for key, value in line.items():
         if value is not None and key in _KINDS and not _fits(value, _KINDS[key]):
             yield key
-    for part in filter(None, (*(line.get("grades") or ()), line.get("error"))):
+    for part in filter(None, (*(line.get("grades") or ()), line.get("error"), line.get("request"))):
         yield from _odd_keys(part)
+
+
+def _is_case(case: Case) -> bool:
+    texts = [*(case.choices or ()), *(text for file in case.files.values() for text in file.to_json().values())]
+    texts += [] if isinstance(case.input, str) else [message["role"] for message in case.input]
+    return isinstance(case.choices, list | None) and all(isinstance(text, str) for text in texts)
 
 
 def _fits(value: Any, kinds: tuple[type, ...]) -> bool:

@@ -64,7 +64,7 @@ class CaseScrubber:
         texts = [text.strip() for text in texts_in(list(own)) if text.strip()]
         self._shared = shared
         self._literal = sorted((text for text in texts if _is_distinctive(text)), key=len, reverse=True)
-        self._parts = Scrubber([*texts, *(part for text in texts for part in _name_parts(text))], shortest=1)
+        self._parts = Scrubber([*texts, *(part for text in texts for part in name_parts(text))], shortest=1)
 
     def __call__(self, text: str) -> str:
         for literal in self._literal:
@@ -117,7 +117,7 @@ def _is_distinctive(text: str) -> bool:
     return len(text) > _SHORTEST and not (text.isalpha() and text.islower()) and text not in WITHHELD
 
 
-def _name_parts(text: str) -> list[str]:
+def name_parts(text: str) -> list[str]:
     """`Jane` and `Doe` of `Jane Doe`, since a reply may greet her by either."""
     words = [word for word in _WORD.findall(text) if word]
     named = [word for word in words if len(word) >= _SHORTEST and not word.islower()]

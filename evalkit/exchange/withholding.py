@@ -224,7 +224,10 @@ class Withholder:
         private = {*CORE_COLUMNS, *self._stored.prompt_columns, cases[0].column(str(replies))}
         columns = [column for column in slice_columns(cases) if column not in private]
         counts = Counter((column, as_text(case.get(column))) for case in cases for column in columns)
-        return {pair for pair, number in counts.items() if 1 < number < len(cases)}
+        # Another model's replies, say, would give the answers away.
+        answers = {_folded(case.expected) for case in cases}
+        private = {column for column, value in counts if _folded(value) in answers}
+        return {pair for pair, number in counts.items() if 1 < number < len(cases) and pair[0] not in private}
 
 
 def _blank_line(line: Json) -> Json:

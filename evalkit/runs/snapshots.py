@@ -3,10 +3,16 @@
 A later cell may grade it, finish it or delete it, and a run opened from a file has no folder to be found in.
 """
 
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
 from evalkit.cases.snapshots import snapshot_folder
-from evalkit.files import append_lines, jsonl_bytes, write_atomically
+from evalkit.errors import EvalkitError
+from evalkit.files import append_lines, jsonl_bytes, read_lines, write_atomically
 from evalkit.hashing import digest, digest_bytes, short
 from evalkit.runs.reviews import REVIEWS, reviews_of
+from evalkit.runs.store import read_run
 from evalkit.runs.stored import StoredRun, to_files
 from evalkit.types import Json
 
@@ -25,3 +31,19 @@ def keep_run(stored: StoredRun) -> Json:
             write_atomically(folder / key / name, content)
     append_lines(folder / SHOWN, [{"snapshot": key, "path": str(stored.path) if stored.path else None}])
     return {"snapshot": key}
+
+
+def kept_runs(folder: Path) -> tuple[dict[str, StoredRun], list[StoredRun]]:
+    """Each state by its snapshot's name, and each run as it stands now, with any grades given after it was shown."""
+    shown: dict[str, StoredRun] = {}
+    last: dict[str, StoredRun] = {}
+    for line in read_lines(folder / SHOWN)[0]:
+        key = line["snapshot"]
+        if key not in shown:
+            path, reviews = line["path"] and Path(line["path"]), read_lines(folder / key / REVIEWS)[0]
+            shown[key] = replace(read_run(folder / key), path=path, reviews=reviews, sealed=True)
+        last[shown[key].id] = shown[key]
+    for run_id, stored in last.items():
+        with suppress(EvalkitError):  # Its folder may have been a temporary one.
+            last[run_id] = read_run(stored.path) if stored.path else stored
+    return shown, list(last.values())

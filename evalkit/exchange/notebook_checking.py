@@ -1,0 +1,151 @@
+"""Rechecking a shared notebook: the runs that it carries, and what its cells display of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import TypeAlias
+
+from evalkit.analysis.reference import FIGURES
+from evalkit.analysis.rows import current_rows, grader_rows
+from evalkit.analysis.score import score_of, score_sentence
+from evalkit.errors import EvalkitError
+from evalkit.exchange.bundle import build_fingerprint
+from evalkit.exchange.carrying import (
+    beside_name,
+    carried_entries,
+    cell_digest,
+    files_of,
+    is_empty,
+    joined,
+    outputs_of,
+    read_shared,
+    references_in,
+)
+from evalkit.exchange.checking import check_bundle
+from evalkit.exchange.findings import HEADLINE, Findings, visible_lines
+from evalkit.exchange.opening import distrusting
+from evalkit.files import shown_path
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Json
+from evalkit.views.render import MIME_TYPE
+from evalkit.wording import clip, count, listing
+
+Redraw: TypeAlias = Callable[[Json, Mapping[str, StoredRun]], Json | None]
+"""Draws a view afresh from its data and the carried runs, by export id. None for a view that it does not know."""
+
+_SHOWN_AS = ("text/html", "text/plain")
+
+
+def check_notebook(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Findings]:
+    notebook, findings = read_shared(path), Findings()
+    entries, carried = carried_entries(notebook), {}
+    if not entries:
+        raise EvalkitError(f"{shown_path(path)} carries no runs, so there is nothing to verify.")
+    for entry in entries:
+        prefix = f"Export {entry['export']}: " if len(entries) > 1 else ""
+        files = files_of(entry, path)
+        if files is None:
+            findings.differences.append(f"{prefix}Its evidence is in {beside_name(entry)}, which is not beside it.")
+            continue
+        stored, found = check_bundle(files, f"The run {entry['id']}")
+        findings.add(found, prefix)
+        if stored is not None:
+            carried[entry["export"]] = stored
+            named = {"id": stored.id, "export": stored.record["export"]["id"]}
+            findings.compare_values("The notebook", {key: entry[key] for key in named}, named, strict=True)
+    with distrusting(shown_path(path)):
+        _check_outputs(notebook, carried, redraw, findings)
+        _check_cells(notebook, findings)
+    return list(carried.values()), findings
+
+
+def scores_in(output: Json) -> Iterator[str]:
+    """Each score, and each interval after one, that an output words as evalkit does."""
+    data = output.get("data", {})
+    texts = [joined(output.get("text", "")), *(joined(data.get(kind, "")) for kind in ("text/plain", "text/markdown"))]
+    for text in (*texts, "\n".join(visible_lines(joined(data.get("text/html", ""))))):
+        yield from (". ".join(filter(None, match.groups())) for match in HEADLINE.finditer(text))
+
+
+def scores_of(runs: Iterable[StoredRun]) -> set[str]:
+    """All that `scores_in` can rightly find about these runs."""
+    sentences = (score_sentence(score_of(rows(stored))) for stored in runs for rows in (current_rows, grader_rows))
+    matches = filter(None, map(HEADLINE.match, sentences))
+    return {said for match in matches for said in (match[1], ". ".join(filter(None, match.groups())))}
+
+
+def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Redraw, findings: Findings) -> None:
+    shared = notebook["metadata"]["evalkit"]
+    strict, backed = shared.get("build") == build_fingerprint(), scores_of(carried.values())
+    redrawn, others = 0, set()
+    for number, output in outputs_of(notebook):
+        where = f"Cell {number}"
+        if not _check_references(where, output, carried, findings):
+            continue
+        try:
+            fresh = redraw(output["data"][MIME_TYPE], carried) if references_in(output) else None
+        except EvalkitError as error:
+            findings.differences.append(f"{where} can't be drawn from the runs that it names. {error}")
+            continue
+        if fresh is not None:
+            redrawn += 1
+            _check_view(where, output["data"], fresh, findings, strict=strict)
+            continue
+        others.add(number)
+        for said in dict.fromkeys(said for said in scores_in(output) if said not in backed):
+            if said in shared.get("unbacked", ()):
+                findings.not_rechecked.append(f"'{said}' in cell {number}, which is not the score of a whole run.")
+            else:
+                findings.differences.append(f"{where} shows '{said}', which is the score of no run in the notebook.")
+    if redrawn:
+        findings.checked.append(f"{count(redrawn, 'view')} drawn again and compared with what the notebook displays.")
+    rest = (
+        f", and the other output of {'cells' if len(others) > 1 else 'cell'} {listing(sorted(others))}"
+        if others
+        else ""
+    )
+    findings.not_rechecked.append(f"The notebook's prose and code{rest}. Only their hashes and any run's score were.")
+
+
+def _check_references(where: str, output: Json, carried: Mapping[str, StoredRun], findings: Findings) -> bool:
+    """Whether every run that the output names is there."""
+    for reference in references_in(output):
+        stored = carried.get(reference.get("export", ""))
+        if stored is None:
+            run = clip(str(reference.get("id")), 60)
+            findings.differences.append(f"{where} shows the run {run}, whose evidence is missing or can't be opened.")
+            return False
+        score = score_of(current_rows(stored))
+        fresh = {"id": stored.id, "score": {name: score[name] for name in FIGURES}}
+        findings.compare_values(where, {key: reference.get(key) for key in fresh}, fresh, strict=True)
+    return True
+
+
+def _check_view(where: str, data: Json, fresh: Json, findings: Findings, *, strict: bool) -> None:
+    found = Findings()
+    for kind in _SHOWN_AS:
+        shown = joined(data.get(kind, ""))
+        found.compare_display(where, shown, fresh[kind], html=kind == "text/html", strict=strict)
+    if extra := data.keys() - fresh.keys():
+        found.differences.append(
+            f"{where} also shows {listing(map(clip, sorted(extra)))}, which evalkit did not write."
+        )
+    figures = {key: value for key, value in fresh[MIME_TYPE].items() if key not in ("runs", "options")}
+    figures = {key: value for key, value in figures.items() if strict or not isinstance(value, str)}
+    found.compare_values(where, data[MIME_TYPE], figures, strict=False)
+    findings.add(found)
+
+
+def _check_cells(notebook: Json, findings: Findings) -> None:
+    numbered = [(number, cell) for number, cell in enumerate(notebook["cells"], start=1) if not is_empty(cell)]
+    then, now = list(map(str, notebook["metadata"]["evalkit"]["cells"])), [cell_digest(cell) for _, cell in numbered]
+    changed: list[int] = []
+    removed = 0
+    for kind, start, end, first, last in SequenceMatcher(None, then, now).get_opcodes():
+        if kind != "equal":
+            changed += [number for number, _ in numbered[first:last]]
+            removed += max(0, (end - start) - (last - first))
+    if changed:
+        findings.differences.append(f"Changed or added since the notebook was shared: cell {listing(changed)}.")
+    if removed:
+        findings.differences.append(f"Removed since the notebook was shared: {count(removed, 'cell')}.")
