@@ -209,13 +209,21 @@ def _telling_apart(records: Sequence[Json]) -> list[str]:
     facts.append([Facts({"draw": _part(record, "harness").get("draw")}) for record in records])
     for sides in facts:
         for fact in dict.fromkeys(fact for side in sides for fact in side.needed | side.optional):
-            values = [as_text(side.get(fact)) or NOT_REPORTED for side in sides]
-            if not _is_brief(fact, values):
-                values = [NONE if v == NONE else str(list(dict.fromkeys(values)).index(v) + 1) for v in values]
-            words = [f"no {fact}" if value == NONE else f"{fact} {value}" for value in values]
+            words = _value_words(fact, [as_text(side.get(fact)) or NOT_REPORTED for side in sides])
             longer = [(*known, word) for known, word in zip(details, words, strict=True)]
             if len(set(longer)) > len(set(details)):
                 details = longer
     if len(set(details)) < len(records):
         details = [(*known, f"run {number}") for number, known in enumerate(details, start=1)]
     return [", ".join(known) for known in details]
+
+
+def _value_words(fact: str, values: Sequence[str]) -> list[str]:
+    """`temperature 0.7`; or for what is too long to quote, `prompt 2`, `with examples` and `no examples`."""
+    kinds = [value for value in dict.fromkeys(values) if value not in (NONE, NOT_REPORTED)]
+    words = {value: f"{fact} {value}" for value in values} | {NONE: f"no {fact}"}
+    if not _is_brief(fact, kinds):
+        words |= {
+            kind: f"{fact} {number}" if len(kinds) > 1 else f"with {fact}" for number, kind in enumerate(kinds, start=1)
+        }
+    return [words[value] for value in values]

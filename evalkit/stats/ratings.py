@@ -44,7 +44,8 @@ def bradley_terry(cases: Sequence[Sequence[Game]], players: int) -> list[Estimat
 
 
 def _win_chance(sides: Array, strengths: Array) -> Array:
-    return np.reciprocal(1 + np.exp(-sides @ strengths))
+    odds_against: Array = np.exp(-sides @ strengths)
+    return 1 / (1 + odds_against)
 
 
 def _fit(sides: Array, results: Array) -> tuple[Array, Array]:

@@ -76,8 +76,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def _logs_from_ratios(ratios: NDArray[np.float64]) -> NDArray[np.float64]:
     """Log chances, with the likeliest at 0, from each one's ratio to the one before."""
-    logs = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
-    return np.subtract(logs, logs.max())
+    logs: NDArray[np.float64] = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
+    return logs - float(logs.max())
 
 
 def _tidy(p_value: float) -> float:

@@ -150,7 +150,7 @@ def _trade_off_chart(points: list[Json], title: str, number_format: str) -> Mark
     best, others = base.transform_filter("datum.best"), base.transform_filter("!datum.best")
     chart = alt.layer(
         best.mark_line(color=ACCENT, strokeDash=[4, 3], strokeWidth=1.5, interpolate="step-after").encode(y=y),
-        base.mark_rule(strokeWidth=5, strokeCap="round", opacity=0.2, color=INK).encode(y="low:Q", y2="high:Q"),
+        base.mark_rule(strokeWidth=5, strokeCap="round", opacity=0.3, color=ACCENT).encode(y="low:Q", y2="high:Q"),
         best.mark_circle(size=90, opacity=1).encode(y=y),
         others.mark_point(size=60, color=INK, opacity=1).encode(y=y),
         base.mark_text(align="left", dx=8, dy=9, color=INK).encode(y="label_height:Q", text="label:N"),

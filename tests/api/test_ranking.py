@@ -68,6 +68,13 @@ def test_variants_are_told_apart_and_ranked_on_shared_cases():
     assert "differ in harness (prompt)" in repr(ranking)
 
 
+def test_runs_of_one_model_are_named_by_what_sets_them_apart():
+    examples = [{"input": "Well?", "expected": "yes"}]
+    runs = [passing(3, "a"), passing(2, "a", examples=examples), passing(1, "a", draw=2)]
+    labels = ["a 1 (no examples, draw 1)", "a 1 (with examples, draw 1)", "a 1 (no examples, draw 2)"]
+    assert ek.rank(runs).table["model"].tolist() == labels
+
+
 @pytest.fixture
 def two_workloads():
     others = [case | {"input": "Other " + case["input"]} for case in CASES]
