@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.exchange.importers.log import Log, Sample, Verdict, reported, shared_system_prompt
+from evalkit.exchange.importers.log import Log, Sample, Verdict, shared_system_prompt
 from evalkit.exchange.importers.node import Node
 from evalkit.graders.transcript import calls_of
 from evalkit.types import Case, Json, Message, Reply
@@ -33,8 +33,8 @@ def read(results: Node, path: Path) -> list[Log]:
 
 def _case(name: str, task: Node) -> Case:
     actions = [{"name": action["name"].shown, "arguments": action["kwargs"].mapping} for action in task["actions"]]
-    fields = reported({"required outputs": task["outputs"].value or None})
-    return Case(name, task["instruction"].text or f"Task {name}", actions if task else None, fields=fields)
+    expected = {"actions": actions, "outputs": task["outputs"].value or []} if task else None
+    return Case(name, task["instruction"].text or f"Task {name}", expected)
 
 
 def _sample(result: Node, case: Case) -> Sample:

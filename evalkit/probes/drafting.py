@@ -1,0 +1,210 @@
+"""Having a model draft paraphrases, translations and harder cases."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+from evalkit.analysis.rows import Row
+from evalkit.api.cases import load_cases
+from evalkit.api.decision import as_run
+from evalkit.api.result import Run
+from evalkit.cases.caseset import is_holdout
+from evalkit.errors import EvalkitError
+from evalkit.files import PathLike
+from evalkit.graders.causes import refusal_in
+from evalkit.graders.reading.objects import last_object
+from evalkit.graders.reading.thinking import split_thinking
+from evalkit.models.base import Responder
+from evalkit.models.model import Model
+from evalkit.probes.bench import seeded
+from evalkit.probes.draft import HARDER, WRITTEN_BY, Draft, row_id
+from evalkit.probes.questions import question_of
+from evalkit.runs.errands import ask_all
+from evalkit.runs.store import resolve_runs_dir
+from evalkit.runs.stored import is_reply
+from evalkit.types import Case, Json, Request, as_text
+from evalkit.views.progress import ProgressLine
+from evalkit.wording import clip, count
+
+_KEEP = "Keep its meaning and every name and number. Do not answer it. Reply with only the new text."
+_PARAPHRASE = f"Rewrite this text in different words, in the same language. {_KEEP}"
+_TRANSLATE = f"Translate this text into {{}}. {_KEEP}"
+_HARDER = """A model was tested with this prompt:
+{prompt}
+
+It got this case wrong:
+{case}
+
+Its reply: {reply}
+
+Write one new case (number {number} in a series) that tests the same weakness and is harder. It must have one clearly \
+right answer. Reply with only a JSON object that has the same keys as the case above."""
+_DIGITS = re.compile(r"\d")
+
+
+@dataclass(frozen=True)
+class _Order:
+    """One row to be written. An App that is the writer gets `source` in place of `prompt`."""
+
+    id: str
+    source: Case
+    prompt: str
+
+
+def paraphrase(cases: Any, writer: Responder | str, path: PathLike, *, max_cost: float | None = None) -> Draft:
+    """Have `writer` put each case's question in other words, in a file that you can edit before `rewritten` runs it.
+
+    Only cases that the file lacks are drafted, so your edits stay. Held-out cases are never sent.
+
+    Example:
+        >>> cases = [{"input": "Name the capital of Peru.", "expected": "Lima"}]
+        >>> draft = ek.probes.paraphrase(cases, ek.Model("local", max_tokens=20), "paraphrases.csv")
+        >>> draft.to_frame()["written_by"].tolist()
+        ['model-written by local']
+    """
+    return _rewrite_all(cases, writer, Draft(path), "paraphrase", _PARAPHRASE, max_cost)
+
+
+def translate(
+    cases: Any, writer: Responder | str, path: PathLike, *, language: str, max_cost: float | None = None
+) -> Draft:
+    """As `paraphrase`, into another language. Options and expected answers stay as they are. A file may hold several.
+
+    Example:
+        >>> cases = [{"input": "Name the capital of Peru.", "expected": "Lima"}]
+        >>> draft = ek.probes.translate(cases, ek.Model("local", max_tokens=20), "translations.csv", language="German")
+        >>> draft.to_frame()["kind"].tolist()
+        ['German']
+    """
+    if not isinstance(language, str) or not language.strip():
+        raise EvalkitError("Name the language in words, as in language='German'.")
+    return _rewrite_all(cases, writer, Draft(path), language.strip(), _TRANSLATE.format(language.strip()), max_cost)
+
+
+def harder_cases(
+    run: Run, writer: Responder | str, path: PathLike, *, n: int = 5, seed: int = 0, max_cost: float | None = None
+) -> Draft:
+    """Have `writer` draft `n` harder cases from a run's failures. None enters a set until you accept it.
+
+    Example:
+        >>> cases = ek.load_cases([{"input": "7 * 8?", "expected": "56", "bot": "54"}])
+        >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["number"]), ek.Recorded("bot"))
+        >>> writer = ek.App(lambda case: '{"input": "17 * 18?", "expected": "306"}')
+        >>> draft = ek.probes.harder_cases(run, writer, "harder.csv", n=1)
+        >>> len(draft.added_to(cases)), len(draft.accept(draft.to_frame()["id"]).added_to(cases))
+        (1, 2)
+    """
+    run, draft = as_run(run, "probes.harder_cases"), Draft(path)
+    if type(n) is not int or n < 1:
+        raise EvalkitError(f"n must be a whole number, 1 or more, not {n!r}.")
+    failures = {row.case.id: row for row in run._rows() if row.outcome == "fail" and not is_holdout(row.case)}
+    if not failures:
+        raise EvalkitError("This run has no failures to learn from. Errors and held-out cases don't count.")
+    shuffled = sorted(failures.values(), key=lambda row: seeded(seed, HARDER, row.case.id).random())
+    prompt = run._stored.record["harness"].get("prompt") or "(not recorded)"
+    orders = [
+        _harder_order(row, prompt, place // len(shuffled) + 1) for place, row in enumerate(islice(cycle(shuffled), n))
+    ]
+    return _write(draft, orders, writer, HARDER, _read_harder, run._runs_dir, max_cost)
+
+
+def _rewrite_all(
+    cases: Any, writer: Responder | str, draft: Draft, kind: str, instruction: str, max_cost: float | None
+) -> Draft:
+    orders = [
+        _Order(row_id(case, kind), replace(case, input=question), f"{instruction}\n\n{question}")
+        for case in load_cases(cases)
+        if not is_holdout(case) and (question := question_of(case)).strip()
+    ]
+    if not orders:
+        raise EvalkitError("There is no question to rewrite. Files and held-out cases are never sent.")
+    return _write(draft, orders, writer, kind, _read_rewrite, resolve_runs_dir(None), max_cost)
+
+
+def _harder_order(row: Row, prompt: str, number: int) -> _Order:
+    case = row.case
+    shown = {"input": case.input_text, "choices": case.choices, "expected": case.expected}
+    text = as_text({key: value for key, value in shown.items() if value is not None})
+    reply = clip(row.from_reply("text") or as_text(row.answer), 600)
+    return _Order(
+        f"{case.id}-{HARDER}-{number}", case, _HARDER.format(prompt=prompt, case=text, reply=reply, number=number)
+    )
+
+
+def _write(
+    draft: Draft,
+    orders: Sequence[_Order],
+    writer: Responder | str,
+    kind: str,
+    read: Callable[[str, Case], Json],
+    runs_dir: Path,
+    max_cost: float | None,
+) -> Draft:
+    writer = Model(writer) if isinstance(writer, str) else writer
+    if not isinstance(writer, Responder):
+        raise EvalkitError("The writer is the model that drafts the text, such as ek.Model('provider/name').")
+    if max_cost is not None and not (isinstance(max_cost, int | float) and max_cost >= 0):
+        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
+    done = draft._ids()
+    orders = [order for order in orders if order.id not in done]
+    if not orders:
+        return draft
+    replies = _ask(writer, orders, runs_dir, max_cost)
+    lines = []
+    for order, reply in zip(orders, replies, strict=True):
+        if is_reply(reply):
+            origin = {"kind": kind, "source_id": order.source.id, WRITTEN_BY: f"model-written by {writer.name}"}
+            lines.append({"id": order.id, "original": order.source.input_text, **_row(reply, order, read), **origin})
+    if not lines:
+        raise EvalkitError(f"Every call to {writer.name} failed. {replies[0]['error']['message']}")
+    draft._add(lines)
+    return draft
+
+
+def _ask(writer: Responder, orders: Sequence[_Order], runs_dir: Path, max_cost: float | None) -> list[Json]:
+    questions = [(order.source, Request([{"role": "user", "content": order.prompt}])) for order in orders]
+    line = ProgressLine(f"Drafts by {writer.name}", graded=False)
+    try:
+        replies = ask_all(writer, questions, runs_dir=runs_dir, role="draft", watch=line, max_cost=max_cost)
+    except (EvalkitError, KeyboardInterrupt):
+        line.finish("Stopped. The drafts so far are stored, and will not be paid for again.")
+        raise
+    errors = sum(not is_reply(reply) for reply in replies)
+    failed = f" {count(errors, 'call')} failed, and will be tried again next time." if errors else ""
+    line.finish(f"{count(len(replies) - errors, 'draft')} by {writer.name}.{failed}")
+    return replies
+
+
+def _row(reply: Json, order: _Order, read: Callable[[str, Case], Json]) -> Json:
+    """A draft with a plain fault is kept, out of use and with a note, so that it can be mended by hand."""
+    text = split_thinking(reply["text"]).text.strip()
+    row = {"input": text or "(nothing)", "expected": None, "use": "no", "note": None}
+    if reply.get("finish_reason") == "length":
+        return row | {"note": "The writer was cut off."}
+    declined = refusal_in(text) and not refusal_in(order.source.input_text) and not text.startswith(("{", "`"))
+    if not text or declined or reply.get("finish_reason") == "content_filter":
+        return row | {"note": "The writer declined, or wrote nothing."}
+    return row | read(text, order.source)
+
+
+def _read_rewrite(text: str, source: Case) -> Json:
+    original = source.input_text
+    if text.casefold().split() == original.casefold().split():
+        return {"note": "The wording is unchanged."}
+    if sorted(_DIGITS.findall(text)) != sorted(_DIGITS.findall(original)):
+        return {"note": "Its numbers differ from the original's."}
+    return {"use": "yes"}
+
+
+def _read_harder(text: str, source: Case) -> Json:
+    found = last_object(text, ["input", "expected"])
+    drafted = found.value if found and isinstance(found.value, dict) else {}
+    if not isinstance(drafted.get("input"), str) or not drafted["input"].strip():
+        return {"note": "The writer gave no case that could be read."}
+    choices = drafted.get("choices")
+    case = {"input": drafted["input"], "expected": drafted.get("expected")}
+    case |= {"choices": choices} if isinstance(choices, list) and choices else {}
+    return case | ({"note": "It repeats the original."} if drafted["input"] == source.input_text else {})
