@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.exchange.importers.log import Log, Sample, Verdict, asking, assistant_turn, one_or_many
+from evalkit.exchange.importers.log import PARTIAL, Log, Sample, Verdict, asking, assistant_turn, one_or_many
 from evalkit.exchange.importers.node import Node
 from evalkit.exchange.importers.reading import read_json, read_json_lines
 from evalkit.types import CAUSES, Case, Json, Message
@@ -51,7 +51,7 @@ def _logs(totals: Node, lines: Sequence[Node], notes: list[str]) -> list[Log]:
     """A run for each result that has rows of its own."""
     promised = totals["detailed_evaluation_results"]["total_rows"].count or 0
     if promised > len(lines):
-        notes = [*notes, f"This import is partial: it holds {len(lines):,} of the {promised:,} rows that were written."]
+        notes = [*notes, f"{PARTIAL} it holds {len(lines):,} of the {promised:,} rows that were written."]
     groups: dict[tuple[str, str], list[Node]] = {}
     for line in lines:
         if line["sample_id"].label:

@@ -7,7 +7,15 @@ from math import fsum
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.exchange.importers.log import Log, Sample, Verdict, assistant_turn, one_or_many, shared_system_prompt
+from evalkit.exchange.importers.log import (
+    PARTIAL,
+    Log,
+    Sample,
+    Verdict,
+    assistant_turn,
+    one_or_many,
+    shared_system_prompt,
+)
 from evalkit.exchange.importers.node import Node
 from evalkit.exchange.importers.reading import read_archive
 from evalkit.types import Case, Json, Message
@@ -69,7 +77,7 @@ def _log(header: Node, nodes: Sequence[Node]) -> Log:
     described = next((entry for entry in spec["scorers"] if entry["name"].text == scorer), Node())
     templates = [step["params"]["template"].text for step in steps if step["solver"].text != "system_message"]
     status = header["status"].text or "started"
-    unfinished = f"This import is partial: the run did not finish (its status is '{status}')."
+    unfinished = f"{PARTIAL} the run did not finish (its status is '{status}')."
     return Log(
         "Inspect",
         spec["task"].label,

@@ -7,6 +7,9 @@ from typing import Any
 from evalkit.exchange.importers.node import Node
 from evalkit.types import Case, Json, Message, as_text
 
+PARTIAL = "This import is partial:"
+"""A note that starts so marks the run as partial."""
+
 _INPUT_NAMES = ("input", "question", "problem", "query", "prompt", "text", "goal", "sentence")
 
 

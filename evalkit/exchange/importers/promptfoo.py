@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalkit.exchange.importers.log import (
+    PARTIAL,
     Log,
     Sample,
     Verdict,
@@ -58,7 +59,7 @@ def _log(document: Node, rows: Sequence[Node], number: int | None) -> Log:
     uses = Counter(description for description, _ in tests)
     samples = [_sample(row, named=uses[row["testCase"]["description"].label] == 1) for row in rows]
     counted = sum(template["metrics"][f"test{kind}Count"].count or 0 for kind in ("Pass", "Fail", "Error"))
-    partial = f"This import is partial: it holds {len(rows):,} of the {counted:,} results that promptfoo counted."
+    partial = f"{PARTIAL} it holds {len(rows):,} of the {counted:,} results that promptfoo counted."
     kinds = {check["type"].shown for row in rows for check in row["testCase"]["assert"]}
     return Log(
         "promptfoo",

@@ -12,6 +12,7 @@ from pathlib import Path
 from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import MEGABYTE, MOST_BYTES
+from evalkit.exchange.importers.log import PARTIAL
 from evalkit.exchange.importers.node import Node
 from evalkit.files import explained, parse_lines
 from evalkit.wording import clip, count, listing
@@ -31,7 +32,7 @@ def read_json_lines(path: Path) -> tuple[list[Node], list[str]]:
     """The lines, and a sentence if some were left out."""
     lines, torn = parse_lines(_text(path).encode("utf-8"))
     lost = f"{count(len(torn), 'line')} of {path.name} could not be read ({listing(torn, limit=3)})"
-    return list(map(Node, lines)), [f"This import is partial: {lost}."] if torn else []
+    return list(map(Node, lines)), [f"{PARTIAL} {lost}."] if torn else []
 
 
 def read_archive(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Node]]:

@@ -6,7 +6,7 @@ from math import fsum
 
 from evalkit.analysis.results import record_results
 from evalkit.cases.caseset import CaseSet
-from evalkit.exchange.importers.log import Log, reported
+from evalkit.exchange.importers.log import PARTIAL, Log, reported
 from evalkit.exchange.importers.privacy import Private
 from evalkit.hashing import digest, digest_bytes, short
 from evalkit.runs.store import folder_name
@@ -39,7 +39,6 @@ def opening_record(
     model = {"name": log.model, "kind": IMPORTED, "weights": {"commit": log.weights} if log.weights else None}
     endpoint = {"provider": log.provider, "custom_address": "hidden" if private.has_address else None}
     grader = {"name": log.metric or "score", "kind": IMPORTED, "version": None, "options": log.metric_options}
-    gaps = list(_gaps(log, len(cases)))
     record: Json = private.from_settings(
         {
             "format": FORMAT,
@@ -61,12 +60,14 @@ def opening_record(
             "graders": [grader] if graded else None,
             "usage": None,
             "criteria_settings": [],
-            "warnings": [f"Imported from {' '.join(filter(None, (log.tool, log.tool_version)))} ({file}).", *gaps],
+            "warnings": [
+                f"Imported from {' '.join(filter(None, (log.tool, log.tool_version)))} ({file}).",
+                *_gaps(log, len(cases)),
+            ],
             IMPORTED: {
                 "tool": log.tool,
                 "version": log.tool_version,
                 "file": file,
-                "partial": any("is partial" in gap for gap in gaps),
                 "stated_score": log.stated,
             },
         }
@@ -87,13 +88,16 @@ def closed_record(stored: StoredRun, log: Log, private: Private) -> Json:
     grades = [(line["call_id"], stored.grades.get(slot, {}).get("outcome")) for slot, line in stored.replies.items()]
     decided_by = [record["model"]["name"], variant, record["time"], record["task_set"]["version"], grades]
     served = sorted({line["served_model"] for line in stored.replies.values() if "served_model" in line})
+    deviations = private.from_settings(list(_deviations(stored, log, results["score"], served)))
+    partial = any(note.startswith(PARTIAL) for note in (*record["warnings"], *deviations))
     return record | {
         "id": f"{name}-{short(digest(decided_by))}",
         "complete": stored.complete,
         "model": record["model"] | {"served": served},
         "usage": usage_of(stored),
         **results,
-        "deviations": private.from_settings(list(_deviations(stored, log, results["score"], served))),
+        "deviations": deviations,
+        IMPORTED: record[IMPORTED] | {"partial": partial},
     }
 
 
@@ -120,7 +124,7 @@ def _task_set(log: Log, cases: Sequence[Case]) -> Json:
 def _gaps(log: Log, held: int) -> Iterator[str]:
     """These stay true of the replies when they are graded again."""
     if (log.cases_run or 0) > held:
-        yield f"This import is partial: it holds {held:,} of the {log.cases_run:,} cases, and scores only those."
+        yield f"{PARTIAL} it holds {held:,} of the {log.cases_run:,} cases, and scores only those."
     elif (log.cases_in_source or 0) > held:
         yield f"Only {held:,} of the task's {log.cases_in_source:,} cases were run, and they may not be typical of it."
     yield from log.notes
@@ -129,7 +133,7 @@ def _gaps(log: Log, held: int) -> Iterator[str]:
 def _deviations(stored: StoredRun, log: Log, score: Json, served: Sequence[str]) -> Iterator[str]:
     outcomes, metric = score["outcomes"], log.metric or "score"
     if missing := score["causes"].get("not_run"):
-        yield f"This import is partial: the log lacks {count(missing, 'attempt')} at its cases, so there is no score."
+        yield f"{PARTIAL} the log lacks {count(missing, 'attempt')} at its cases, so there is no score."
     if stored.record["graders"] is None and stored.grades:
         why = f"The log's {metric} is not a pass or a fail" if log.metric else "The log has no grades"
         yield f"{why}. Grade the replies with run.regrade() or in run.review()."
