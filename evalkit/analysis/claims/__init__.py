@@ -1,0 +1,1 @@
+"""Weighing a score that someone else published."""
