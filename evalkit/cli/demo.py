@@ -40,13 +40,20 @@ def demo(as_json: bool) -> None:
     folder = path.parent / _run_shown(_execute(path), path)
     run = load_run(folder)
     paths = {"notebook": shown_path(path), "record": shown_path(folder / RECORD)}
-    program = "evalkit" if shutil.which("evalkit") or not Path("start.py").exists() else "python3 start.py"
+    program = _program()
     text = (
         f"\n{run!r}\n\nExecuted notebook: {paths['notebook']}\nRecord:            {paths['record']}\n\n"
         f"To read it:             {program} lab --folder {_FOLDER}\n"
         f"To test your own task:  {program} lab --new my-task"
     )
     report(text, paths | {"id": folder.name, "score": run.record["score"]}, as_json=as_json)
+
+
+def _program() -> str:
+    """What to type. In a clone, the environment that holds `evalkit` is not activated."""
+    if shutil.which("evalkit") or not Path("start.py").exists():
+        return "evalkit"
+    return "py start.py" if sys.platform == "win32" else "python3 start.py"
 
 
 def _fetch_model(workload_file: Path) -> None:
