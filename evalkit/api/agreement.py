@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from evalkit.analysis.review.agreement import in_words
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.review.agreement import grader_agreement, in_words, reviewer_agreement
+from evalkit.analysis.review.flicker import flicker_summary
+from evalkit.analysis.rows import current_rows, grader_rows
+from evalkit.analysis.score import score_of
 from evalkit.cases.caseset import is_holdout
+from evalkit.runs.opinions import Reviewer
 from evalkit.runs.stored import StoredRun
 from evalkit.stats.rates import Estimate
 from evalkit.types import Json
@@ -27,8 +33,12 @@ class Agreement(View):
 
     _styles = ("review",)
 
-    def __init__(self, stored: StoredRun, summary: Json) -> None:
-        self._stored, self._summary = stored, summary
+    def __init__(self, stored: StoredRun, people: Sequence[Reviewer]) -> None:
+        rows = current_rows(stored)
+        first, *others = people
+        summary = reviewer_agreement(rows, first, others[0]) if others else grader_agreement(stored.record, rows, first)
+        self._stored, self._summary, self._people = stored, summary, list(people)
+        self._reference = run_reference(stored, score_of(rows))
         self.total: int = summary["total"]
         self.agreed: int = summary["agreed"]["count"]
         self.false_passes: int = summary["false_passes"]["count"]
@@ -67,6 +77,9 @@ class Agreement(View):
             lines.append(f"Cohen's kappa: {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f}).")
         return "\n".join([*lines, *summary["notes"]])
 
+    def _data(self) -> Json:
+        return {"view": "agreement", "runs": [self._reference], "options": {"people": self._people}}
+
 
 class Flicker(View):
     """How often a judge changed its verdict on the same reply: `changed` of `total`, at a `rate`.
@@ -77,8 +90,10 @@ class Flicker(View):
 
     _styles = ("review",)
 
-    def __init__(self, first: StoredRun, second: StoredRun, summary: Json) -> None:
+    def __init__(self, first: StoredRun, second: StoredRun) -> None:
+        summary = flicker_summary(grader_rows(first), grader_rows(second))
         self._stored, self._summary, self._ids = first, summary, [first.id, second.id]
+        self._references = [run_reference(stored, score_of(current_rows(stored))) for stored in (first, second)]
         self.total: int = summary["judge"]["total"]
         self.changed: int = summary["judge"]["count"]
         self.rate = _estimate(summary["judge"])
@@ -92,6 +107,9 @@ class Flicker(View):
 
     def _text(self) -> str:
         return "\n".join([f"{self._summary['headline']}.", *self._summary["lines"]])
+
+    def _data(self) -> Json:
+        return {"view": "flicker", "runs": self._references}
 
 
 def _estimate(figure: Json | None) -> Estimate | None:

@@ -10,12 +10,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.review.agreement import all_reviewers, blind_reviewers, grader_agreement, reviewer_agreement
+from evalkit.analysis.review.agreement import all_reviewers, blind_reviewers
 from evalkit.analysis.review.blind import USUAL_SIZE, Sample
 from evalkit.analysis.review.filters import ALL, Filters
-from evalkit.analysis.review.flicker import flicker_summary
 from evalkit.analysis.review.tables import blind_columns, review_columns
-from evalkit.analysis.rows import grader_rows
 from evalkit.api.agreement import Agreement, Flicker
 from evalkit.api.correcting import correct, graders_of
 from evalkit.api.frames import frame
@@ -168,14 +166,14 @@ class Review:
         if other is not None:
             if named[other] == first:
                 raise EvalkitError("Name two different people, or one to compare with the grader.")
-            return Agreement(stored, reviewer_agreement(rows, first, named[other]))
+            return Agreement(stored, [first, named[other]])
         if not stored.record.get("graders"):
             raise EvalkitError(
                 "This run has no grader to check. To compare two people, use review.agreement('Ana', 'Ben')."
             )
         blind = blind_reviewers(rows)
         first = blind[0] if person is None and blind and first not in blind else first
-        return Agreement(stored, grader_agreement(stored.record, rows, first))
+        return Agreement(stored, [first])
 
     def flicker(self) -> Flicker:
         """Ask the judge afresh about the same replies, to tell its flicker from the model's.
@@ -184,10 +182,9 @@ class Review:
         """
         run, graders = self._run, graders_of(self._run)
         if not any(isinstance(grader, Judge) for grader in graders):
-            raise EvalkitError("This run has no judge. Its graders give the same reply the same grade every time.")
+            raise EvalkitError("This run has no judge to ask again. Add one with run.regrade(ek.graders.Judge(…)).")
         afresh = [replace(grader, draw=grader.draw + 1) if isinstance(grader, Judge) else grader for grader in graders]
-        first, second = run._stored, run.regrade(afresh)._stored
-        return Flicker(first, second, flicker_summary(grader_rows(first), grader_rows(second)))
+        return Flicker(run._stored, run.regrade(afresh)._stored)
 
     def save_sheet(self, path: PathLike) -> Path:
         """Write the selected replies to an xlsx for a colleague to grade. From a blind review, the sheet is blind.

@@ -137,13 +137,13 @@ def _summary(pairs: Sequence[Pair], standard: str, tried: str, notes: list[str],
         "disagreements": [_disagreement(pair) for pair in pairs if pair.standard != pair.tried],
         "notes": notes,
     }
-    what = "replies graded blind" if blind else "replies that both graded"
+    what = "replies graded blind" if blind else "replies graded by both"
     if enough:
         headline = (
             f"{_capital(tried)} agreed with {standard} on {summary['agreed']['count']:,} of {len(pairs):,} {what}"
         )
         return summary | {"headline": headline, "reading": _reading(summary)}
-    reading = f"It takes at least {FEWEST}, and 30 or more is better; so far, {len(pairs) or 'none'}."
+    reading = f"So far: {len(pairs) or 'none'}. It takes at least {FEWEST}, and 30 or more is better."
     return summary | {"headline": f"Too few {what} to compare {tried} with {standard}", "reading": reading}
 
 

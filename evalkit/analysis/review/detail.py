@@ -180,7 +180,7 @@ def _grade(entry: Json, trim: Trimmer, parts_shown: bool) -> Json:
     reasons = reasons if isinstance(reasons, dict) else {}
     listed = [
         {"name": name, "outcome": _outcome(result), "reason": trim(_part_reason(result, reasons.get(name)))}
-        for name, result in (parts.items() if isinstance(parts, dict) and list(parts) != [UNNAMED] else ())
+        for name, result in (parts.items() if isinstance(parts, dict) and len(parts) > 1 else ())
     ]
     reason = "" if listed and reasons else trim(entry.get("reason"))
     return {"name": entry.get("name"), "outcome": _outcome(entry), "reason": reason, "parts": listed[:_MOST_STEPS]}

@@ -235,9 +235,9 @@ class Desk:
         subject, held = self.subject(), self.held(row)
         before = {name: held[name] for name in (*changes, *(["settles"] if "passed" in changes else []))}
         what = f"{clip(row.case.id, 40)} {what}"
-        if self.ledger.save(self.by, {subject: changes}):
+        if saved := self.ledger.save(self.by, {subject: changes}):
             self._remember(what, lambda: self.ledger.save(self.by, {subject: before}))
-        self.notice = f"Saved: {what}."
+        self.notice = f"{'Saved' if saved else 'As before'}: {what}."
 
     def _remember(self, what: str, revert: Callable[[], object]) -> None:
         assert self.index is not None
