@@ -77,13 +77,14 @@ def test_the_users_workbook_keeps_its_sheets_and_formats(repository):
     path = Path(shutil.copy(repository / "data/expenses.xlsx", "."))
     editor = ek.load_cases(path).edit()
     do(editor, "set_cell", key=12, header="Expected Answer", text="travel")
-    do(editor, "delete", keys=[0])
+    do(editor, "delete", keys=[0, 30])
     do(editor, "duplicate", keys=[51])
     assert do(editor, "save")["problem"] == ""
     diff = ek.load_cases(repository / "data/expenses.xlsx").diff(path)
-    assert (diff.changed, diff.removed, diff.added) == (["00413"], ["00401"], ["00452-2"])
+    assert (diff.changed, diff.removed, diff.added) == (["00413"], ["00401", "00431"], ["00452-2"])
     book = openpyxl.load_workbook(path)
     sheet = book["Claims"]
+    assert "A30:A47" in sheet.merged_cells
     assert (book.sheetnames, sheet["A1"].font.b, sheet.freeze_panes) == (["Read me", "Claims"], True, "A5")
     assert (sheet["E6"].value, sheet["E6"].number_format, sheet.column_dimensions["D"].width) == (
         186,

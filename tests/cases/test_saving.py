@@ -107,6 +107,17 @@ def test_every_awkward_text_comes_back(suffix):
     assert_round_trip([{"input": text, "expected": text, "note": text} for text in AWKWARD], suffix)
 
 
+@pytest.mark.parametrize("name", ["tickets.csv", "expenses.xlsx"])
+def test_a_sample_file_is_the_same_set_however_it_is_saved_again(repository, name):
+    cases = ek.load_cases(repository / "data" / name)
+    frame = cases.to_frame().iloc[::-1].rename(columns=str.upper)
+    frame.to_csv("excel.csv", sep=";", index=False, encoding="cp1252", lineterminator="\r\n", errors="strict")
+    frame.to_csv("unicode.txt", sep="\t", index=False, encoding="utf-16")
+    frame.to_excel("lower.xlsx", startrow=2, startcol=1, index=False)
+    frame.to_json("pandas.json", orient="records")
+    assert {ek.load_cases(path).version for path in Path().iterdir()} == {cases.version}
+
+
 def test_a_saved_file_needs_no_mapping_and_keeps_a_usual_header():
     ek.load_cases([{"Question": "a", "Mine": "b", "label": "c"}], columns={"expected": "Mine"}).save("a.csv")
     assert Path("a.csv").read_text("utf-8-sig").splitlines()[0] == "id,Question,expected,label"

@@ -62,8 +62,10 @@ def table_from_grid(grid: Grid, score: HeaderScore) -> Table:
     notes = [f"Skipped {numbered('row', titles)}, above the headers in row {top + 1}."] if titles else []
     bottom = max((merge.bottom for merge in grid.merges if merge.top == top), default=top)
     labels = _header_cells(grid, top, bottom)
-    skipped = _spread_merges(grid, bottom, labels, notes)
-    used = [i for i in range(bottom + 1, len(grid.cells)) if i not in skipped and "".join(grid.cells[i]).strip()]
+    # A row that is only the lower part of merged cells holds nothing of its own, so this comes before filling them.
+    used = [index for index in range(bottom + 1, len(grid.cells)) if "".join(grid.cells[index]).strip()]
+    bands = _spread_merges(grid, bottom, labels, notes)
+    used = [index for index in used if index not in bands]
     repeats = {index for index in used if grid.cells[index] == grid.cells[top] and filled(labels) > 1}
     if repeats:
         notes.append(f"Skipped {numbered('row', sorted(index + 1 for index in repeats))}, where the headers repeat.")

@@ -91,6 +91,7 @@ def fragile_parts(content: bytes) -> str | None:
 def revise_xlsx(content: bytes, old: Table, headers: Sequence[str], changes: Sequence[Change]) -> bytes:
     """Set only the cells that changed. A deleted row is left blank and new rows go last, so that nothing moves."""
     from openpyxl import load_workbook
+    from openpyxl.cell.cell import MergedCell
 
     with opening(old.name):
         book = load_workbook(io.BytesIO(content), rich_text=True)
@@ -114,6 +115,8 @@ def revise_xlsx(content: bytes, old: Table, headers: Sequence[str], changes: Seq
         number = bottom if change.index is None else old.numbers[change.index]
         for header, column in columns.items():
             text = as_text(change.row.get(header))
+            if not change.row and isinstance(sheet.cell(number, column), MergedCell):
+                continue  # The block can stay merged across a deleted row.
             if change.index is None or text != as_text(before.get(header)):
                 cell = _unmerged(sheet, number, column)
                 _put(cell, None, sheet.cell(old_bottom, column) if change.index is None and old.rows else cell)

@@ -246,7 +246,7 @@ class Editor {
     }
   }
 
-  showHeaders({ headers, widths }) {
+  showHeaders({ headers, widths, rows }) {
     if (JSON.stringify(headers) !== this.headers) {
       this.headers = JSON.stringify(headers);
       this.body.replaceChildren();
@@ -254,9 +254,11 @@ class Editor {
       const cells = headers.map((header) => make("th", { scope: "col", title: header }, header));
       this.root.querySelector("thead").replaceChildren(make("tr", {}, make("th", {}, make("label", {}, all)), ...cells));
     }
-    const all = [44 + 8 * String(this.view.rows.at(-1)?.number ?? 0).length, ...widths];
-    this.root.querySelectorAll("thead th").forEach((cell, at) => (cell.style.width = `${all[at]}px`));
-    this.root.querySelector("table").style.width = `${all.reduce((sum, width) => sum + width)}px`;
+    const gutter = 44 + 8 * String(rows.at(-1)?.number ?? 0).length;
+    const total = widths.reduce((sum, width) => sum + width);
+    const shares = [`${gutter}px`, ...widths.map((width) => `${(100 * width) / total}%`)];
+    this.root.querySelectorAll("thead th").forEach((cell, at) => (cell.style.width = shares[at]));
+    this.root.querySelector("table").style.width = `${gutter + total}px`;
   }
 
   // Rows are updated in place, so that the cell being typed in keeps its text and its caret.

@@ -97,6 +97,13 @@ def test_two_header_rows_and_a_band_across_the_table():
     assert "Included row 4, hidden" in repr(cases)
 
 
+def test_cells_merged_only_to_make_a_row_taller_are_one_case():
+    path = workbook(
+        "a.xlsx", [["input", "expected"], ["a", "x"]], change=lambda s: [*map(s.merge_cells, ("A2:A4", "B2:B4"))]
+    )
+    assert pairs(ek.load_cases(path)) == [("a", "x")]
+
+
 def test_a_formula_with_no_saved_result_is_not_taken_for_a_blank():
     with pytest.raises(ek.EvalkitError, match="cell B2 holds a formula"):
         ek.load_cases(workbook("a.xlsx", [["input", "expected"], ["a", "=1+1"]]))
