@@ -29,5 +29,6 @@ def workload_html(workload: WorkloadSpec) -> str:
         criteria=[describe_criterion(criterion) for criterion in workload.criteria],
         warnings=prompt_warnings(workload),
         case=case,
+        tools=[tool["function"] for tool in workload._toolbox.definitions(case)] if case else [],
         messages=readable_messages(build_request(workload, case).messages) if case else [],
     )
