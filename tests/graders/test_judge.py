@@ -93,6 +93,12 @@ def test_a_judge_that_gives_no_verdict_leaves_the_reply_ungraded(provider, answe
     assert entry(run)["detail"]["judge"]["goal"] == {"rubric": "It is polite."}
 
 
+def test_judging_is_costed_apart(provider):
+    provider.script = lambda call: Answer("Verdict: pass", input_tokens=1_000, output_tokens=100)
+    usage = judged(Judge(provider.model(price=(1, 10)), "It is polite.", draw=2)).record["usage"]
+    assert (usage["cost_usd"], usage["judges"]["cost_usd"]) == (None, pytest.approx(0.002))
+
+
 def test_a_bad_key_stops_the_run(provider):
     provider.script = lambda call: Fault(401, "bad key")
     with pytest.raises(ek.EvalkitError):

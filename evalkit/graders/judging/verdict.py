@@ -29,7 +29,7 @@ _VALUE = re.compile(
 _SECOND_THOUGHT = re.compile(r"\W{0,3}(?:or|but|though|not really|if|unless|maybe|partly|partially|mostly|pass|fail)\b")
 _QUOTED = re.compile(
     r'```(?s:.{0,4000}?)```|"[^"\n]{0,2000}+"|“[^“”]{0,2000}+”|`[^`\n]{0,2000}+`|^[ \t]{0,4}>.*'
-    r"|<(\w{1,12}-[0-9a-f]{8})>(?s:.{0,4000}?)</\1>",
+    r"|<(\w{1,20}-[0-9a-f]{8})>(?s:.{0,4000}?)</\1>",
     re.MULTILINE,
 )
 

@@ -73,7 +73,8 @@ def phrase_pattern(phrase: str, *, any_gap: bool = True, whole_words: bool = Tru
         before += r"(?<!\d[.,/]|(?<![\w)])[-−])"
     if phrase[-1].isdigit():
         after += r"(?![.,]\d)"
-    return f"{before}(?:{body}){after}"
+    # Folding case over the whole set of letters would make the edges many times slower to test.
+    return f"(?-i:{before})(?:{body})(?-i:{after})"
 
 
 def _spelling(phrase: str, any_gap: bool) -> str:
