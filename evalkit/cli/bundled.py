@@ -29,5 +29,5 @@ def copy_missing(names: Iterable[Path], folder: Path) -> list[Path]:
 
 
 def _is_leftover(name: Path) -> bool:
-    exported = name.parts[0] == "workbooks" and name.suffix in (".zip", ".html")
+    exported = name.parts[0] == "workbooks" and name.suffixes not in ([".ipynb"], [".yaml"])
     return exported or any(part.startswith(".") or part in ("runs", "__pycache__") for part in name.parts)

@@ -1,0 +1,71 @@
+"""The manual is executed, and its links and its command reference are checked."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import evalkit as ek
+from tests.support.command_reference import command_reference
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```python( no-run)?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+MODULES = sorted(
+    module.name
+    for module in pkgutil.walk_packages(ek.__path__, "evalkit.")
+    if ">>> " in Path(module.module_finder.find_spec(module.name).origin).read_text(encoding="utf-8")
+)
+
+
+@pytest.fixture
+def _sample_data():
+    shutil.copytree(ROOT / "data", "data")
+
+
+@pytest.mark.usefixtures("_sample_data")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text(encoding="utf-8"))], ids=lambda p: p.stem
+)
+def test_the_examples_on_a_page_run(page):
+    text = page.read_text(encoding="utf-8")
+    namespace = {"__name__": "example"}
+    for block in BLOCK.finditer(text):
+        code = compile("\n" * text.count("\n", 0, block.start(2)) + block[2], str(page), "exec")
+        if not block[1]:
+            exec(code, namespace)
+
+
+@pytest.mark.usefixtures("_sample_data")
+@pytest.mark.parametrize("name", MODULES)
+def test_the_examples_in_docstrings_give_what_they_show(name):
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert doctest.testmod(importlib.import_module(name), extraglobs={"ek": ek}, optionflags=flags).failed == 0
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_command_reference_is_current():
+    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    assert command_reference() in page, "Run: python -m tests.support.command_reference"
