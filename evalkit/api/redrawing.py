@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from evalkit.analysis.flips import flips_between
+from evalkit.api.agreement import Agreement, Flicker
 from evalkit.api.comparison import compare
 from evalkit.api.ranking import Ranking
 from evalkit.api.result import Run
@@ -25,6 +26,10 @@ def redraw(data: Json, carried: Mapping[str, StoredRun]) -> Json | None:
             return first.score._repr_mimebundle_()
         case "review":
             return review_bundle(first._stored, options)
+        case "agreement":
+            return Agreement(first._stored, options["people"])._repr_mimebundle_()
+        case "flicker":
+            return Flicker(*(run._stored for run in runs))._repr_mimebundle_()
         case "comparison":
             return compare(*runs)._repr_mimebundle_()
         case "ranking":

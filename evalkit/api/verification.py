@@ -11,7 +11,7 @@ from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import MANIFEST, REPORT, read_bundle
 from evalkit.exchange.checking import check_bundle
 from evalkit.exchange.findings import Findings
-from evalkit.exchange.notebook_checking import check_notebook
+from evalkit.exchange.notebook_checking import check_notebook, check_page
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
@@ -34,7 +34,8 @@ def verify(path: PathLike) -> "Verification":
     """Recheck a `.zip` export or a shared notebook, offline. It runs none of the file's code and calls no model.
 
     It checks the hashes, grades the raw replies again with the recorded rule-based graders, recomputes every score,
-    and compares them with what the report or the notebook displays.
+    and compares them with what the report or the notebook displays. A shared page can be given in place of the
+    notebook beside it.
 
     Example:
         >>> cases = [{"input": "2 + 2?", "expected": "4", "bot": "4"}]
@@ -46,6 +47,8 @@ def verify(path: PathLike) -> "Verification":
     what, suffix = shown_path(source), source.suffix.lower()
     if suffix == ".ipynb":
         return Verification(source.name, *check_notebook(source, redraw))
+    if suffix == ".html" and source.with_suffix(".ipynb").is_file():
+        return Verification(source.name, *check_page(source, redraw))
     is_bundle = suffix == ".zip" or not source.exists() or (source / MANIFEST).exists()
     files = read_bundle(source) if is_bundle else {}
     if not files.keys() & {MANIFEST, REPORT}:

@@ -26,6 +26,7 @@ MEGABYTE = 1_000_000
 MOST_BYTES, MOST_FILES = 1_000 * MEGABYTE, 50_000
 
 _SMALL, _MOST_SHRINKING = 10 * MEGABYTE, 100
+_MOST_LINES = 5_000_000
 _LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db", ".ipynb_checkpoints")
 _SHOWING_CODE = ("analysis", "api", "exchange", "graders", "stats", "views", "workload")
 
@@ -44,6 +45,8 @@ def evidence_files(frozen: StoredRun) -> dict[str, bytes]:
 
 
 def run_in(files: Mapping[str, bytes], what: str) -> StoredRun:
+    if any(content.count(b"\n") > _MOST_LINES for name, content in files.items() if name.endswith(".jsonl")):
+        raise _refused(what, f"a file in it has more than {_MOST_LINES:,} lines")
     stored = from_files(files, what)
     stored.reviews, torn = parse_lines(files.get(REVIEWS, b""))
     stored.damage += [f"Part of {REVIEWS} could not be read and was left out."] if torn else []

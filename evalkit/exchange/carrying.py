@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from evalkit.analysis.report import bundle_holds
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import MEGABYTE, read_bundle, unpack
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest
+from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.version import check_format
 from evalkit.views.render import MIME_TYPE
@@ -46,10 +48,10 @@ def carried_entries(notebook: Json) -> list[Json]:
     return list(notebook["metadata"]["evalkit"]["runs"])
 
 
-def entry_for(record: Json, bundle: bytes | None) -> Json:
+def entry_for(frozen: StoredRun, bundle: bytes | None) -> Json:
     """Without a bundle, the entry only names the export, whose file lies beside the notebook."""
     packed = None if bundle is None else base64.b64encode(bundle).decode("ascii")
-    return {"id": record["id"], "export": record["export"]["id"], "bundle": packed}
+    return {"id": frozen.id, "export": frozen.record["export"]["id"], "holds": bundle_holds(frozen), "bundle": packed}
 
 
 def beside_name(entry: Json) -> str:

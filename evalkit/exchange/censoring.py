@@ -53,7 +53,8 @@ class Censor:
 
     def cell(self, cell: Json) -> None:
         source = self.text(cell["source"])
-        self.changed += source != cell["source"]
+        pictures = cell.pop("attachments", None) if self._drops_pictures else None
+        self.changed += source != cell["source"] or bool(pictures)
         cell["source"] = source
 
     def output(self, output: Json) -> Json:

@@ -12,7 +12,7 @@ from evalkit.exchange.bundle import MANIFEST, REPORT, build_fingerprint, export_
 from evalkit.exchange.export import bundle_report
 from evalkit.exchange.findings import Findings
 from evalkit.exchange.opening import distrusting, open_run
-from evalkit.exchange.regrading import VERDICT, WORDING, differing, regrade, rule_based_graders
+from evalkit.exchange.regrading import differing, regrade, rule_based_graders
 from evalkit.graders.grading import combined
 from evalkit.hashing import digest_bytes
 from evalkit.runs.plan import Plan
@@ -56,7 +56,7 @@ def _check_run(stored: StoredRun, files: Mapping[str, bytes], manifest: Json | N
     export = stored.record["export"]
     strict = export.get("build") == build_fingerprint()
     _check_lines(stored, files, findings)
-    _Grades(stored, findings, strict=strict).check()
+    _Grades(stored, findings).check()
     _check_figures(stored, findings, strict=strict)
     report = files.get(REPORT, b"").decode("utf-8", "replace")
     findings.compare_display(REPORT, report, bundle_report(stored), html=True, strict=strict)
@@ -131,8 +131,8 @@ def _comparable(results: Json, strict: bool) -> Json:
 class _Grades:
     """Grades every reply again, and sorts what differs into altered evidence and graders that have changed since."""
 
-    def __init__(self, stored: StoredRun, findings: Findings, *, strict: bool) -> None:
-        self._stored, self._findings, self._strict = stored, findings, strict
+    def __init__(self, stored: StoredRun, findings: Findings) -> None:
+        self._stored, self._findings = stored, findings
         self._graders = rule_based_graders(stored.record)
         self._recorded = {entry["name"]: entry for entry in stored.record.get("graders") or ()}
         self._faults: list[str] = []
@@ -167,7 +167,7 @@ class _Grades:
             was, now = entries.get(name, {}), fresh.get(name, {})
             if self._recorded[name].get("version") != self._graders[name].version:
                 self._moved.setdefault(name, []).extend([case.id] if differing(was, now, ("passed",)) else [])
-            elif parts := differing(was, now, VERDICT + WORDING if self._strict else VERDICT):
+            elif parts := differing(was, now):
                 self._faults.append(_fault(place, parts[0], was, now, f"the {name} grader gives its reply"))
 
     def _place(self, case: Case, attempt: int) -> str:
@@ -200,7 +200,7 @@ def _fault(place: str, part: str, stored: Json, fresh: Json, source: str) -> str
     def said(entry: Json) -> str:
         value = entry.get(part)
         if part == "passed":
-            return {True: "a pass", False: "a fail"}.get(value, "no verdict")  # type: ignore[arg-type]
+            return "no verdict" if value is None else "a pass" if value else "a fail"
         return f"no {part}" if value is None else f"the {part} '{clip(as_text(value), 80)}'"
 
     return f"{place}: the stored grade has {said(stored)}, but {source} {said(fresh)}."

@@ -1,6 +1,6 @@
 """A run as it leaves this computer: with its people's grades, without what is withheld, under an id to quote."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +10,14 @@ from evalkit.analysis.score import score_of
 from evalkit.analysis.tried import tried_beside
 from evalkit.exchange.bundle import build_fingerprint, evidence_files, export_id, run_in
 from evalkit.exchange.cleaning import clean, clean_all
-from evalkit.exchange.regrading import VERDICT, WORDING, differing, regrade, rule_based_graders
+from evalkit.exchange.regrading import differing, regrade, rule_based_graders
 from evalkit.exchange.scrubbing import Scrubber
-from evalkit.exchange.withholding import Withhold, Withholder
+from evalkit.exchange.withholding import Withhold, Withholder, text_of
 from evalkit.files import now
 from evalkit.runs.reviews import applicable_reviews, reply_fingerprint, subject_in, subjects
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, is_reply, slot_of
 from evalkit.runs.usage import usage_of
-from evalkit.types import Attachment, Case, Json
+from evalkit.types import Case, Json
 from evalkit.version import installed_version
 
 _CLEANED = "A key, the home folder's path or this computer's name, where one appeared."
@@ -100,7 +100,7 @@ class _Freezer:
         record["warnings"] = list(map(Scrubber(self._new_ids), record.get("warnings") or ()))
         for key in ("criteria_settings", "first_criteria_settings"):
             record[key] = [listed(settings, "must_pass") for settings in record.get(key) or ()]
-        replies, grades = ({slot_of(x): x for x in lines(part.values())} for part in (frozen.replies, frozen.grades))
+        replies, grades = (_by_slot(lines(part.values())) for part in (frozen.replies, frozen.grades))
         return StoredRun(record, cases, replies, grades, lines(frozen.calls), reviews=lines(frozen.reviews))
 
 
@@ -121,31 +121,19 @@ def _cleaned(stored: StoredRun) -> StoredRun | None:
     lines = [list(stored.replies.values()), list(stored.grades.values()), stored.calls, stored.reviews]
     parts: list[Any] = [stored.record, cases, *lines]
     cleaned = clean_all(parts)
-    files = [{column: _cleaned_file(file) for column, file in case.files.items()} for case in stored.cases]
-    kept = (a.content is b.content for c, new in zip(stored.cases, files, strict=True) for a, b in _pairs(c.files, new))
-    if cleaned is parts and all(kept):
+    texts = {file.digest: text_of(file) for case in stored.cases for file in case.files.values()}
+    telling = {name for name, text in texts.items() if clean(text) != text}
+    if cleaned is parts and not telling:
         return None
     record, cases, replies, grades, calls, reviews = cleaned
-    return StoredRun(
-        record,
-        [
-            replace(Case.from_json(line, case.roles), files=found)
-            for line, case, found in zip(cases, stored.cases, files, strict=True)
-        ],
-        {slot_of(line): line for line in replies},
-        {slot_of(line): line for line in grades},
-        calls,
-        reviews=reviews,
-    )
+    files = (file for case in stored.cases for file in case.files.values() if file.digest not in telling)
+    contents = {file.digest: file.content for file in files if file.content is not None}
+    cases = [Case.from_json(line, case.roles, contents) for line, case in zip(cases, stored.cases, strict=True)]
+    return StoredRun(record, cases, _by_slot(replies), _by_slot(grades), calls, reviews=reviews)
 
 
-def _pairs(old: Mapping[str, Attachment], new: Mapping[str, Attachment]) -> Iterable[tuple[Attachment, Attachment]]:
-    return zip(old.values(), new.values(), strict=True)
-
-
-def _cleaned_file(file: Attachment) -> Attachment:
-    text = (file.content or b"").decode("utf-8", "replace") if file.media_type.startswith("text/") else ""
-    return replace(file, name=clean(file.name), content=file.content if clean(text) == text else None)
+def _by_slot(lines: Iterable[Json]) -> dict[Slot, Json]:
+    return {slot_of(line): line for line in lines}
 
 
 def _tied_again(original: StoredRun, frozen: StoredRun) -> list[Json]:
@@ -162,12 +150,22 @@ def _marked(original: StoredRun, frozen: StoredRun) -> dict[Slot, Json]:
     """Mark each grade that no longer follows from what is left of its case and reply."""
     graders, cases = rule_based_graders(frozen.record), {case.id: case for case in frozen.cases}
     by_rule, grades = rule_based_graders(original.record), dict(frozen.grades)
+    # One mark would match another, which is no check at all.
+    without_answer = {case.id for case in original.cases if case.expected != cases[case.id].expected}
     for slot, grade in frozen.grades.items():
         fresh = regrade(graders, frozen.replies[slot], cases[slot[0]])
         entries = {entry["name"]: entry for entry in grade.get("grades", ()) if entry["name"] in by_rule}
-        if entries.keys() != fresh.keys() or any(differing(entries[n], fresh[n], VERDICT + WORDING) for n in fresh):
+        follows = entries.keys() == fresh.keys() and not any(differing(entries[name], fresh[name]) for name in fresh)
+        if not follows or (entries and slot[0] in without_answer):
             grades[slot] = grade | {"withheld": True}
+        if frozen.replies[slot]["text"] != original.replies[slot]["text"] and grade.get("grades"):
+            grades[slot] = grades[slot] | {"grades": list(map(_without_span, grade["grades"]))}
     return grades
+
+
+def _without_span(entry: Json) -> Json:
+    """The part of the reply that was read has moved, and the review would highlight other words."""
+    return entry | {"detail": {key: value for key, value in (entry.get("detail") or {}).items() if key != "span"}}
 
 
 def _sealed(frozen: StoredRun, withheld: list[str]) -> StoredRun:

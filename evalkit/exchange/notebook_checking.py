@@ -1,6 +1,7 @@
 """Rechecking a shared notebook: the runs that it carries, and what its cells display of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypeAlias
@@ -22,11 +23,13 @@ from evalkit.exchange.carrying import (
     references_in,
 )
 from evalkit.exchange.checking import check_bundle
+from evalkit.exchange.execute import read_notebook
 from evalkit.exchange.findings import HEADLINE, Findings, visible_lines
 from evalkit.exchange.opening import distrusting
-from evalkit.files import shown_path
+from evalkit.files import explained, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
+from evalkit.views.notebook import notebook_page
 from evalkit.views.render import MIME_TYPE
 from evalkit.wording import clip, count, listing
 
@@ -48,15 +51,32 @@ def check_notebook(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Finding
             findings.differences.append(f"{prefix}Its evidence is in {beside_name(entry)}, which is not beside it.")
             continue
         stored, found = check_bundle(files, f"The run {entry['id']}")
-        findings.add(found, prefix)
+        findings.add(replace(found, checked=[]) if prefix else found, prefix)
         if stored is not None:
             carried[entry["export"]] = stored
             named = {"id": stored.id, "export": stored.record["export"]["id"]}
             findings.compare_values("The notebook", {key: entry[key] for key in named}, named, strict=True)
+    if len(entries) > 1:
+        findings.checked.append(
+            f"The hashes, rule-based grades, figures and report of {count(len(carried), 'export')}."
+        )
     with distrusting(shown_path(path)):
         _check_outputs(notebook, carried, redraw, findings)
         _check_cells(notebook, findings)
     return list(carried.values()), findings
+
+
+def check_page(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Findings]:
+    """A shared page, against the notebook of the same name beside it."""
+    source = path.with_suffix(".ipynb")
+    runs, findings = check_notebook(source, redraw)
+    with explained("read", path), distrusting(shown_path(source)):
+        notebook = read_notebook(source)
+        strict = notebook.metadata.evalkit.get("build") == build_fingerprint()
+        shown = path.read_text(encoding="utf-8", errors="replace")
+        findings.compare_display(path.name, shown, notebook_page(notebook), html=True, strict=strict)
+    findings.checked.append(f"The page was drawn again from {source.name}.")
+    return runs, findings
 
 
 def scores_in(output: Json) -> Iterator[str]:
@@ -83,7 +103,8 @@ def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Red
         if not _check_references(where, output, carried, findings):
             continue
         try:
-            fresh = redraw(output["data"][MIME_TYPE], carried) if references_in(output) else None
+            with distrusting("Its data"):
+                fresh = redraw(output["data"][MIME_TYPE], carried) if references_in(output) else None
         except EvalkitError as error:
             findings.differences.append(f"{where} can't be drawn from the runs that it names. {error}")
             continue

@@ -8,8 +8,8 @@ from evalkit.graders.grading import grade_by_rule
 from evalkit.graders.registry import BUILT_IN, from_record
 from evalkit.types import Case, Json, Reply
 
-VERDICT = ("passed", "cause", "score", "answer")
-WORDING = ("reason", "parts")
+_VERDICT = ("passed", "cause", "score", "answer")
+"""Not the reason, which a later release may reword without changing the grader's version."""
 
 
 def rule_based_graders(record: Json) -> dict[str, Grader]:
@@ -32,5 +32,5 @@ def regrade(graders: Mapping[str, Grader], reply: Json, case: Case) -> dict[str,
     return {entry["name"]: entry for entry in entries}
 
 
-def differing(stored: Json, fresh: Json, parts: tuple[str, ...]) -> list[str]:
+def differing(stored: Json, fresh: Json, parts: tuple[str, ...] = _VERDICT) -> list[str]:
     return [part for part in parts if stored.get(part) != fresh.get(part)]

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from evalkit.analysis.report import bundle_holds
 from evalkit.cases.snapshots import SNAPSHOTS, kept_cases
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import build_fingerprint
@@ -80,6 +79,8 @@ def share(executed: Executed, target: Path, withhold: Withhold, redraw: Redraw, 
     entries, beside = _packed(carried)
     notebook["metadata"]["evalkit"] = {
         "format": FORMAT,
+        "name": target.name,
+        "hide_code": hide_code,
         "time": now(),
         "build": build_fingerprint(),
         "withheld": withheld,
@@ -87,26 +88,26 @@ def share(executed: Executed, target: Path, withhold: Withhold, redraw: Redraw, 
         "cells": [cell_digest(cell) for cell in notebook["cells"] if not is_empty(cell)],
         "runs": entries,
     }
-    runs = [{"run": stored.id, "export": name, "holds": bundle_holds(stored)} for name, stored in carried.items()]
-    page = notebook_page(notebook, target.name, runs, hide_code=hide_code)
+    page = notebook_page(notebook)
     for name, content in beside.items():
         write_atomically(target.with_name(name), content)
     write_notebook(nbformat.from_dict(notebook), target)
     write_atomically(target.with_suffix(".html"), page.encode("utf-8"))
-    for name, original in {_export(frozen[key]): stored for key, stored in originals.items()}.items():
-        remember(original, carried[name])
+    for stored in executed.last:
+        remember(stored, frozen[stored.id])
     paths = {"notebook": shown_path(target), "page": shown_path(target.with_suffix(".html"))}
+    runs = [{"run": entry["id"], "export": entry["export"], "holds": entry["holds"]} for entry in entries]
     return paths | {"runs": runs, "withheld": withheld, "beside": list(beside)}
 
 
 def _runs_to_carry(executed: Executed) -> dict[str, StoredRun]:
-    """Each state that an output shows or quotes, then each run as the notebook left it."""
+    """Each state that an output shows or quotes, by its snapshot; then each run as the notebook left it, by its id."""
     outputs = [output for _, output in outputs_of(executed.notebook)]
     named = {reference.get("snapshot") for output in outputs for reference in references_in(output)}
     quoted = {said for output in outputs if not references_in(output) for said in scores_in(output)}
     quoted -= scores_of([*executed.last, *(stored for key, stored in executed.shown.items() if key in named)])
     shown = {key: run for key, run in executed.shown.items() if key in named or (quoted and quoted & scores_of([run]))}
-    return shown | {f"last {place}": stored for place, stored in enumerate(executed.last)}
+    return shown | {stored.id: stored for stored in executed.last}
 
 
 def _tidied(notebook: Json) -> Json:
@@ -198,7 +199,7 @@ def _packed(carried: Mapping[str, StoredRun]) -> tuple[list[Json], dict[str, byt
     for stored in reversed(list(carried.values())):
         bundle = bundle_of(stored)
         fits = len(bundle) <= room
-        entries.insert(0, entry_for(stored.record, bundle if fits else None))
+        entries.insert(0, entry_for(stored, bundle if fits else None))
         if fits:
             room -= len(bundle)
         else:

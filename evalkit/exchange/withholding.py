@@ -47,7 +47,7 @@ class Withhold:
 
     def secrets(self, case: Case) -> list[Any]:
         columns = [column for column in self.columns(case) if column != "id"]
-        files = [_text_of(case.files[column]) for column in columns if column in case.files]
+        files = [text_of(case.files[column]) for column in columns if column in case.files]
         return [*map(case.get, columns), *files]
 
     def check(self, cases: Sequence[Case]) -> None:
@@ -119,7 +119,7 @@ class Withholder:
         files = {
             column: replace(file, name=scrub(file.name))
             for column, file in case.files.items()
-            if not (blank or column in self._redacted or scrub(_text_of(file)) != _text_of(file))
+            if not (blank or column in self._redacted or scrub(text_of(file)) != text_of(file))
         }
         hidden = {column: Attachment(WITHHELD, file.media_type, file.digest) for column, file in case.files.items()}
         fields = {column: value(column, original) for column, original in case.fields.items()}
@@ -160,6 +160,9 @@ class Withholder:
         if examples := record["harness"].get("examples"):
             shown = (Case.from_json(example, self._stored.cases[0].roles) for example in examples)
             record["harness"]["examples"] = [self._case(c, blank=self._withhold.scores_only).to_json() for c in shown]
+        if app := ((record.get("model") or {}).get("settings") or {}).get("settings"):
+            settings = record["model"]["settings"] | {"settings": scrub.within(app)}
+            record["model"] = record["model"] | {"settings": settings}
         if graders := record.get("graders"):
             record["graders"] = [entry | {"options": self._options(entry, scrub)} for entry in graders]
         if self._blanked and record.get("warnings"):
@@ -260,5 +263,5 @@ def _folded(value: Any) -> str:
     return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip().casefold()
 
 
-def _text_of(file: Attachment) -> str:
+def text_of(file: Attachment) -> str:
     return (file.content or b"").decode("utf-8", "replace") if file.media_type.startswith("text/") else ""

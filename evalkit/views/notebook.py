@@ -33,9 +33,10 @@ _STYLES = {
 """None of these can name an address."""
 
 
-def notebook_page(notebook: Json, name: str, runs: Sequence[Json], *, hide_code: bool) -> str:
-    """`name` is the notebook's, and `runs` says what it carries."""
+def notebook_page(notebook: Json) -> str:
+    """From a shared notebook alone, so that a recipient can draw it again."""
     cells, shared = notebook["cells"], notebook["metadata"]["evalkit"]
+    name, hide_code = shared["name"], shared["hide_code"]
     headings = (
         found[1] for cell in cells if cell["cell_type"] == "markdown" if (found := _HEADING.search(cell["source"]))
     )
@@ -44,14 +45,14 @@ def notebook_page(notebook: Json, name: str, runs: Sequence[Json], *, hide_code:
         blocks=[block for cell in cells for block in _blocks(cell) if not (hide_code and block[0] == "code")],
         name=name,
         day=shown_day(shared["time"]),
-        runs=runs,
+        runs=shared["runs"],
         withheld=shared["withheld"],
     )
     return page(next(headings, name), fragment, _styles_used(cells))
 
 
 def _blocks(cell: Json) -> Iterator[tuple[str, Markup]]:
-    if cell["cell_type"] == "markdown":
+    if cell["cell_type"] == "markdown" and cell["source"].strip():
         yield "prose", _markdown(cell["source"], cell.get("attachments") or {})
     elif cell["source"].strip():
         yield "code" if cell["cell_type"] == "code" else "prose", _preformatted(cell["source"])
