@@ -37,6 +37,8 @@ def comparison_summary(a: Side, b: Side) -> Json:
     for position, (side, standing) in enumerate(zip(sides, standings, strict=True)):
         if standing["score"]["value"] is None:
             why = expectation(standing["score"], rows_of(shared, position))
+            if "needs_review" in standing["score"]["causes"]:
+                why += " To choose between open-ended replies instead, use ek.rank([a, b])."
             raise EvalkitError(f"Run {side.stored.id} has no result to compare. {why}")
     # An imported reply is known by its content, which two models can have in common.
     same_replies = _same_replies(shared) if len(set(_both(records, "model", "name"))) == 1 else []
@@ -86,15 +88,21 @@ def _gap(shared: Sequence[Shared]) -> Json:
     needed = cases_to_settle(a, b, gap.difference or GAP_WORTH_FINDING)
     if gap.difference or max(-gap.low, gap.high) > GAP_WORTH_FINDING:
         needed = max(needed, len(a) + 1)
-    # Rounded up to two figures, and counted in cases where the clusters are groups.
-    cases = needed * len(shared) // len(a)
-    step = 10 ** max(len(str(cases)) - 2, 0)
+    settle = not found and needed > len(a)
     return asdict(gap) | {
         "winner": {1: "b", -1: "a"}[found] if holds else None,
         "rests_on_errors": bool(found) and not holds,
         "cases_with_errors": len(shared) - len(without_errors(shared, 0, 1)),
-        "cases_to_settle": None if found or needed <= len(a) else -(-cases // step) * step,
+        "groups": len(a) if len(a) < len(shared) else None,
+        "groups_to_settle": _roughly(needed) if settle and len(a) < len(shared) else None,
+        "cases_to_settle": _roughly(_roughly(needed) * len(shared) // len(a)) if settle else None,
     }
+
+
+def _roughly(number: int) -> int:
+    """Rounded up to two figures."""
+    step: int = 10 ** max(len(str(number)) - 2, 0)
+    return -(-number // step) * step
 
 
 def _same_replies(shared: Sequence[Shared]) -> list[tuple[Row, Row]]:

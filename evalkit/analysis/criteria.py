@@ -135,7 +135,7 @@ def _failures(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Findin
     failed, worst = _lost(rows, lambda row: 1)
     cases = count(len({row.case.id for row in rows}), "case")
     sentence = f"{_amount(failed)} of {cases} failed{_which_failed(rows)}."
-    return _Finding(_at_most(most, failed, worst), f"{sentence} On new cases, expect up to {ceil(worst):,}.")
+    return _Finding(_at_most(most, failed, worst), f"{sentence} On as many new cases, expect up to {ceil(worst):,}.")
 
 
 def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
@@ -144,7 +144,8 @@ def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Fi
         return _Finding(MISSED, f"It can't be checked: {criterion.column} holds no amount for {listing(unread)}.")
     lost, worst = _lost(rows, lambda row: costs[row.case.id] or 0)
     sentence = f"Failures add up to {_amount(lost)}{_which_failed(rows)}."
-    return _Finding(_at_most(most, lost, worst), f"{sentence} On new cases, expect up to {_amount(worst)}.")
+    ceiling = _amount(ceil(worst) if worst >= 100 else worst)
+    return _Finding(_at_most(most, lost, worst), f"{sentence} On as many new cases, expect up to {ceiling}.")
 
 
 def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:

@@ -1,12 +1,12 @@
-"""The five inputs that decide a score, and which of them differ between two records."""
+"""Which of the five inputs differ between records, and names that tell their runs apart."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Sequence
 from typing import Any
 
+from evalkit.analysis.facts import FACTS, NONE, Facts, part_of
 from evalkit.analysis.values import NOT_REPORTED, model_name
-from evalkit.hashing import short
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.types import Json, as_text
 from evalkit.wording import clip, count
@@ -18,111 +18,13 @@ INPUT_WORDS = {
     "task_set": "task set",
     "grader": "grader",
 }
-NONE = "none"
-
-_NEVER_A_DIFFERENCE = ("evalkit", "litellm", "draw")
-_APP_SETTINGS_RECORDED_ELSEWHERE = (
-    "model",
-    "provider",
-    "endpoint",
-    "temperature",
-    "top_p",
-    "seed",
-    "max_tokens",
-    "reasoning",
-)
 _SHORT_VALUE = 40
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What a record says about one input. None is a fact that was not reported."""
-
-    needed: Json
-    """Two inputs are known to be the same only if both report all of these."""
-    optional: Json = field(default_factory=dict)
-    """These count where both report them."""
-    absent: Any = None
-    """What it means for a fact not to be listed at all."""
-
-    def get(self, name: str) -> Any:
-        return (self.needed | self.optional).get(name, self.absent)
-
-
-def _part(record: Json, key: str) -> Json:
-    return record.get(key) or {}
-
-
-def _is_outsider(record: Json) -> bool:
-    return _part(record, "model").get("kind") in ("recorded", "app")
-
-
-def _model(record: Json) -> Facts:
-    model = _part(record, "model")
-    needed = {"name": model.get("name")} | ({"version": model.get("version") or NONE} if _is_outsider(record) else {})
-    served = ", ".join(sorted(map(str, model.get("served") or ()))) or None
-    return Facts(needed, {"served version": served, "weights": model.get("weights"), **_part(record, "endpoint")})
-
-
-def _decoding(record: Json) -> Facts:
-    asked = {"temperature": None, "max_tokens": None, **_part(record, "sampling"), **_part(record, "budget")}
-    asked.pop("sent", None)
-    needed = {name: asked.pop(name) for name in ("temperature", "max_tokens")}
-    return Facts(needed, asked, PROVIDER_DEFAULT if _part(record, "model").get("kind") == "model" else None)
-
-
-def _harness(record: Json) -> Facts:
-    model, retries = _part(record, "model"), _part(record, "retries")
-    harness = {name: value for name, value in _part(record, "harness").items() if name not in _NEVER_A_DIFFERENCE}
-    app = (model.get("settings") or {}).get("settings") or {} if model.get("kind") == "app" else {}
-    system = app.get("system_prompt") or _part(record, "system_prompt").get("text")
-    silent = record.get("system_prompt") is None or "system_prompt" in (model.get("not_reported") or ())
-    needed = {"prompt": harness.pop("prompt", None), "system prompt": system or (None if silent else NONE)}
-    optional = {name.replace("_", " "): NONE if value in ([], {}) else value for name, value in harness.items()}
-    optional |= {
-        "tool": harness.get("tool", "evalkit"),
-        "retries": retries.get("retries"),
-        "timeout": retries.get("timeout_s"),
-    }
-    if model.get("kind") == "app":
-        own = {
-            name: value
-            for name, value in app.items()
-            if name not in (*_APP_SETTINGS_RECORDED_ELSEWHERE, "system_prompt")
-        }
-        optional["app settings"] = own or NONE
-    return Facts(needed, optional)
-
-
-def _task_set(record: Json) -> Facts:
-    task_set = _part(record, "task_set")
-    return Facts({"version": short(task_set.get("version") or "") or None}, {"cases": task_set.get("count")})
-
-
-def _grader(record: Json) -> Facts:
-    graders = record.get("graders")
-    if graders is None:
-        return Facts({"graders": None})
-    facts: Json = {"graders": ", ".join(sorted(str(grader.get("name")) for grader in graders)) or "people"}
-    for grader in graders:
-        described = {key: value for key, value in grader.items() if key not in ("name", "options")}
-        for key, value in ((grader.get("options") or {}) | described).items():
-            facts[f"{grader.get('name')} {key}"] = NONE if value is None and key not in described else value
-    return Facts({"graders": facts.pop("graders")}, facts)
-
-
-_FACTS: dict[str, Callable[[Json], Facts]] = {
-    "model": _model,
-    "decoding": _decoding,
-    "harness": _harness,
-    "task_set": _task_set,
-    "grader": _grader,
-}
+_UNSET = re.compile("default |no |draw 1$")
 
 
 def compare_inputs(a: Json, b: Json) -> dict[str, Json]:
     """For each input: both values in words, `same` (None where a side did not report) and the `changes`."""
-    return {name: _compare_input(name, facts(a), facts(b), (a, b)) for name, facts in _FACTS.items()}
+    return {name: _compare_input(name, facts(a), facts(b), (a, b)) for name, facts in FACTS.items()}
 
 
 def _compare_input(name: str, a: Facts, b: Facts, records: Sequence[Json]) -> Json:
@@ -168,7 +70,7 @@ def _in_words(name: str, facts: Facts, record: Json) -> str:
         same_name = served is None or model_name(record).endswith(served)
         return model_name(record) + ("" if same_name else f", served as {served}")
     if name == "task_set":
-        source = _part(record, "task_set").get("source")
+        source = part_of(record, "task_set").get("source")
         size = count(known["cases"], "case") if "cases" in known else None
         return ", ".join(filter(None, (source, size, known.get("version") and f"version {known['version']}")))
     if name == "grader":
@@ -204,24 +106,42 @@ def run_labels(records: Sequence[Json]) -> list[str]:
 
 
 def _telling_apart(records: Sequence[Json]) -> list[str]:
-    details: list[tuple[str, ...]] = [()] * len(records)
-    facts = [[_FACTS[name](record) for record in records] for name in ("model", "decoding", "harness", "grader")]
-    facts.append([Facts({"draw": _part(record, "harness").get("draw")}) for record in records])
-    for sides in facts:
-        for fact in dict.fromkeys(fact for side in sides for fact in side.needed | side.optional):
-            words = _value_words(fact, [as_text(side.get(fact)) or NOT_REPORTED for side in sides])
-            longer = [(*known, word) for known, word in zip(details, words, strict=True)]
-            if len(set(longer)) > len(set(details)):
-                details = longer
-    if len(set(details)) < len(records):
-        details = [(*known, f"run {number}") for number, known in enumerate(details, start=1)]
-    return [", ".join(known) for known in details]
+    """Something of every input that differs, since a name that gave one alone would credit it with the whole gap."""
+    columns = [
+        words
+        for name in ("model", "decoding", "harness", "grader")
+        for words in _distinguishing([FACTS[name](record) for record in records])
+    ]
+    draws = [f"draw {part_of(record, 'harness').get('draw') or 1}" for record in records]
+    if _kinds([*columns, draws]) > _kinds(columns):
+        columns.append(draws)
+    if _kinds(columns) < len(records):
+        columns.append([f"run {number}" for number in range(1, len(records) + 1)])
+    full = list(zip(*columns, strict=True))
+    # What was left as it comes goes without saying, unless there is nothing else to say.
+    brief = [tuple(word for word in words if not _UNSET.match(word)) or words for words in full]
+    return [", ".join(words) for words in (brief if len(set(brief)) == len(full) else full)]
+
+
+def _distinguishing(sides: Sequence[Facts]) -> list[list[str]]:
+    """For as few facts as tell these apart, each side's value in words."""
+    columns: list[list[str]] = []
+    for fact in dict.fromkeys(fact for side in sides for fact in side.needed | side.optional):
+        words = _value_words(fact, [as_text(side.get(fact)) or NOT_REPORTED for side in sides])
+        if _kinds([*columns, words]) > _kinds(columns):
+            columns.append(words)
+    return columns
+
+
+def _kinds(columns: Sequence[Sequence[str]]) -> int:
+    return len(set(zip(*columns, strict=True))) or 1
 
 
 def _value_words(fact: str, values: Sequence[str]) -> list[str]:
     """`temperature 0.7`; or for what is too long to quote, `prompt 2`, `with examples` and `no examples`."""
-    kinds = [value for value in dict.fromkeys(values) if value not in (NONE, NOT_REPORTED)]
-    words = {value: f"{fact} {value}" for value in values} | {NONE: f"no {fact}"}
+    unset = {NONE: f"no {fact}", PROVIDER_DEFAULT: f"default {fact}", NOT_REPORTED: f"{fact} {NOT_REPORTED}"}
+    kinds = [value for value in dict.fromkeys(values) if value not in unset]
+    words = {value: f"{fact} {value}" for value in kinds} | unset
     if not _is_brief(fact, kinds):
         words |= {
             kind: f"{fact} {number}" if len(kinds) > 1 else f"with {fact}" for number, kind in enumerate(kinds, start=1)

@@ -14,7 +14,7 @@ from evalkit.graders.reading.thinking import split_thinking
 from evalkit.stats.agreement import cohen_kappa
 from evalkit.stats.rates import share_of
 from evalkit.stats.ratings import Game, bradley_terry
-from evalkit.stats.significance import ALPHA, holm, sign_flip
+from evalkit.stats.significance import ALPHA, holm, places, sign_flip, tied_with
 from evalkit.types import Json
 from evalkit.wording import count, listing, percent
 
@@ -63,21 +63,17 @@ def preference_summary(shared: Sequence[Shared], labels: Sequence[str], panel: J
         games.setdefault(shared[case].cluster, []).append((one, other, result))
     clusters: list[list[Game]] = [[(a, b, float(result)) for a, b, result in found] for found in games.values()]
     ratings = bradley_terry(clusters, len(labels))
-    beaten_by = _beaten_by(list(games.values()), len(labels))
+    wins = _wins(list(games.values()), len(labels))
+    # Rounded, so that players who are level stay level through the fit.
+    ranks = places({side: round(rating.value, 3) for side, rating in enumerate(ratings or ())}, wins)
     lines: list[Json] = [
         {
             "label": label,
             "position": side,
-            "rank": 1 + len(beaten_by[side]) if ratings else None,
+            "rank": ranks.get(side),
             **_record(side, clusters),
-        }
-        | {"rating": asdict(ratings[side]) if ratings else None}
-        | {
-            "tied_with": [
-                name
-                for other, name in enumerate(labels)
-                if other not in {side, *beaten_by[side]} and side not in beaten_by[other]
-            ]
+            "rating": asdict(ratings[side]) if ratings else None,
+            "tied_with": [labels[other] for other in tied_with(side, range(len(labels)), wins)],
         }
         for side, label in enumerate(labels)
     ]
@@ -96,7 +92,7 @@ def preference_summary(shared: Sequence[Shared], labels: Sequence[str], panel: J
         "pairs_chosen": chosen,
         "pairs_open": needed,
         **biases,
-        "verdict": _verdict(panel["rater"], lines[0]),
+        "verdict": _verdict(panel["rater"], lines),
         "checks": checks,
     }
 
@@ -131,16 +127,15 @@ def _record(side: int, clusters: Sequence[Sequence[Game]]) -> Json:
     }
 
 
-def _beaten_by(clusters: Sequence[Sequence[tuple[int, int, Fraction]]], players: int) -> list[set[int]]:
-    """Who is clearly preferred to whom, by a sign-flip test on each pair with Holm's correction."""
+def _wins(clusters: Sequence[Sequence[tuple[int, int, Fraction]]], players: int) -> set[tuple[int, int]]:
+    """(winner, loser) where one is clearly preferred, by a sign-flip test on each pair with Holm's correction."""
     pairs = list(combinations(range(players), 2))
     leads = [[sum(2 * result - 1 for a, b, result in games if (a, b) == pair) for games in clusters] for pair in pairs]
-    beaten_by: list[set[int]] = [set() for _ in range(players)]
-    for (one, other), lead, p_value in zip(pairs, leads, holm([sign_flip(lead) for lead in leads]), strict=True):
-        if p_value < ALPHA:
-            winner, loser = (one, other) if sum(lead) > 0 else (other, one)
-            beaten_by[loser].add(winner)
-    return beaten_by
+    return {
+        (one, other) if sum(lead) > 0 else (other, one)
+        for (one, other), lead, p_value in zip(pairs, leads, holm([sign_flip(lead) for lead in leads]), strict=True)
+        if p_value < ALPHA
+    }
 
 
 def _longer(case: Shared, ballot: Ballot) -> int:
@@ -170,11 +165,19 @@ def _consistency(ballots: Sequence[Ballot]) -> Json | None:
     return {"times": sum(one == other for one, other in both), "total": len(both), "kappa": cohen_kappa(given, swapped)}
 
 
-def _verdict(rater: str, best: Json) -> str:
+def _verdict(rater: str, lines: Sequence[Json]) -> str:
+    best = lines[0]
     if best["rating"] is None:
         return f"There are too few usable choices by {rater} to rate every model."
     rate = best["win_rate"]
     won = f"a win rate of {percent(rate['value'])} (95% interval {percent(rate['low'])} to {percent(rate['high'])})"
+    equals = {line["label"]: line["win_rate"] for line in lines if line["win_rate"]["value"] == rate["value"]}
+    if len(equals) > 1 and best["tied_with"]:
+        low, high = min(own["low"] for own in equals.values()), max(own["high"] for own in equals.values())
+        return (
+            f"As chosen by {rater}, no model leads: {listing(equals, limit=5)} each have a win rate of "
+            f"{percent(rate['value'])} (95% intervals within {percent(low)} to {percent(high)})."
+        )
     level = listing(best["tied_with"], limit=5, last="or")
     if not level:
         return f"As chosen by {rater}, {best['label']} is preferred, with {won}."

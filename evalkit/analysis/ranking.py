@@ -12,7 +12,7 @@ from evalkit.analysis.score import expectation, score_of
 from evalkit.analysis.verdict import passed_words
 from evalkit.stats import paired
 from evalkit.stats.differences import direction
-from evalkit.stats.significance import holm
+from evalkit.stats.significance import holm, places, tied_with
 from evalkit.types import Json
 from evalkit.wording import clip, count, listing, money, percent
 
@@ -29,9 +29,17 @@ def table_summary(sides: Sequence[Side], labels: Sequence[str], shared: Sequence
         for position, (label, side) in enumerate(zip(labels, sides, strict=True))
     ]
     scored = [line for line in lines if line["score"]["value"] is not None]
-    wins = _wins(shared, [line["position"] for line in scored])
-    for line in lines:
-        line |= _place(line, scored, wins) | {"status": overall_status(line["criteria"])}
+    rates = {line["position"]: line["score"]["value"] for line in scored}
+    wins = _wins(shared, list(rates))
+    ranks = places(rates, wins)
+    for position, line in enumerate(lines):
+        line |= {
+            "rank": ranks.get(position),
+            "tied_with": [labels[other] for other in tied_with(position, rates, wins) if position in rates],
+            "cost_frontier": _on_frontier(line, scored, "cost_per_pass_usd"),
+            "latency_frontier": _on_frontier(line, scored, "median_latency_s"),
+            "status": overall_status(line["criteria"]),
+        }
     lines.sort(key=lambda line: (line["rank"] or inf, -(line["score"]["value"] or 0), _cost(line)))
     choice = _choice(lines) if criteria else None
     pick = choice or (lines[0] if scored else None)
@@ -79,23 +87,9 @@ def _wins(shared: Sequence[Shared], positions: Sequence[int]) -> set[tuple[int, 
     return wins
 
 
-def _place(line: Json, scored: Sequence[Json], wins: set[tuple[int, int]]) -> Json:
-    """A run's rank is one more than the number of runs that are clearly better."""
-    if line["score"]["value"] is None:
-        return {"rank": None, "tied_with": [], "cost_frontier": None, "latency_frontier": None}
-    own = line["position"]
-    decided = {own, *(other for pair in wins if own in pair for other in pair)}
-    return {
-        "rank": 1 + sum(loser == own for _, loser in wins),
-        "tied_with": [other["label"] for other in scored if other["position"] not in decided],
-        "cost_frontier": _on_frontier(line, scored, "cost_per_pass_usd"),
-        "latency_frontier": _on_frontier(line, scored, "median_latency_s"),
-    }
-
-
 def _on_frontier(line: Json, scored: Sequence[Json], measure: str) -> bool | None:
     """Whether no other run is at least as good on both quality and this measure, and better on one."""
-    if line["usage"][measure] is None:
+    if line["score"]["value"] is None or line["usage"][measure] is None:
         return None
     own = (line["score"]["value"], line["usage"][measure])
     others = {(other["score"]["value"], other["usage"][measure]) for other in scored} - {own}
@@ -116,9 +110,12 @@ def _choice(lines: Sequence[Json]) -> Json | None:
     return min(_fit(lines), key=_cost, default=None)
 
 
+def _result(score: Json) -> str:
+    return f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
+
+
 def _leader(lines: Sequence[Json]) -> str:
-    best, score = lines[0], lines[0]["score"]
-    result = f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
+    best, result = lines[0], _result(lines[0]["score"])
     if best["tied_with"]:
         level = listing(best["tied_with"], limit=5, last="or")
         return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
@@ -141,7 +138,8 @@ def _recommendation(lines: Sequence[Json], choice: Json | None) -> str:
         unknown = f" (the cost of {listing(unpriced)} is unknown)" if unpriced else ""
         why = f"the cheapest that meets the criteria, at {money(_cost(choice))} a pass{unknown}"
     caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
-    return f"Recommended: {choice['label']}, {why}.{caveat}"
+    own = "" if choice is lines[0] else f" It passed {_result(choice['score'])}."
+    return f"Recommended: {choice['label']}, {why}.{own}{caveat}"
 
 
 def _bargain(lines: Sequence[Json]) -> str:
@@ -187,6 +185,8 @@ def _grid(shared: Sequence[Shared], positions: Sequence[int]) -> Json:
 def _notes(sides: Sequence[Side], labels: Sequence[str], shared: Sequence[Shared], lines: Sequence[Json]) -> list[str]:
     records = [side.stored.record for side in sides]
     notes = [left_out(sides, shared, labels)]
+    if notes[0] and lines[0]["criteria"]:
+        notes.append("The criteria are checked on all of each run's own cases, so some runs faced a different test.")
     found = [compare_inputs(records[0], record) for record in records[1:]]
     differing = {
         name: listing(dict.fromkeys(change["what"] for inputs in found for change in inputs[name]["changes"]), limit=4)

@@ -49,6 +49,7 @@ def verdict(summary: Json) -> str:
     sentences = [
         f"{_outcome(summary)}: {_gap(summary)}, and {_cause(summary)}.",
         _unreported(summary),
+        _grouped(summary),
         _next(summary),
     ]
     return " ".join(filter(None, sentences))
@@ -108,7 +109,15 @@ def _unreported(summary: Json) -> str:
     unknown = _inputs(summary, None)
     if not unknown:
         return ""
-    return f"Not fully reported, and so not ruled out: {listing(INPUT_WORDS[name] for name in unknown)}."
+    names = listing(INPUT_WORDS[name] for name in unknown)
+    return f"The {names} {'is' if len(unknown) == 1 else 'are'} not fully reported, and may differ."
+
+
+def _grouped(summary: Json) -> str:
+    if not summary["groups"]:
+        return ""
+    groups = count(summary["groups"], "group")
+    return f"Related cases count as one piece of evidence, so this rests on {groups}, not {summary['cases']:,} cases."
 
 
 def _next(summary: Json) -> str:
@@ -136,4 +145,5 @@ def _next(summary: Json) -> str:
         if summary["low"] * summary["high"] > 0
         else ""
     )
-    return f"{split}It would take about {count(summary['cases_to_settle'], 'case')} to settle a gap {size}."
+    groups = f" in {count(summary['groups_to_settle'], 'group')}" if summary["groups"] else ""
+    return f"{split}It would take about {count(summary['cases_to_settle'], 'case')}{groups} to settle a gap {size}."

@@ -14,6 +14,7 @@ from evalkit.exchange.cleaning import clean_all
 from evalkit.exchange.freezing import freeze_all
 from evalkit.exchange.withholding import Withhold
 from evalkit.files import PathLike, json_bytes, write_atomically
+from evalkit.runs.store import resolve_runs_dir
 from evalkit.types import Json
 from evalkit.views.page import page
 from evalkit.views.render import View
@@ -21,10 +22,12 @@ from evalkit.views.tables import Block, as_markdown, as_plain_text
 
 
 def as_run(value: object, function: str) -> Run:
+    """A run, or the one at a path, or the one with this id in `runs/`."""
     if isinstance(value, Run):
         return value
     if isinstance(value, str | OsPathLike):
-        return load_run(value)
+        stored = resolve_runs_dir(None) / value
+        return load_run(stored if stored.exists() and not Path(value).exists() else value)
     raise EvalkitError(f"ek.{function} takes runs, from ek.run or ek.load_run, not a {type(value).__name__}.")
 
 

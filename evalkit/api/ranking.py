@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from math import inf
-from numbers import Real
 from typing import TYPE_CHECKING
 
-from evalkit.analysis.leaderboard import checked_weights, contests_of, ranking_summary
+from evalkit.analysis.leaderboard import contests_of, ranking_summary
 from evalkit.analysis.pairing import Side
+from evalkit.analysis.weighted import checked_weights
 from evalkit.api.decision import Decision, as_run, side_of
 from evalkit.api.preferences import BallotBox, judge_panels, people_panels
 from evalkit.api.result import Run
+from evalkit.api.running import check_max_cost
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.model import Model
@@ -48,9 +48,14 @@ def rank(
         >>> ranking.table["model"].tolist()
         ['large', 'small', 'medium']
     """
-    given = [] if isinstance(runs, str) or not isinstance(runs, Iterable) else [as_run(run, "rank") for run in runs]
+    # A dict or a DataFrame would give its keys.
+    listed = isinstance(runs, Iterable) and not isinstance(runs, str | Mapping) and not hasattr(runs, "columns")
+    given = [as_run(run, "rank") for run in runs] if listed else []
     if len(given) < 2:
-        raise EvalkitError("ek.rank takes a list of two or more runs, as in ek.rank([first, second, third]).")
+        raise EvalkitError(
+            "ek.rank takes a list of two or more runs, as in ek.rank([first, second, third]) "
+            "or ek.rank(ek.history()['path'])."
+        )
     _check_judging(judge, rubric, max_cost)
     ranking = Ranking(given, weights)
     if judge is not None:
@@ -64,8 +69,7 @@ def _check_judging(judge: object, rubric: object, max_cost: object) -> None:
         raise EvalkitError("Pairwise judging needs a model, as in ek.rank(runs, judge=ek.Model('provider/name')).")
     if not isinstance(rubric, str | None):
         raise EvalkitError("The rubric is a sentence or two that says what makes one reply better than another.")
-    if max_cost is not None and not (isinstance(max_cost, Real) and 0 <= float(max_cost) < inf):
-        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
+    check_max_cost(max_cost)
 
 
 class Ranking(Decision):
@@ -82,7 +86,8 @@ class Ranking(Decision):
         self._runs_dir = runs[0]._runs_dir
         self._sides = [side_of(run) for run in runs]
         self._contests = contests_of(self._sides, by_workload=weights is not None)
-        self._weights = None if weights is None else checked_weights(weights, self._contests)
+        workloads = [contest.sides[0].stored.workload for contest in self._contests]
+        self._weights = None if weights is None else checked_weights(weights, workloads)
         self._judged: Sequence[Json] = panels or []
         self._counts_votes = panels is None
         self._latest: tuple[list[Json], Json] | None = None

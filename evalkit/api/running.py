@@ -43,12 +43,17 @@ def run(
         )
     responder = _responder(model)
     attempts, draw = _whole_number("attempts", attempts), _whole_number("draw", draw)
-    if max_cost is not None and not (isinstance(max_cost, Real) and 0 <= max_cost < math.inf):
-        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
+    check_max_cost(max_cost)
     chosen = None if concurrency is None else _whole_number("concurrency", concurrency)
     plan = plan_run(workload, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
     stored = execute(plan, resolve_runs_dir(runs_dir, workload._folder), chosen or plan.default_concurrency, max_cost)
     return Run(stored, workload)
+
+
+def check_max_cost(max_cost: object) -> None:
+    amount = isinstance(max_cost, Real) and not isinstance(max_cost, bool) and 0 <= float(max_cost) < math.inf
+    if max_cost is not None and not amount:
+        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
 
 
 def _responder(model: object) -> Responder:

@@ -19,13 +19,8 @@ def compare(baseline: Path, candidate: Path, output: Path | None, as_json: bool)
     Exits with 1 on a real regression, and with 0 where the gap could be chance.
     """
     from evalkit.api import comparison
-    from evalkit.runs.store import resolve_runs_dir
 
-    def located(path: Path) -> Path:
-        stored = resolve_runs_dir(None) / path
-        return stored if not path.exists() and stored.exists() else path
-
-    result = comparison.compare(located(baseline), located(candidate))
+    result = comparison.compare(baseline, candidate)
     if output:
         result.export(output)
     report(result._text(), result._summary, as_json=as_json)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import fsum, sqrt
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from evalkit.errors import EvalkitError
 
@@ -39,12 +39,17 @@ def pass_rate(outcomes: Outcomes) -> Estimate:
     return share_of(tally(outcomes))
 
 
+def each_case(cases: Iterable[Any]) -> Iterable[Any]:
+    """A DataFrame's cases are its rows, though iterating it gives its headers, which may well be 0 and 1."""
+    return cases.to_numpy().tolist() if hasattr(cases, "columns") and hasattr(cases, "to_numpy") else cases
+
+
 def tally(outcomes: Outcomes) -> list[Tally]:
     """Count each case's passes and attempts, refusing anything that is not a 0 or a 1."""
     if not isinstance(outcomes, Iterable) or isinstance(outcomes, Mapping):
         raise EvalkitError("Give the outcomes as a list with a list of 0s and 1s for each case: [[1, 0], [1, 1]].")
     tallies: list[Tally] = []
-    for position, case in enumerate(outcomes, start=1):
+    for position, case in enumerate(each_case(outcomes), start=1):
         attempts = list(case) if isinstance(case, Iterable) else [case]
         try:
             passes, failures = attempts.count(1), attempts.count(0)

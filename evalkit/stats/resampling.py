@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalkit.errors import EvalkitError
-from evalkit.stats.rates import Estimate
+from evalkit.stats.rates import Estimate, each_case
 
 _DRAWS_AT_ONCE = 1_000_000
 _DRAWS_IN_ALL = 20_000_000
@@ -26,7 +26,7 @@ def bootstrap(values: Iterable[Iterable[float] | float], *, seed: int = 0) -> Es
     """
     if not isinstance(values, Iterable) or isinstance(values, Mapping):
         raise EvalkitError("Give the values as a list with a number, or a list of numbers, for each case.")
-    cases = [_total_and_count(position, case) for position, case in enumerate(values, start=1)]
+    cases = [_total_and_count(position, case) for position, case in enumerate(each_case(values), start=1)]
     if not cases:
         raise EvalkitError("There are no cases, so there is no result. Give the values of at least one case.")
     return bootstrap_ratio(cases, seed=seed)

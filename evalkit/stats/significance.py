@@ -1,7 +1,7 @@
 """Exact two-sided tests, and the correction for making many of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from math import gcd, lcm
 
@@ -62,6 +62,30 @@ def fisher_exact(passed_a: int, total_a: int, passed_b: int, total_b: int) -> fl
     logs = _logs_from_ratios((total_a - splits) * (passed - splits) / ((splits + 1) * (total_b - passed + splits + 1)))
     chances = np.exp(logs)
     return _tidy(chances[logs <= logs[passed_a - fewest] + 1e-7].sum() / chances.sum())
+
+
+def places(scores: Mapping[int, float], wins: Collection[tuple[int, int]]) -> dict[int, int]:
+    """Each player's place, where `wins` holds (winner, loser) for the pairs that clearly differ.
+
+    Going down by score, players share a place until one clearly differs from any who hold it. Counting who beat
+    whom instead could put a lower score above a higher one.
+    """
+    placed: dict[int, int] = {}
+    tier: list[int] = []
+    for score in sorted(set(scores.values()), reverse=True):
+        level = [player for player in scores if scores[player] == score]
+        if any((one, other) in wins or (other, one) in wins for one in tier for other in level):
+            tier = []
+        placed |= dict.fromkeys(level, len(placed) - len(tier) + 1)
+        tier += level
+    return placed
+
+
+def tied_with(player: int, players: Iterable[int], wins: Collection[tuple[int, int]]) -> list[int]:
+    """The others who are neither clearly better nor clearly worse."""
+    return [
+        other for other in players if other != player and (player, other) not in wins and (other, player) not in wins
+    ]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -84,8 +84,10 @@ def _measures(summary: Json) -> list[list[str]]:
 
     def mean(label: str, key: str, shown: Callable[[float], str], unit: Callable[[float], str]) -> list[list[str]]:
         found = summary[key]
-        change = found and f"{unit(found['difference'])} ({unit(found['low'])} to {unit(found['high'])})"
-        return [[label, shown(found["a"]), shown(found["b"]), change]] if found else []
+        if not found:
+            return []
+        change, low, high = (unit(found[name]) for name in ("difference", "low", "high"))
+        return [[label, shown(found["a"]), shown(found["b"]), change if low == high else f"{change} ({low} to {high})"]]
 
     def plain(label: str, key: str, shown: Callable[[float | None], str]) -> list[list[str]]:
         values = [usage[key] for usage in usages]

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from evalkit.analysis.values import shown_time
 from evalkit.analysis.verdict import points
 from evalkit.types import Json
-from evalkit.views.charts import ACCENT, INK, WARN, picture
+from evalkit.views.charts import INK, RANGE, WARN, picture
 from evalkit.views.render import render
 from evalkit.wording import percent
 
@@ -53,8 +53,8 @@ def _chart(workload: str, lines: Sequence[Json], baseline: Json | None) -> Marku
     y = alt.Y("value:Q", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", values=[0, 0.5, 1], title=None))
     runs, marks = (alt.Chart(alt.InlineData(values)).encode(x=x) for values in (scored, changes))
     layers = [
-        runs.mark_circle(size=80, opacity=1).encode(y=y),
-        runs.mark_rule(strokeWidth=6, strokeCap="round", opacity=0.3, color=ACCENT).encode(y="low:Q", y2="high:Q"),
+        runs.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(y="low:Q", y2="high:Q"),
+        runs.mark_circle(size=90, opacity=1).encode(y=y),
         marks.mark_rule(color=WARN, strokeDash=[3, 3]),
         marks.mark_text(color=WARN, align="left", angle=330, dx=4, dy=-4).encode(y=alt.value(0), text="what:N"),
     ]

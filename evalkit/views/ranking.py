@@ -1,11 +1,11 @@
 """A ranking, as HTML and as blocks of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from markupsafe import Markup
 
 from evalkit.types import Json
-from evalkit.views.charts import ACCENT, INK, picture
+from evalkit.views.charts import ACCENT, INK, RANGE, picture
 from evalkit.views.render import render
 from evalkit.views.tables import SCORE_HEADERS, Block, Heading, Table, score_cells
 from evalkit.wording import clip, duration, listing, money, percent
@@ -15,6 +15,7 @@ _TRADE_OFFS = (
     ("median_latency_s", "latency_frontier", "Median reply time in seconds", "~r"),
 )
 _WIDTH, _HEIGHT, _LABEL_HEIGHT = 270, 220, 13
+_LABEL_LENGTH = 30
 
 
 def ranking_html(summary: Json, *, folded: bool = True) -> str:
@@ -66,12 +67,8 @@ def _place(line: Json, lines: Sequence[Json]) -> str:
     return "" if line["rank"] is None else f"{'=' if shared else ''}{line['rank']}"
 
 
-def _with_range(estimate: Json | None, form: str) -> str:
-    return (
-        ""
-        if estimate is None
-        else "{} ({} to {})".format(*(format(estimate[key], form) for key in ("value", "low", "high")))
-    )
+def _with_range(estimate: Json | None, shown: Callable[[float], str]) -> str:
+    return "{} ({} to {})".format(*(shown(estimate[key]) for key in ("value", "low", "high"))) if estimate else ""
 
 
 def _preference_table(preference: Json) -> Table:
@@ -81,8 +78,8 @@ def _preference_table(preference: Json) -> Table:
             _place(line, lines),
             line["label"],
             *(f"{line[key]:,}" for key in ("wins", "ties", "losses")),
-            _with_range(line["win_rate"], ".0%"),
-            _with_range(line["rating"], ".0f"),
+            _with_range(line["win_rate"], percent),
+            _with_range(line["rating"], "{:.0f}".format),
         ]
         for line in lines
     ]
@@ -99,7 +96,7 @@ def _overall_table(overall: Json) -> Table:
         f"{name}, weight {percent(weights[at])}" if weights else name for at, name in enumerate(overall["workloads"])
     ]
     rows = [
-        [line["label"], *map(cell, line["scores"]), *([_with_range(line["total"], ".0%")] if weights else [])]
+        [line["label"], *map(cell, line["scores"]), *([_with_range(line["total"], percent)] if weights else [])]
         for line in overall["lines"]
     ]
     return Table(["Model", *headers, *(["Weighted total"] if weights else [])], rows)
@@ -125,7 +122,7 @@ def _trade_off_charts(table: Json) -> list[Markup]:
     charts = []
     for measure, frontier, title, number_format in _TRADE_OFFS:
         points = [
-            {"label": clip(line["label"], 26), "spent": line["usage"][measure], "best": line[frontier]}
+            {"label": _chart_label(line["label"]), "spent": line["usage"][measure], "best": line[frontier]}
             | {key: line["score"][key] for key in ("value", "low", "high")}
             for line in table["lines"]
             if line[frontier] is not None
@@ -133,6 +130,14 @@ def _trade_off_charts(table: Json) -> list[Markup]:
         if len({point["spent"] for point in points}) > 1:
             charts.append(_trade_off_chart(points, title, number_format))
     return charts
+
+
+def _chart_label(label: str) -> str:
+    """The provider and then the model's name give way, since what follows them tells runs of one model apart."""
+    if len(label) <= _LABEL_LENGTH:
+        return label
+    name, bracket, details = label.partition(" (")
+    return clip(name.rpartition("/")[2], max(_LABEL_LENGTH - len(bracket + details), 10)) + bracket + details
 
 
 def _trade_off_chart(points: list[Json], title: str, number_format: str) -> Markup:
@@ -150,7 +155,7 @@ def _trade_off_chart(points: list[Json], title: str, number_format: str) -> Mark
     best, others = base.transform_filter("datum.best"), base.transform_filter("!datum.best")
     chart = alt.layer(
         best.mark_line(color=ACCENT, strokeDash=[4, 3], strokeWidth=1.5, interpolate="step-after").encode(y=y),
-        base.mark_rule(strokeWidth=5, strokeCap="round", opacity=0.3, color=ACCENT).encode(y="low:Q", y2="high:Q"),
+        base.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(y="low:Q", y2="high:Q"),
         best.mark_circle(size=90, opacity=1).encode(y=y),
         others.mark_point(size=60, color=INK, opacity=1).encode(y=y),
         base.mark_text(align="left", dx=8, dy=9, color=INK).encode(y="label_height:Q", text="label:N"),

@@ -98,6 +98,7 @@ def test_several_differences_and_unequal_budgets_and_attempts(provider):
     b = ek.run(quiz(2, prompt="Say <b>so</b>: {{ input }}"), provider.model(max_tokens=500), attempts=2)
     result = ek.compare(a, b)
     assert "the decoding and the harness both differ, the gap can't be put down to any one" in result.verdict
+    assert "(max_tokens 500, prompt 2)" in result.verdict, "a name with one of them would credit it with the gap"
     assert "had max_tokens 20, and" in repr(result)
     assert "The attempts are unequal: 1 per case" in repr(result)
     assert "Say &lt;b&gt;<del>yes</del><ins>so</ins>&lt;/b&gt;" in shown(result)
@@ -176,6 +177,7 @@ def test_related_cases_are_one_piece_of_evidence():
     cases = ek.load_cases(numbered_cases(12, document="aaaabbbbcccc"), columns={"group": "document"})
     result = ek.compare(scripted_run("0" * 12, "old", cases=cases), scripted_run("1" * 12, "new", cases=cases))
     assert (result.difference, result.p_value, result.winner, len(result.gained)) == (1, 0.25, None, 12)
+    assert "this rests on 3 groups, not 12 cases. It would take about 24 cases in 6 groups" in result.verdict
 
 
 def test_with_attempts_a_case_is_gained_by_its_share_of_passes():
@@ -198,6 +200,7 @@ def test_the_gap_is_broken_down_by_slice_field_and_cost():
     assert (summary["partial_score"]["a"], summary["partial_score"]["difference"]) == (0.75, 0.25)
     assert summary["cost_per_reply"]["difference"] == pytest.approx(0.02)
     assert summary["latency_per_reply"] is None
+    assert "+$0.020 (" not in repr(result), "a change that never varies has no range to show"
     assert "By field: 1 of 2 clearly changed" in shown(result)
 
 
@@ -210,7 +213,7 @@ def test_what_a_side_did_not_report_is_unknown(provider):
     record = run.record | silent | {"model": {"name": run.record["model"]["name"]}, "harness": {"attempts": 1}}
     result = ek.compare(run, Run(replace(run._stored, record=record)))
     assert result.inputs["same"].tolist() == [True, pd.NA, pd.NA, True, pd.NA]
-    assert "not ruled out: decoding, harness and grader" in result.verdict
+    assert "The decoding, harness and grader are not fully reported, and may differ." in result.verdict
     assert "all five" not in result.verdict
     assert "not reported" in shown(result)
 
@@ -228,11 +231,18 @@ def test_another_tools_log_is_compared_with_its_regrading(reference):
     assert ek.rank([imported, ek.load_run(ek.history()["path"][0])]).table["passed"].tolist() == [3, 1]
 
 
+def test_a_run_can_be_named_by_its_id_in_the_history():
+    scripted_run("10", "old"), scripted_run("11", "new")
+    ids = ek.history()["run"]
+    assert ek.compare(*ids).gained == ["c2"]
+    assert ek.rank(ids).table["passed"].tolist() == [2, 1]
+
+
 def test_what_cannot_be_compared_is_explained():
     run = scripted_run("11")
     with pytest.raises(ek.EvalkitError, match=r"no result to compare\. Every call failed"):
         ek.compare(run, scripted_run("ee", "down"))
-    with pytest.raises(ek.EvalkitError, match="still to grade"):
+    with pytest.raises(ek.EvalkitError, match=r"still to grade.*ek\.rank"):
         ek.compare(run, scripted_run("11", graders=[]))
     with pytest.raises(ek.EvalkitError, match="takes runs"):
         ek.compare(run, run.score)

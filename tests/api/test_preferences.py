@@ -63,6 +63,8 @@ def test_a_judge_that_favours_a_place_decides_nothing(provider):
     provider.script = lambda call: "Better: A"
     ranking = ek.rank(open_ended(names=("poor", "good")), judge=provider.model())
     assert ranking.preferences["win_rate"].tolist() == [0.5, 0.5]
+    assert ranking.preferences["rank"].tolist() == [1, 1]
+    assert "no model leads: model-poor and model-good each have a win rate of 50%" in ranking.verdict
     assert "won 20 of 20 choices (100%; 72% to 100%). This points to a position bias." in repr(ranking)
 
 

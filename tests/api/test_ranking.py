@@ -5,6 +5,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.api.ranking import Ranking
+from evalkit.views.ranking import _chart_label
 from tests.support.scripted import numbered_cases, scripted_run
 
 CASES = numbered_cases(30, language=["en"] * 25 + ["de"] * 5)
@@ -27,6 +28,7 @@ def test_ties_the_frontier_and_the_cheapest_that_is_good_enough():
     assert table.loc["small 1", ["value", "low"]].tolist() == [runs[1].score.value, runs[1].score.low]
     assert ranking.recommended is runs[1]
     assert ranking.verdict.startswith("Recommended: small 1, the cheapest that meets the criteria, at $0.0012 a pass.")
+    assert "a pass. It passed 26 of 30 (87%), with a 95% interval of 70% to 95%." in ranking.verdict
     assert "a person is still needed where language is de (1 of 5)" in ranking.verdict
     assert ranking.grid.loc["c26"].to_dict() == {"tiny 1": 0, "small 1": 1, "dear 1": 0, "large 1": 1}
     assert "On the frontier: large 1, small 1 and tiny 1." in ranking._html()
@@ -71,8 +73,27 @@ def test_variants_are_told_apart_and_ranked_on_shared_cases():
 def test_runs_of_one_model_are_named_by_what_sets_them_apart():
     examples = [{"input": "Well?", "expected": "yes"}]
     runs = [passing(3, "a"), passing(2, "a", examples=examples), passing(1, "a", draw=2)]
-    labels = ["a 1 (no examples, draw 1)", "a 1 (with examples, draw 1)", "a 1 (no examples, draw 2)"]
+    labels = ["a 1 (no examples, draw 1)", "a 1 (with examples)", "a 1 (draw 2)"]
     assert ek.rank(runs).table["model"].tolist() == labels
+
+
+def test_long_names_stay_apart_on_a_chart():
+    name = "some-provider/a-model-with-a-long-name-2026"
+    assert _chart_label(name) == "a-model-with-a-long-name-2026"
+    assert _chart_label(f"{name} (temperature 0, prompt 2)") == "a-model-w… (temperature 0, prompt 2)"
+
+
+def test_a_lower_score_never_ranks_above_a_higher_one():
+    # The second run clearly beats the third, but not the fourth, which passes other cases.
+    scripts = ["1" * 40, "1" * 36 + "0" * 4, "1" * 26 + "0" * 14, "0" * 15 + "1" * 25]
+    table = ek.rank([scripted_run(script, name) for script, name in zip(scripts, "abcd", strict=True)]).table
+    assert table["tied_with"][1] == ["a 1", "d 1"]
+    assert table[["passed", "rank"]].values.tolist() == [[40, 1], [36, 1], [26, 3], [25, 3]]
+
+
+def test_criteria_on_unequal_sets_are_pointed_out():
+    ranking = ek.rank([passing(20, "whole", criteria=BAR), scripted_run("1" * 20, "part", cases=CASES[:20])])
+    assert "some runs faced a different test" in repr(ranking)
 
 
 @pytest.fixture
@@ -114,6 +135,9 @@ def test_mistakes_are_explained(two_workloads):
         (two_workloads[::3], {}, "different task set"),
         (two_workloads[:1], {}, "two or more"),
         (two_workloads[0], {}, "two or more"),
+        (dict(zip("ab", two_workloads, strict=False)), {}, "two or more"),
+        (ek.history(), {}, "two or more"),
+        (two_workloads, {"judge": "local", "max_cost": True}, "amount in dollars"),
     ]:
         with pytest.raises(ek.EvalkitError, match=advice):
             ek.rank(runs, **options)

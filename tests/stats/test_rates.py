@@ -116,3 +116,9 @@ def test_k_beyond_the_attempts_is_refused(measure):
     for k in (0, 1.5, True, "2"):
         with pytest.raises(ek.EvalkitError, match="whole number"):
             measure([[0, 0]], k)
+
+
+def test_a_table_is_read_by_its_rows_and_not_its_headers():
+    rows = [[1, 1], [1, 1], [1, 0]]
+    for measure in (ek.stats.pass_rate, ek.stats.bootstrap, lambda cases: ek.stats.pass_hat_k(cases, 2)):
+        assert measure(pd.DataFrame(rows)) == measure(rows)
