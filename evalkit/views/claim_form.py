@@ -23,7 +23,7 @@ from evalkit.views.render import ROOT_CLASSES, render, static_bundle, stylesheet
 _ANSWERS = (("Not known", None), ("Yes", True), ("No", False))
 _METRICS = ("accuracy", "pass@k", "pass^k", "majority vote")
 _BLANK = "Enter only what the source states, and leave the rest blank."
-_PAGES = {
+_PAGES: dict[str, tuple[str, *tuple[Field, ...]]] = {
     "Score": (
         _BLANK,
         Field("model", "Model"),

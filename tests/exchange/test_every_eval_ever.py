@@ -61,6 +61,12 @@ def test_missing_rows_make_it_partial():
     _, samples = files_in(ek.load_run(save("report.json", swe_bench_report())).export("a.eee"))
     samples.write_bytes(b"".join(samples.read_bytes().splitlines(keepends=True)[:2]))
     assert "partial: it holds 2 of the 5 rows" in repr(ek.load_run("a.eee"))
+    assert "partial: it holds 2 of the 5 cases" in repr(ek.load_run("a.eee"))
+
+
+def test_a_partial_import_stays_partial():
+    run = ek.load_run(save("report.json", swe_bench_report(total=20)))
+    assert ek.load_run(run.export("a.eee")).record["imported"]["partial"]
 
 
 def test_a_run_with_no_score_is_refused():

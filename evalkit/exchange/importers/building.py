@@ -125,7 +125,7 @@ def _grade_line(sample: Sample, line: Json, metric: str, graded: bool) -> Json:
     verdict = sample.verdict or Verdict()
     reason = _reason(verdict, metric)
     if not graded:
-        blank = {"score": None, "answer": verdict.answer, "grader": None, "grades": []}
+        blank: Json = {"score": None, "answer": verdict.answer, "grader": None, "grades": []}
         return {"outcome": "pending", "cause": "needs_review", "reason": reason, **blank}
     passed = verdict.passed if verdict.passed is not None or verdict.score is None else verdict.score == 1
     score = verdict.score if verdict.score is not None and 0 <= verdict.score <= 1 else None

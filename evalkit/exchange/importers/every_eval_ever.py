@@ -52,6 +52,8 @@ def _logs(totals: Node, lines: Sequence[Node], notes: list[str]) -> list[Log]:
     promised = totals["detailed_evaluation_results"]["total_rows"].count or 0
     if promised > len(lines):
         notes = [*notes, f"{PARTIAL} it holds {len(lines):,} of the {promised:,} rows that were written."]
+    earlier = (note.shown for note in _embedded(totals["source_metadata"]["additional_details"]["notes"]))
+    notes = [*notes, *(note for note in earlier if note.startswith(PARTIAL))]
     groups: dict[tuple[str, str], list[Node]] = {}
     for line in lines:
         if line["sample_id"].label:
@@ -72,6 +74,7 @@ def _log(totals: Node, result: Node, rows: Sequence[Node], variant: str | None, 
     library = " ".join(filter(None, (totals["eval_library"][part].label for part in ("name", "version"))))
     relationship = _RELATIONSHIPS.get(totals["source_metadata"]["evaluator_relationship"].shown)
     samples = list(map(_sample, rows))
+    counted = result["score_details"]["uncertainty"]["num_samples"].count or 0
     return Log(
         "Every Eval Ever",
         first["evaluation_name"].label,
@@ -88,8 +91,9 @@ def _log(totals: Node, result: Node, rows: Sequence[Node], variant: str | None, 
         harness={"prompt": arguments["prompt_template"].text, "library": library or None},
         source=(source["hf_repo"] or source["dataset_name"]).text,
         subset=source["hf_split"].text,
+        cases_run=counted if counted > len(rows) else None,
         cases_in_source=source["samples_number"].count,
-        settings=totals,
+        settings=Node([model.raw, result["generation_config"].raw, totals["eval_library"].raw]),
         notes=[*notes, *filter(None, [relationship])],
     )
 

@@ -193,7 +193,7 @@ def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> V
 
 def _usage(node: Node, model: str | None, *, single: bool) -> Json:
     calls = [call for call in node["calls"] if call["model"].label == model] or ([node["output"]] if single else [])
-    each = {
+    each: dict[str, Sequence[float | None]] = {
         "input_tokens": [_input_tokens(call["usage"]) for call in calls],
         "output_tokens": [call["usage"]["output_tokens"].count for call in calls],
         "latency_s": [call["time"].amount for call in calls],

@@ -58,7 +58,7 @@ def _log(results: Node, task: str, lines: Sequence[Node], notes: list[str]) -> L
     first = lines[0] if lines else Node()
     # A case has a line for each filter, which is a way of reading the answer.
     chosen = first["filter"].text
-    metric = _metric(first, config)
+    metric = _metric(lines, config)
     others: dict[str, Json] = {}
     for line in lines:
         suffix = "" if line["filter"].text == chosen else f" ({line['filter'].shown})"
@@ -112,9 +112,9 @@ def _metrics(line: Node) -> list[str]:
     return [name for name in listed if line[name].number is not None]
 
 
-def _metric(line: Node, config: Node) -> str | None:
-    """The task's first metric, unless it is a measure such as perplexity and a rate follows."""
-    found = _metrics(line)
+def _metric(lines: Sequence[Node], config: Node) -> str | None:
+    """The first that is known to be a rate, since a measure such as perplexity may be listed before it."""
+    found = list(dict.fromkeys(name for line in lines for name in _metrics(line)))
     ordered = [entry["metric"].shown for entry in config["metric_list"] if entry["metric"].shown in found] or found
     return next((name for name in ordered if name in _RATES), ordered[0] if ordered else None)
 

@@ -12,9 +12,13 @@ from evalkit.models.keys import HIDDEN
 
 HOST = "[host hidden]"
 
-_SECRET_NAME = re.compile(r"(?:key|token|secret|password|authorization|cookie|credentials?)$", re.IGNORECASE)
-_NOT_A_SECRET = re.compile(r"(?:eos|bos|pad|eot|end|stop|answer|metadata|reference)_?(?:key|token)$", re.IGNORECASE)
-_ADDRESS_NAME = re.compile(r"(?:url|base|host|hostname|endpoint|address|server)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(?:(?:^|api|access|secret|subscription|auth|private|license)[-_]?key"
+    r"|token|secret|password|authorization|cookie|credentials?)$",
+    re.IGNORECASE,
+)
+_NOT_A_SECRET = re.compile(r"(?:eos|bos|pad|eot|end|stop)_?token$", re.IGNORECASE)
+_ADDRESS_NAME = re.compile(r"(?:url|api_?base|host|hostname|endpoint|address|server)$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{1,40})=([^\s,&;]+)")
 _KEY = re.compile(
     r"(?<![\w-])(?:(?:sk|gsk|xai|pplx)[-_](?=[\w-]{0,200}\d)[\w-]{20,}|(?:hf|ghp|gho)_[A-Za-z0-9]{30,}"
@@ -26,7 +30,7 @@ _HOME = re.compile(
 )
 _URL = re.compile(r"""\b((?:https?|wss?|ssh|grpc)://)[^\s/"'<>]+([^\s?"'<>]*)(?:\?[^\s"'<>]*)?""", re.IGNORECASE)
 _NAMED_HOST = re.compile(r"((?:host=|ENOTFOUND |EAI_AGAIN |ECONNREFUSED |connect to host )['\"]?)[\w.-]+")
-_SHORTEST_KEY, _MOST_LITERALS = 8, 200
+_SHORTEST_KEY, _LONGEST_WORD, _MOST_LITERALS = 8, 23, 200
 
 
 class Private:
@@ -43,7 +47,7 @@ class Private:
                     hosts.add(urlsplit(text if "//" in text else f"//{text}").hostname or "")
         homes = {home for _, text in found for home in _HOME.findall(text)} - {"/root"}
         self.has_address = any(_ADDRESS_NAME.search(name) and text for name, text in found)
-        self._keys = _any_of({key for key in keys if len(key) >= _SHORTEST_KEY and not key.isalpha()}, "")
+        self._keys = _any_of(set(filter(_is_no_word, keys)), "")
         self._homes = _any_of(homes, r"(?![\w-])")
         # A host called `vllm` goes where it stands in an address, but the word must stay in a model's name.
         self._hosts = _any_of({host for host in hosts if len(host) > 3 and not host.isalpha()}, r"(?![\w-])")
@@ -58,7 +62,7 @@ class Private:
 
     def _content(self, text: str) -> str:
         text = self._keys.sub(HIDDEN, text) if self._keys else text
-        text = _KEY.sub(HIDDEN, text)
+        text = _KEY.sub(HIDDEN, text).encode("utf-8", "replace").decode("utf-8")  # pandas refuses lone surrogates.
         return self._homes.sub("~", text) if self._homes else text
 
     def _settings(self, text: str) -> str:
@@ -70,6 +74,11 @@ class Private:
 
 def _names_a_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name[-40:])) and not _NOT_A_SECRET.search(name[-40:])
+
+
+def _is_no_word(key: str) -> bool:
+    """Hiding a placeholder such as `not-needed` wherever it stands would spoil replies."""
+    return len(key) > _LONGEST_WORD or (len(key) >= _SHORTEST_KEY and any(map(str.isdigit, key)))
 
 
 def _named_texts(name: str, value: Any) -> Iterator[tuple[str, str]]:

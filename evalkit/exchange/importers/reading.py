@@ -30,7 +30,7 @@ def read_json(path: Path) -> Node:
 
 def read_json_lines(path: Path) -> tuple[list[Node], list[str]]:
     """The lines, and a sentence if some were left out."""
-    lines, torn = parse_lines(_text(path).encode("utf-8"))
+    lines, torn = parse_lines(b"\n".join(_text(path).encode("utf-8").splitlines()))
     lost = f"{count(len(torn), 'line')} of {path.name} could not be read ({listing(torn, limit=3)})"
     return list(map(Node, lines)), [f"{PARTIAL} {lost}."] if torn else []
 
@@ -100,7 +100,9 @@ def _parsed(content: str | bytes, what: str) -> Node:
         return Node(json.loads(content))
     except (ValueError, RecursionError) as error:
         where = f" (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else ""
-        raise EvalkitError(f"{what} is not valid JSON{where}. It may be cut short; get a whole copy.") from None
+        raise EvalkitError(
+            f"{what} is not valid JSON{where}. It may be cut short or edited; get the original."
+        ) from None
 
 
 def _room(packed: bytes) -> int:

@@ -95,6 +95,12 @@ def test_a_log_saved_again_on_windows_reads_the_same(encoding):
     assert ek.load_run("b.JSON").record["id"] == original.record["id"]
 
 
+def test_half_a_surrogate_pair_does_not_stop_the_table():
+    log = inspect_log()
+    log["samples"][0] |= {"id": "a\ud83d", "input": "Hi \ud83d"}
+    assert ek.load_run(save("log.json", log)).results.input[0] == "Hi ?"
+
+
 def inspect_files():
     log = json.loads((peers.LOGS / "inspect.json").read_bytes())
     for sample in log["samples"]:

@@ -117,8 +117,9 @@ def test_a_provider_named_by_its_address_loses_it():
 
 
 def test_cases_about_paths_and_addresses_are_kept_as_they_are():
-    log = inspect_log()
-    log["samples"][0]["input"] = text = "Copy /home/user/a.txt to https://example.test/?key=blue with task-sk-1."
+    log = inspect_log(task_args={"sort_key": "line_2026"}, model_args={"api_key": "not-needed"})
+    text = "Copy line_2026 of /home/user/a.txt to https://example.test/?key=blue; task-sk-1 is not-needed."
+    log["samples"][0]["input"] = text
     assert ek.load_run(save("log.json", log)).results.input[0] == text
 
 

@@ -189,6 +189,12 @@ def test_lm_eval_with_a_torn_line_is_partial():
     assert (run.score.total, run.record["imported"]["partial"]) == (2, True)
 
 
+def test_lm_eval_with_no_number_in_its_first_line_grades_the_rest():
+    first, *rest = lm_eval_files()[SAMPLES]
+    run = ek.load_run(save(SAMPLES, [first | {"exact_match": float("nan")}, *rest]))
+    assert outcomes(run) == ["ungraded", "fail", "pass"]
+
+
 def test_lm_eval_multiple_choice_shows_the_likeliest_option():
     requests = {f"gen_args_{n}": {"arg_0": "2 + 2?", "arg_1": f" {option}"} for n, option in enumerate("104")}
     likelihoods = [["-3.5", "False"], ["-0.2", "True"], ["-1.0", "False"]]
