@@ -12,10 +12,11 @@ from typing import TypeAlias
 from filelock import FileLock
 
 from evalkit.files import append_lines, explained, jsonl_bytes, read_lines, shown_path, write_atomically
+from evalkit.graders.transcript import calls_of
 from evalkit.hashing import digest
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, is_reply
-from evalkit.types import Case, Json
+from evalkit.types import Case, Json, Reply
 from evalkit.wording import listing
 
 REVIEWS = "reviews.jsonl"
@@ -28,10 +29,7 @@ _LOCK_WAIT_S = 10
 
 def reply_fingerprint(reply: Json) -> str:
     """The same for the same words and tool calls, whichever run or attempt gave them."""
-    calls = [
-        [call.get("name"), call.get("arguments")] if isinstance(call, dict) else call
-        for call in reply.get("tool_calls") or ()
-    ]
+    calls = [[call.name, call.arguments] for call in calls_of(Reply.from_json(reply))]
     return digest([reply["text"], calls])
 
 

@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
+from evalkit.api.redrawing import redraw
+from evalkit.views.render import MIME_TYPE
 from tests.support.reviewing import Panel, judged, numbered, run_of, scripted
 
 
@@ -159,6 +161,14 @@ def test_flicker_tells_the_model_from_the_judge(provider):
     found = scripted(replies, [ek.graders.Judge(provider.model(), "It is right.")]).review().flicker()
     assert (found.changed, found.total, found.between_attempts.value) == (1, 6, pytest.approx(2 / 3))
     assert "Of 2 flaky cases, 1 differed on verdicts that the judge repeated" in repr(found)
+
+
+def test_the_checks_can_be_drawn_again_from_an_export(provider):
+    run = judged(provider, lambda at: at < 6, size=12)
+    shown = grade_blind(run, lambda at: at < 5).agreement()._repr_mimebundle_()
+    data = shown[MIME_TYPE] | {"runs": [{"export": "sent"}]}
+    again = redraw(data, {"sent": ek.load_run(run.export("sent.zip"))._stored})
+    assert again["text/html"] == shown["text/html"]
 
 
 def test_llmbar(reference):

@@ -112,9 +112,16 @@ def test_a_grade_follows_the_text_and_not_the_attempt():
     assert scripted({"a": ["no", "yep", "nope"]}).results["outcome"].tolist() == ["fail", "pass", "fail"]
 
 
-def test_replies_that_differ_only_in_their_tool_calls_are_graded_apart():
-    calls = [ek.Reply("", tool_calls=[{"name": "refund", "arguments": {"usd": usd}}]) for usd in (5, 500)]
-    run = scripted({"a": calls}, graders=())
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda calls: ek.Reply("", tool_calls=calls),
+        lambda calls: ek.Reply("Done.", messages=[{"role": "assistant", "tool_calls": calls}]),
+    ],
+    ids=["calls", "transcript"],
+)
+def test_replies_that_differ_only_in_their_tool_calls_are_graded_apart(reply):
+    run = scripted({"a": [reply([{"name": "refund", "arguments": {"usd": usd}}]) for usd in (5, 500)]}, graders=())
     run.mark("a", True, attempt=1)
     assert run.results["outcome"].tolist() == ["pass", "pending"]
 

@@ -47,7 +47,10 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     press("?", then="Back to the notebook")
     # In JupyterLab's command mode these would add, delete, cut and convert cells, and restart the kernel.
     press("?", "abmydd00", "x", then="t6 grade withdrawn")
-    assert [cell.cell_type for cell in notebook.save().cells] == ["code", "code"]
+    page.keyboard.press("Control+s")
+    wait_until(lambda: b"Review of" in notebook.path.read_bytes(), "Ctrl+S to save the notebook")
+    expect(page.locator(".jp-Cell")).to_have_count(2)
+    expect(page.locator(".jp-CodeCell")).to_have_count(2)
     assert page.evaluate("window.ran") is None
 
     (tmp_path / "runs/.locks/reviews").unlink(missing_ok=True)
@@ -60,6 +63,9 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
 
     press("/", "paket", "Enter", then="1–1 of 1 case")
     expect(notebook.output(1).locator(".ekr-saved")).to_contain_text("People graded 3 replies")
+
+    page.keyboard.press("Escape")
+    expect(notebook.cell(1)).to_be_focused()
 
     notebook.restart().run_all()
     expect(panel).to_contain_text("4 of 6 passed")

@@ -50,7 +50,7 @@ class Controls:
             "go": desk.go,
             "grade": desk.grade,
             "tag": desk.set_tag,
-            "add_tag": lambda name: desk.set_tag(name, on=True),
+            "add_tag": lambda name: desk.set_tag(name, toggle=False),
             "tag_number": desk.toggle_numbered_tag,
             "note": desk.set_note,
             "add_note": desk.add_note,

@@ -11,7 +11,6 @@ from evalkit.analysis.review.finding import Cut, Finder
 from evalkit.analysis.review.ledger import Ledger
 from evalkit.analysis.review.mixups import Mixups
 from evalkit.analysis.rows import Row
-from evalkit.errors import EvalkitError
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.opinions import Opinions, Reviewer
 from evalkit.runs.reviews import Subject
@@ -171,14 +170,14 @@ class Desk:
         if passed is not None and not self.move(1):
             self.notice += " That was the last in this list."
 
-    def set_tag(self, name: str, on: bool | None = None) -> None:
-        """Add a tag or take it off; by default, whichever changes it."""
+    def set_tag(self, name: str, *, toggle: bool = True) -> None:
+        """Add a tag. With `toggle`, one that is there already comes off."""
         if (row := self._markable()) is None:
             return
         for typed in clean_tags(name):
             tag = next((tag for tag in self.tags() if tag.casefold() == typed.casefold()), typed)
             own = self.held(row)["tags"]
-            if tag not in own if on is None else on:
+            if tag not in own or not toggle:
                 self._save(row, {"tags": list(dict.fromkeys([*own, tag]))}, f"tagged “{clip(tag, 40)}”")
             else:
                 self._save(row, {"tags": [other for other in own if other != tag]}, f"tag “{clip(tag, 40)}” removed")
@@ -219,12 +218,6 @@ class Desk:
         others = [name for name in self.columns if name != column]
         self.columns = others if column in self.columns else [*others, column]
 
-    def subject(self) -> Subject:
-        subject = None if self.index is None else self.ledger.subject(self.index)
-        if subject is None:
-            raise EvalkitError("There is no reply here to grade.")
-        return subject
-
     def _markable(self) -> Row | None:
         if self.row is None or self.row.reply is None:
             self.notice = "There is no reply here to grade." + " Run the workload again to get one." * bool(self.row)
@@ -232,7 +225,9 @@ class Desk:
         return self.row
 
     def _save(self, row: Row, changes: Json, what: str) -> None:
-        subject, held = self.subject(), self.held(row)
+        assert self.index is not None
+        subject, held = self.ledger.subject(self.index), self.held(row)
+        assert subject is not None
         before = {name: held[name] for name in (*changes, *(["settles"] if "passed" in changes else []))}
         what = f"{clip(row.case.id, 40)} {what}"
         if saved := self.ledger.save(self.by, {subject: changes}):
