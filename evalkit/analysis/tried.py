@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from evalkit.analysis.rows import grader_rows
+from evalkit.analysis.rows import Row, grader_rows
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
 from evalkit.runs.store import read_files, read_record, read_run, run_folders
@@ -73,23 +73,26 @@ def _changes(stored: StoredRun, earlier: list[Path]) -> Json:
     by_input = {case.input_text: case for case in stored.cases}
     removed: dict[str, bool] = {}
     relabelled, reworded = set(), set()
-    for folder in earlier:
-        for row in grader_rows(read_run(folder)):
-            now = _counterpart(row.case, by_id, by_input)
-            if row.cause == "not_run":
-                continue
-            if now is None:
-                removed[row.case.id] = removed.get(row.case.id, False) or not row.passed
-            elif now.expected != row.case.expected:
-                relabelled.add(now.id)
-            elif (now.input, now.choices) != (row.case.input, row.case.choices):
-                reworded.add(now.id)
+    for row in _results_seen(earlier):
+        now = _counterpart(row.case, by_id, by_input)
+        if now is None:
+            removed[row.case.id] = removed.get(row.case.id, False) or not row.passed
+        elif now.expected != row.case.expected:
+            relabelled.add(now.id)
+        elif (now.input, now.choices) != (row.case.input, row.case.choices):
+            reworded.add(now.id)
     return {
         "removed": sorted(removed),
         "removed_failing": sum(removed.values()),
         "relabelled": sorted(relabelled),
         "reworded": sorted(reworded - relabelled),
     }
+
+
+def _results_seen(folders: list[Path]) -> Iterator[Row]:
+    for folder in folders:
+        with suppress(EvalkitError):  # Another run's damage must not stop this one's export.
+            yield from (row for row in grader_rows(read_run(folder)) if row.cause != "not_run")
 
 
 def _counterpart(case: Case, by_id: dict[str, Case], by_input: dict[str, Case]) -> Case | None:

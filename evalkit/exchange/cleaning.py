@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from evalkit.models.keys import redact
+from evalkit.models.keys import lookup, protect, redact
+from evalkit.types import Json
 
 _Value = TypeVar("_Value")
 
@@ -15,6 +16,21 @@ _Value = TypeVar("_Value")
 _START = r"(?:(?<![\w.-])|(?<=\\[nrt])|(?<=\dm))"
 _END = r"(?![\w-])"
 _LONGEST_EVERYDAY_WORD = 11
+_KEY_IN_CODE = re.compile(
+    r"""(?:key|token|secret|password)["']?\]?\s*[=:,]\s*(?:["']|(?<==))((?=[\w+/=.-]*\d)[\w+/=.-]{16,})(?![\w(\[])""",
+    re.IGNORECASE,
+)
+
+
+def protect_key_of(record: Json) -> None:
+    """Its variable can have any name, and this process may never have sent it."""
+    protect(lookup((record.get("model") or {}).get("key_variable") or "") or "")
+
+
+def protect_keys_in(code: str) -> None:
+    """A key that a cell sets is known only to the kernel."""
+    for key in _KEY_IN_CODE.findall(code):
+        protect(key)
 
 
 def clean(text: str) -> str:

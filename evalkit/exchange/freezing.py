@@ -9,7 +9,7 @@ from evalkit.analysis.rows import reviewed_rows
 from evalkit.analysis.score import score_of
 from evalkit.analysis.tried import tried_beside
 from evalkit.exchange.bundle import build_fingerprint, evidence_files, export_id, run_in
-from evalkit.exchange.cleaning import clean, clean_all
+from evalkit.exchange.cleaning import clean, clean_all, protect_key_of
 from evalkit.exchange.regrading import differing, regrade, rule_based_graders
 from evalkit.exchange.scrubbing import Scrubber
 from evalkit.exchange.withholding import Withhold, Withholder, text_of
@@ -50,6 +50,7 @@ class _Freezer:
     def freeze(self, stored: StoredRun) -> StoredRun:
         earlier = stored.record.get("export") or {}
         original = _as_it_stands(stored)
+        protect_key_of(stored.record)
         withholder = Withholder(original, self._withhold, self._scrubber)
         withheld = withholder.sentences()
         frozen = withholder.run() if withheld else original
@@ -117,18 +118,17 @@ def _as_it_stands(stored: StoredRun) -> StoredRun:
 
 def _cleaned(stored: StoredRun) -> StoredRun | None:
     """None if there was nothing to clean."""
-    cases = [case.to_json() for case in stored.cases]
     lines = [list(stored.replies.values()), list(stored.grades.values()), stored.calls, stored.reviews]
-    parts: list[Any] = [stored.record, cases, *lines]
+    parts: list[Any] = [stored.record, [case.to_json() for case in stored.cases], *lines]
     cleaned = clean_all(parts)
     texts = {file.digest: text_of(file) for case in stored.cases for file in case.files.values()}
     telling = {name for name, text in texts.items() if clean(text) != text}
     if cleaned is parts and not telling:
         return None
-    record, cases, replies, grades, calls, reviews = cleaned
+    record, case_lines, replies, grades, calls, reviews = cleaned
     files = (file for case in stored.cases for file in case.files.values() if file.digest not in telling)
     contents = {file.digest: file.content for file in files if file.content is not None}
-    cases = [Case.from_json(line, case.roles, contents) for line, case in zip(cases, stored.cases, strict=True)]
+    cases = [Case.from_json(line, case.roles, contents) for line, case in zip(case_lines, stored.cases, strict=True)]
     return StoredRun(record, cases, _by_slot(replies), _by_slot(grades), calls, reviews=reviews)
 
 

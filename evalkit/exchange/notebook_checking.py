@@ -154,6 +154,8 @@ def _check_view(where: str, data: Json, fresh: Json, findings: Findings, *, stri
     figures = {key: value for key, value in fresh[MIME_TYPE].items() if key not in ("runs", "options")}
     figures = {key: value for key, value in figures.items() if strict or not isinstance(value, str)}
     found.compare_values(where, data[MIME_TYPE], figures, strict=False)
+    if fresh[MIME_TYPE].get("options", {}).get("panels"):
+        found.not_rechecked.append(f"{where} counts a judge's or people's choices between replies as they were given.")
     findings.add(found)
 
 

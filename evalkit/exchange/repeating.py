@@ -11,7 +11,6 @@ from evalkit.graders.base import Grader
 from evalkit.graders.function import Absent
 from evalkit.graders.judge import Judge
 from evalkit.graders.registry import from_record
-from evalkit.models import local
 from evalkit.models.base import Responder
 from evalkit.models.catalogue import provider_of
 from evalkit.models.model import Model, price_of
@@ -55,7 +54,7 @@ class Repeat:
         for folder in run_folders(runs_dir):
             with suppress(EvalkitError):
                 record = read_record(folder)
-                if record.get("complete") and (record.get("model") or {}).get("name") == self.model.name:
+                if record.get("complete"):
                     draws.append(record["harness"].get("draw") or 1)
         return int(max(draws)) + 1
 
@@ -75,7 +74,7 @@ class Repeat:
     def _likely_cost(self) -> float | None:
         """At today's price. The record's word for the tokens sent counts only where it exceeds our own estimate."""
         usage, price = self._stored.record.get("usage") or {}, price_of(self.model)
-        if local.source_of(self.model.name):
+        if self.model._source:
             return 0.0
         if price is None or usage.get("output_tokens") is None or not usage.get("replies"):
             return None
@@ -124,7 +123,7 @@ def _model(record: Json, stand_in: StandIn) -> Model:
     if described.get("kind") != "model" and not stand_in.model:
         source = "a column of the cases" if described.get("kind") == "recorded" else "its author's own code"
         raise _cannot(f"its replies came from {source}. Name a model to ask instead, with --model")
-    settings = dict(described["settings"]) if described.get("kind") == "model" else {}
+    settings: Json = dict(described["settings"]) if described.get("kind") == "model" else {}
     address = (record.get("endpoint") or {}).get("address") or ""
     if settings and address.startswith("http") and address != Model(**settings)._endpoint().address:
         # The address came from a variable on the author's computer.
@@ -136,7 +135,8 @@ def _model(record: Json, stand_in: StandIn) -> Model:
         )
         settings = {name: value for name, value in settings.items() if name in kept} | {"name": stand_in.model}
     given = {"api_base": stand_in.api_base, "api_key_env": stand_in.api_key_env}
-    return Model(**settings | {name: value for name, value in given.items() if value})
+    settings |= {name: value for name, value in given.items() if value}
+    return Model(**settings)
 
 
 def _graders(record: Json, stand_in: StandIn) -> list[Grader]:
@@ -192,7 +192,7 @@ def _applies(criterion: Json, cases: CaseSet) -> bool:
 def _destination(model: Responder) -> Json:
     if not isinstance(model, Model):
         raise _cannot("its judge's verdicts were recorded, so they can't be asked for again")
-    endpoint, settings, weights = model._endpoint(), model._settings(), local.source_of(model.name)
+    endpoint, settings, weights = model._endpoint(), model._settings(), model._source
     variables = [*filter(None, [endpoint.key_variable]), *settings.get("headers_env", {}).values()]
     address = endpoint.address or f"{endpoint.provider}'s own servers"
     if weights:

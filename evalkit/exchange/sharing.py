@@ -23,7 +23,7 @@ from evalkit.exchange.carrying import (
     references_in,
 )
 from evalkit.exchange.censoring import Censor
-from evalkit.exchange.cleaning import clean_all, without_host
+from evalkit.exchange.cleaning import clean_all, protect_keys_in, without_host
 from evalkit.exchange.execute import CellFailed, execute_notebook, write_notebook
 from evalkit.exchange.export import bundle_of, remember
 from evalkit.exchange.findings import visible_lines
@@ -31,6 +31,7 @@ from evalkit.exchange.freezing import freeze_all
 from evalkit.exchange.notebook_checking import Redraw, scores_in, scores_of
 from evalkit.exchange.withholding import Withhold
 from evalkit.files import now, shown_path, write_atomically
+from evalkit.models.keys import use_env_file
 from evalkit.runs.caller import STORED_ONLY, NewSpend
 from evalkit.runs.snapshots import kept_runs
 from evalkit.runs.stored import StoredRun
@@ -61,6 +62,9 @@ class Executed:
                 raise EvalkitError(f"{failure}\nNothing was shared.") from None
             self.cases: list[Case] = kept_cases(Path(folder))
             self.shown, self.last = kept_runs(Path(folder))
+        use_env_file(path.parent)
+        for cell in self.notebook["cells"]:
+            protect_keys_in(cell["source"])
 
 
 def share(executed: Executed, target: Path, withhold: Withhold, redraw: Redraw, *, hide_code: bool) -> Json:

@@ -6,7 +6,7 @@ import pytest
 import evalkit as ek
 from evalkit.cli import evidence
 from evalkit.errors import EvalkitError
-from tests.support.evidence import command, ticket_run, tickets
+from tests.support.evidence import command, edited_json, forged, ticket_run, tickets
 from tests.support.provider import Answer, Provider
 
 
@@ -81,6 +81,31 @@ def test_held_out_cases_and_peoples_grades_come_along(provider):
 def test_a_redacted_column_that_the_run_never_read_is_no_obstacle(exported):
     exported({"redact": ["ref"]}, cases=[case | {"ref": "CRM-77"} for case in tickets()[:2]])
     assert command("rerun", "evidence.zip", "-y").exit_code == 0
+
+
+def test_an_address_that_came_from_a_variable_is_used_and_shown(provider, monkeypatch):
+    address = provider.settings()["api_base"]
+    with monkeypatch.context() as author:
+        author.setenv("HOSTED_VLLM_API_BASE", address)
+        ticket_run(ek.Model("hosted_vllm/small"), cases=tickets()[:1]).export("evidence.zip")
+    assert f"Endpoint: {address}" in command("rerun", "evidence.zip").stderr
+
+
+def test_a_folder_or_header_that_a_record_names_is_shown_and_left_alone(exported, provider):
+    before = exported(cases=tickets()[:1])
+    for settings, shown in (
+        ({"name": "local/./weights"}, "weights from the folder"),
+        (provider.settings() | {"headers_env": {"X-Team": "PAYROLL_PASSWORD"}}, "the value of PAYROLL_PASSWORD"),
+    ):
+        change = edited_json(
+            lambda record, settings=settings: record.update(
+                endpoint=None, model={"kind": "model", "settings": settings}
+            )
+        )
+        Path("strange.zip").write_bytes(forged("evidence.zip", "record.json", change))
+        result = command("rerun", "strange.zip")
+        assert (result.exit_code, len(provider.calls)) == (2, before)
+        assert shown in result.stderr
 
 
 def test_what_a_record_cannot_rebuild_is_refused_by_name(provider):

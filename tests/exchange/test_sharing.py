@@ -12,6 +12,7 @@ from evalkit.api.redrawing import redraw
 from evalkit.exchange import sharing
 from evalkit.exchange.censoring import NOTICE
 from evalkit.exchange.withholding import Withhold
+from evalkit.models.keys import use_env_file
 from evalkit.views.render import MIME_TYPE
 from tests.support.evidence import NAMES, command, edited_line, forge_notebook, forged, save_notebook, text_in, tickets
 
@@ -26,11 +27,13 @@ PRIVATE = [
 ]
 CELLS = (
     "# Which bot routes tickets?",
-    """import pathlib, socket
+    """import os, pathlib, socket
+os.environ["GATEWAY_KEY"] = "gw-typed-in-a-cell-0123"
 import evalkit as ek
 cases = ek.load_cases("tickets.json")
 workload = ek.Workload("tickets", cases=cases, graders=["label"])
-print(pathlib.Path.home() / "notes", socket.gethostname(), "5 of 5 passed (100%) last year")""",
+print(pathlib.Path.home() / "notes", socket.gethostname(), "5 of 5 passed (100%) last year")
+print(os.environ["GATEWAY_KEY"], open(".env").read())""",
     'old = ek.run(workload, ek.Recorded("bot"))\nold',
     'old.mark("t0", True, by="Ana")\nprint(old.score)\nold.mark("t3", True, by="Ana")\nold.score',
     'old.review().select(where={"customer": "Zoë Quist"})',
@@ -51,13 +54,15 @@ def author(tmp_path_factory):
     folder = tmp_path_factory.mktemp("author")
     cases = [*tickets(), *(case | {"holdout": "yes"} for case in PRIVATE)]
     (folder / "tickets.json").write_text(json.dumps(cases), encoding="utf-8")
+    (folder / ".env").write_text("OTHER_API_KEY=sk-from-the-file-0123456789", encoding="utf-8")
     executed = sharing.Executed(save_notebook(folder / "study.ipynb", *CELLS), may_spend=False)
 
     def share(target, hide_code=False, **choices):
         sharing.share(executed, Path(target), Withhold(**choices), redraw, hide_code=hide_code)
         return Path(target)
 
-    return share, folder
+    yield share, folder
+    use_env_file(None)
 
 
 @pytest.fixture(scope="module")
@@ -91,13 +96,13 @@ def test_moved_alone_to_an_empty_folder_it_verifies_and_reopens(shared):
     assert "Dear Zoë" in last.review().selection["reply"][0]
 
 
-def test_the_copy_is_a_valid_notebook_with_no_widget_path_or_host(shared):
+def test_the_copy_is_a_valid_notebook_with_no_widget_key_path_or_host(shared):
     notebook = nbformat.read(shared, as_version=4)
     nbformat.validate(notebook)
     assert "widgets" not in notebook.metadata
     assert [output.data.keys() for output in notebook.cells[REVIEW].outputs] == [{"text/html", "text/plain", MIME_TYPE}]
     assert re.match(r"~.notes localhost", output_of(notebook, 1).text)
-    assert str(shared.parent) not in readable(shared)
+    assert [text for text in (str(shared.parent), "gw-typed", "sk-from") if text in readable(shared)] == []
     assert "grades changed from run" in notebook.cells[RANKING].outputs[-2].data["text/html"]
 
 
