@@ -120,11 +120,12 @@ def _range_table(overall: Json) -> Table:
 def _trade_off_charts(table: Json) -> list[Markup]:
     """Quality against cost and against time, where these tell at least two runs apart."""
     charts = []
+    labels = _chart_labels([line["label"] for line in table["lines"]])
     for measure, frontier, title, number_format in _TRADE_OFFS:
         points = [
-            {"label": _chart_label(line["label"]), "spent": line["usage"][measure], "best": line[frontier]}
+            {"label": label, "spent": line["usage"][measure], "best": line[frontier]}
             | {key: line["score"][key] for key in ("value", "low", "high")}
-            for line in table["lines"]
+            for label, line in zip(labels, table["lines"], strict=True)
             if line[frontier] is not None
         ]
         if len({point["spent"] for point in points}) > 1:
@@ -132,12 +133,14 @@ def _trade_off_charts(table: Json) -> list[Markup]:
     return charts
 
 
-def _chart_label(label: str) -> str:
+def _chart_labels(labels: Sequence[str]) -> list[str]:
     """The provider and then the model's name give way, since what follows them tells runs of one model apart."""
-    if len(label) <= _LABEL_LENGTH:
-        return label
-    name, bracket, details = label.partition(" (")
-    return clip(name.rpartition("/")[2], max(_LABEL_LENGTH - len(bracket + details), 10)) + bracket + details
+    short = []
+    for label in labels:
+        name, bracket, details = label.partition(" (")
+        short.append(clip(name.rpartition("/")[2], max(_LABEL_LENGTH - len(bracket + details), 10)) + bracket + details)
+    fit = max(map(len, labels)) <= _LABEL_LENGTH
+    return list(labels) if fit or len(set(short)) < len(labels) else short
 
 
 def _trade_off_chart(points: list[Json], title: str, number_format: str) -> Markup:

@@ -5,7 +5,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.api.ranking import Ranking
-from evalkit.views.ranking import _chart_label
+from evalkit.views.ranking import _chart_labels
 from tests.support.scripted import numbered_cases, scripted_run
 
 CASES = numbered_cases(30, language=["en"] * 25 + ["de"] * 5)
@@ -79,8 +79,9 @@ def test_runs_of_one_model_are_named_by_what_sets_them_apart():
 
 def test_long_names_stay_apart_on_a_chart():
     name = "some-provider/a-model-with-a-long-name-2026"
-    assert _chart_label(name) == "a-model-with-a-long-name-2026"
-    assert _chart_label(f"{name} (temperature 0, prompt 2)") == "a-model-w… (temperature 0, prompt 2)"
+    short = ["a-model-with-a-long-name-2026", "a-model-w… (temperature 0, prompt 2)"]
+    assert _chart_labels([name, f"{name} (temperature 0, prompt 2)"]) == short
+    assert _chart_labels([name, f"an{name}"]) == [name, f"an{name}"]
 
 
 def test_a_lower_score_never_ranks_above_a_higher_one():
