@@ -11,6 +11,7 @@ from evalkit.analysis.rows import Row
 from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run
+from evalkit.api.running import check_max_cost
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
@@ -146,8 +147,7 @@ def _write(
     writer = Model(writer) if isinstance(writer, str) else writer
     if not isinstance(writer, Responder):
         raise EvalkitError("The writer is the model that drafts the text, such as ek.Model('provider/name').")
-    if max_cost is not None and not (isinstance(max_cost, int | float) and max_cost >= 0):
-        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
+    check_max_cost(max_cost)
     done = draft._ids()
     orders = [order for order in orders if order.id not in done]
     if not orders:

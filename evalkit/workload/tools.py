@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy, deepcopy
 from functools import partial
 from inspect import signature
@@ -154,7 +155,9 @@ class Toolbox:
         """What one attempt starts from, shared with no other. Raises `UserCodeError`."""
         if self._state is None:
             return {} if any(tool._signature.takes_state for tool in self._functions.values()) else None
-        made = await call_user_function(self._state, deepcopy(case)) if callable(self._state) else self._state
+        made = self._state
+        if callable(made):
+            made = await call_user_function(made, *([deepcopy(case)] if _takes_a_case(made) else []))
         try:
             # Also a function's result, since `lambda case: shop` would hand every attempt the same shop.
             return deepcopy(made)
@@ -180,9 +183,19 @@ class Toolbox:
             hint = did_you_mean(self._column, available_columns(self._cases))
             raise EvalkitError(f"tools='{clip(self._column, 40)}' names a column that the cases don't have. {hint}")
         try:
-            signature(self._state).bind("case") if callable(self._state) else deepcopy(self._state)
+            _takes_a_case(self._state) if callable(self._state) else deepcopy(self._state)
         except Exception:
             raise EvalkitError(
                 "Each attempt needs its own state. Give data that can be copied, such as a dict, or a function of "
                 "the case that makes it anew, such as `def new_shop(case):`."
             ) from None
+
+
+def _takes_a_case(make_state: Callable[..., Any]) -> bool:
+    """False for a function or class that needs nothing. Raises `TypeError` for one that needs more than a case."""
+    parameters = signature(make_state)
+    with suppress(TypeError):
+        parameters.bind()
+        return False
+    parameters.bind("case")
+    return True

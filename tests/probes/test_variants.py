@@ -1,5 +1,7 @@
 """A variant changes what it says it does, and nothing that decides the answer."""
 
+import json
+
 import pytest
 
 import evalkit as ek
@@ -90,3 +92,14 @@ def test_a_cases_variant_depends_only_on_the_seed():
 
     assert typed(rows[:2:-1], 0).items() <= typed(rows, 0).items()
     assert typed(rows, 1) != typed(rows, 0)
+
+
+def test_reference_questions_keep_their_answers_when_shuffled(reference):
+    """Each input holds solved examples with options of their own, before the question that counts."""
+    outputs = json.loads((reference / "bbh" / "date_understanding.direct.json").read_bytes())["outputs"]
+    before = ek.load_cases([{"id": n, "input": o["input"], "expected": o["target"]} for n, o in enumerate(outputs)])
+    after = seen_by(ek.probes.shuffled_options, before)["options shuffled"]
+    for old, new in zip(before, after, strict=True):
+        assert options_of(new).texts[new.expected[1]] == options_of(old).texts[old.expected[1]]
+        assert new.input.rpartition("Options:")[0] == old.input.rpartition("Options:")[0]
+    assert sum(old.expected != new.expected for old, new in zip(before, after, strict=True)) > 180

@@ -206,3 +206,12 @@ def test_an_agents_run_can_be_regraded_exported_and_verified(provider):
     opened = ek.load_run(run.export("shop.zip"))
     assert opened._summary()["sections"]["agent"]["tool_calls"] == 2
     assert ek.verify("shop.zip").ok
+
+
+def test_state_can_be_a_class_of_your_own(provider):
+    class Shop(dict):
+        def __init__(self):
+            super().__init__(orders={"A1": {"status": "paid"}})
+
+    provider.script = GOOD
+    assert ek.run(shop(state=Shop), provider.model(), attempts=2).score.passed == 2

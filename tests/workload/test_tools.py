@@ -143,7 +143,7 @@ def test_editing_one_cases_tools_is_a_change_of_harness(provider):
         ({"tools": [WEATHER], "step_limit": 3}, "for tools that are run"),
         ({"tools": [ping], "step_limit": 0}, "1 or more"),
         ({"tools": [ping], "state": threading.Lock()}, "its own state"),
-        ({"tools": [ping], "state": lambda: {}}, "a function of the case"),
+        ({"tools": [ping], "state": lambda case, other: {}}, "a function of the case"),
         ({"tools": [ping], "graders": [{"trajectory": {"forbidden": ["pnig"]}}]}, "Did you mean 'ping'"),
     ],
 )
