@@ -1,10 +1,31 @@
 """Find out whether a language model can do your job.
 
->>> import evalkit as ek
+Start with `load_cases`, `Workload`, `Model` and `run`, or with the form that `setup` shows.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalkit import graders, probes, stats
+    from evalkit.api.cases import Cases, load_cases
+    from evalkit.api.claim import Claim
+    from evalkit.api.comparison import compare
+    from evalkit.api.form import setup
+    from evalkit.api.history import history
+    from evalkit.api.loading import load_run
+    from evalkit.api.ranking import rank
+    from evalkit.api.result import Run
+    from evalkit.api.running import run
+    from evalkit.api.verification import verify
+    from evalkit.api.workload import Workload
+    from evalkit.errors import EvalkitError
+    from evalkit.models.app import App
+    from evalkit.models.model import Model
+    from evalkit.models.recorded import Recorded
+    from evalkit.types import Case, Grade, Reply
+    from evalkit.workload.criteria import Criterion
+    from evalkit.workload.tools import Tool
 
 # Each name loads on first use, so that importing evalkit is quick.
 _HOMES = {
@@ -30,13 +51,43 @@ _HOMES = {
     "setup": "api.form",
     "verify": "api.verification",
 }
-_MODULES = ("graders", "probes", "stats")
-__all__ = [*_HOMES, *_MODULES]
+__all__ = [
+    "App",
+    "Case",
+    "Cases",
+    "Claim",
+    "Criterion",
+    "EvalkitError",
+    "Grade",
+    "Model",
+    "Recorded",
+    "Reply",
+    "Run",
+    "Tool",
+    "Workload",
+    "compare",
+    "graders",
+    "history",
+    "load_cases",
+    "load_run",
+    "probes",
+    "rank",
+    "run",
+    "setup",
+    "stats",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"evalkit.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'evalkit' has no attribute '{name}'")
-    return getattr(import_module(f"evalkit.{_HOMES[name]}"), name)
+    if name == "__version__":
+        return import_module("evalkit.version").installed_version()
+    if name not in __all__:
+        raise AttributeError(f"module 'evalkit' has no attribute '{name}'", name=name, obj=import_module(__name__))
+    return (
+        getattr(import_module(f"evalkit.{_HOMES[name]}"), name) if name in _HOMES else import_module(f"evalkit.{name}")
+    )
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,83 @@
+"""What public_surface.txt lists has to keep working in every later release. Add to it; never take away."""
+
+import inspect
+import re
+from pathlib import Path
+from pkgutil import resolve_name
+
+import click
+import pytest
+
+import evalkit as ek
+from evalkit.cli import COMMANDS, main
+from evalkit.graders.base import Grader
+from evalkit.models.base import Responder
+from evalkit.workload.file import WorkloadFile
+
+LISTED = Path(__file__).with_name("public_surface.txt")
+MODULES = ("graders", "probes", "stats")
+NAMES = {name: getattr(ek, name) for name in sorted(ek.__all__) if name not in MODULES} | {
+    f"{module}.{name}": getattr(getattr(ek, module), name) for module in MODULES for name in getattr(ek, module).__all__
+}
+RETURNED = [
+    resolve_name(f"evalkit.{name}")
+    for name in (
+        *("api.agreement:Agreement", "api.agreement:Flicker", "api.claim:ClaimForm", "api.comparison:Comparison"),
+        *("api.form:Setup", "api.ranking:Ranking", "api.review:Review", "api.score:Score"),
+        *("api.verification:Verification", "probes.draft:Draft", "probes.finding:Finding"),
+        *("stats.differences:Difference", "stats.rates:Estimate", "views.cases:CaseCheck", "views.cases:CaseDiff"),
+        "views.editor:CaseEditor",
+    )
+]
+NOT_BUILT_BY_USERS = (ek.Cases, ek.EvalkitError, ek.Run)
+# How evalkit's own layers talk to these objects. None of it is offered to users.
+INTERNAL = {
+    Responder: {*vars(Responder)},
+    Grader: {*vars(Grader), "kind"} - {"version"},
+    ek.Case: {"column", "from_json", "in_role", "input_text", "roles", "to_json"},
+    ek.Reply: {"from_json", "to_json"},
+    ek.Tool: {"definition"},
+}
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self" and not p.name.startswith("_")]
+    return str(inspect.Signature(bare))
+
+
+def members(name, kind):
+    found = set()
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("evalkit.")):
+        assigned = re.findall(r"\bself\.(\w+)(?=:| =|, self\.[\w., ]* =)|(?<=, )self\.(\w+) =", inspect.getsource(base))
+        found |= {*vars(base), *inspect.get_annotations(base), *map("".join, assigned)}
+    found -= {member for base, hidden in INTERNAL.items() if issubclass(kind, base) for member in hidden}
+    options = inspect.signature(kind).parameters if name in NAMES and kind not in NOT_BUILT_BY_USERS else ()
+    for member in sorted(member for member in found if not member.startswith("_") and member not in options):
+        value = getattr(kind, member, None)
+        yield f"{name}.{member}{signature(value) if callable(value) else ''}"
+
+
+def surface():
+    for name, value in NAMES.items():
+        yield name + (signature(value) if callable(value) and value not in NOT_BUILT_BY_USERS else "")
+        yield from members(name, value) if inspect.isclass(value) else ()
+    for kind in RETURNED:
+        yield from members(f"<{kind.__name__}>", kind)
+    for name in COMMANDS:
+        parameters = main.get_command(click.Context(main), name).params
+        yield " ".join([f"evalkit {name}", *(w if w[0] == "-" else w.upper() for p in parameters for w in p.opts)])
+    yield f"workload file: {' '.join(WorkloadFile.model_fields)}"
+
+
+def test_the_public_surface_is_the_listed_one():
+    assert list(surface()) == LISTED.read_text(encoding="utf-8").splitlines()
+
+
+@pytest.mark.parametrize("name", [name for name, value in NAMES.items() if callable(value)])
+def test_every_public_name_has_a_docstring_with_an_example(name):
+    assert ">>> " in (NAMES[name].__doc__ or "")
+
+
+if __name__ == "__main__":
+    LISTED.write_text("".join(f"{line}\n" for line in surface()), encoding="utf-8")
