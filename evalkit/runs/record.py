@@ -34,8 +34,8 @@ def setup_key(plan: Plan) -> str:
     )
 
 
-def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int) -> Json:
-    """`earlier` is the record of the run that this one resumes, or empty."""
+def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int, *, calling: bool) -> Json:
+    """`earlier` is the record of the run that this one resumes, or empty. `calling`: whether replies are missing."""
     setup = plan.setup
     same_cases = (
         [record for _, record in records_mentioning(runs_dir, setup["task_set"]["version"])] if not earlier else []
@@ -67,6 +67,8 @@ def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int) 
         "deviations": [],
         "keys": setup["keys"] | {"setup": setup_key(plan)},
     }
+    if earlier and not calling:  # Settings that no call will use are not how this run was made.
+        record["retries"] = earlier["retries"]
     if record.get("regraded_from") == plan.id:
         del record["regraded_from"]
     return dict.fromkeys(_KEY_ORDER) | record

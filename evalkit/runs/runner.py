@@ -92,7 +92,8 @@ class Runner:
             for judge in plan.judges:
                 self._caller.connect(judge, [], [])
         self.progress.status, self.progress.started = "", time.monotonic()
-        stored.record = opening_record(plan, stored.record, runs_dir, self._execution.concurrency)
+        concurrency = self._execution.concurrency
+        stored.record = opening_record(plan, stored.record, runs_dir, concurrency, calling=bool(unanswered))
         journal = Journal(plan, stored, folder)
         journal.write_all()
         return journal

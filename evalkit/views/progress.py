@@ -46,7 +46,7 @@ class ProgressLine:
             f"{progress.passed:,} passed" if self._graded else "",
             count(progress.errors, "error"),
             count(progress.retries, "retry", "retries") if progress.retries else "",
-            spend(progress),
+            spend(progress) if progress.calls else "",
             f"about {_roughly(left)} left" if (left := progress.seconds_left) else "",
         ]
         return ", ".join(filter(None, parts))

@@ -45,6 +45,12 @@ def test_one_reply_without_usage_makes_the_totals_unknown(provider):
     assert "Cost unknown" in repr(run)
 
 
+def test_retry_settings_that_no_call_used_do_not_enter_the_record(provider):
+    first = ek.run(echo_workload(), provider.model(timeout=50), concurrency=2).record["retries"]
+    again = ek.run(echo_workload(objective="Reworded."), provider.model(timeout=9)).record
+    assert (again["retries"], again["objective"]) == (first, "Reworded.")
+
+
 def test_run_by_is_the_name_the_user_chose(monkeypatch):
     monkeypatch.setenv("EVALKIT_USER", "Support analytics")
     assert ek.run(echo_workload(), ek.Recorded("half")).record["run_by"] == "Support analytics"
