@@ -16,12 +16,15 @@ _NUMBERS = ("score", *USAGE_COLUMNS)
 def frame(table: Mapping[str, Sequence[object]]) -> pd.DataFrame:
     import pandas as pd
 
-    return pd.DataFrame(
-        {
-            name: pd.Series(values, dtype="float64" if name in _NUMBERS else _dtype(values))
-            for name, values in table.items()
-        }
-    )
+    columns = {}
+    for name, values in table.items():
+        dtype = "float64" if name in _NUMBERS else _dtype(values)
+        try:
+            columns[name] = pd.Series(values, dtype=dtype)
+        except UnicodeEncodeError:  # Half a surrogate pair, which providers do send.
+            whole = [v.encode("utf-8", "replace").decode("utf-8") if isinstance(v, str) else v for v in values]
+            columns[name] = pd.Series(whole, dtype=dtype)
+    return pd.DataFrame(columns)
 
 
 def _dtype(values: Sequence[object]) -> str | None:

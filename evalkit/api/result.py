@@ -155,6 +155,7 @@ class Run:
         `.zip` is the whole evidence, `.html` the report, `.json` the record, `.md` a short summary, and `.xlsx` or
         `.csv` the results. `redact` names columns whose text is withheld, also from replies. Held-out cases' text is
         withheld unless `holdout=True`. `scores_only=True` withholds the text of every case and reply.
+        `.eee` is a folder in Every Eval Ever's format.
         """
         from evalkit.exchange.export import export_run
 

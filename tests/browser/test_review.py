@@ -71,7 +71,7 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     expect(panel).to_contain_text("4 of 6 passed")
     expect(panel.locator(".ekr-tally")).to_contain_text("3 reviewed")
     run = ek.run(ek.Workload("tickets", cases="tickets.csv", graders=["label"]), ek.Recorded("bot"))
-    kept = run.review().select().selection.query("graded_by == 'Ana'").fillna("")
+    kept = run.review().select().selection.query("graded_by == 'Ana'").fillna({"review_note": ""})
     assert kept[["case_id", "outcome", "review_tags", "review_note"]].to_numpy().tolist() == [
         ["t2", "fail", ["wrong language"], ""],
         ["t3", "pass", [], "Same team, for people"],

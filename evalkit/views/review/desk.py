@@ -1,6 +1,6 @@
 """Where a reviewer is in a run, and what each key and click does there. It needs no browser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -118,7 +118,7 @@ class Desk:
 
     def step_slice(self, step: int) -> None:
         """Go through the slices from the weakest, and past either end to none."""
-        order: list[Json] = [{}, *(line["where"] for line in self.finder.slices(self.cut)["lines"])]
+        order: list[Mapping[str, str]] = [{}, *(line["where"] for line in self.finder.slices(self.cut)["lines"])]
         at = order.index(self.filters.where) if self.filters.where in order else 0
         self.tab = "slices"
         self.pick(where=order[(at + step) % len(order)])

@@ -146,6 +146,13 @@ def test_the_panel_runs_a_blind_check_from_start_to_result():
     assert (run.score.passed, panel.press("open", ["c1", 1]).slot) == (6, ("c1", 1))
 
 
+def test_half_a_surrogate_pair_in_a_reply_breaks_no_table_and_no_view():
+    run = scripted({"a": ["b\ud83d"]})
+    review = run.review()
+    assert run.results["reply"].tolist() == review.selection["reply"].tolist() == ["b?"]
+    assert b"b?" in json.dumps([Panel(review).screen(), review._repr_mimebundle_()], ensure_ascii=False).encode()
+
+
 def test_no_text_becomes_markup():
     odd = "'\"><img src=x onerror=alert(1)></textarea><script>$4 to $6\ud83d"
     cases = [
