@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalkit.analysis.results import USAGE_COLUMNS
 
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 _NUMBERS = ("score", *USAGE_COLUMNS)
 
 
-def frame(table: Mapping[str, Sequence[object]]) -> pd.DataFrame:
+def frame(table: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     import pandas as pd
 
-    columns = {}
+    columns: dict[str, pd.Series[Any]] = {}
     for name, values in table.items():
         dtype = "float64" if name in _NUMBERS else _dtype(values)
         try:
