@@ -137,14 +137,16 @@ def _reported(cases: CaseSet, finding: Finding) -> Json:
         "advice": finding.advice,
         "where": whereabouts(cases, finding.cases),
         "case_ids": [case.id for case in finding.cases],
-        "examples": [[_excerpt(cases, case) for case in group[:4]] for group in finding.groups[:_GROUPS_SHOWN]],
+        "examples": [
+            [_excerpt(cases, case, finding.column) for case in group[:4]] for group in finding.groups[:_GROUPS_SHOWN]
+        ],
     }
 
 
-def _excerpt(cases: CaseSet, case: Case) -> Json:
+def _excerpt(cases: CaseSet, case: Case, column: str) -> Json:
     private = is_holdout(case)
     return {
         "where": whereabouts(cases, [case]),
         "input": None if private else clip(masked(case.input_text), 110),
-        "expected": None if private else clip(masked(as_text(case.expected)), 40),
+        "value": None if private else clip(masked(as_text(case.get(column))), 40),
     }

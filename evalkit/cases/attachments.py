@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from evalkit.cases.columns import ColumnRoles, header_key
@@ -16,8 +17,10 @@ from evalkit.hashing import digest_bytes
 from evalkit.types import Attachment
 
 _TEXT = (".txt", ".md")
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".tif", ".tiff", ".bmp", ".heic", *_TEXT)
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".eml", *_TEXT)
 _FILE_WORDS = frozenset(("file", "files", "attachment", "image", "photo", "picture", "scan", "pdf", "document"))
+_CELLS_TRIED = 100
 _SIGNATURES = {
     b"\x89PNG\r\n\x1a\n": "image/png",
     b"\xff\xd8\xff": "image/jpeg",
@@ -73,8 +76,8 @@ class FileFinder:
             )
         if not self.exists(name):
             raise ValueError(
-                f"there is no file '{name}' in the folder that holds the cases. Correct the name, or pass "
-                'columns={"files": []} if the column is only text'
+                f"there is no file '{name}' in the folder that holds the cases. Name one file in each cell, with any "
+                'subfolder, or pass columns={"files": []} if the column is only text'
             )
         with explained("read", path):
             check_bytes(f"'{name}'", path.stat().st_size, MAX_ATTACHMENT_BYTES, fix="Shrink or split it.")
@@ -93,23 +96,34 @@ def media_type_of(name: str, content: bytes) -> str:
     raise ValueError(f"'{name}' is not a PNG, JPEG, GIF, WebP, PDF or text file. Convert it to one of those")
 
 
-def file_columns(table: Table, roles: ColumnRoles, finder: FileFinder) -> list[str]:
-    """Those named in `columns=`, or else those whose cells are file names, going by the files or the header."""
+def file_columns(table: Table, roles: ColumnRoles, finder: FileFinder) -> tuple[list[str], list[str]]:
+    """Those named in `columns=`, or else those whose cells are file names, going by the files or the header.
+
+    Also gives a note for each column of file names that stays text.
+    """
     if roles.files is not None:
-        return roles.files
+        return roles.files, []
     taken = roles.taken() - {roles.single["input"]}
-    found = []
+    found, notes = [], []
     for header in table.headers:
         values = (row[header] for row in table.rows if row[header] is not None)
-        if header in taken or not _is_file_name(first := next(values, None)):
+        first = list(islice(values, _CELLS_TRIED))
+        if header in taken or not any(map(_is_file_name, first)):
             continue
-        cells = [first, *values]
+        cells = [*first, *values]
         names = [cell for cell in cells if _is_file_name(cell)]
         says_file = not _FILE_WORDS.isdisjoint(header_key(header).split())
-        if len(names) * 2 >= len(cells) and (says_file or any(map(finder.exists, map(str, names[:100])))):
+        if len(names) * 2 < len(cells):
+            continue
+        if says_file or any(map(finder.exists, map(str, names[:_CELLS_TRIED]))):
             found.append(header)
-    return found
+        else:
+            notes.append(
+                f"'{header}' seems to name files, but they are not in the cases' folder, so it stays text. "
+                "To send the files, put them there or add their subfolder to each name."
+            )
+    return found, notes
 
 
 def _is_file_name(value: object) -> bool:
-    return isinstance(value, str) and len(value) < 260 and value.strip().lower().endswith(_SUFFIXES)
+    return isinstance(value, str) and len(value) < 260 and value.strip().lower().endswith(_PICTURES + _DOCUMENTS)

@@ -11,7 +11,7 @@ from typing import Any
 from evalkit.cases import cells
 from evalkit.cases.attachments import FileFinder, file_columns
 from evalkit.cases.columns import ColumnRoles, Columns, assign_roles, value_at
-from evalkit.cases.conversations import LAST_REPLY, gather_messages, split_last_replies
+from evalkit.cases.conversations import LAST_REPLY, gather_messages, split_last_replies, unjoined_notes
 from evalkit.cases.formats.table import Table, is_blank, numbered
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
@@ -34,13 +34,14 @@ def build_cases(table: Table, columns: Columns, finder: FileFinder) -> Built:
     members: Sequence[Sequence[int]] = [(index,) for index in range(len(table.rows))]
     if gathered := gather_messages(table, columns):
         table, columns, members = gathered
+    unjoined = [] if gathered else unjoined_notes(table, columns)
     table, roles = _with_roles(table, columns)
     finder.contents = table.contents
-    roles.files = file_columns(table, roles, finder)
+    roles.files, unattached = file_columns(table, roles, finder)
     _refuse_blank_inputs(table, roles.single["input"])
     reader = _RowReader(table, roles, finder)
     cases = _with_ids(table, [reader.case(index) for index in range(len(table.rows))])
-    notes = [*table.notes, *reader.notes]
+    notes = [*table.notes, *unjoined, *unattached, *reader.notes]
     if "id" in roles.single:
         given = (value_at(row, roles.single["id"]) for row in table.rows)
         if blank := [number for number, value in zip(table.numbers, given, strict=True) if is_blank(value)]:
@@ -141,12 +142,11 @@ def _with_ids(table: Table, cases: list[Case]) -> list[Case]:
     """Give an id to each case that has none, and refuse one that is used twice."""
     ids = [case.id or _made_id(case) for case in cases]
     # Labels and tags come last, so that correcting one changes an id only when nothing else tells two cases apart.
-    for tell_apart in (_lasting_fields, lambda case: [case.input, case.expected, case.fields]):
+    for tell_apart in (_file_names, _lasting_fields, lambda case: [case.input, case.expected, case.fields]):
         uses = Counter(ids)
-        ids = [
-            f"{made}-{short(digest(tell_apart(case)), 4)}" if uses[made] > 1 and not case.id else made
-            for made, case in zip(ids, cases, strict=True)
-        ]
+        for index, case in enumerate(cases):
+            if uses[ids[index]] > 1 and not case.id and (difference := tell_apart(case)):
+                ids[index] += f"-{short(digest(difference), 8)}"
     seen: Counter[str] = Counter()
     for index, case in enumerate(cases):
         seen[ids[index]] += 1
@@ -165,6 +165,10 @@ def _made_id(case: Case) -> str:
     """Spacing and the way that accents are stored can change when a file is saved again, so they do not count."""
     text = unicodedata.normalize("NFC", " ".join(case.input.split())) if isinstance(case.input, str) else case.input
     return short(digest([text, case.choices]))
+
+
+def _file_names(case: Case) -> list[str]:
+    return sorted(file.name.strip().replace("\\", "/") for file in case.files.values())
 
 
 def _lasting_fields(case: Case) -> Json:

@@ -11,6 +11,7 @@ from typing import Self, overload
 
 from evalkit.cases.columns import ColumnRoles, Columns, header_score
 from evalkit.cases.formats.reading import Reader
+from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
 from evalkit.types import Case, Json, as_text, fold_header
@@ -73,6 +74,10 @@ class CaseSet(Sequence[Case]):
     @overload
     def __getitem__(self, index: slice) -> Self: ...
     def __getitem__(self, index: int | slice) -> Case | Self:
+        if isinstance(index, str):
+            raise EvalkitError(
+                "Cases are picked by position, as in cases[0]. For a column or an id, use cases.to_frame()."
+            )
         if not isinstance(index, slice):
             return self._cases[index]
         chosen = self._cases[index]

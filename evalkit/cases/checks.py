@@ -12,6 +12,7 @@ from evalkit.types import Case, as_text
 from evalkit.wording import count
 
 _TOTAL = re.compile(r"\s*(grand |sub)?(totals?|sum):?\s*", re.IGNORECASE)
+_SHEET_DAMAGE = re.compile(rf"(?i:{labels.SHEET_ERROR})|\b\d[.,]\d{{5}}E\+1[1-9]\b")
 _GARBLED = re.compile("\ufffd|â€[™œ\x9d“”˜¦]|[a-z]Ã[\xa0-\xbf]")
 
 
@@ -22,6 +23,8 @@ def all_findings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[Finding]:
         *duplicates.repeats(cases, reads),
         *labels.blank_answers(cases),
         *labels.impossible_answers(cases),
+        *labels.unread_lists(cases),
+        *labels.repeated_options(cases),
         *(finding for column in labelled for finding in labels.spellings(cases, column)),
         *duplicates.near_repeats(cases, reads),
         *labels.given_away(cases),
@@ -32,8 +35,19 @@ def all_findings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[Finding]:
 
 def run_warnings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[str]:
     """The findings that are cheap to make and that no grader reports, a sentence each."""
-    findings = (*duplicates.repeats(cases, reads), *labels.spellings(cases, "expected"), *_broken_inputs(cases))
+    findings = (
+        *duplicates.repeats(cases, reads),
+        *labels.spellings(cases, "expected"),
+        *labels.unread_lists(cases),
+        *_broken_inputs(cases),
+    )
     return [f"{finding.title} ({whereabouts(cases, finding.cases)}). {finding.advice}" for finding in findings]
+
+
+def _spoilt_by_sheet(case: Case) -> bool:
+    """An error as the expected answer is reported as impossible instead."""
+    answers = (answer for answer in labels.answers_of(case) if not answer.startswith("#"))
+    return any(_SHEET_DAMAGE.fullmatch(text.strip()) for text in (case.input_text, *answers))
 
 
 def _broken_inputs(cases: Sequence[Case]) -> Iterator[Finding]:
@@ -42,6 +56,10 @@ def _broken_inputs(cases: Sequence[Case]) -> Iterator[Finding]:
         title = f"{count(len(garbled), 'case has', 'cases have')} garbled letters, such as Ã© for é"
         advice = "The text was once read in the wrong encoding. Export it again as UTF-8."
         yield Finding("garbled", "warning", title, advice, each(garbled))
+    if damaged := [case for case in cases if _spoilt_by_sheet(case)]:
+        title = f"{count(len(damaged), 'case holds', 'cases hold')} a spreadsheet's error or a shortened number"
+        advice = "A value like #REF! or 1.23457E+15 has lost what was typed. Restore it, in a cell formatted as text."
+        yield Finding("sheet_damage", "warning", title, advice, each(damaged))
     if cases and _TOTAL.fullmatch(cases[-1].input_text):
         advice = "It would be asked and scored like any other case. Delete it."
         yield Finding("total_row", "warning", "The last row looks like a total", advice, [[cases[-1]]])

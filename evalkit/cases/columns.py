@@ -32,7 +32,7 @@ USUAL_HEADERS = {
         "answers, accepted answers, answer key, answerkey, ideal, ideal answer, reference, solution",
     ),
     "choices": ("choices", "options"),
-    "holdout": ("holdout", "hold out"),
+    "holdout": ("holdout", "hold out, held out, heldout, is holdout, is held out"),
     "tags": ("tags",),
 }
 MESSAGE_ROLES = ("conversation", "speaker", "turn")
@@ -191,12 +191,27 @@ def _recognise_nested(table: Table, roles: ColumnRoles, columns: Columns) -> Non
         if role not in columns and role not in roles.single and (path := _recognise(table, role, paths)):
             roles.single[role] = path
     if "input" not in roles.single:
-        free = [header for header in (*table.headers, *paths) if header not in roles.taken()] or ["Question"]
-        longest = max(free, key=lambda path: sum(len(str(value_at(row, path) or "")) for row in table.rows[:50]))
         raise EvalkitError(
             f"{table.name} has no input column. Its headers are {listing(table.headers, quote=True, limit=30)}. "
-            f'Head one of them \'input\', or say which it is, as in columns={{"input": "{longest}"}}.'
+            + _input_advice(table, [header for header in (*table.headers, *paths) if header not in roles.taken()])
         )
+
+
+def _input_advice(table: Table, free: Sequence[str]) -> str:
+    if len(table.headers) == 1 and header_score(None)(re.split(r"[,;|]", table.headers[0].replace('"', ""))):
+        return "Each whole row is in one cell. Split it in a spreadsheet, with Data > Text to Columns."
+    for header, value in (table.rows[0] if table.rows else {}).items():
+        if isinstance(value, list) and value and isinstance(value[0], dict) and header_score(None)(list(value[0])):
+            return (
+                f"Each has a list under '{header}'. If those are the cases, give them a row each with "
+                f'pandas.json_normalize(records, "{header}"), and load that.'
+            )
+    longest = max(
+        free or ["Question"], key=lambda path: sum(len(str(value_at(row, path) or "")) for row in table.rows[:50])
+    )
+    # Naming a case as the header would drop it.
+    headless = f" If row {table.header_row} is a case, add a row of headers above it." if table.header_row else ""
+    return f'Head one of them \'input\', or say which it is, as in columns={{"input": "{longest}"}}.{headless}'
 
 
 def _nested_paths(table: Table) -> Iterator[str]:

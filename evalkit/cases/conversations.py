@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from evalkit.cases.cells import SPEAKERS, read_input, read_speaker
 from evalkit.cases.columns import MESSAGE_ROLES, Columns, find_column, header_key, usual_role
-from evalkit.cases.formats.table import Table
+from evalkit.cases.formats.table import Table, numbered
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, as_text, fold_header
-from evalkit.wording import count
+from evalkit.wording import count, listing
 
 LAST_REPLY = "last reply"
 
@@ -22,12 +23,13 @@ _USUAL = {
     "turn": ("turn", "turn id", "turn index", "message index", "order", "seq", "timestamp", "sent at", "created at"),
     "input": ("input", "content", "message", "text", "body", "utterance"),
 }
+_HAS_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d{4}")
 
 
 def gather_messages(table: Table, columns: Columns) -> tuple[Table, Columns, list[list[int]]] | None:
     """The table of conversations, the roles left to assign, and each one's rows. None for any other table."""
     found = _message_columns(table, columns)
-    if found is None:
+    if found is None or not (any(columns.get(role) for role in MESSAGE_ROLES) or _has_two_sides(table, found)):
         return None
     threads: dict[str, list[int]] = {}
     for index, row in enumerate(table.rows):
@@ -37,7 +39,7 @@ def gather_messages(table: Table, columns: Columns) -> tuple[Table, Columns, lis
         threads.setdefault(as_text(row[found["conversation"]]).strip(), []).append(index)
     if "conversation" not in columns and len(threads) == len(table.rows):
         return None
-    members = [_in_order(table, indexes, found.get("turn")) for indexes in threads.values()]
+    members, order_notes = _in_order(table, list(threads.values()), found.get("turn"))
     others = [header for header in table.headers if header not in found.values()]
     expected = columns.get("expected")
     rows = [
@@ -52,10 +54,22 @@ def gather_messages(table: Table, columns: Columns) -> tuple[Table, Columns, lis
         headers=[found["conversation"], found["input"], *others],
         rows=rows,
         numbers=[table.numbers[min(indexes)] for indexes in members],
-        notes=[*table.notes, note],
+        notes=[*table.notes, note, *order_notes],
     )
     rest = {role: value for role, value in columns.items() if role not in MESSAGE_ROLES}
     return joined, {"id": found["conversation"], **rest, "input": found["input"]}, members
+
+
+def unjoined_notes(table: Table, columns: Columns) -> list[str]:
+    """For a table that was left as it is, though its rows look like the messages of conversations."""
+    found = _message_columns(table, columns)
+    if found is None or len({as_text(row[found["conversation"]]) for row in table.rows}) == len(table.rows):
+        return []
+    speakers = listing(dict.fromkeys(as_text(row[found["speaker"]]) for row in table.rows), quote=True, limit=4)
+    return [
+        f"Rows that share a '{found['conversation']}' are separate cases, since '{found['speaker']}' holds {speakers}. "
+        "To join them into conversations, write user or assistant there."
+    ]
 
 
 def split_last_replies(table: Table, header: str) -> Table:
@@ -89,29 +103,59 @@ def _message_columns(table: Table, columns: Columns) -> dict[str, str] | None:
         elif role not in columns and (header := next((by_key[key] for key in usual if key in by_key), None)):
             found[role] = header
     missing = [role for role in ("conversation", "speaker", "input") if found.get(role) not in table.headers]
-    if any(columns.get(role) for role in MESSAGE_ROLES):
-        if missing:
-            raise EvalkitError(
-                f"{table.name}: to join messages into conversations, also name the {missing[0]} column, as in "
-                'columns={"conversation": "Thread", "speaker": "From", "input": "Message"}.'
-            )
-        return found
-    if missing:
-        return None
+    if missing and any(columns.get(role) for role in MESSAGE_ROLES):
+        raise EvalkitError(
+            f"{table.name}: to join messages into conversations, also name the {missing[0]} column, as in "
+            'columns={"conversation": "Thread", "speaker": "From", "input": "Message"}.'
+        )
+    return None if missing else found
+
+
+def _has_two_sides(table: Table, found: dict[str, str]) -> bool:
     speakers = {SPEAKERS.get(as_text(row[found["speaker"]]).strip().casefold()) for row in table.rows}
-    return found if "user" in speakers and len(speakers - {None}) > 1 else None
+    return "user" in speakers and len(speakers - {None}) > 1
 
 
-def _in_order(table: Table, indexes: list[int], turn: str | None) -> list[int]:
-    """By turn number or time where those can be read, and otherwise as in the file."""
-    if turn is not None:
-        for read in (float, datetime.fromisoformat):
-            try:
-                keys: dict[int, Any] = {index: read(as_text(table.rows[index][turn])) for index in indexes}
-                return sorted(indexes, key=keys.__getitem__)
-            except (ValueError, TypeError):
-                continue
-    return indexes
+def _in_order(table: Table, threads: list[list[int]], turn: str | None) -> tuple[list[list[int]], list[str]]:
+    """Each thread by turn number or time, and a note of those that had to stay in the file's order."""
+    if turn is None:
+        return threads, []
+    readings = _turn_readings([as_text(row[turn]).strip() for row in table.rows])
+    ordered, unclear = [], []
+    for indexes in threads:
+        orders = {_sorted(indexes, keys) for keys in readings if all(keys[index] is not None for index in indexes)}
+        if len(orders) != 1 and len(indexes) > 1:
+            unclear.append(table.numbers[indexes[0]])
+        ordered.append(list(orders.pop()) if len(orders) == 1 else indexes)
+    note = (
+        f"'{turn}' does not settle the order of the messages that start at {numbered(table.unit, unclear)}, so they "
+        "stay in the file's order. Number them in a column headed 'turn'."
+    )
+    return ordered, [note] if unclear else []
+
+
+def _turn_readings(cells: Sequence[str]) -> list[list[Any]]:
+    """The ways to read a column as numbers or as times, with None for a cell that can't be read that way."""
+    import pandas as pd
+
+    def keys(values: Any) -> list[Any]:
+        return [None if pd.isna(value) else value for value in values]
+
+    dates = [cell if _HAS_DATE.search(cell) else "" for cell in cells]  # A time alone may cross midnight.
+    for values in (
+        pd.to_numeric(pd.Series(cells), errors="coerce"),
+        pd.to_datetime(dates, format="ISO8601", errors="coerce", utc=True),
+    ):
+        if values.notna().any():
+            return [keys(values)]
+    with warnings.catch_warnings(action="ignore"):  # pandas warns of every format that it has to work out.
+        return [keys(pd.to_datetime(dates, dayfirst=first, errors="coerce", utc=True)) for first in (True, False)]
+
+
+def _sorted(indexes: list[int], keys: Sequence[Any]) -> tuple[int, ...]:
+    """In an export that puts the newest first, messages of the same minute are backwards too."""
+    newest_first = keys[indexes[0]] > keys[indexes[-1]]
+    return tuple(sorted(reversed(indexes) if newest_first else indexes, key=keys.__getitem__))
 
 
 def _messages(table: Table, indexes: Sequence[int], found: dict[str, str]) -> list[Json]:

@@ -17,7 +17,8 @@ from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, is_blank, tidy_header
 from evalkit.cases.incoming import headed_table, match_columns, uploaded_table
 from evalkit.cases.loading import from_table
-from evalkit.cases.saving import OpenFile, changed_elsewhere, free_name, read_back, save_attachments, save_selection
+from evalkit.cases.revising import OpenFile, changed_elsewhere, free_name, read_back, save_selection
+from evalkit.cases.saving import save_attachments
 from evalkit.cases.tabulating import file_contents
 from evalkit.cases.writing import cell_text, file_table, table_bytes
 from evalkit.errors import EvalkitError

@@ -25,6 +25,8 @@ class Finding:
     advice: str
     groups: Sequence[Sequence[Case]] = ()
     """The cases concerned. Those in one group belong together, as duplicates do."""
+    column: str = "expected"
+    """The one to show beside each case's input."""
 
     @property
     def cases(self) -> list[Case]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from evalkit.cases.caseset import is_holdout
+from evalkit.cases.cells import as_list
 from evalkit.cases.duplicates import grouped, loosely
 from evalkit.cases.findings import Finding, Level, each
 from evalkit.placeholders import option_letter
@@ -16,7 +17,10 @@ from evalkit.wording import count, listing
 
 MOST_LABELS = 200
 
-_UNFINISHED = re.compile(r"tbd|tbc|todo|to do|fixme|\?+|#(ref!|value!|name\?|div/0!|num!|null!|n/a|spill!)|#{3,}")
+SHEET_ERROR = r"#(ref!|value!|name\?|div/0!|num!|null!|n/a|spill!)"
+
+_UNFINISHED = re.compile(rf"tbd|tbc|todo|to do|fixme|\?+|{SHEET_ERROR}|###+")
+_ANSWER_WORDS = re.compile(r"answer|correct|right|label|categor|class|result|output|truth", re.IGNORECASE)
 _LETTER = re.compile(r"\(?([a-z]{1,2})[).]?")
 _NUMBER = re.compile(r"\W{0,3}\d[\d.,/ ]*\W?")
 _WORD_GAPS = re.compile(r"(?<=\w)[\s_-]+(?=\w)|\.$")
@@ -45,6 +49,7 @@ def answer_column_hint(cases: Sequence[Case]) -> str:
     others = [name for name in cases[0].fields if name not in ("holdout", "tags")] if cases else []
     if not others or any(case.expected is not None for case in cases):
         return ""
+    others.sort(key=lambda name: not _ANSWER_WORDS.search(name))
     example = f'columns={{"expected": "{others[0]}"}}'
     return f"If the answers are in {listing(others, last='or', quote=True)}, say so, as in {example}."
 
@@ -71,6 +76,21 @@ def impossible_answers(cases: Sequence[Case]) -> Iterator[Finding]:
         )
 
 
+def unread_lists(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Lists as pandas saves them in a CSV file. They stay text, which may be the answer to a code question."""
+    if listed := [case for case in cases if isinstance(case.expected, str) and as_list(case.expected, python=True)]:
+        title = f"{count(len(listed), 'expected answer is', 'expected answers are')} text that looks like a list"
+        advice = 'A reply must match it, brackets and all. To accept any item, use double quotes: ["UK", "Britain"].'
+        yield Finding("unread_list", "warning", title, advice, each(listed))
+
+
+def repeated_options(cases: Sequence[Case]) -> Iterator[Finding]:
+    if twice := [case for case in cases if case.choices and len(set(map(str.strip, case.choices))) < len(case.choices)]:
+        title = f"{count(len(twice), 'case has', 'cases have')} the same option twice"
+        advice = "Only one of the two letters can pass. Replace the other option."
+        yield Finding("repeated_option", "warning", title, advice, each(twice), "choices")
+
+
 def label_counts(values: Sequence[str]) -> Counter[str]:
     """How often each label is used; nothing where the values are free text or amounts."""
     uses = Counter(values)
@@ -93,7 +113,7 @@ def spellings(cases: Sequence[Case], column: str) -> Iterator[Finding]:
     what = "Labels" if column == "expected" else f"Values of '{column}'"
     harm = "A reply with the usual spelling may fail." if column == "expected" else "One slice is read as several."
     title = f"{what} differ only in spelling" + (f": {said}" if said else "")
-    yield Finding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected))
+    yield Finding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected), column)
 
 
 def _meant_as_one(uses: Counter[str]) -> list[list[str]]:

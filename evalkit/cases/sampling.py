@@ -8,7 +8,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from evalkit.cases.caseset import CaseSet, is_holdout, stratum_of
+from evalkit.cases.duplicates import asked
 from evalkit.cases.formats.records import plain
+from evalkit.cases.loading import selection_path
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
 from evalkit.types import Case, Json, as_text
@@ -36,8 +38,6 @@ def sample(
 
 def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed: int) -> AnySet:
     """Cases that share a group go to one side together, or the open ones would give the others away."""
-    if any(map(is_holdout, cases)):
-        raise EvalkitError("Some of these cases are holdouts already. Clear their holdout column to split them again.")
     leaders: dict[str, Case] = {}
     for case in sorted(cases, key=lambda case: case.id):
         leaders.setdefault(_unit(case), case)
@@ -49,6 +49,13 @@ def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed
         )
     chosen, step = _draw(cases, list(leaders.values()), n, by=by, seed=seed, salt="holdout", equal=False)
     split = [replace(case, fields=case.fields | {"holdout": leaders[_unit(case)].id in chosen}) for case in cases]
+    if any(map(is_holdout, cases)):
+        # A cell that splits a file and saves it must be safe to run again.
+        if list(map(is_holdout, split)) == list(map(is_holdout, cases)):
+            return cases
+        raise EvalkitError("Some of these cases are holdouts already. Clear their holdout column to split them again.")
+    if earlier := cases._origin.selection.get("samples"):
+        step["after_samples"] = len(earlier)
     origin = replace(cases._origin, selection=cases._origin.selection | {"holdout": step})
     return type(cases)(split, origin, None if cases._whole is cases else cases._whole)
 
@@ -89,10 +96,12 @@ def selection_sentences(selection: Json) -> list[str]:
     if commit := selection.get("hub", {}).get("commit"):
         sentences.append(f"Hub commit {short(commit)}.")
     steps = [("Drew", step) for step in selection.get("samples", ())]
-    for verb, step in steps + ([("Held out", selection["holdout"])] if "holdout" in selection else []):
+    if split := selection.get("holdout"):
+        steps.insert(split.get("after_samples", 0), ("Held out", split))
+    for verb, step in steps:
         words = [f"{verb} {step['n']:,}" + (f" of {step['from']:,}" if step.get("from") else " cases")]
         if where := step.get("where"):
-            words.append(f"where {listing(f'{column} is {as_text(value)}' for column, value in where.items())}")
+            words.append(f"where {listing(f'{column} is {_either(value)}' for column, value in where.items())}")
         slices = listing(step.get("by", ()))
         how = {
             "rows": "by position",
@@ -102,6 +111,22 @@ def selection_sentences(selection: Json) -> list[str]:
         words.append(how.get(step["method"], "at random"))
         sentences.append(" ".join(words) + (f" (seed {step['seed']})." if "seed" in step else "."))
     return sentences
+
+
+def outgrown_notes(cases: CaseSet) -> list[str]:
+    """A saved sample's file may since have been edited, or replaced by another export."""
+    origin = cases._origin
+    steps = origin.selection.get("samples")
+    if origin.path is None or not steps or steps[-1]["n"] == len(cases):
+        return []
+    return [
+        f"The file has changed since that draw, and now holds {count(len(cases), 'case')}. If they are other cases "
+        f"altogether, delete {selection_path(origin.path).name}."
+    ]
+
+
+def _either(wanted: Any) -> str:
+    return listing((as_text(item) or "blank" for item in (wanted if isinstance(wanted, list) else [wanted])), last="or")
 
 
 def _mix_warnings(mix: Json) -> list[str]:
@@ -123,9 +148,7 @@ def _mix_warnings(mix: Json) -> list[str]:
 
 def _unit(case: Case) -> str:
     group = case.in_role("group")
-    return digest(
-        [case.input, case.choices, [file.digest for file in case.files.values()]] if group is None else as_text(group)
-    )
+    return digest(list(asked(case, ())) if group is None else as_text(group))
 
 
 def _column(cases: CaseSet, name: object) -> str:
@@ -144,12 +167,13 @@ def _matching(cases: CaseSet, pool: list[Case], where: Mapping[str, Any]) -> lis
 
     for name, wanted in where.items():
         column, accepted = _column(cases, name), texts(plain(wanted))
-        before, pool = pool, [case for case in pool if texts(case.get(column)) & accepted]
-        if not pool:
-            present = sorted({text for case in before for text in texts(case.get(column))})
-            raise EvalkitError(
-                f"No case has {as_text(plain(wanted))} in '{name}'. {did_you_mean(str(wanted), present)}"
-            )
+        present = sorted({text for case in cases for text in texts(case.get(column))})
+        # One misspelt value among several would leave its slice out unnoticed.
+        if absent := sorted(accepted.difference(present)):
+            raise EvalkitError(f"No case has {_either(absent)} in '{name}'. {did_you_mean(absent[0], present)}")
+        pool = [case for case in pool if texts(case.get(column)) & accepted]
+    if where and not pool:
+        raise EvalkitError("No case that can be drawn has all the values in where=. Leave one of them out.")
     return pool
 
 

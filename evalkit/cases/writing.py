@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from evalkit.cases.cells import tags_text
-from evalkit.cases.columns import Columns, assign_roles
+from evalkit.cases.columns import Columns, assign_roles, usual_role
 from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.records import parquet_bytes
 from evalkit.cases.formats.table import Table, tidy_header
@@ -52,7 +52,7 @@ def cell_text(header: str, value: Any) -> str:
     """A value as it would be typed into a spreadsheet."""
     if isinstance(value, list) and fold_header(header) == "tags":
         return tags_text(list(map(as_text, value)))
-    if isinstance(value, bool) and fold_header(header) == "holdout":
+    if isinstance(value, bool) and usual_role(header) == "holdout":
         return "yes" if value else "no"
     return as_text(value)
 
@@ -78,6 +78,20 @@ def file_table(cases: Sequence[Case], name: str) -> tuple[Table, Columns]:
     table = replace(table, headers=[spelt.get(header, header) for header in headers])
     table.rows = [{spelt.get(header, header): row[header] for header in headers} for row in rows]
     return table, columns_for(cases, spelt) | ({"expected": parts} if parts else {})
+
+
+def reloading_notes(table: Table, columns: Columns) -> list[str]:
+    """What `columns=` must say next time, where the headers alone would give the columns other roles."""
+    needed = {role: columns[role] for role in ("group", "grader") if role in columns}
+    wanted = assign_roles(table, columns)
+    for role in CORE_COLUMNS:
+        try:
+            found = assign_roles(table, {other: header for other, header in columns.items() if other != role})
+        except EvalkitError:
+            found = None
+        if found != wanted:
+            needed[role] = columns[role]
+    return [f"To load {table.name} as it is now, pass columns={needed!r}."] if needed else []
 
 
 def _recognised(name: str, headers: Sequence[str], spelt: dict[str, str]) -> bool:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.cases.labels import answer_column_hint
-from evalkit.cases.sampling import selection_sentences
+from evalkit.cases.sampling import outgrown_notes, selection_sentences
 from evalkit.cases.writing import cell_text
 from evalkit.hashing import short
 from evalkit.types import Json
@@ -45,6 +45,7 @@ def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Json:
         "roles": _roles(cases),
         "notes": [
             *selection_sentences(origin.selection),
+            *outgrown_notes(cases),
             *origin.notes,
             *([f"No expected answers. {hint}"] if hint else []),
         ],

@@ -249,3 +249,86 @@ def test_a_file_that_can_not_be_sent_is_refused(name, said):
 def test_an_answer_that_looks_like_a_file_name_is_never_attached():
     write("notes.txt", "private")
     assert not ek.load_cases("input,expected,origin\nWhich file?,notes.txt,report.pdf\n")[0].files
+
+
+@pytest.mark.parametrize("header", ["Holdout?", "Hold-out", "Held out", "is_holdout", "heldOut"])
+def test_a_holdout_column_is_known_by_its_usual_spellings(header):
+    cases = ek.load_cases([{"input": "a", header: "yes"}, {"input": "b", header: None}])
+    assert [case.fields for case in cases] == [{"holdout": True}, {"holdout": False}]
+
+
+def chat(times, order):
+    lines = [f"c1,{time},{role},{text}" for time, role, text in zip(times, ["user", "bot", "user"], "abc", strict=True)]
+    cases = ek.load_cases("\n".join(["conversation id,timestamp,role,message", *(lines[at] for at in order)]))
+    return "".join(message["content"] for message in cases[0].input), "stay in the file's order" in repr(cases)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0)])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2/1/2026 9:05", "2/1/2026 10:05", "2/1/2026 10:07"],
+        ["31/01/2026 23:59", "01/02/2026 00:01", "01/02/2026 00:02"],
+        ["1/31/2026 11:59 AM", "1/31/2026 12:01 PM", "1/31/2026 1:02 PM"],
+        ["2 Mar 2026 09:05", "2 Mar 2026 09:05", "2 Mar 2026 09:06"],
+        ["2026-03-02T10:00:00+02:00", "2026-03-02T09:00:00Z", "2026-03-02T09:00:00.5Z"],
+        ["9", "10", "11"],
+    ],
+)
+def test_messages_follow_their_times_however_those_are_written(times, order):
+    assert chat(times, order) == ("abc", False)
+
+
+@pytest.mark.parametrize(
+    "times", [["23:59", "0:01", "0:02"], ["1", "", "3"], ["1/2/2026 9:00", "2/1/2026 9:00", "3/1/2026 9:00"]]
+)
+def test_an_unclear_order_of_messages_is_said(times):
+    assert chat(times, (2, 1, 0)) == ("cba", True)
+
+
+def test_messages_that_were_not_joined_are_pointed_out():
+    cases = ek.load_cases("conversation id,speaker,message\nc1,Anna,Hello\nc1,Bob,Hi\n")
+    assert "separate cases, since 'speaker' holds 'Anna' and 'Bob'" in repr(cases)
+
+
+def test_one_question_on_many_scans_keeps_its_ids_when_other_columns_change():
+    rows = [{"input": "Total?", "scan": write(f"{name}.png", png()).name, "expected": name} for name in "ab"]
+    noted = [row | {"notes": "checked", "expected": "c"} for row in rows]
+    assert [case.id for case in ek.load_cases(noted)] == [case.id for case in ek.load_cases(rows)]
+
+
+def test_file_names_never_stay_text_unnoticed():
+    write("scans/a.png", png())
+    assert "'Invoice' seems to name files" in repr(ek.load_cases([{"input": "Total?", "Invoice": "a.png"}]))
+    with pytest.raises(ek.EvalkitError, match="no file 'missing'"):
+        ek.load_cases([{"input": "Total?", "Invoice": name} for name in ("missing", "scans/a.png")])
+    write("terms.docx", b"PK\x03\x04")
+    with pytest.raises(ek.EvalkitError, match="Convert it"):
+        ek.load_cases([{"input": "Notice period?", "Contract": "terms.docx"}])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.txt", "What is 2 + 2?\nCapital of Peru?\n", "If row 1 is a case, add a row of headers"),
+        ("a.csv", '"question,answer"\n"a,b"\n', "Text to Columns"),
+        ("a.json", '[{"title": "T", "qas": [{"question": "a"}]}]', r'json_normalize\(records, "qas"\)'),
+    ],
+)
+def test_a_missing_input_column_gets_advice_that_loses_nothing(name, content, said):
+    with pytest.raises(ek.EvalkitError, match=said):
+        ek.load_cases(write(name, content))
+
+
+def test_an_escaped_bar_stays_in_its_markdown_cell():
+    assert pairs(ek.load_cases("| question | answer |\n|---|---|\n| ls \\| wc | 3 |\n")) == [("ls | wc", "3")]
+
+
+def test_text_that_yaml_cuts_at_a_hash_is_pointed_out():
+    text = "- input: Zoë # a comment\n- input: 'Order #4'\n- input: Order #5 is late\n"
+    assert "what follows # in line 3," in repr(ek.load_cases(write("a.yaml", text)))
+
+
+def test_a_case_is_not_picked_by_text():
+    with pytest.raises(ek.EvalkitError, match="to_frame"):
+        ek.load_cases([{"input": "a"}])["input"]

@@ -200,3 +200,19 @@ def test_the_command_tells_yaml_cases_from_a_workload(text):
     assert check(write("cases.yaml", text)).exit_code == 0
     result = check(write("w.yaml", "cases: cases.yaml\ngraders: [number]\n"))
     assert (result.exit_code, "A run would be refused" in result.output) == (2, True)
+
+
+def test_what_pandas_and_spreadsheets_do_to_a_value_is_found():
+    rows = [("Who?", "['UK', 'Britain']"), ("Account?", "1.23457E+15"), ("#REF!", "x"), ("Avogadro?", "6.02E+23")]
+    findings = found([*rows, ("Where?", '["UK", "Britain"]'), ("Says?", "[citation needed]")])
+    assert (findings["unread_list"], findings["sheet_damage"]) == ([0], [1, 2])
+
+
+def test_an_option_given_twice_is_found():
+    rows = [{"input": "Symbol of cobalt?", "choices": choices} for choices in (["Co", "CO"], ["Co", "Co "])]
+    assert found(rows)["repeated_option"] == [1]
+
+
+def test_a_misspelt_slice_is_shown_beside_its_case():
+    rows = [{"input": word, "region": "north" if word == "river" else "North"} for word in WORDS]
+    assert 'river</td><td dir="auto">north<' in ek.load_cases(rows).check()._repr_mimebundle_()["text/html"]

@@ -5,6 +5,7 @@ import pytest
 import evalkit as ek
 from evalkit.cases.caseset import describe_cases, is_holdout
 from evalkit.cases.sampling import selection_warnings
+from tests.support.cases import write
 
 
 def export(**sizes):
@@ -95,3 +96,39 @@ def test_a_split_is_seeded_and_keeps_groups_together():
     assert not any(map(is_holdout, split.sample(18)))
     with pytest.raises(ek.EvalkitError, match="holdouts already"):
         split.hold_out(2)
+
+
+def lettered():
+    return ek.load_cases([{"input": f"Ticket {n}", "topic": ["sales", "legal", None][n % 3]} for n in range(12)])
+
+
+def test_one_misspelt_value_in_a_filter_is_refused():
+    with pytest.raises(ek.EvalkitError, match=r"No case has legl in 'topic'\. Did you mean 'legal'"):
+        lettered().sample(2, where={"topic": ["sales", "legl"]})
+    assert "where topic is sales or blank" in repr(lettered().sample(2, where={"topic": ["sales", None]}))
+
+
+def test_the_steps_of_choosing_are_told_in_order():
+    said = repr(lettered().sample(10).hold_out(2).sample(4))
+    assert said.index("Drew 10 of 12") < said.index("Held out 2 of 10") < said.index("Drew 4 of 8")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_copies_that_differ_in_case_or_spacing_are_held_out_together(seed):
+    cases = ek.load_cases([{"input": text} for n in range(6) for text in (f"Ticket {n}", f"ticket  {n} ")])
+    sides = [case.fields["holdout"] for case in cases.hold_out(0.5, seed=seed)]
+    assert sides[::2] == sides[1::2]
+
+
+def test_splitting_and_saving_can_be_run_again():
+    lettered().save("a.csv")
+    first, second = (ek.load_cases("a.csv").hold_out(3, seed=1).save() for _ in range(2))
+    assert first.version == second.version
+    with pytest.raises(ek.EvalkitError, match="holdouts already"):
+        second.hold_out(4, seed=1)
+
+
+def test_a_saved_sample_says_when_its_file_has_changed():
+    assert "has changed" not in repr(lettered().sample(3).save("a.csv"))
+    write("a.csv", "input\nAnother export\n")
+    assert "now holds 1 case. If they are other cases altogether, delete a.csv.about" in repr(ek.load_cases("a.csv"))

@@ -268,3 +268,20 @@ def test_what_can_not_be_written_leaves_the_file_as_it_was():
         cases.save("a.doc")
     assert [path.name for path in Path().iterdir()] == ["a.csv"]
     assert ek.load_cases("a.csv").version == cases.version
+
+
+def test_saving_says_which_roles_the_headers_will_not_give_back():
+    columns = {"group": "Doc", "expected": None}
+    cases = ek.load_cases([{"input": "a", "label": "x", "Doc": "d"}], columns=columns)
+    assert f"pass columns={columns!r}" in repr(cases.save("a.csv"))
+    assert ek.load_cases("a.csv", columns=columns).version == cases.version
+    for expected in ("b", {"total": "1"}, {"total": "1", "city": "Oslo"}):
+        plain = ek.load_cases([{"question": "a", "answer": expected}])
+        assert "pass columns" not in repr(plain.save("b.csv", overwrite=True))
+
+
+def test_a_workbook_with_no_cases_is_never_overwritten():
+    before = workbook("budget.xlsx", [["Budget", "2026"], ["Rent", 1]]).read_bytes()
+    with pytest.raises(ek.EvalkitError, match=r"budget\.xlsx was left alone"):
+        ek.load_cases([{"input": "a"}]).save("budget.xlsx", overwrite=True)
+    assert Path("budget.xlsx").read_bytes() == before

@@ -128,8 +128,7 @@ def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Doc
     cells, raw = _split(text, dialect, name)
     if dialect.separator == "|" and any(map(_MARKDOWN_RULE.fullmatch, raw[:ROWS_SEARCHED])):
         cells = [
-            [] if _MARKDOWN_RULE.fullmatch(line) else [cell.strip() for cell in row]
-            for row, line in zip(cells, raw, strict=True)
+            [] if _MARKDOWN_RULE.fullmatch(line) else _markdown_cells(row) for row, line in zip(cells, raw, strict=True)
         ]
     guarded = encoding == _UTF8_FOR_EXCEL and not any(_FORMULA.match(cell) for row in cells for cell in row)
     unguarded = _remove_guards(cells) if guarded and "'" in text else 0
@@ -144,6 +143,17 @@ def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Doc
     if short := [number for number in table.numbers if len(cells[number - 1]) <= last]:
         table.notes.append(f"Found fewer cells than headers in {numbered('row', short)}; the last ones count as blank.")
     return _Document(table, cells, raw, dialect, prefix, guarded)
+
+
+def _markdown_cells(row: Sequence[str]) -> list[str]:
+    """A bar after a backslash is part of its cell."""
+    cells: list[str] = []
+    for cell in row:
+        if cells and cells[-1].endswith("\\"):
+            cells[-1] = f"{cells[-1][:-1]}|{cell}"
+        else:
+            cells.append(cell)
+    return [cell.strip() for cell in cells]
 
 
 def _remove_guards(cells: list[list[str]]) -> int:

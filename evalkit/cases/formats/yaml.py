@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,19 +14,22 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from evalkit.cases.formats.documents import revise_document, table_from_document
 from evalkit.cases.formats.limits import MAX_DEPTH, MAX_YAML_BYTES, check_bytes, too_deep
-from evalkit.cases.formats.table import Change, HeaderScore, Table
+from evalkit.cases.formats.table import Change, HeaderScore, Table, numbered
 from evalkit.cases.formats.text import decode, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import Json
 
 _TAG = "tag:yaml.org,2002:"
+_HASH_IN_TEXT = re.compile(r" #[^\s#]")
 
 
 class _Values:
     """Turns nodes into plain values. `room` bounds what aliases may expand to."""
 
-    def __init__(self, name: str, room: int) -> None:
-        self.name, self.room = name, room
+    def __init__(self, name: str, text: str) -> None:
+        self.name, self.text, self.room = name, text, 200_000 + len(text)
+        self.cut_lines: set[int] = set()
+        """Where text such as `Order #5` lost its end to a comment."""
 
     def of(self, node: Any, depth: int = 0) -> Any:
         self.room -= 1 + (len(node.value) // 100 if isinstance(node, ScalarNode) else 0)
@@ -34,6 +38,8 @@ class _Values:
         if depth > MAX_DEPTH + 2:
             raise too_deep(self._place(node))
         if isinstance(node, ScalarNode):
+            if not node.style and _HASH_IN_TEXT.match(self.text, node.end_mark.index):
+                self.cut_lines.add(node.end_mark.line + 1)
             return _scalar(node)
         if isinstance(node, MappingNode):
             return self._mapping(node, depth)
@@ -89,9 +95,15 @@ def read_yaml(content: bytes, name: str, score: HeaderScore, sheet: str | None, 
             f"{name}{f', line {mark.line + 1}' if mark else ''} is not valid YAML: {problem}. "
             "Check the indentation, and put quotes round text that holds ': '."
         ) from None
-    values = _Values(name, room=200_000 + len(text))
+    values = _Values(name, text)
     documents = [document for document in map(values.of, nodes) if document is not None]
-    return table_from_document(documents[0] if len(documents) == 1 else documents, name, score, sheet)
+    table = table_from_document(documents[0] if len(documents) == 1 else documents, name, score, sheet)
+    if values.cut_lines:
+        table.notes.append(
+            f"Left out what follows # in {numbered('line', sorted(values.cut_lines))}, since YAML takes it for a "
+            "comment. To keep it, put quotes round the text."
+        )
+    return table
 
 
 def yaml_bytes(records: Sequence[Json]) -> bytes:
