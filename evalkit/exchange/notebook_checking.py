@@ -1,5 +1,6 @@
 """Rechecking a shared notebook: the runs that it carries, and what its cells display of them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -36,6 +37,8 @@ from evalkit.wording import clip, count, listing
 Redraw: TypeAlias = Callable[[Json, Mapping[str, StoredRun]], Json | None]
 """Draws a view afresh from its data and the carried runs, by export id. None for a view that it does not know."""
 
+_BRIEF = re.compile(r"(?<=\d of )([\d,]{1,12})(?= \([<>]?\d{1,3}%\))")
+"""The total in `9 of 30 (30%)`, as a view that names a run of that size may put its score."""
 _SHOWN_AS = ("text/html", "text/plain")
 
 
@@ -82,16 +85,22 @@ def check_page(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Findings]:
 def scores_in(output: Json) -> Iterator[str]:
     """Each score, and each interval after one, that an output words as evalkit does."""
     data = output.get("data", {})
+    totals = {f"{reference['score']['total']:,}" for reference in references_in(output)}
     texts = [joined(output.get("text", "")), *(joined(data.get(kind, "")) for kind in ("text/plain", "text/markdown"))]
     for text in (*texts, "\n".join(visible_lines(joined(data.get("text/html", ""))))):
-        yield from (". ".join(filter(None, match.groups())) for match in HEADLINE.finditer(text))
+        spelt_out = _BRIEF.sub(lambda match: f"{match[0]} passed" if match[1] in totals else match[0], text)
+        yield from map(_said, HEADLINE.finditer(spelt_out))
 
 
 def scores_of(runs: Iterable[StoredRun]) -> set[str]:
     """All that `scores_in` can rightly find about these runs."""
     sentences = (score_sentence(score_of(rows(stored))) for stored in runs for rows in (current_rows, grader_rows))
-    matches = filter(None, map(HEADLINE.match, sentences))
-    return {said for match in matches for said in (match[1], ". ".join(filter(None, match.groups())))}
+    scores = {_said(match) for match in map(HEADLINE.match, sentences) if match}
+    return scores | {said.partition(". ")[0] for said in scores}
+
+
+def _said(match: re.Match[str]) -> str:
+    return ". ".join(filter(None, match.groups())).replace(" attempts", "")
 
 
 def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Redraw, findings: Findings) -> None:
@@ -125,7 +134,9 @@ def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Red
         if others
         else ""
     )
-    findings.not_rechecked.append(f"The notebook's prose and code{rest}. Only their hashes and any run's score were.")
+    findings.not_rechecked.append(
+        f"The notebook's prose and code{rest}. Only their hashes, and any run's score in their text, were."
+    )
 
 
 def _check_references(where: str, output: Json, carried: Mapping[str, StoredRun], findings: Findings) -> bool:

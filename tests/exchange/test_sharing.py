@@ -167,6 +167,19 @@ def test_the_page_is_checked_against_the_notebook_beside_it(shared):
     assert ek.verify(page).differences[0].startswith("copy.html shows '8 of 10 passed")
 
 
+def test_a_view_that_cannot_be_drawn_again_must_still_show_its_runs_score(shared):
+    def probe(html):
+        def edit(notebook):
+            data = output_of(notebook, CARD).data
+            data.update({"text/html": html, "text/plain": ""})
+            data[MIME_TYPE]["view"] = "probe"
+
+        return ek.verify(forge_notebook(shared, Path("probe.ipynb"), edit))
+
+    assert probe("<p>Original, 7 of 10 (70%); German, 2 of 4 (50%).</p>").ok
+    assert "score of no run" in probe("<p>Original, 6 of 10 (60%).</p>").differences[0]
+
+
 def test_edited_prose_is_named_but_an_empty_cell_is_not(shared):
     notebook = nbformat.read(shared, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(""))
