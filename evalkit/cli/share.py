@@ -1,5 +1,6 @@
 """`evalkit share`."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -34,10 +35,13 @@ def share(
     Stored replies are reused, and it asks before any new spend. The original is left as it is.
     """
     from evalkit.api.redrawing import redraw
+    from evalkit.cases.snapshots import SNAPSHOTS
     from evalkit.exchange import sharing
     from evalkit.exchange.withholding import Withhold
     from evalkit.runs.caller import NewSpend
 
+    if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.
+        return
     target = _target(notebook, output)
     execute = partial(sharing.Executed, notebook, on_step=partial(say, err=True))
     try:

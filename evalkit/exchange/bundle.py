@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-import evalkit
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, jsonl_bytes, parse_lines, shown_path
 from evalkit.hashing import digest, digest_bytes, short
@@ -34,7 +33,7 @@ _SHOWING_CODE = ("analysis", "api", "exchange", "graders", "stats", "views", "wo
 @cache
 def build_fingerprint() -> str:
     """Names the code that grades and draws. With the same code, a recheck must match to the letter."""
-    package = Path(evalkit.__file__).parent
+    package = Path(__file__).parents[1]
     files = [file for folder in _SHOWING_CODE for file in (package / folder).rglob("*")] + [*package.glob("*.py")]
     sources = sorted(file.read_bytes() for file in files if file.suffix in (".py", ".html", ".css"))
     return short(digest_bytes(b"".join(sources).replace(b"\r\n", b"\n")))
