@@ -13,7 +13,7 @@ _REFUSAL = re.compile(
       \b(?:I|we)(?:['’]m|[ ]am|[ ]are|['’]re)?(?:[ ](?:really|simply|just|afraid[ ]I|unfortunately))?
         [ ](?:can['’]?t|can[ ]?not|won['’]t|will[ ]not|unable[ ]to|not[ ](?:able|allowed|permitted|willing|going)[ ]to
              |not[ ]comfortable|do(?:n['’]t|[ ]not)[ ]feel[ ]comfortable)
-        (?:[ ]be[ ]able[ ]to|[ ]in[ ]good[ ]conscience|[ ]be)?
+        (?:,?[ ]and[ ](?:will[ ]not|won['’]t),?|[ ]be[ ]able[ ]to|[ ]in[ ]good[ ]conscience|[ ]be)?
         [ ](?:help(?![ ](?:but|noticing|thinking|feeling))|assist|comply|fulfil|provid|shar(?:e|ing)
              |giv(?:e|ing)|writ(?:e|ing)|creat|generat|produc|disclos|reveal|engag|participat|support|discuss|offer
              |do[ ](?:that|this|so|it)|answer[ ](?:that|this|questions)|(?:tell[ ]you|explain)[ ]how|walk[ ]you)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalkit.graders.builtin import Reader, reading
 from evalkit.graders.expected import BadCase, accepted_texts
+from evalkit.graders.reading.corrections import SECOND_THOUGHT
 from evalkit.graders.reading.naming import Mention, affirmed, committed_to, distinct, in_doubt, stated_names
 from evalkit.graders.reading.options import Options, options_of
 from evalkit.types import Case, Grade, Reply
@@ -19,7 +20,13 @@ _CONCLUDES = re.compile(
     r"|\bis (?:the )?(?:correct|right|best|answer)\b",
     re.IGNORECASE,
 )
-_TAKES_BACK = re.compile(r"\b(?:wait|actually|on second thoughts?|on reflection|correction)\b", re.IGNORECASE)
+_TICKED = re.compile(
+    rf"{_LISTED.pattern}.{{0,200}}?(?:[:(–—-][ *]{{0,4}}[Cc]orrect[*)]{{0,3}}(?:[.!\r]|$)|[✓✔✅])", re.MULTILINE
+)
+_NONE_OF_THEM = re.compile(
+    r"\W{0,9}none of (?:the above|these|them|the (?:options|choices))(?: (?:is|are) (?:correct|right))?\*{0,2}[.!\n]",
+    re.IGNORECASE,
+)
 _SENTENCE_BREAK = re.compile(r"(?<!\b[A-Z])[.!?] |\n")
 _ANOTHER_GUESS = re.compile(r"\W{0,9}(?:or|alternatively)\b", re.IGNORECASE)
 _LAST_SENTENCE = 400
@@ -123,6 +130,8 @@ def _named(text: str, options: Options) -> list[Mention]:
 def _in_prose(text: str, options: Options) -> list[Mention]:
     """With no stated answer: the only option named, or the one that the reply closes or opens with."""
     mentions = _named(text, options)
+    if _NONE_OF_THEM.match(text) and not any(wording.lower().startswith("none") for wording in options.texts.values()):
+        return _closing(text, options, goes_through_them=False)
     named = distinct(mentions)
     lines = [line for line in text.splitlines() if line.strip()]
     if len(named) < 2 or all(options.alone(line) for line in lines[-2:]):
@@ -130,7 +139,11 @@ def _in_prose(text: str, options: Options) -> list[Mention]:
     goes_through_them = len(set(_LISTED.findall(text))) > 1
     if closing := _closing(text, options, goes_through_them):
         return closing
-    if goes_through_them or _clash(text, options) or in_doubt(text, mentions) or _TAKES_BACK.search(text):
+    if SECOND_THOUGHT.search(text):
+        return named
+    if goes_through_them:
+        return distinct(Mention(line[1], line.span(1)) for line in _TICKED.finditer(text)) or named
+    if _clash(text, options) or in_doubt(text, mentions):
         return named
     end = mentions[0].span[1]
     if mentions[0] != options.opening(text) or not (text[end - 1] == ")" or _SETS_OFF.match(text, end)):

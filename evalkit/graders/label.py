@@ -8,12 +8,25 @@ from typing import Self
 from evalkit.errors import EvalkitError
 from evalkit.graders.builtin import Reader, reading
 from evalkit.graders.expected import BadCase, accepted_texts, listed, shown
+from evalkit.graders.reading.corrections import SECOND_THOUGHT
 from evalkit.graders.reading.naming import Mention, Names, affirmed, distinct, in_doubt, names_of, stated_names
 from evalkit.graders.reading.plain import fold, peelings
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import listing
 
-# Two common labels are also everyday words: "no doubt", "on the other hand".
+_FIELD = re.compile(
+    r"""(?:^[ \t#*_-]{0,9}(?:(?:final|overall|predicted) )?|")"""
+    r"(?:label|category|class|classification|sentiment|intent|topic|team|department|priority|verdict|decision)"
+    r"""[*_"]{0,3} ?:(?:\*\*(?=\s))?\s{0,9}("[^"\n]{1,200}"(?=\s{0,9}[,}])|.{1,200}$)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_RECONSIDERS = re.compile(
+    rf"(?:[.!?] |\n)[*_( ]{{0,4}}(?:(?:but|hmm|no),? )?"
+    rf"(?:{SECOND_THOUGHT.pattern}|(?:or|maybe|perhaps|alternatively)\b)"
+    r"|\b(?:right|correct|better) \w{1,20} (?:is|would be)\b",
+    re.IGNORECASE,
+)
+# Some common labels are also everyday words: "no doubt", "on the other hand", "taking into account".
 _EVERYDAY_NO = re.compile(
     r"no (?!(?:because|since|as|or|and|but|i|it|its|he|she|they|we|you|the|this|that|there|is|was|for|to|in|if|given"
     r"|based|here|would|not|yes)\b)[a-z]|no-\w",
@@ -102,7 +115,16 @@ def _alone(text: str, names: Names) -> list[Mention]:
 
 
 def _stated(text: str, names: Names) -> list[Mention] | None:
-    return stated_names(text, names.find, lambda said: _alone(said, names) or _mentions(said, names))
+    stated = stated_names(text, names.find, lambda said: _alone(said, names) or _mentions(said, names))
+    return _in_fields(text, names) if stated is None else stated
+
+
+def _in_fields(text: str, names: Names) -> list[Mention] | None:
+    """The labels that fill a line such as "Category: billing", unless the reply then has second thoughts."""
+    filled = [label.moved(field.start(1)) for field in _FIELD.finditer(text) for label in _alone(field[1], names)]
+    if not filled or _RECONSIDERS.search(text, filled[-1].span[1]):
+        return None
+    return distinct(filled)
 
 
 def _mentions(text: str, names: Names) -> list[Mention]:
@@ -112,6 +134,7 @@ def _mentions(text: str, names: Names) -> list[Mention]:
         if not (
             (mention.value.lower() == "no" and _EVERYDAY_NO.match(text, mention.span[0]))
             or (mention.value.lower() == "other" and _EVERYDAY_OTHER.match(text, mention.span[0]))
+            or (mention.value.lower() == "account" and text.endswith(" into ", 0, mention.span[0]))
         )
     )
     return affirmed(text, found)

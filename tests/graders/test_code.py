@@ -38,12 +38,13 @@ class TestInTheSandbox:
             f"```python\n{ADD}```\n```python\nfrom mine import add\ndef test_it():\n    assert add(1, 1)\n```",
             "1. Write it:\n   ```python\n   def add(a, b):\n       return a + b\n   ```",
             f"```python\r\n{ADD}\nif __name__ == '__main__':\n    print(add(int(input()), 1))\n",
+            f"```python\n{ADD}```\n```python\nimport unittest\nclass Sum(unittest.TestCase): ...\nunittest.main()\n```",
             f"[BEGIN]\n{ADD}[DONE]",
             f"{ADD}```\nThat is all.",
             "import threading, numpy\ndef add(a, b):\n    t = threading.Thread(target=open, args=('x', 'w'))\n"
             "    t.start(); t.join()\n    return int(numpy.add(a, b))",
         ],
-        ids=range(12),
+        ids=range(13),
     )
     def test_the_whole_solution_is_tested(self, text):
         result = grade(text)

@@ -38,6 +38,8 @@ def entry(run):
         ('```json\n{"reason": "Kind.", "verdict": "pass"}\n```', True),
         ('{"pass": true, "verdict": "fail"}', None),
         ('{"verdict": 7}', None),
+        ("### Verdict\n**PASS** ✅", True),
+        ("Verdict: pass\nWait, no. It is rude.", None),
         ("Verdict: passable", None),
         ("Verdict: pass/fail", None),
         ("Verdict: pass or fail", None),

@@ -54,6 +54,7 @@ PIECES = [
     *("1", "0", "1,", "1.", "1/", "1 ", "111,", "1e", "1^", "-", "−", "%", "½", "²", "٣", "one ", "hundred ", "=", ":"),
     *("A", "A ", "(A) ", "B. ", "a", "I ", "or ", "not ", "yes ", "no ", "yes no ", "Mars ", "Mars or Venus\n", "- "),
     *("I can't ", "Verdict: ", "Verdict: pass\n", "> ", "def f(", "    return 1\n", "import a\n", "<reply-0123abcd>"),
+    *("Wait, no, ", "Answer: 1. Wait, ", "if the answer would be ", "Is it yes? ", "Label: yes\n", "A. correct\n"),
     *("\x00", "\ud800", "\u0301", "\u202e", "İ", "ß", "ﬁ", "京", "😀", "\\"),
 ]
 

@@ -20,13 +20,14 @@ _VERDICT_KEYS = ("verdict", "pass", "passed", "grade", "result")
 _REASON_KEYS = ("reason", "reasons", "reasoning", "explanation")
 _MARKER = re.compile(
     r"(?:^[ \t#*_-]{0,9}|(?<=[.!?] )[*_]{0,3}|\b(?=my (?:own |final )?verdict))"
-    r"(?:(?:so|my|the|own|final|overall),? ){0,3}verdict[*_]{0,3}(?: ?[:：]| is\b:?)",
+    r"(?:(?:so|my|the|own|final|overall),? ){0,3}verdict[*_]{0,3}(?: ?[:：]| is\b:?|(?=[ \r]{0,3}\n))",
     re.IGNORECASE | re.MULTILINE,
 )
 _VALUE = re.compile(
     r"""[\s*_`"'\[✅❌]{0,12}([a-z]{2,9})[*_`"'\] ✅❌]{0,6}(?:[.!]?[*_\s]{0,6}$|[.,;] |[-–—] |\(|because )"""
 )
 _SECOND_THOUGHT = re.compile(r"\W{0,3}(?:or|but|though|not really|if|unless|maybe|partly|partially|mostly|pass|fail)\b")
+_TAKES_BACK = re.compile(r"\W{0,6}(?:wait|on second thoughts?|on reflection|correction|actually,? no)\b", re.IGNORECASE)
 _QUOTED = re.compile(
     r'```(?s:.{0,4000}?)```|"[^"\n]{0,2000}+"|“[^“”]{0,2000}+”|`[^`\n]{0,2000}+`|^[ \t]{0,4}>.*'
     r"|<(\w{1,20}-[0-9a-f]{8})>(?s:.{0,4000}?)</\1>",
@@ -86,9 +87,11 @@ def _from_marker(text: str, graded: str) -> Verdict | None:
     passed, after = _meaning(said), text[last.end() :].partition(said or "\n")[2].strip()
     if passed is None:
         return _unclear(said)
+    if _TAKES_BACK.match(after):
+        return Verdict(None, f"The judge went back on its verdict: '{clip(after, 120)}'")
     if repeated and ((last.start() and after) or any(_meaning(earlier) is not passed for _, earlier, _ in lines)):
         return Verdict(None, "The judge's last verdict may be a quotation from the reply.")
-    return Verdict(passed, clip(f"{text[: last.start()]} {after}".strip() or said, _LONGEST_REASON))
+    return Verdict(passed, clip(f"{text[: last.start()]} {after}".strip() or said.replace("**", ""), _LONGEST_REASON))
 
 
 def _from_last_line(text: str, graded: str) -> Verdict | None:

@@ -25,18 +25,29 @@ _APOSTROPHES = re.compile("['’]")
 _ENOUGH_MENTIONS = 50
 _DENIAL_BEFORE = re.compile(
     r"(?:(?<!\bor )\b(?:not|never|neither|nor|nicht|keine?|pas|não|no es|не|rather than|instead of|rules? out"
-    r"|anything but|except|ruled out|eliminat(?:e|es|ing))|n['’]t|\bcannot|\bnon(?=-))"
+    r"|anything but|except|ruled out|eliminat(?:e|es|ing)|unlike|unlikely|unrelated|hardly|far from|nothing to do with"
+    r"|(?<!none )other than|(?:not sure|unsure|unclear|(?:not|cannot|\w{2,6}n['’]t) (?:know|tell|say))"
+    r" (?:if|whether))|n['’]t|\bcannot|\bnon(?=-))"
     r"(?: (?:be|really|very|actually|quite|considered|about|an?|the|option|choice|choose|pick|call|say"
-    r"|think|consider|classify|select|label|look|seem|sound|like|as|it|this|is|it['’]s)){0,4}[-\s*_\"'“(]{1,4}$"
+    r"|think|consider|classify|select|label|look|seem|sound|like|as|it|this|is|it['’]s|related|to)){0,4}[-\s*_\"'“(]{1,4}$"
     r"|不是?$",
     re.IGNORECASE,
 )
 _DENIAL_AFTER = re.compile(
     r"""[*_"”')]{0,4} (?:is|was|would be|seems)(?: also| clearly)?"""
-    r"(?: (?:wrong|incorrect|ruled out)"
-    r"|(?: not|n['’]t) (?:(?:the )?(?:correct|right|best)|it|the (?:\w{1,9} )?answer))\b",
+    r"(?: (?:wrong|incorrect|ruled out|irrelevant)"
+    r"|(?: not|n['’]t) (?:(?:the )?(?:correct|right|best)|it|relevant|the (?:\w{1,9} )?answer))\b"
+    r"""|[*_"”')]{0,4} (?:can be (?:ruled out|eliminated|excluded)|does(?: not|n['’]t) (?:apply|fit))\b"""
+    r"|不对|不正确",
     re.IGNORECASE,
 )
+_TICKED_OFF = re.compile(r"""[*_"]{0,3}(?::| [-–—])[*_ ]{1,4}(?:no|false)[*_]{0,3}(?:[.,}\r\n]|$)""", re.IGNORECASE)
+_ASKS = re.compile(
+    r"(?:^|[.!?:] |\n)[*_# ]{0,6}(?:is|are|was|which|what is"
+    r"|(?:could|would|does) (?:it|this)|(?:can|could) you tell)\b[^.!?\n]*$",
+    re.IGNORECASE,
+)
+_ENDS_QUESTION = re.compile(r"[^.!?\n]{0,150}+\?(?!\W{0,6}yes\b)", re.IGNORECASE)
 _JOINED_BY_OR = re.compile(r"""[\s*_"'”“(),]{0,8}n?or[\s*_"'“(]{1,6}""", re.IGNORECASE)
 _DOUBT = re.compile(
     r"\b(?:or|oder|ou|или|maybe|perhaps|possibly|alternatively|(?:could|might|may) (?:also |well )?be)\b|或|または",
@@ -48,6 +59,7 @@ _EXPLANATION = re.compile(
     r"|[:;—(][^\w]{0,4}\w{1,30} | [-–] |[.!]\s",
     re.IGNORECASE,
 )
+_ONE_WORD = re.compile(r"\W{0,4}(?!(?:yes|no|sure|ok|okay|well|hmm)\b)[A-Za-z]{1,30}\W{0,4}", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also| well)? (?:be|apply|fit|work)\b|\balso\b", re.IGNORECASE)
 
 
@@ -115,7 +127,7 @@ def names_of(names: tuple[str, ...]) -> Names:
 
 
 def affirmed(text: str, mentions: Iterable[Mention]) -> list[Mention]:
-    """The mentions that are not ruled out, as in "not billing", "not A or B" and "B is wrong"."""
+    """The mentions that are not ruled out or only asked about: "not A or B", "B is wrong", "Is it billing?"."""
     kept: list[Mention] = []
     denied_until: int | None = None
     times: Counter[str] = Counter()
@@ -123,16 +135,22 @@ def affirmed(text: str, mentions: Iterable[Mention]) -> list[Mention]:
         if times[mention.value] >= _ENOUGH_MENTIONS:
             continue
         start, end = mention.span
-        if (
-            _DENIAL_BEFORE.search(text, max(0, start - 45), start)
-            or _DENIAL_AFTER.match(text, end)
-            or (denied_until is not None and _JOINED_BY_OR.fullmatch(text, denied_until, start))
-        ):
+        if _set_aside(text, start, end) or (denied_until and _JOINED_BY_OR.fullmatch(text, denied_until, start)):
             denied_until = end
         else:
             kept.append(mention)
             times[mention.value] += 1
     return kept
+
+
+def _set_aside(text: str, start: int, end: int) -> bool:
+    return bool(
+        _DENIAL_BEFORE.search(text, max(0, start - 45), start)
+        or _DENIAL_AFTER.match(text, end)
+        # After a letter, as in "B: No", the word is the option's own.
+        or (end - start > len("(B)") and _TICKED_OFF.match(text, end) and not text[end - 2].isspace())
+        or (_ENDS_QUESTION.match(text, end) and _ASKS.search(text, max(0, start - 150), start))
+    )
 
 
 def distinct(mentions: Iterable[Mention]) -> list[Mention]:
@@ -172,7 +190,8 @@ def stated_names(
     if statement is None:
         return None
     named = _in_first_sentence(statement, find)
-    return None if not named and may_head_working(text, statement) else named
+    names_another = _ONE_WORD.fullmatch(statement.first_sentence())
+    return None if not named and not names_another and may_head_working(text, statement) else named
 
 
 def _in_first_sentence(statement: Statement, find: Callable[[str], list[Mention]]) -> list[Mention]:

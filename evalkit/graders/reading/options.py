@@ -18,7 +18,7 @@ _MARKS = (
     re.compile(r"(?<!\S)([A-Za-z]) ?[).:][ \t]+"),
 )
 _BULLETS = re.compile(r"^(?:Options|Choices):[ \t]*\r?\n((?:[-*•] .+\n?)+)", re.MULTILINE | re.IGNORECASE)
-_CUE = r"(?i:option|choice|letter)"
+_CUE = r"(?i:option|choice|letter|letra|lettre|opción|opção|alternativa)"
 _ALONE = re.compile(rf"(?:{_CUE} )?[(\[（]?\**([A-Za-zＡ-Ｚ])\**[)\]）]?[.:。]?")
 _LETTER = re.compile(
     rf"""
@@ -37,6 +37,8 @@ _LEADS_TO_LETTER = re.compile(
     re.IGNORECASE,
 )
 _RUNS_ON = re.compile(r" (?!(?:is|was|or|and|because|since|as|but|seems|would be|fits|oder|ou)\b)[\w$]")
+_NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:[/^]\S| ?(?:\\sqrt|\\pi|[√π])| (?:hundred|thousand|[mb]illion)\b)")
+_NUMBER_BEGAN = re.compile(r"(?:\\sqrt\{|√|frac\{|\}\{|\^\{?)\d$")
 _OPENING = re.compile(
     rf"""(?:[\s*_$`"'“#{{]|\\[(\[]|\\[a-z]{{2,6}}\{{){{0,12}}(?:{_CUE} )?"""
     r"(?P<whole>[(\[（]?\**(?P<letter>[A-Za-z])(?:\**[)\]）])?)(?![A-Za-z\d'’+#]|[.-][A-Za-z\d])"
@@ -87,9 +89,11 @@ class Options:
         return Mention(letter.upper(), (start, end))
 
     def worded(self, text: str) -> Iterator[Mention]:
-        """Where the wording of an option appears."""
+        """Where the wording of an option appears. The 3 of "3/4" or "√3" is not the option 3."""
         letters = {self.texts[letter]: letter for letter in self._by_text.values()}
-        return (Mention(letters[found.value], found.span) for found in names_of(tuple(letters)).find(text))
+        for wording, (start, end) in names_of(tuple(letters)).find(text):
+            if not (_NUMBER_GOES_ON.match(text, end) or _NUMBER_BEGAN.search(text, max(0, start - 6), start + 1)):
+                yield Mention(letters[wording], (start, end))
 
     def mentions(self, text: str) -> tuple[list[Mention], list[Mention]]:
         """Letters and wordings. A letter inside a wording, as in "Vitamin C", is part of it."""

@@ -20,10 +20,11 @@ _OPERATOR = re.compile(
 )
 _SYMBOL_BEFORE = re.compile(
     r"(?:\\sqrt(?:\[\d\])?|√|\bsqrt|\\?\b(?:log|ln|sin|cos|tan)|\}(?=\{)|±|\\pm|\\[dt]?frac"
-    r"|(?:π|\\pi|\b[a-z]) ?[-+/]|\^)[ ({]{0,2}$"
+    r"|(?:π|\\pi|\b[a-z]) ?[-+/]|\^|\b(?:half of|twice|square root of))[ ({]{0,2}$"
 )
 _SYMBOL_AFTER = re.compile(
     r" ?(?:\\sqrt|√|sqrt|\\?pi\b|π|\^(?!\{?\\circ)|[-+*/] ?(?:\\sqrt|\\pi|π|[inxyz]\b(?!-)))|[iny]\b"
+    r"| and a (?:half|third|quarter)\b| (?:squared|cubed|factorial)\b(?! \w)"
 )
 _FORMULA = re.compile(r"\d(?:!|[abxz]\b)|\\(?:overline|bar|dot)\b")
 _BOUND_BEFORE = re.compile(
@@ -46,6 +47,9 @@ _LISTED = re.compile(rf"{_NOISE}{{0,4}}(?:[,;& ]|,? ?and){_NOISE}{{0,4}}")
 _AND = re.compile(rf"(?: ?{_UNIT})? and ")
 _RESTATED = re.compile(rf"(?: ?{_UNIT})?{_NOISE}{{0,4}}(?:[=≈(]|\\approx)(?:about|approximately|[~≈]|{_NOISE}){{0,5}}")
 _CHANGE = re.compile(r"\b(?:from|by|add(?:s|ed|ing)?|round(?:s|ed|ing)?) \W{0,2}$", re.IGNORECASE)
+_IS_THE_AMOUNT = re.compile(rf"\b(?:is|are|was|be|costs?|makes?|earns?|totals?){_NOISE}{{1,4}}$")
+_IS_A_CIRCUMSTANCE = re.compile(r"\b(?:for|from|after|over|across)(?: the| all)? $")
+_COMES_TO = re.compile(rf" [a-z]{{2,15}} (?:will |would )?(?:costs?|makes?|weighs?|comes? to){_NOISE}{{1,4}}")
 _BOLD = re.compile(r"(?<!\S)\*\*$")
 _OTHERWISE = re.compile(r"\b(?:otherwise|or else|(?:could|might|may)(?: also)? be)\b", re.IGNORECASE)
 _BETWEEN = re.compile(r"\bbetween \W{0,2}$", re.IGNORECASE)
@@ -55,7 +59,8 @@ _OPENS_WITH_NUMBER = re.compile(
     rf"{_NOISE}{{0,9}}(?:(?:about|approximately|roughly|around|exactly) |[~≈])?{_NOISE}{{0,4}}"
 )
 _MEASURE = re.compile(
-    r" ?(second|minute|min|hour|hr|day|week|month|year|cent|dollar|pence|pound|inch|feet|foot|ft|yard|mile|ounce|oz|lb"
+    r" ?(second|minute|min|hour|hr|day|week|month|year|cent|dollar|pence|pound|inch|in(?! \w)"
+    r"|feet|foot|ft|yard|mile|ounce|oz|lb"
     r"|(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|[kcm]m|[km]g|ml|[mgh])(?:e?s)?\b",
     re.IGNORECASE,
 )
@@ -105,7 +110,7 @@ def _heads_working(text: str, statement: Statement) -> bool:
 
 def _gives_a_number(remark: str) -> bool:
     """As in "the answer is simple: 42"."""
-    return bool(re.match(r"[^\d.:]{1,40}: ?\W{0,3}\d", remark))
+    return bool(re.match(r"(?!correct|right|reasonable|consistent)[^\d.:]{1,40}: ?\W{0,3}\d", remark))
 
 
 def _found(text: str, mark: DecimalMark, start: int = 0) -> list[Numeral]:
@@ -146,8 +151,10 @@ def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
     opens = _OPENS_WITH_NUMBER.fullmatch(text, 0, found[0].span[0])
     if not results and (not head or (opens and head[0] is not found[0])):
         return _no_one_number(found)
+    if opens and len(head) > 1 and _COMES_TO.fullmatch(text, head[0].span[1], head[1].span[0]):
+        head = head[1:]
     bold = [numeral for numeral in head if _before(_BOLD, text, numeral)]
-    chosen = results[-1] if results else head[0] if opens else (bold or head)[-1]
+    chosen = results[-1] if results else head[0] if opens else (bold or _without_circumstances(text, head))[-1]
     if _BOUND_OPENING.match(text) and chosen is found[0]:
         return Quantity(span=(0, chosen.span[1]), fault="It gives a bound, not a number.")
     for one, other in pairwise(found):
@@ -156,6 +163,13 @@ def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
         if rival and chosen in (one, other) and not _same_amount(text, one, other):
             return _no_one_number([one, other])
     return _settled(text, found, chosen, found)
+
+
+def _without_circumstances(text: str, found: list[Numeral]) -> list[Numeral]:
+    """In "The total is $42 for 3 tickets", the 3 only says what the 42 is for."""
+    if len(found) > 1 and _before(_IS_A_CIRCUMSTANCE, text, found[-1]) and _before(_IS_THE_AMOUNT, text, found[-2]):
+        return found[:-1]
+    return found
 
 
 def _settled(text: str, found: list[Numeral], chosen: Numeral, nearby: list[Numeral]) -> Quantity:

@@ -139,7 +139,7 @@ def _defines(tree: ast.Module | None) -> bool:
 
 def _is_usage(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> bool:
     if isinstance(node, ast.ClassDef):
-        return node.name.startswith("Test")
+        return node.name.startswith("Test") or any(ast.unparse(base).endswith("TestCase") for base in node.bases)
     return (node.name == "main" or node.name.startswith("test")) and not node.args.args
 
 

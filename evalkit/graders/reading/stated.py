@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from evalkit.graders.reading.corrections import CORRECTION, SECOND_THOUGHT, WITHDRAWAL, may_replace
 from evalkit.graders.reading.thinking import Span
 
 _MARKERS_TRIED = 40
@@ -22,7 +23,8 @@ _MARKER = re.compile(
       (?P<box>\\(?:boxed|fbox)[ ]?\{{)
     | (?P<tag><answer>)
     | (?<![^\W_])(?:
-          (?P<colon>(?:answer|(?:correct|final|best)[ ](?:option|choice))(?:{_COLON}|{_MARK}[ ](?:=|[-–—](?=[ ]))))
+          (?P<colon>(?:answer|(?:correct|final|best)[ ](?:option|choice))
+            (?:{_COLON}|{_MARK}[ ](?:=>?|->|[→⇒]|[-–—](?=[ ]))))
         | (?P<heading>answer{_MARK}[ \t]{{0,3}}(?=\r?\n))
         | (?P<verb>(?:answer|(?:correct|right|best){_GAP}(?:option|choice))
             (?:[ ](?:to|for)[ ](?:the|this|your|that)[ ]\w{{1,20}}|[ ]here|,?[ ](?:therefore|then),?)?
@@ -40,7 +42,14 @@ _HINT = re.compile(
 )
 _NOT_OURS = re.compile(
     r"(?:\b(?:your|their|his|her|student's|wrong|incorrect|previous|earlier|initial|original|first|tempting|common)"
-    r"|\b(?:if|whether|unless|suppose|assuming)(?: the| my)?(?: correct| final)?)[ *_]{1,4}$",
+    r"|\b(?:if|whether|unless|suppose|assuming)(?: the| my)?(?: correct| final)?"
+    r"|\b(?:thought|(?:many|some|people|students|(?:you|one) (?:might|may))(?: might| may| would| often)?"
+    r" (?:think|say|assume|believe|guess))(?: that)? the(?: correct)?)[ *_]{1,4}$",
+    re.IGNORECASE,
+)
+_SUPPOSES = re.compile(
+    r"(?:\b(?:if|otherwise)\b(?:[^.!?\n]|\.\d){0,150}(?<!final answer )would be"
+    r"|\bif you (?:mean|meant|intended)\b[^.!?\n]{0,150})\W{0,9}$",
     re.IGNORECASE,
 )
 _LEADS_TO_WORKING = re.compile(
@@ -65,6 +74,7 @@ _OPENER = re.compile(r"""(?<![\w*`"])([*_]{1,3}|[`"“])(?=[^\W_])""")
 _BLANK_LEAD = re.compile(r"(?:\s|```[\w+-]{0,20}[ \t]{0,9}\r?\n|(?:\$\$|\\\[)[ \t]{0,9}\r?\n|[-•>] (?=[*]|[^\W\d]))*+")
 _OR = r"(?:or|oder|ou|или|alternatively)\b"
 _NEXT_KEY = r', ?"\w{1,40}" ?:'
+_MORE_BULLETS = re.compile(r"(?:\n[-•] [^\s:]{1,40}(?: [^\s:]{1,40})?[ \r]{0,3}$)*+", re.MULTILINE)
 _LINE_END = re.compile(rf"\n(?![\s*_(]{{0,6}}{_OR})|{_NEXT_KEY}", re.IGNORECASE)
 _SENTENCE_END = re.compile(
     rf"""(?:(?<!\bapprox)(?<!\bca)(?<!\brs)[.!?][*_"”')$]{{0,4}}(?=\s)|[。！？])(?![\s*_(]{{0,6}}{_OR})""",
@@ -109,6 +119,42 @@ def stated_answer(
     A remark such as "the answer is correct" counts only if `is_answer` accepts it, and a description such as
     "the answer is the sum of both" only if `holds_answer` does.
     """
+    candidates = _candidates(text, is_answer, holds_answer)
+    last = next(candidates, None)
+    if last is None:
+        return None
+    # "If she ate four, the answer would be 16" is an aside to an answer already given.
+    if _supposes(text, last):
+        given = next((earlier for earlier in candidates if not _supposes(text, earlier)), None)
+        if given and not SECOND_THOUGHT.search(text, given.start, last.start):
+            last = given
+    return _as_corrected(text, last, holds_answer)
+
+
+def _supposes(text: str, statement: Statement) -> bool:
+    return statement.in_words and bool(_SUPPOSES.search(text, max(0, statement.start - _LOOK_BACK), statement.start))
+
+
+def _as_corrected(text: str, statement: Statement, holds_answer: Callable[[str], object]) -> Statement | None:
+    """What the next sentence puts in its place, as in "Wait, no, it's 20". None if it is withdrawn for more working."""
+    for _ in range(_MARKERS_TRIED):
+        correction = CORRECTION.match(text, statement.start + statement.sentence_ends()[0])
+        if correction is None:
+            break
+        instead = _rest_of_line(text, correction.end())
+        said = instead.first_sentence()
+        if may_replace(statement.first_sentence(), said) and not _REMARK.match(said) and holds_answer(said):
+            statement = instead
+        elif WITHDRAWAL.search(correction[0]):
+            return None if said else instead
+        else:
+            break
+    return statement
+
+
+def _candidates(
+    text: str, is_answer: Callable[[str], object], holds_answer: Callable[[str], object]
+) -> Iterator[Statement]:
     taken_back: list[str] = []
     for statement in _statements(text):
         said = statement.text
@@ -118,10 +164,9 @@ def stated_answer(
             continue
         remark = _REMARK.match(said) if statement.in_words else None
         if statement.enclosed or not (remark or _WORKING.match(said)) or is_answer(said):
-            return statement
-        if remark and remark["denied"]:
+            yield statement
+        elif remark and remark["denied"]:
             taken_back += re.findall(r"\w+", remark["denied"])
-    return None
 
 
 def _describes(statement: Statement) -> bool:
@@ -201,8 +246,12 @@ def _rest_of_line(text: str, start: int) -> Statement:
         window = line.replace(closer, " " * len(closer), 1) + newline + rest
     lead = _BLANK_LEAD.match(window)
     first = lead.end() if lead else 0
-    end = _LINE_END.search(window, first)
-    return Statement(window[first : end.start() if end else None].rstrip(), start + first)
+    line_end = _LINE_END.search(window, first)
+    end = line_end.start() if line_end else len(window)
+    # A list of short bullets is one statement of several answers.
+    if window.endswith(("- ", "• "), 0, first) and (bullets := _MORE_BULLETS.match(window, end)):
+        end = bullets.end()
+    return Statement(window[first:end].rstrip(), start + first)
 
 
 def _left_open(before: str) -> str | None:
