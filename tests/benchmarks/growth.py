@@ -18,7 +18,11 @@ def cases(size):
     return ek.load_cases(
         [
             case
-            | {"topic": f"topic {n % 7}", "a": case["input"] if n % 3 else "no", "b": case["input"] if n % 4 else "no"}
+            | {
+                "topic": f"topic {n % 7}",
+                "old": case["input"] if n % 3 else "no",
+                "new": case["input"] if n % 4 else "no",
+            }
             for n, case in enumerate(numbered_cases(size))
         ]
     )
@@ -33,10 +37,10 @@ def actions(size, stored_runs):
     workload = echo_workload(cases(size))
     others = echo_workload(cases(20))
     for _ in range(stored_runs):
-        ek.run(others, ek.Recorded("a"), draw=next(DRAWS))
-    a, b = (ek.run(workload, ek.Recorded(column)) for column in "ab")
+        ek.run(others, ek.Recorded("old"), draw=next(DRAWS))
+    a, b = (ek.run(workload, ek.Recorded(column)) for column in ("old", "new"))
     return {
-        "running": lambda: ek.run(workload, ek.Recorded("a"), draw=next(DRAWS)),
+        "running": lambda: ek.run(workload, ek.Recorded("old"), draw=next(DRAWS)),
         "reopening": lambda: shown(ek.load_run(a.path)),
         "reviewing": lambda: shown(ek.load_run(a.path).review()),
         "comparing": lambda: shown(ek.compare(a, b)),

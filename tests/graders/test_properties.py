@@ -6,6 +6,7 @@ import pytest
 
 import evalkit as ek
 from tests.support.awkward_replies import PIECES, READERS
+from tests.support.fuzzing import examples
 
 # pytest undoes the filter that keeps Python's remarks on a reply's code from the user.
 pytestmark = pytest.mark.filterwarnings("ignore:::<evalkit-source>")
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:::<evalkit-source>")
 @pytest.mark.parametrize("name", READERS)
 def test_no_reply_crashes_a_grader_and_spans_lie_inside_it(name):
     chance = random.Random(4)
-    for _ in range(1_500):
+    for _ in range(examples(1_500)):
         text = "".join(chance.choices(PIECES, k=chance.randint(0, 12)))
         if chance.random() < 0.2:
             text = json.dumps({"a": text, "b": text, "c": [text, 2]})

@@ -1,10 +1,10 @@
-import os
 import random
 
 import pytest
 
 import evalkit as ek
 from evalkit.workload.prompts import build_request
+from tests.support.fuzzing import examples
 
 
 def messages(case, **settings):
@@ -60,7 +60,12 @@ def test_a_conversation_is_sent_whole_with_the_prompt_around_its_last_question()
 
 
 @pytest.mark.parametrize(
-    ("prompt", "warning"), [("Hello", "no placeholder"), ("{{ input }} {{ expected }}", "shows the expected answer")]
+    ("prompt", "warning"),
+    [
+        ("Hello", "no placeholder"),
+        ("{{ input }} {{ expected }}", "shows the expected answer"),
+        ("{{ id }}", "does not show the input"),
+    ],
 )
 def test_a_prompt_that_cannot_be_meant_is_flagged_on_the_card(prompt, warning):
     workload = ek.Workload("w", cases=[{"input": "a", "expected": "b"}], prompt=prompt, graders="exact")
@@ -72,7 +77,7 @@ def test_any_template_is_filled_once_or_refused_plainly():
     pieces = ["{", "}", "{{", "}}", " ", "input", "{{ input }}", "note", '"', "\n", "\\", "é", "%", "#"]
     cases, value = ek.load_cases([{"input": "«{{ note }}»", "note": "leak"}]), "«{{ note }}»"
     filled = 0
-    for _ in range(int(os.environ.get("EVALKIT_FUZZ_EXAMPLES", 2000))):
+    for _ in range(examples(2000)):
         prompt = "".join(chance.choices(pieces, k=chance.randint(1, 9)))
         try:
             workload = ek.Workload("w", cases=cases, prompt=prompt)
@@ -82,3 +87,20 @@ def test_any_template_is_filled_once_or_refused_plainly():
         assert sent.count("«") == sent.count(value) >= prompt.count("{{ input }}")
         filled += value in sent
     assert filled > 100
+
+
+@pytest.mark.parametrize(
+    ("case", "prompt", "warned"),
+    [
+        ({"input": [{"role": "user", "content": "Hi"}]}, "{{ topic }}", True),
+        ({"Question": "Hi"}, "{{ topic }} {{ question }}", False),
+    ],
+)
+def test_the_input_counts_as_shown_under_its_own_header_but_not_for_being_a_conversation(case, prompt, warned):
+    workload = ek.Workload("w", cases=[case | {"topic": "tax"}], prompt=prompt)
+    assert ("does not show the input" in workload._html()) == warned
+
+
+def test_examples_that_lack_a_column_of_the_prompt_say_how_to_give_it():
+    with pytest.raises(ek.EvalkitError, match="as dicts with the cases' columns"):
+        ek.Workload("w", cases=[{"input": "a", "topic": "t"}], prompt="{{ topic }} {{ input }}", examples=[("b", "c")])

@@ -6,7 +6,6 @@ EVALKIT_FUZZ_EXAMPLES sets how many altered copies of each log are tried.
 import copy
 import gzip
 import json
-import os
 import random
 from pathlib import Path
 
@@ -28,8 +27,9 @@ from tests.support.foreign import (
     swe_bench_report,
     zstandard_zip,
 )
+from tests.support.fuzzing import examples
 
-EXAMPLES = int(os.environ.get("EVALKIT_FUZZ_EXAMPLES", "40"))
+EXAMPLES = examples(40)
 DEEP = json.loads("[" * 300 + "]" * 300)
 ODD = [None, True, 0, -1, 0.5, 7, 10**400, 1e308, float("nan"), "", "x", "\ud800", "{{", "http://[", [], {}, DEEP]
 ODD += [[None], [[1, 2]], {"id": {}}, [{"role": 1}], "0001-01-01T00:00:00+14:00", "attachment://x", "../../x"]
