@@ -61,6 +61,8 @@ def duration(seconds: float | None) -> str:
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= 2 * size:
             return count(round(seconds / size), unit)
+    if 0 < seconds < 0.005:
+        return "<0.01 s"
     return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 

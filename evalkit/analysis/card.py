@@ -29,6 +29,7 @@ SECTIONS: dict[str, Section] = {
     "exports": exports_section,
 }
 """Parts that only some runs have. Each is shown by `templates/sections/<name>.html`, in this order.
+The `exports` section has no template: its lines go in the footer.
 
 A section's `notes` join the card's, and its `lines` are what the terminal shows of it.
 """

@@ -157,7 +157,7 @@ def _notices(records: Sequence[Json], labels: Sequence[str], shared: Sequence[Sh
     if any(marked):
         rates = [[row.grader_outcome for row in rows_of(shared, side)] for side in (0, 1)]
         gap = rates[1].count("pass") / len(rates[1]) - rates[0].count("pass") / len(rates[0])
-        who = f"{marked[0]:,} replies of {a} and {marked[1]:,} of {b}"
+        who = f"{count(marked[0], 'reply', 'replies')} of {a} and {marked[1]:,} of {b}"
         if not all(marked):
             who = f"one side only: {count(max(marked), 'reply', 'replies')} of {a if marked[0] else b}"
         alone = (

@@ -27,7 +27,7 @@ const LAYOUT = `
     <div class="ek-bar"><button class="ek-button ek-primary" data-do="paste">Add these rows</button></div>
   </div>
   <div data-part="message" role="alert" hidden></div>
-  <div class="ek-grid">
+  <div class="ek-sheet">
     <table><thead></thead><tbody></tbody></table>
     <p class="ek-nothing" data-part="nothing"></p>
   </div>
