@@ -1,5 +1,6 @@
 """What a case accepts of a tool call or a state, and how a value differs from that."""
 
+import math
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from evalkit.wording import listing
 
 CALL_EXAMPLE = '{"name": "find_order", "arguments": {"order_id": "A17"}}'
 _RULE_KEYS = {"one_of", "any", "optional"}
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Matcher:
     """Compare text as typed, rather than ignoring case and spacing."""
     extras: bool = False
     """Allow keys that the pattern does not mention."""
+    converts: bool = False
+    """Take "5" for 5 and "true" for true, as a tool that is run does."""
 
     def faults(self, pattern: Any, value: Any, path: str = "") -> Iterator[str]:
         """Each way in which a value is not what a pattern accepts."""
@@ -55,6 +59,11 @@ class Matcher:
     def _same(self, wanted: Any, value: Any) -> bool:
         if isinstance(wanted, str) and isinstance(value, str) and not self.strict:
             return _folded(wanted) == _folded(value)
+        if self.converts and isinstance(value, str) and isinstance(wanted, int | float):
+            value = parsed_json(value.casefold())
+        if isinstance(value, float) and not value.is_integer() and type(wanted) in (int, float):
+            # A tool that takes 33.3 from 100.1 leaves 66.79999999999998.
+            return math.isclose(wanted, value, rel_tol=_ROUNDING, abs_tol=0 if wanted else _ROUNDING)
         return bool(wanted == value) and isinstance(wanted, bool) == isinstance(value, bool)
 
 

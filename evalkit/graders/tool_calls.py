@@ -49,7 +49,7 @@ class ToolCalls(BuiltIn):
             fits = [[own] if own in places else [] for own, places in enumerate(fits)]
         taken = _best_pairing(fits)
         spare = [call for place, call in enumerate(made) if place not in taken]
-        faults = [_fault(want, spare, matcher) for own, want in enumerate(wanted) if own not in taken.values()]
+        faults = [_fault(want, made, spare, matcher) for own, want in enumerate(wanted) if own not in taken.values()]
         if spare:
             faults.append(f"Did not expect {listing(spare, limit=3)}." if wanted else "Expected no call.")
         return Grade(
@@ -67,8 +67,8 @@ class ToolCalls(BuiltIn):
             return []
         return [wanted_call(item) for item in (expected if isinstance(expected, list) else [expected])]
 
-    def _tools_named(self, case: Case) -> list[str]:
-        return [call.name for call in self._wanted(case)]
+    def _calls_named(self, case: Case) -> list[WantedCall]:
+        return self._wanted(case)
 
 
 def _without_calls(wanted: Sequence[WantedCall], reply: Reply) -> Grade:
@@ -98,11 +98,12 @@ def _best_pairing(fits: Sequence[Sequence[int]]) -> dict[int, int]:
     return taken
 
 
-def _fault(want: WantedCall, spare: list[Call], matcher: Matcher) -> str:
+def _fault(want: WantedCall, made: Sequence[Call], spare: list[Call], matcher: Matcher) -> str:
     """What is wrong with the nearest of the spare calls, which is then no longer spare."""
     near = [call for call in spare if want.names(call)]
     if not near:
-        return f"Did not call {want}."
+        again = any(not want.faults(call, matcher) for call in made)
+        return f"Did not call {want}{' again' if again else ''}."
     nearest = min(near, key=lambda call: len(want.faults(call, matcher)))
     spare.remove(nearest)
     faults = want.faults(nearest, matcher)

@@ -15,7 +15,7 @@ from evalkit.placeholders import PLACEHOLDER, available_columns
 from evalkit.types import Case, Grade, Json, Reply
 from evalkit.wording import did_you_mean
 
-_SOME_ARGUMENTS = Matcher(extras=True)
+_SOME_ARGUMENTS = Matcher(extras=True, converts=True)
 _SOME_KEYS_AS_TYPED = Matcher(strict=True, extras=True)
 _ABSENT = object()
 
@@ -71,8 +71,8 @@ class Trajectory(BuiltIn):
         rules = (self.required, self.forbidden, self.order)
         return [[wanted_call(item) for entry in rule or () for item in _entries(entry, case)] for rule in rules]
 
-    def _tools_named(self, case: Case) -> list[str]:
-        return [call.name for rule in self._wanted(case) for call in rule]
+    def _calls_named(self, case: Case) -> list[WantedCall]:
+        return [call for rule in self._wanted(case) for call in rule]
 
 
 @dataclass(repr=False, kw_only=True)

@@ -3,8 +3,10 @@
 import inspect
 import re
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
-from typing import Any
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
@@ -22,7 +24,9 @@ _SECTION = re.compile(r"^(?:(?:Args|Arguments|Parameters|Returns|Raises|Examples
 class Signature:
     def __init__(self, function: Callable[..., Any], name: str) -> None:
         parameters = _parameters(function, name)
-        self.takes_state = parameters.pop(STATE, None) is not None
+        self.takes_state = STATE in parameters and not _is_text(parameters[STATE].annotation)
+        if self.takes_state:
+            del parameters[STATE]
         manual = inspect.getdoc(function.func if isinstance(function, partial) else function) or ""
         self.description, *_ = (part.strip() for part in _SECTION.split(manual))
         self._names = list(parameters)
@@ -60,6 +64,13 @@ def _parameters(function: Callable[..., Any], name: str) -> dict[str, inspect.Pa
     # What a partial has bound may be a client or a key, and is not the model's to see or change.
     bound = function.keywords if isinstance(function, partial) else {}
     return {key: p for key, p in parameters.items() if p.kind != p.VAR_KEYWORD and key not in bound}
+
+
+def _is_text(hint: Any) -> bool:
+    """A `state` that is text, such as Ohio or "closed", is the model's to give: a tool could not change it."""
+    if get_origin(hint) in (Union, UnionType, Annotated):
+        return any(map(_is_text, get_args(hint)))
+    return get_origin(hint) is Literal or (isinstance(hint, type) and issubclass(hint, str | Enum))
 
 
 def _field(parameter: inspect.Parameter, manual: str) -> tuple[Any, FieldInfo]:

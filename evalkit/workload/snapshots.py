@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, time
+from decimal import Decimal
 from enum import Enum
 from typing import Any
 
@@ -21,7 +22,7 @@ def snapshot(value: Any, _within: tuple[int, ...] = ()) -> Any:
         return snapshot(value.value, _within)
     if value is None or isinstance(value, str | int):
         return value
-    if isinstance(value, float):
+    if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, date | time):
         return value.isoformat()

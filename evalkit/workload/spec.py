@@ -8,6 +8,7 @@ from typing import Any
 from evalkit.cases.caseset import CaseSet
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
+from evalkit.graders.call_patterns import WantedCall
 from evalkit.graders.expected import BadCase
 from evalkit.graders.registry import as_grader
 from evalkit.graders.tool_calls import ToolCalls
@@ -78,28 +79,42 @@ class WorkloadSpec:
         check_placeholders(self.system or "", self.cases, where="The system prompt", source=source)
         _check_examples(self.prompt, self.examples)
         check_criteria(self.criteria, self.cases._whole)
-        _check_tool_names(self.graders, self.cases, self._toolbox.names())
+        _check_wanted_calls(self.graders, self.cases, self._toolbox)
 
 
-def _check_tool_names(graders: Sequence[Grader], cases: Sequence[Case], offered: set[str]) -> None:
-    """A misspelt name would make a required call fail every time, and a forbidden one never."""
+def _check_wanted_calls(graders: Sequence[Grader], cases: Sequence[Case], toolbox: Toolbox) -> None:
+    """A misspelt tool or argument would make a required call fail every time, and a forbidden one never."""
+    offered = toolbox.names()
     for grader in graders if offered else ():
         if not isinstance(grader, ToolCalls | Trajectory):
             continue
         for case in cases:
             with suppress(BadCase):  # The run reports these, all at once.
-                for name in grader._tools_named(case):
-                    if wire_name(name) not in offered:
+                for call in grader._calls_named(case):
+                    if fault := _why_impossible(call, offered, toolbox):
                         raise EvalkitError(
-                            f"The {grader.name} grader looks for a call of '{name}' in case {case.id}, but no such "
-                            f"tool is offered. {did_you_mean(name, sorted(offered))}"
+                            f"The {grader.name} grader looks for a call of '{call.name}' in case {case.id}, but {fault}"
                         )
+
+
+def _why_impossible(call: WantedCall, offered: set[str], toolbox: Toolbox) -> str | None:
+    if wire_name(call.name) not in offered:
+        return f"no such tool is offered. {did_you_mean(call.name, sorted(offered))}"
+    known = toolbox.arguments_of(wire_name(call.name))
+    if known is not None and (unknown := [name for name in call.arguments or () if name not in known]):
+        return f"that tool has no argument '{unknown[0]}'. {did_you_mean(unknown[0], known) if known else ''}".strip()
+    return None
 
 
 def _check_examples(prompt: str, examples: Sequence[Case]) -> None:
     if not examples:
         return
-    check_placeholders(prompt, examples, where="The prompt", source="the examples")
+    try:
+        check_placeholders(prompt, examples, where="The prompt", source="the examples")
+    except EvalkitError as error:
+        raise EvalkitError(
+            f"{error} Each example is shown through the prompt too, so give them as dicts with the cases' columns."
+        ) from None
     unanswered = [number for number, example in enumerate(examples, start=1) if example.expected in (None, "", [])]
     if unanswered:
         raise EvalkitError(
@@ -121,6 +136,8 @@ def prompt_warnings(workload: WorkloadSpec) -> list[str]:
     warnings = []
     if not columns and not any(case.files for case in workload.cases):
         warnings.append(f"The prompt has no placeholder, so every case is asked the same. Add {DEFAULT_PROMPT} to it.")
+    elif "input" not in columns and any("input" not in case.files for case in workload.cases):
+        warnings.append(f"The prompt does not show the input. Add {DEFAULT_PROMPT} to it.")
     if "expected" in columns:
         warnings.append("The prompt shows the expected answer to the model, so the score says little.")
     if "choices" not in columns and any(case.choices for case in workload.cases):

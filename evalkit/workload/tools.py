@@ -33,7 +33,8 @@ class ToolError(Exception):
 class Tool:
     """A plain or async function that the model may call. Its signature and docstring are what the model is told.
 
-    A parameter called `state` is hidden from the model, and gets the attempt's own copy of the workload's `state`.
+    A parameter called `state` is hidden from the model, and gets the attempt's own copy of the workload's `state`,
+    unless its hint says that it is text, as in an address.
     An exception, or no result within `timeout` seconds (60 unless given), goes back to the model as an error.
 
     Example:
@@ -140,6 +141,13 @@ class Toolbox:
         """Every tool that some case is offered."""
         return {name for definitions in self._every_list() for name in names_of(definitions)}
 
+    def arguments_of(self, name: str) -> list[str] | None:
+        """None where any may be given. Also for a column of definitions, as public sets' answers stray from theirs."""
+        if self._column is not None:
+            return None
+        schema = self._shared[names_of(self._shared).index(name)]["function"]["parameters"]
+        return None if schema.get("additionalProperties", not schema["properties"]) else list(schema["properties"])
+
     def describe(self) -> Json:
         """The toolbox's part of the record's `harness`. `tools_hash` covers what `tools` does not spell out."""
         if self._column is not None:
@@ -153,8 +161,6 @@ class Toolbox:
 
     async def fresh_state(self, case: Case) -> Any:
         """What one attempt starts from, shared with no other. Raises `UserCodeError`."""
-        if self._state is None:
-            return {} if any(tool._signature.takes_state for tool in self._functions.values()) else None
         made = self._state
         if callable(made):
             made = await call_user_function(made, *([deepcopy(case)] if _takes_a_case(made) else []))
@@ -177,6 +183,11 @@ class Toolbox:
     def _check(self, *, agent_options: bool) -> None:
         if agent_options and not self.executes:
             raise EvalkitError("state= and step_limit= are for tools that are run, as in tools=[ek.Tool(function)].")
+        if self._state is None and (needy := [n for n, tool in self._functions.items() if tool._signature.takes_state]):
+            raise EvalkitError(
+                f"The tool '{needy[0]}' takes `state`, but the workload has none. Say what each attempt starts from, "
+                "as in state={'orders': []}. If the model should fill it in, as in an address, write `state: str`."
+            )
         if type(self.step_limit) is not int or self.step_limit < 1:
             raise EvalkitError(f"step_limit must be a whole number, 1 or more, not {self.step_limit!r}.")
         if self._column is not None and self._cases and not any(case.column(self._column) for case in self._cases):

@@ -55,6 +55,7 @@ def test_passes(expected, made):
         (call("f", n="-1.5"), [call("f", n="15")], 'n is "15"'),
         (call("f", n=[1, 2]), [call("f", n=[2, 1])], "n[0] is 2; expected 1"),
         ("none", [call("weather")], "Expected no call."),
+        (["weather", "weather"], [call("weather")], "Did not call weather again."),
     ],
 )
 def test_fails_and_says_why(expected, made, reason):

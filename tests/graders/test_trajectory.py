@@ -68,3 +68,10 @@ def test_rules_that_could_never_fail_are_refused():
             ek.graders.Trajectory(**rules)
     assert "Did you mean 'never'" in ek.graders.Trajectory(forbidden="{{ nevr }}").problems([CASE])[0]
     assert "no expected state" in ek.graders.FinalState().problems([ek.Case("1", "?", "{}")])[0]
+
+
+@pytest.mark.parametrize(("wanted", "sent", "passed"), [(100, "100", False), (True, "True", False), (100, "10", True)])
+def test_a_forbidden_call_is_seen_when_its_value_is_sent_as_text(wanted, sent, passed):
+    grader = ek.graders.Trajectory(forbidden=[{"name": "refund", "arguments": {"amount": wanted}}])
+    reply = ek.Reply("Done.", tool_calls=[{"name": "refund", "arguments": {"amount": sent}}])
+    assert grader(reply, CASE).passed == passed

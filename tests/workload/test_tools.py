@@ -141,10 +141,10 @@ def test_editing_one_cases_tools_is_a_change_of_harness(provider):
         ({"tools": [{"name": "a", "parameters": {"properties": {"n": {"type": "integr"}}}}]}, "mean 'integer'"),
         ({"tools": [lambda city: 1]}, "A lambda has no name"),
         ({"tools": [WEATHER], "step_limit": 3}, "for tools that are run"),
-        ({"tools": [ping], "step_limit": 0}, "1 or more"),
+        ({"tools": [ping], "state": {}, "step_limit": 0}, "1 or more"),
         ({"tools": [ping], "state": threading.Lock()}, "its own state"),
         ({"tools": [ping], "state": lambda case, other: {}}, "a function of the case"),
-        ({"tools": [ping], "graders": [{"trajectory": {"forbidden": ["pnig"]}}]}, "Did you mean 'ping'"),
+        ({"tools": [ping], "state": {}, "graders": [{"trajectory": {"forbidden": ["pnig"]}}]}, "Did you mean 'ping'"),
     ],
 )
 def test_a_fault_in_the_tools_is_found_before_any_run(options, advice):
@@ -180,9 +180,49 @@ def test_any_state_becomes_the_same_json_each_time():
         "shop": Shop(),
     }
     assert snapshot(state) == {
-        "7": {"day": "2026-01-02", "total": "1.10"},
+        "7": {"day": "2026-01-02", "total": 1.1},
         "tags": ["a", "b"],
         "colour": "red",
         "table": [{"n": 1.5}, {"n": None}],
         "shop": {"me": "…", "lock": "<object object>"},
     }
+
+
+@pytest.mark.parametrize("hint", [str, str | None, Literal["OH", "TX"], Annotated[str, Field(max_length=2)]])
+def test_a_state_that_is_text_is_the_models_to_give(provider, hint):
+    def sales_tax(state: hint):
+        return f"6% in {state}"
+
+    call = Answer(tool_calls=[{"name": "sales_tax", "arguments": {"state": "OH"}}])
+    provider.script = lambda asked: asked.tool_results[0] if asked.tool_results else call
+    run = ek.run(ek.Workload("tax", cases=CASES, tools=[sales_tax]), provider.model())
+    assert run.results.reply.tolist() == ["6% in OH"]
+
+
+def test_a_tool_that_takes_state_is_refused_without_one():
+    with pytest.raises(ek.EvalkitError, match="'ping' takes `state`, but the workload has none"):
+        ek.Workload("w", cases=CASES, tools=[ping])
+
+
+def test_a_misspelt_argument_in_a_rule_is_refused_unless_the_tool_takes_any():
+    rule = ek.graders.Trajectory(forbidden=[{"name": "weather", "arguments": {"cty": "Bern"}}])
+    with pytest.raises(ek.EvalkitError, match=r"no argument 'cty'. Did you mean 'city'"):
+        ek.Workload("w", cases=CASES, tools=[WEATHER], graders=[rule])
+    for schema in (SCHEMA | {"additionalProperties": True}, {"type": "object"}):
+        assert ek.Workload("w", cases=CASES, tools=[WEATHER | {"parameters": schema}], graders=[rule]).graders
+
+
+@pytest.mark.parametrize(
+    ("balance", "expected", "passed"),
+    [
+        (Decimal("12.50"), 12.5, True),
+        (Decimal("12.50"), "12.50", True),
+        (100.1 - 33.3, 66.8, True),
+        (0.1 + 0.2 - 0.3, 0, True),
+        (1_000_000.01, 1_000_000.02, False),
+        (1.6e-19, 3.2e-19, False),
+    ],
+)
+def test_money_in_the_state_is_compared_by_value(balance, expected, passed):
+    reply = ek.Reply("Done.", state=snapshot({"balance": balance}))
+    assert ek.graders.FinalState()(reply, ek.Case("1", "Pay.", {"balance": expected})).passed == passed
