@@ -9,19 +9,18 @@ from pathlib import Path
 from evalkit.analysis.leaderboard import Contest
 from evalkit.analysis.preference import Ballot, open_pairs, shown_reply
 from evalkit.analysis.values import model_name
+from evalkit.api.errands import ask_with_progress
 from evalkit.errors import EvalkitError
 from evalkit.graders.judging.pairwise import DEFAULT_RUBRIC, PROMPT, Choice, pairwise_request, read_choice
 from evalkit.hashing import digest
 from evalkit.models.base import Responder
 from evalkit.placeholders import check_placeholders, fill
-from evalkit.runs.errands import ask_all
 from evalkit.runs.opinions import shown_name
 from evalkit.runs.stored import case_fingerprint, is_reply
 from evalkit.runs.usage import totals
 from evalkit.runs.votes import save_vote, standing_votes
-from evalkit.types import Case, Json, Reply, Request
-from evalkit.views.progress import ProgressLine
-from evalkit.wording import count, listing
+from evalkit.types import Case, Json, Reply
+from evalkit.wording import listing
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,10 @@ def judge_panels(
         for found, text in zip(ballots, rubrics, strict=True)
         for _, question in found
     }
-    answers = dict(zip(distinct, _ask(judge, list(distinct.values()), runs_dir, max_cost), strict=True))
+    verdicts = ask_with_progress(
+        judge, list(distinct.values()), noun="verdict", role="pairwise", runs_dir=runs_dir, max_cost=max_cost
+    )
+    answers = dict(zip(distinct, verdicts, strict=True))
     panels = []
     for position, (contest, text, found) in enumerate(zip(contests, rubrics, ballots, strict=True)):
         lines = {key: answers[key] for _, question in found if is_reply(answers[key := _key(question.hashes)])}
@@ -102,21 +104,6 @@ def judge_panels(
 def _default_rubric(contest: Contest) -> str:
     objective = contest.sides[-1].stored.record.get("objective")
     return f"{DEFAULT_RUBRIC} The aim of the work: {objective}" if objective else DEFAULT_RUBRIC
-
-
-def _ask(
-    judge: Responder, questions: Sequence[tuple[Case, Request]], runs_dir: Path, max_cost: float | None
-) -> list[Json]:
-    line = ProgressLine(f"Pairs judged by {judge.name}", graded=False)
-    try:
-        answers = ask_all(judge, questions, runs_dir=runs_dir, role="pairwise", watch=line, max_cost=max_cost)
-    except (EvalkitError, KeyboardInterrupt):
-        line.finish("Stopped. The verdicts so far are stored, and will not be paid for again.")
-        raise
-    errors = [answer["error"]["message"] for answer in answers if not is_reply(answer)]
-    failed = f" {count(len(errors), 'call')} failed, and will be tried again next time: {errors[0]}" if errors else ""
-    line.finish(f"{count(len(answers) - len(errors), 'answer')} from {judge.name}, stored for reuse.{failed}")
-    return answers
 
 
 def people_panels(contests: Sequence[Contest], runs_dir: Path) -> list[Json]:

@@ -10,6 +10,7 @@ from typing import Any
 from evalkit.analysis.rows import Row
 from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
+from evalkit.api.errands import ask_with_progress
 from evalkit.api.result import Run
 from evalkit.api.running import check_max_cost
 from evalkit.cases.caseset import is_holdout
@@ -23,12 +24,11 @@ from evalkit.models.model import Model
 from evalkit.probes.bench import seeded
 from evalkit.probes.draft import HARDER, WRITTEN_BY, Draft, row_id
 from evalkit.probes.questions import question_of
-from evalkit.runs.errands import ask_all
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import is_reply
 from evalkit.types import Case, Json, Request, as_text
-from evalkit.views.progress import ProgressLine
-from evalkit.wording import clip, count
+from evalkit.wording import clip
+from evalkit.workload.spec import WorkloadSpec, as_list
 
 _KEEP = "Keep its meaning and every name and number. Do not answer it. Reply with only the new text."
 _PARAPHRASE = f"Rewrite this text in different words, in the same language. {_KEEP}"
@@ -44,6 +44,14 @@ Its reply: {reply}
 Write one new case (number {number} in a series) that tests the same weakness and is harder. It must have one clearly \
 right answer. Reply with only a JSON object that has the same keys as the case above."""
 _DIGITS = re.compile(r"\d")
+_REWRITE = r"(?:paraphras|rephras|reword|rewrit|translat|different words|other words)\w*"
+_PREAMBLE = re.compile(
+    r"\A\W*(?:(?:sure|certainly|okay|ok)\W+)?"
+    rf"(?:here(?:['’]s| is) [^\n:]{{0,60}}{_REWRITE}[^\n:]{{0,60}}|{_REWRITE}(?: text| version| question)?)\**:\**\s+",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
+_SHORTEST_TELLING_ANSWER = 3
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ def _rewrite_all(
 ) -> Draft:
     orders = [
         _Order(row_id(case, kind), replace(case, input=question), f"{instruction}\n\n{question}")
-        for case in load_cases(cases)
+        for case in (cases.cases if isinstance(cases, WorkloadSpec) else load_cases(cases))
         if not is_holdout(case) and (question := question_of(case)).strip()
     ]
     if not orders:
@@ -152,7 +160,8 @@ def _write(
     orders = [order for order in orders if order.id not in done]
     if not orders:
         return draft
-    replies = _ask(writer, orders, runs_dir, max_cost)
+    questions = [(order.source, Request([{"role": "user", "content": order.prompt}])) for order in orders]
+    replies = ask_with_progress(writer, questions, noun="draft", role="draft", runs_dir=runs_dir, max_cost=max_cost)
     lines = []
     for order, reply in zip(orders, replies, strict=True):
         if is_reply(reply):
@@ -162,20 +171,6 @@ def _write(
         raise EvalkitError(f"Every call to {writer.name} failed. {replies[0]['error']['message']}")
     draft._add(lines)
     return draft
-
-
-def _ask(writer: Responder, orders: Sequence[_Order], runs_dir: Path, max_cost: float | None) -> list[Json]:
-    questions = [(order.source, Request([{"role": "user", "content": order.prompt}])) for order in orders]
-    line = ProgressLine(f"Drafts by {writer.name}", graded=False)
-    try:
-        replies = ask_all(writer, questions, runs_dir=runs_dir, role="draft", watch=line, max_cost=max_cost)
-    except (EvalkitError, KeyboardInterrupt):
-        line.finish("Stopped. The drafts so far are stored, and will not be paid for again.")
-        raise
-    errors = sum(not is_reply(reply) for reply in replies)
-    failed = f" {count(errors, 'call')} failed, and will be tried again next time." if errors else ""
-    line.finish(f"{count(len(replies) - errors, 'draft')} by {writer.name}.{failed}")
-    return replies
 
 
 def _row(reply: Json, order: _Order, read: Callable[[str, Case], Json]) -> Json:
@@ -191,12 +186,31 @@ def _row(reply: Json, order: _Order, read: Callable[[str, Case], Json]) -> Json:
 
 
 def _read_rewrite(text: str, source: Case) -> Json:
+    text = _unwrapped(text, source.input_text)
+    fault = _fault_in_rewrite(text, source)
+    return {"input": text, "use": "no" if fault else "yes", "note": fault}
+
+
+def _unwrapped(text: str, original: str) -> str:
+    """Without the writer's "Here is a paraphrase:" and quotation marks, unless the original has the like."""
+    if not _PREAMBLE.match(original):
+        text = _PREAMBLE.sub("", text)
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1].strip() if quoted and not _QUOTED.fullmatch(original.strip()) else text
+
+
+def _fault_in_rewrite(text: str, source: Case) -> str | None:
     original = source.input_text
     if text.casefold().split() == original.casefold().split():
-        return {"note": "The wording is unchanged."}
+        return "The wording is unchanged."
     if sorted(_DIGITS.findall(text)) != sorted(_DIGITS.findall(original)):
-        return {"note": "Its numbers differ from the original's."}
-    return {"use": "yes"}
+        return "Its numbers differ from the original's."
+    for answer in as_list(source.expected):
+        if isinstance(answer, str) and sum(map(str.isalpha, answer)) >= _SHORTEST_TELLING_ANSWER:
+            named = re.compile(rf"(?<!\w){re.escape(answer.strip())}(?!\w)", re.IGNORECASE)
+            if named.search(text) and not named.search(original):
+                return "It names the expected answer, which the original does not."
+    return None
 
 
 def _read_harder(text: str, source: Case) -> Json:

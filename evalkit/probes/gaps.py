@@ -27,8 +27,9 @@ class Gap:
 
     @property
     def in_words(self) -> str:
-        """`from 80% to 55% on 20 cases (−25 points; likely −45 to −3)`."""
-        rates = f"from {percent(self.rate(BEFORE))} to {percent(self.rate(AFTER))}"
+        """`went from 80% to 55% on 20 cases (−25 points; likely −45 to −3)`."""
+        before, after = percent(self.rate(BEFORE)), percent(self.rate(AFTER))
+        rates = f"stayed at {before}" if before == after else f"went from {before} to {after}"
         return f"{rates} on {count(len(self.pairs), 'case')} ({self.in_points})"
 
     @property
@@ -38,7 +39,9 @@ class Gap:
 
     @property
     def meaning(self) -> str:
-        return "which is more than chance" if self.clear else "which may be chance"
+        if self.clear:
+            return "which is more than chance"
+        return "which may be chance" if self.change.difference else "so no effect was seen"
 
     def to_json(self) -> Json:
         return vars(self.change) | {"words": self.in_points}

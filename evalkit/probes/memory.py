@@ -106,7 +106,7 @@ def _verdict(rate: Estimate, rows: Sequence[Row], gaps: dict[str, Gap], *, recal
         f"Given the first half of a question, the model wrote the rest nearly word for word in "
         f"{sum(row.passed for row in rows):,} of {count(len(rows), 'try', 'tries')} ({percent(rate.value)}; likely "
         f"{percent(rate.low)} to {percent(rate.high)}).",
-        *(f"With '{name}', the pass rate went {gap.in_words}." for name, gap in gaps.items()),
+        *(f"With '{name}', the pass rate {gap.in_words}." for name, gap in gaps.items()),
     ]
     others = ["well-known wording can be predicted"] * recalls + ["a rephrased case can simply be harder"] * drops
     if others:

@@ -67,7 +67,7 @@ def shuffled_options(
     original, variant = bench.original(), bench.variant("options shuffled", shuffled)
     gap, favourite = gap_of(pairs_of(original, variant)), _favourite(grader_rows(variant._stored))
     biased = favourite is not None and favourite.p_value < ALPHA
-    verdict = f"With the options shuffled, the pass rate went {gap.in_words}, {gap.meaning}."
+    verdict = f"With the options shuffled, the pass rate {gap.in_words}, {gap.meaning}."
     headline = "The score depends on the order of the options" if gap.clear else "No clear position bias"
     if biased and favourite:
         headline, share = f"The model favours option {favourite.letter}", favourite.share

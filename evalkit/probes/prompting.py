@@ -81,7 +81,7 @@ def examples(
     bench.original()
     for name, chosen in variants.items():
         bench.variant(name, examples=chosen)
-    return _range(bench, "Examples", "set", "the number or order of the examples")
+    return _range(bench, "Examples", "example set", "the number or order of the examples")
 
 
 def _example_sets(given: Sequence[Case], seed: int) -> dict[str, list[Case]]:
@@ -107,15 +107,16 @@ def _range(bench: Bench, title: str, noun: str, cause: str) -> Finding:
     telling = most_telling(gaps)
     flagged = bool(gaps[telling].clear)
     highest, lowest = (percent(gaps[widest].rate(side)) for side in (BEFORE, AFTER))
-    span = f"ranged from {lowest} to {highest}" if lowest != highest else f"stayed at {lowest}"
+    if gaps[widest].change.difference:
+        meaning = "is more than chance" if flagged else "may be chance"
+        span = f"ranged from {lowest} to {highest}. The change from {telling} ({gaps[telling].in_points}) {meaning}"
+    else:
+        span = f"stayed at {lowest} (a change of {gaps[telling].in_points})"
     from_original = {name: gap_of(pairs_of(runs[ORIGINAL], run)) for name, run in runs.items() if name != ORIGINAL}
     return Finding(
         title,
         headline=f"The score depends on {cause}" if flagged else f"No clear effect of {cause}",
-        verdict=(
-            f"Across {count(len(runs), noun)}, the pass rate on {count(len(bench.cases), 'case')} {span}. "
-            f"The change from {telling} ({gaps[telling].in_points}) {'is more than' if flagged else 'may be'} chance."
-        ),
+        verdict=f"Across {count(len(runs), noun)}, the pass rate on {count(len(bench.cases), 'case')} {span}.",
         flagged=flagged,
         figure=gaps[telling].change,
         runs=runs,

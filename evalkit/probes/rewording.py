@@ -91,7 +91,7 @@ def _gaps(bench: Bench, variants: Mapping[str, list[Case]]) -> dict[str, Gap]:
 def _drop(bench: Bench, gaps: Mapping[str, Gap], title: str, cause: str, notes: list[str]) -> Finding:
     worst = most_telling(gaps)
     gap = gaps[worst]
-    which = f"'{worst}'" + (f", the most telling of {count(len(gaps), 'variant')}" if len(gaps) > 1 else "")
+    which = f"'{worst}'" + (f" (of {count(len(gaps), 'variant')} tried)" if len(gaps) > 1 else "")
     headlines = {
         -1: f"The score drops with {cause}",
         0: f"No clear effect of {cause}",
@@ -100,7 +100,7 @@ def _drop(bench: Bench, gaps: Mapping[str, Gap], title: str, cause: str, notes: 
     return Finding(
         title,
         headline=headlines[gap.clear],
-        verdict=f"With {which}, the pass rate went {gap.in_words}, {gap.meaning}.",
+        verdict=f"With {which}, the pass rate {gap.in_words}, {gap.meaning}.",
         flagged=bool(gap.clear),
         figure=gap.change,
         runs=bench.runs,

@@ -1,6 +1,6 @@
 """Which cases still tell models apart?"""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from evalkit.analysis import pairing
 from evalkit.analysis.inputs import run_labels
@@ -31,6 +31,7 @@ def saturation(runs: Iterable[Run | PathLike]) -> Finding:
         >>> ek.probes.saturation(runs).table["kind"].tolist()
         ['separates']
     """
+    runs = runs.values() if isinstance(runs, Mapping) else runs
     listed = [] if isinstance(runs, str) or not isinstance(runs, Iterable) else runs
     given = list({run._stored.id: run for run in (as_run(item, "probes.saturation") for item in listed)}.values())
     if len(given) < 2:
@@ -48,9 +49,9 @@ def saturation(runs: Iterable[Run | PathLike]) -> Finding:
         "Saturation",
         headline=f"{len(separating):,} of {count(len(graded), 'case')} can tell these runs apart",
         verdict=(
-            f"Every run passed {sum(_kind(case) == ALL_PASS for case in graded):,} of "
-            f"{count(len(graded), 'case')} ({percent(rate.value)}; likely {percent(rate.low)} to "
-            f"{percent(rate.high)}), every run failed {len(failed):,}, and they differed on {len(separating):,}."
+            f"Of {count(len(graded), 'case')}, {sum(_kind(case) == ALL_PASS for case in graded):,} passed in every run "
+            f"({percent(rate.value)}; likely {percent(rate.low)} to {percent(rate.high)}), {len(failed):,} failed in "
+            f"every run, and the runs differed on {len(separating):,}."
             + " Most of this set is too easy to choose between them: add harder cases."
             * flagged
         ),

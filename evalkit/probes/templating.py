@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from evalkit.api.cases import Cases, load_cases
 from evalkit.errors import EvalkitError
@@ -39,16 +40,18 @@ def from_template(
     """
     templates = as_list(template)
     _check(templates, values, n)
+    sources = {name: _source(name, given) for name, given in values.items()}
     needed, chance = _needed_by(answer, values), seeded(seed, "template")
     rows: dict[str, Json] = {}
     misses = 0
     while len(rows) < n:
-        drawn = {name: source(chance) if callable(source) else chance.choice(source) for name, source in values.items()}
-        text = _filled(chance.choice(templates), snapshot(drawn))
-        expected = _answer_to(answer, {name: drawn[name] for name in needed})
+        drawn = {name: source(chance) for name, source in sources.items()}
+        shown = {name: _as_written(value) for name, value in drawn.items()}
+        text = _filled(chance.choice(templates), shown)
+        expected = _answer_to(answer, {parameter: drawn[name] for parameter, name in needed.items()})
         misses += 1
         if expected is not None and text not in rows:
-            rows[text], misses = {"input": text, "expected": expected, **snapshot(drawn)}, 0
+            rows[text], misses = {"input": text, "expected": expected, **shown}, 0
         elif expected is not None and rows[text]["expected"] != expected:
             raise EvalkitError(
                 f"'{clip(text)}' has two answers. Show every value that the answer uses in the template."
@@ -59,7 +62,9 @@ def from_template(
                 "Widen the values or lower n, and check that the answer function returns something."
             )
     about = {"source": f"generated from a template with seed {seed}", "labelled_by": "computed"}
-    return load_cases(list(rows.values()), columns={"input": "input", "expected": "expected"}, about=about)
+    # Values called a and b are not options, and one called "test id" is not the id.
+    columns = {"input": "input", "expected": "expected", "id": None, "choices": None}
+    return load_cases(list(rows.values()), columns=columns, about=about)
 
 
 def _check(templates: list[Any], values: object, n: object) -> None:
@@ -69,24 +74,46 @@ def _check(templates: list[Any], values: object, n: object) -> None:
         raise EvalkitError(f"n must be a whole number, 1 or more, not {n!r}.")
     if not isinstance(values, Mapping):
         raise EvalkitError("Give the values by name, as in {'a': range(100), 'name': ['Ada', 'Bo']}.")
-    for name, source in values.items():
+    for name in values:
         if fold_header(str(name)) in CORE_COLUMNS:
             raise EvalkitError(f"A value can't be called '{name}', which is a column of every case. Rename it.")
-        if not callable(source) and (isinstance(source, str) or not isinstance(source, Sequence) or not source):
-            raise EvalkitError(f"The values of '{name}' must be a list or range with something in it, or a function.")
     for name in (name for text in templates for name in placeholder_names(text) if name not in values):
         raise EvalkitError(f"The template uses {{{{ {name} }}}}, which has no values. {did_you_mean(name, values)}")
 
 
-def _needed_by(answer: Callable[..., Any], values: Mapping[str, Any]) -> list[str]:
+def _source(name: str, given: Any) -> Callable[[Random], Any]:
+    if callable(given):
+        return cast("Callable[[Random], Any]", given)
+    if isinstance(given, set | frozenset):
+        given = sorted(given, key=repr)  # A set's own order differs from one process to the next.
+    options = given.tolist() if hasattr(given, "tolist") else given
+    if isinstance(options, str) or not isinstance(options, Sequence) or not options:
+        raise EvalkitError(f"The values of '{name}' must be a list or range with something in it, or a function.")
+    return lambda chance: chance.choice(options)
+
+
+def _as_written(value: Any) -> Any:
+    """A price of 12.50 keeps its last zero."""
+    return str(value) if isinstance(value, Decimal) else snapshot(value)
+
+
+def _needed_by(answer: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, str]:
+    """Which value each parameter gets. `unit_price` stands for "Unit price", which no parameter can be called."""
     if not callable(answer):
         raise EvalkitError("The answer must be a function of the values, such as lambda a, b: a + b.")
     parameters = inspect.signature(answer).parameters.values()
     if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters):
-        return list(values)
-    for name in (p.name for p in parameters if p.name not in values and p.default is p.empty):
-        raise EvalkitError(f"The answer function takes '{name}', which has no values. {did_you_mean(name, values)}")
-    return [parameter.name for parameter in parameters if parameter.name in values]
+        return {name: name for name in values}
+    folded = {fold_header(str(name)): name for name in values}
+    needed = {}
+    for parameter in parameters:
+        name = parameter.name if parameter.name in values else folded.get(fold_header(parameter.name))
+        if name is not None:
+            needed[parameter.name] = name
+        elif parameter.default is parameter.empty:
+            hint = did_you_mean(parameter.name, values)
+            raise EvalkitError(f"The answer function takes '{parameter.name}', which has no values. {hint}")
+    return needed
 
 
 def _filled(template: str, drawn: Json) -> str:
@@ -95,7 +122,7 @@ def _filled(template: str, drawn: Json) -> str:
 
 def _answer_to(answer: Callable[..., Any], drawn: Json) -> Any:
     try:
-        result = snapshot(answer(**drawn))
+        result = _as_written(answer(**drawn))
     except Exception as error:
         raise EvalkitError(
             f"The answer function raised {type(error).__name__}: {error}, for {clip(repr(drawn), 200)}. "

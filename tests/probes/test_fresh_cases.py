@@ -1,5 +1,7 @@
+from decimal import Decimal
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import evalkit as ek
@@ -136,3 +138,27 @@ def test_a_template_gives_distinct_seeded_cases_with_computed_answers():
 def test_a_faulty_template_is_explained(template, values, answer, advice):
     with pytest.raises(ek.EvalkitError, match=advice):
         ek.probes.from_template(template, values, answer)
+
+
+def test_template_values_stay_columns_whatever_they_are_called():
+    values = {"a": pd.Series([2, 3]), "b": {Decimal("1.50")}, "options": ["x"], "test id": [1]}
+    cases = ek.probes.from_template("{{ a }} at ${{ b }}", values, lambda a, b, test_id: a * b * test_id, n=2)
+    assert {(case.input, case.expected) for case in cases} == {("2 at $1.50", "3.00"), ("3 at $1.50", "4.50")}
+    assert all(case.choices is None and list(case.fields) == list(values) for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("written", "kept", "use"),
+    [
+        ('Sure! Here is a paraphrase:\n\n"Which city governs Peru?"', "Which city governs Peru?", "yes"),
+        ("**Translation:** Wie heißt Perus Hauptstadt?", "Wie heißt Perus Hauptstadt?", "yes"),
+        ("Here is a country: Peru. Its capital?", "Here is a country: Peru. Its capital?", "yes"),
+        ('"Peru" has which "capital"', '"Peru" has which "capital"', "yes"),
+        ("Paraphrase: Name the capital of Peru.", "Name the capital of Peru.", "no"),
+        ("The capital of Peru is Lima.", "The capital of Peru is Lima.", "no"),
+    ],
+)
+def test_a_rewrite_loses_the_writers_chatter_and_may_not_give_the_answer(written, kept, use):
+    workload = ek.Workload("capitals", cases=[{"input": "Name the capital of Peru.", "expected": "Lima"}])
+    [row] = ek.probes.paraphrase(workload, ek.App(lambda case: written), "draft.csv").to_frame().itertuples()
+    assert (row.input, row.use) == (kept, use)
