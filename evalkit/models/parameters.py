@@ -152,8 +152,8 @@ def as_json(value: Any, what: str) -> Any:
     """A detached copy in plain types. YAML readers and numpy have their own."""
     try:
         return json.loads(json.dumps(value, allow_nan=False, default=_unwrapped))
-    except (TypeError, ValueError):
-        raise EvalkitError(f"{what} may hold only text, numbers, true or false, lists and mappings.") from None
+    except (TypeError, ValueError) as error:
+        raise EvalkitError(f"{what} may hold only text, numbers, true or false, lists and mappings: {error}.") from None
 
 
 def _unwrapped(value: Any) -> Any:
@@ -161,7 +161,7 @@ def _unwrapped(value: Any) -> Any:
         return dict(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise TypeError
+    raise TypeError(f"write the {type(value).__name__} as one of those")
 
 
 def _advice_for(name: str) -> str:

@@ -12,7 +12,9 @@ def deviations(record: Json, *, cut_off: int) -> Iterator[str]:
         yield "The run is incomplete. Run it again to finish it; stored replies are not paid for twice."
     if outcomes["error"]:
         failed = count(outcomes["error"], "call")
-        yield f"{failed} brought no reply and counted as not passed. Running again repeats only the failed calls."
+        resumes = record["model"].get("kind") != "app" or record["model"].get("version")
+        again = " Running again repeats only the failed calls." if resumes else ""
+        yield f"{failed} brought no reply and counted as not passed.{again}"
     if outcomes["ungraded"]:
         yield f"{_replies(outcomes['ungraded'])} could not be graded and counted as not passed."
     if cut_off:

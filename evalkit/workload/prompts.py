@@ -39,7 +39,7 @@ def _content(prompt: str, case: Case) -> str | list[Json]:
     placed, start = set(), 0
     for match in PLACEHOLDER.finditer(prompt):
         column = case.column(match[1].strip())
-        if column in case.files:
+        if column is not None and column in case.files:
             pieces += [fill(prompt[start : match.start()], case), case.files[column]]
             placed.add(column)
             start = match.end()
