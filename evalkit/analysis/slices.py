@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,7 +27,8 @@ Labeller = Callable[[Row], list[str]]
 
 def slice_columns(cases: Sequence[Case]) -> list[str]:
     """The columns worth cutting by unasked: those with a few short values that repeat, or with numbers."""
-    candidates = [name for name in available_columns(cases) if name not in ("id", "input", "choices", "holdout")]
+    skipped = {"id", "input", "choices", "holdout", *_unshared_files(cases)}
+    candidates = [name for name in available_columns(cases) if name not in skipped]
     return [name for name in sorted(candidates, key=lambda name: name == "expected") if _worthwhile(cases, name)]
 
 
@@ -75,6 +77,12 @@ def _column(cases: Sequence[Case], column: str) -> str | None:
     """Cases with the same columns resolve a name alike, so one of each kind is asked."""
     kinds = {tuple(case.fields): case for case in cases}
     return next(filter(None, (case.column(column) for case in kinds.values())), None)
+
+
+def _unshared_files(cases: Sequence[Case]) -> set[str]:
+    """Columns in which each file belongs to one case. A document that several cases ask about does make a slice."""
+    uses = Counter((column, file.name) for case in cases for column, file in case.files.items())
+    return {column for column, _ in uses} - {column for (column, _), times in uses.items() if times > 1}
 
 
 def _worthwhile(cases: Sequence[Case], name: str) -> bool:

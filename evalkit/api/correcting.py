@@ -58,9 +58,8 @@ def correct(run: Run, case_id: object, expected: object) -> str:
         f"{passed} of {count(len(rows), 'attempt')} pass" if rows[1:] else "it passes" if passed else "it does not pass"
     )
     moved = f" {cases._origin.notes[0]}" if cases._origin.path != source._origin.path else ""
-    return (
-        f"{clip(case.id, 40)} now expects “{clip(as_text(saved), 40)}” in {cases._origin.source}, and {result}.{moved}"
-    )
+    now = f"expects “{clip(as_text(saved), 40)}”" if as_text(saved) else "has no expected answer"
+    return f"{clip(case.id, 40)} now {now} in {cases._origin.source}, and {result}.{moved}"
 
 
 def graders_of(run: Run) -> list[Grader]:

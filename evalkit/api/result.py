@@ -17,6 +17,7 @@ from evalkit.api.execution import execute
 from evalkit.api.frames import frame
 from evalkit.api.score import Score
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
@@ -87,12 +88,15 @@ class Run:
         return self._stored.complete
 
     def slices(self, column: str | None = None) -> pd.DataFrame:
-        """The pass rate and its interval for each value of a column, weakest first; by default for every likely column.
+        """The pass rate and its interval for each value of a column, weakest first.
 
-        `"cause"` and `"input length"` work as columns too. A column of many numbers is cut into ranges.
+        By default, for every column with a few values. `"cause"` and `"input length"` work as columns too. A column
+        of many numbers is cut into ranges.
         """
         import pandas as pd
 
+        if not isinstance(column, str | None):
+            raise EvalkitError(f"Give one column's name, not {column!r}. To cross two columns, use run.review().")
         stored, rows = self._stored, self._rows()
         tables = default_slices(stored, rows) if column is None else {column: slice_scores(stored.cases, rows, column)}
         lines = [{"column": name, **line} for name, table in tables.items() for line in table]

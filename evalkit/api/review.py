@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.analysis.review.agreement import all_reviewers, blind_reviewers
 from evalkit.analysis.review.blind import USUAL_SIZE, Sample
-from evalkit.analysis.review.filters import ALL, Filters
+from evalkit.analysis.review.filters import Filters, cause_named
+from evalkit.analysis.review.finding import ALL
 from evalkit.analysis.review.tables import blind_columns, review_columns
 from evalkit.api.agreement import Agreement, Flicker
 from evalkit.api.correcting import correct, graders_of
@@ -92,7 +93,15 @@ class Review:
             )
         labels = {str(column): as_text(value) for column, value in (where or {}).items()}
         filters = Filters(
-            outcome, labels, cause, tag, None, bool(flaky), bool(unreviewed), bool(disputed), as_text(search)
+            outcome,
+            labels,
+            cause_named(cause),
+            tag,
+            None,
+            bool(flaky),
+            bool(unreviewed),
+            bool(disputed),
+            as_text(search),
         )
         desk.selector.check(filters)
         desk.opening_filters = filters
@@ -145,8 +154,11 @@ class Review:
 
     def blind(self, n: int = USUAL_SIZE, *, seed: int = 0) -> Review:
         """A review of `n` replies drawn at random, with every verdict hidden. Its grades feed `agreement()` only."""
-        if not all(isinstance(number, Integral) and not isinstance(number, bool) for number in (n, seed)) or n < 1:
-            raise EvalkitError(f"n must be a whole number, 1 or more, and seed a whole number, not {n!r} and {seed!r}.")
+        for name, number in (("n", n), ("seed", seed)):
+            if not isinstance(number, Integral) or isinstance(number, bool):
+                raise EvalkitError(f"{name} must be a whole number, not {number!r}.")
+        if n < 1:
+            raise EvalkitError(f"n is how many replies to draw, so it must be 1 or more, not {n}.")
         return Review(self._run, self._desk.by, self._desk.columns, Sample(int(n), int(seed)))
 
     def agreement(self, person: str | None = None, other: str | None = None) -> Agreement:

@@ -1,8 +1,10 @@
 """One reply, with all that a person needs in order to grade it."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import bidirectional
 
 from evalkit.analysis.review.agreement import detail_of, grade_entries, judges_in
 from evalkit.analysis.review.diffs import field_diff, word_diff
@@ -22,6 +24,8 @@ from evalkit.workload.spec import prompt_columns
 LONGEST = 12_000
 """Characters of one text that are shown before the reader asks for the rest."""
 _MOST_STEPS = 60
+_QUOTATION = re.compile(r"(?<!\w)'(.{1,200}?)'(?!\w)")
+_LONGEST_WHOLE_MARK = 80
 _WORDS = {"pass": "passed", "fail": "failed", "error": "error", "ungraded": "not graded", "pending": "pending"}
 
 
@@ -166,7 +170,12 @@ def _around(text: str, span: Any) -> tuple[str, str, str]:
     if not (isinstance(span, list | tuple) and len(span) == 2 and all(type(end) is int for end in span)):
         return text, "", ""
     start, end = span
-    return (text[:start], text[start:end], text[end:]) if 0 <= start < end <= len(text) else (text, "", "")
+    if not 0 <= start < end <= len(text):
+        return text, "", ""
+    before, read, after = text[:start], text[start:end], text[end:]
+    # Highlighting all of a long reply points at nothing, and makes it hard to read.
+    whole = not any(letter.isalnum() for letter in before + after)
+    return (text, "", "") if whole and len(read) > _LONGEST_WHOLE_MARK else (before, read, after)
 
 
 def _diff(row: Row) -> list[tuple[str, str]]:
@@ -183,7 +192,18 @@ def _grade(entry: Json, trim: Trimmer, parts_shown: bool) -> Json:
         for name, result in (parts.items() if isinstance(parts, dict) and len(parts) > 1 else ())
     ]
     reason = "" if listed and reasons else trim(entry.get("reason"))
-    return {"name": entry.get("name"), "outcome": _outcome(entry), "reason": reason, "parts": listed[:_MOST_STEPS]}
+    name, outcome = entry.get("name"), _outcome(entry)
+    return {"name": name, "outcome": outcome, "reason": _isolated(reason), "parts": listed[:_MOST_STEPS]}
+
+
+def _isolated(reason: str) -> str:
+    """Fence off right-to-left quotations, which would otherwise swap places with the words around them."""
+
+    def fenced(quotation: re.Match[str]) -> str:
+        leftwards = any(bidirectional(letter) in ("R", "AL") for letter in quotation[1])
+        return f"'\N{FIRST STRONG ISOLATE}{quotation[1]}\N{POP DIRECTIONAL ISOLATE}'" if leftwards else quotation[0]
+
+    return _QUOTATION.sub(fenced, reason)
 
 
 def _bare_grade(row: Row, trim: Trimmer) -> list[Json]:

@@ -1,12 +1,12 @@
 """Which rows the list shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from evalkit.analysis.review.finding import Finder
+from evalkit.analysis.review.finding import ALL, NOT_PASSED, Finder
 from evalkit.analysis.review.ledger import Ledger
 from evalkit.analysis.review.mixups import Mixups
 from evalkit.analysis.rows import Row
@@ -15,7 +15,6 @@ from evalkit.errors import EvalkitError
 from evalkit.types import CAUSES, as_text
 from evalkit.wording import did_you_mean
 
-ALL, NOT_PASSED = "all", "not passed"
 Test: TypeAlias = Callable[[int], bool]
 
 
@@ -47,8 +46,8 @@ class Selection:
     outcome: str
     indexes: dict[int, list[int]]
     """The rows, by their case's position."""
-    counts: dict[str, int]
-    """How many cases each choice of outcome would give."""
+    matching: Sequence[int] = ()
+    """The rows that met every filter but the outcome."""
 
     @property
     def rows(self) -> list[int]:
@@ -77,12 +76,13 @@ class Selector:
         indexes: dict[int, list[int]] = {}
         for index in by_outcome[outcome]:
             indexes.setdefault(index // attempts, []).append(index)
-        counts = {name: len({index // attempts for index in some}) for name, some in by_outcome.items()}
-        return Selection(outcome, indexes, counts)
+        return Selection(outcome, indexes, found)
 
     def check(self, filters: Filters) -> None:
         """Refuse a misspelling, which would otherwise look like an empty list."""
         _among("outcome", filters.outcome, [ALL, NOT_PASSED, *CAUSES])
+        if self._ledger.tags:
+            _among("tag", filters.tag, list(self._ledger.tags))
         _among("cause", filters.cause, [*CAUSE_WORDS, *(row.cause for row in self._ledger.rows if row.cause)])
         for column, label in filters.where.items():
             _among(f"slice of '{column}' called", label, [one for some in self._finder.labels(column) for one in some])
@@ -124,6 +124,11 @@ class Selector:
             ).casefold()
             for case in self._ledger.stored.cases
         ]
+
+
+def cause_named(words: str | None) -> str | None:
+    """A cause's code, from that or from the words that the panel shows for it."""
+    return next((cause for cause, shown in CAUSE_WORDS.items() if shown == words), words)
 
 
 def tags_of(row: Row) -> list[str]:

@@ -24,6 +24,7 @@ Cut: TypeAlias = tuple[str, ...]
 """One column, or two crossed."""
 Positions: TypeAlias = NDArray[np.intp]
 
+ALL, NOT_PASSED = "all", "not passed"
 THIN = 10
 """A slice with fewer cases than this says little, unless it stands out all the same."""
 _MOST_SLICES = 200
@@ -77,7 +78,8 @@ class Finder:
             line["weak"] = p_value < ALPHA and line["value"] < line["rest"]
         shown = sorted((line for line in lines if not cut or line["cut"] == cut), key=_worst_first)
         left_out = max(0, len(self._cut(cut)) - _MOST_SLICES) if cut else 0
-        return {"lines": shown, "tried": len(tested), "left_out": left_out, "finding": _finding(shown, len(tested))}
+        seen = sum(line["rest"] is not None for line in lines)
+        return {"lines": shown, "tried": len(tested), "left_out": left_out, "finding": _finding(shown, seen)}
 
     def causes(self) -> list[Json]:
         """Each cause's share of all the attempts, commonest first."""
@@ -99,6 +101,15 @@ class Finder:
             counts = {"attempts": self._ledger.attempts, "outcomes": outcomes, "causes": causes}
             self._score = self._figures(self._everyone) | counts
         return self._score
+
+    def cases_by_outcome(self, indexes: Sequence[int]) -> dict[str, int]:
+        """How many cases have each outcome among these rows, as they are graded now."""
+        self._count()
+        rows = np.array(indexes, dtype=np.intp)
+        codes, positions = self._codes.ravel()[rows], rows // self._ledger.attempts
+        kinds = {outcome: codes == code for outcome, code in _CODES.items()}
+        kinds |= {ALL: np.ones(len(rows), dtype=bool), NOT_PASSED: ~kinds["pass"]}
+        return {name: int(np.count_nonzero(np.bincount(positions[found]))) for name, found in kinds.items()}
 
     def _cause(self, cause: str, outcome: str, hits: NDArray[np.intp]) -> Json:
         times, total = hits.sum().item(), len(self._ledger.rows)
@@ -154,6 +165,7 @@ class Finder:
         if self._version != self._ledger.version:
             self._version, self._lines, self._causes, self._score = self._ledger.version, {}, None, None
             codes = np.array([_CODES[row.outcome] for row in self._ledger.rows]).reshape(-1, self._ledger.attempts)
+            self._codes = codes
             self._outcomes = {outcome: (codes == code).sum(axis=1) for outcome, code in _CODES.items()}
 
     def _cut(self, cut: Cut) -> dict[tuple[str, ...], Positions]:
@@ -187,10 +199,11 @@ def _worst_first(line: Json) -> tuple[bool, float, int, str]:
 
 
 def _finding(lines: Sequence[Json], tried: int) -> str:
+    """`tried` counts slices as the reader sees them, though two halves make only one test."""
     weak = [line for line in lines if line["weak"]]
     if not tried or all(line["p_value"] is None for line in lines):
         return ""
-    allowing = f"This allows for the {tried:,} slices tried." if tried > 1 else ""
+    allowing = f"This allows for the {tried:,} slices tried." if tried > 2 else ""
     if not weak:
         return f"No slice is weaker than chance explains. {allowing}".strip()
     first, *others = (clip(slice_name(line["where"])) for line in weak)

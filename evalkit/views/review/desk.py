@@ -6,8 +6,8 @@ from functools import partial
 
 from evalkit.analysis.review.blind import Sample
 from evalkit.analysis.review.detail import columns_read
-from evalkit.analysis.review.filters import ALL, Filters, Selection, Selector, is_reviewed
-from evalkit.analysis.review.finding import Cut, Finder
+from evalkit.analysis.review.filters import Filters, Selection, Selector, is_reviewed
+from evalkit.analysis.review.finding import ALL, Cut, Finder
 from evalkit.analysis.review.ledger import Ledger
 from evalkit.analysis.review.mixups import Mixups
 from evalkit.analysis.rows import Row
@@ -102,7 +102,7 @@ class Desk:
             selection = self.selector.select(filters)
         else:
             drawn = self.sample.indexes(self.ledger)
-            selection = Selection(ALL, {index // self.ledger.attempts: [index] for index in drawn}, {})
+            selection = Selection(ALL, {index // self.ledger.attempts: [index] for index in drawn})
         rows = self.ledger.rows
         indexes = selection.rows
         waiting = (index for index in indexes if rows[index].reply is not None and not self.is_done(rows[index]))

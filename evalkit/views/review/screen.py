@@ -5,8 +5,8 @@ from functools import partial
 from evalkit.analysis.review.agreement import every_agreement, judges_in
 from evalkit.analysis.review.blind import USUAL_SIZE
 from evalkit.analysis.review.detail import LONGEST, opinions_detail, outcome_words, reply_detail, rubric_of
-from evalkit.analysis.review.filters import ALL, NOT_PASSED, is_reviewed, tag_counts, tags_of
-from evalkit.analysis.review.finding import slice_name
+from evalkit.analysis.review.filters import is_reviewed, tag_counts, tags_of
+from evalkit.analysis.review.finding import ALL, NOT_PASSED, slice_name
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import expectation, headline
 from evalkit.analysis.slices import CAUSE
@@ -110,7 +110,7 @@ def _find(desk: Desk) -> Json:
 
 def _filters(desk: Desk) -> Json:
     filters, selection, reviewed = desk.filters, desk.selection, desk.ledger.reviewed()
-    counts = selection.counts
+    counts = desk.finder.cases_by_outcome(selection.matching)
     # An outcome gets a button of its own only where "not passed" would lump it in with others.
     kinds = [outcome for outcome in ("fail", "error", "ungraded", "pending") if counts[outcome]]
     offered = {NOT_PASSED, "pass", ALL, selection.outcome, *(kinds if len(kinds) > 1 else ())}

@@ -4,8 +4,8 @@ from evalkit.analysis.reference import run_reference
 from evalkit.analysis.review.agreement import every_agreement
 from evalkit.analysis.review.blind import Sample
 from evalkit.analysis.review.detail import opinions_detail, outcome_words, reply_detail
-from evalkit.analysis.review.filters import ALL, NOT_PASSED, Filters, Selection, tag_counts
-from evalkit.analysis.review.finding import slice_name
+from evalkit.analysis.review.filters import Filters, Selection, tag_counts
+from evalkit.analysis.review.finding import ALL, NOT_PASSED, slice_name
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
 from evalkit.runs.stored import StoredRun

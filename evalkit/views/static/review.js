@@ -103,7 +103,7 @@ class Panel {
       help: () => {},
       edit: () => this.openEditor(value),
       find: () => search.offsetParent && search.focus(),
-      scroll: () => detail.scrollBy({ top: value * 0.8 * detail.clientHeight }),
+      scroll: () => this.scroll(value),
       unfold: () => this.unfold(),
       leave: () => helping || (this.root.closest(".jp-Cell")?.focus() ?? this.root.blur()),
     }[name];
@@ -188,6 +188,30 @@ class Panel {
 
   focus() {
     this.root.focus({ preventScroll: true });
+  }
+
+  // Long texts scroll in boxes of their own. Each is read to its end, in order, before the pane moves past it.
+  scroll(direction) {
+    const { detail } = this.parts;
+    const pane = detail.getBoundingClientRect();
+    const top = detail.querySelector(".ekr-title")?.getBoundingClientRect().bottom ?? pane.top;
+    const room = (box) => (direction > 0 ? box.scrollHeight - box.clientHeight - box.scrollTop : box.scrollTop);
+    const hidden = (box) => {
+      const edges = box.getBoundingClientRect();
+      return { ahead: edges.bottom - pane.bottom, behind: top - edges.top };
+    };
+    const [toCome, passed] = direction > 0 ? ["ahead", "behind"] : ["behind", "ahead"];
+    const boxes = [...detail.querySelectorAll(".ekr-value, .ekr-result")].filter(
+      (box) =>
+        !box.closest("details:not([open])") &&
+        getComputedStyle(box).overflowY === "auto" &&
+        room(box) > 4 &&
+        hidden(box)[passed] < box.clientHeight,
+    );
+    const next = boxes.at(direction > 0 ? 0 : -1);
+    const away = next ? hidden(next)[toCome] : Infinity;
+    const box = away > 1 && (!next || room(detail) > 1) ? detail : next;
+    box.scrollBy({ top: direction * Math.min(0.8 * box.clientHeight, box === detail ? away : Infinity) });
   }
 
   unfold() {

@@ -90,3 +90,14 @@ def test_a_slice_has_no_rate_until_it_is_wholly_graded():
     for case_id in ("c0", "c1", "c2"):
         run.mark(case_id, case_id != "c0")
     assert [(line["value"], line["pending"]) for line in found_in(run)["lines"]] == [(0.5, 0), (None, 1)]
+
+
+def test_the_finding_counts_slices_as_they_are_listed():
+    found = found_in(exact([at % 4 == 0 for at in range(12)], side=["a", "b"] * 6, third=["x", "y", "z"] * 4))
+    assert (len(found["lines"]), found["tried"]) == (5, 4)
+    assert found["finding"].endswith("the 5 slices tried.")
+
+
+def test_slicing_by_a_list_says_how_to_cross_columns():
+    with pytest.raises(ek.EvalkitError, match="To cross two columns"):
+        run_of().slices(["language", "expected"])

@@ -104,3 +104,20 @@ def test_a_picture_is_sent_small_and_a_text_file_as_text(tmp_path):
     assert 'alt="scan.png" src="data:image/jpeg' in html
     assert "Dear &lt;you&gt;" in html
     assert len(html) < (tmp_path / "scan.png").stat().st_size / 5
+
+
+def test_all_of_a_long_reply_is_not_highlighted():
+    assert "<mark" in detail_of(scripted({"a": ["no"]}))
+    assert "<mark" not in detail_of(scripted({"a": ["It goes on and on. " * 10]}))
+
+
+def test_right_to_left_quotations_keep_their_place_in_a_reason():
+    html = detail_of(scripted({"a": ["לא 400 mg"]}, expected="it's so"))
+    assert "Read &#39;\u2068לא 400 mg\u2069&#39;; expected &#39;it&#39;s so&#39;" in html
+
+
+@pytest.mark.parametrize(("uses", "sliced"), [(1, False), (3, True)])
+def test_a_column_of_files_is_sliced_only_if_cases_share_them(tmp_path, uses, sliced):
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.png")
+    rows = [{"input": f"Q{at}", "expected": "x", "bot": "x", "photo": "a.png" * (at < uses)} for at in range(6)]
+    assert ("photo" in run_of(write_csv("photos.csv", rows), ["exact"]).slices()["column"].tolist()) == sliced

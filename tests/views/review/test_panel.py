@@ -10,7 +10,7 @@ import evalkit as ek
 from evalkit.views.render import MIME_TYPE
 from evalkit.views.review.screen import BY_CAUSE
 from evalkit.views.review.static import review_bundle
-from tests.support.reviewing import TICKETS, Panel, numbered, run_of, scripted
+from tests.support.reviewing import TICKETS, Panel, numbered, run_of, scripted, write_csv
 
 TABS = ("slices", "mixups", "tags", "check")
 
@@ -230,3 +230,20 @@ def test_the_saved_view_keeps_no_held_out_text():
     assert "Paket" in Panel(review).html()
     assert "Paket" not in saved
     assert "money team" not in saved
+
+
+def test_the_counts_above_the_list_follow_grades_and_corrections_while_the_list_holds_still():
+    panel = Panel(run_of(write_csv("tickets.csv"), ["exact"]).review())
+    for command, value, failing in [("grade", True, 2), ("expected", "The money team.", 1), ("undo", None, 2)]:
+        html = panel.press(command, value).html("filters")
+        assert f"Not passed <span>{failing}<" in html
+        assert f"Passed <span>{5 - failing}<" in html
+        assert panel.listed == ["t2", "t3", "t5"]
+
+
+def test_filters_take_the_words_on_screen_and_refuse_a_misspelt_tag():
+    review = run_of().review()
+    review.mark("t2", False, tags=["rude"])
+    assert review.select(cause="wrong answer").selection["case_id"].tolist() == ["t2", "t5"]
+    with pytest.raises(ek.EvalkitError, match="Did you mean 'rude'"):
+        review.select(tag="rud")
