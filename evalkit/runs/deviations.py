@@ -21,7 +21,7 @@ def deviations(record: Json, *, cut_off: int) -> Iterator[str]:
         yield f"The output limit cut off {_replies(cut_off)}. Raise max_tokens if the answer comes late in a reply."
     if len(served) > 1:
         yield f"More than one model version answered: {listing(served)}."
-    if time["reused_replies"]:
+    if time["reused_replies"] and record["model"].get("kind") != "recorded":
         age = time["oldest_reused_age_s"] or 0
         oldest = f", the oldest made {duration(age)} before this run" if age >= 120 else ""
         yield f"{_replies(time['reused_replies'])} came from earlier runs of the same request{oldest}."

@@ -1,5 +1,6 @@
 """A run's folder, open for writing: each reply and grade is on disk as soon as it exists."""
 
+import shutil
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
@@ -69,6 +70,9 @@ class Journal:
     def write_record(self, record: Json) -> None:
         write_atomically(self._folder / RECORD, json_bytes(record, indent=2))
         self.stored.record = record
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def add_call(self, line: Json) -> None:
         append_lines(self._folder / CALLS, [line])

@@ -125,10 +125,18 @@ class Runner:
             run_until_done(work, lambda: self._execution.watch(self.progress), self._caller.halt)
         except CapReached as cap:
             self.progress.status = str(cap)
-        finally:
-            results = self._execution.summarise(stored)
-            journal.write_record(closing_record(stored, results, changed=journal.changed))
+        except BaseException:
+            if stored.replies or stored.calls:
+                self._close(journal)
+            else:  # A misspelt name or a refused key should leave no empty run in the history.
+                journal.discard()
+            raise
+        self._close(journal)
         return stored
+
+    def _close(self, journal: Journal) -> None:
+        results = self._execution.summarise(journal.stored)
+        journal.write_record(closing_record(journal.stored, results, changed=journal.changed))
 
     async def _do_all(self, journal: Journal, calls: StoredCalls) -> None:
         # Stored replies go first, so that a change in users' own code is found before anything new is stored.

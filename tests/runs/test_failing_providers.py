@@ -87,6 +87,13 @@ def test_a_missing_key_stops_before_anything_is_sent_or_written(provider, tmp_pa
     assert (provider.calls, list(tmp_path.glob("runs/echo*"))) == ([], [])
 
 
+def test_a_run_that_stops_before_its_first_reply_leaves_nothing_in_the_history(provider):
+    provider.script = lambda call: Fault(404)
+    with pytest.raises(ek.EvalkitError, match="has no model"):
+        ek.run(echo_workload(), provider.model())
+    assert ek.history().empty
+
+
 def test_with_three_calls_in_ten_failing_the_results_equal_a_clean_run(provider):
     faults = [
         Fault(429, retry_after=0.1),
