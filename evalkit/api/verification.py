@@ -16,7 +16,7 @@ from evalkit.files import PathLike, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.views.render import View, render
-from evalkit.wording import count
+from evalkit.wording import count, listing
 
 _TITLES = {
     "differences": "What differs",
@@ -72,11 +72,10 @@ class Verification(View):
         self.differences = findings.differences
         self.newer_graders = findings.newer_graders
         self.not_rechecked = findings.not_rechecked
-        failed = f"Failed verification, with {count(len(findings.differences), 'difference')}"
         self._summary = {
             "file": name,
             "ok": self.ok,
-            "headline": "Verified: the figures follow from the evidence" if self.ok else failed,
+            "headline": _headline(findings),
             "runs": list(map(_recomputed, runs)),
             **vars(findings),
             "caveat": _CAVEAT,
@@ -98,6 +97,14 @@ class Verification(View):
         for key, title in _TITLES.items():
             lines += ["", f"{title}:", *(f"- {' '.join(said.split())}" for said in found[key])] if found[key] else []
         return "\n".join([*lines, "", _CAVEAT])
+
+
+def _headline(findings: Findings) -> str:
+    if findings.differences:
+        return f"Failed verification, with {count(len(findings.differences), 'difference')}"
+    if findings.on_trust:
+        return f"Verified in part: nothing differs, but some {listing(findings.on_trust)} could not be rechecked"
+    return "Verified: the figures follow from the evidence"
 
 
 def _recomputed(stored: StoredRun) -> Json:

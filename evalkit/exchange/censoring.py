@@ -17,6 +17,7 @@ NOTICE = "[This output is withheld, since it may show held-out or redacted text.
 
 _MARKUP = re.compile(r"(<style\b[^<]*</style>|<[^<>]*>)", re.IGNORECASE)
 _VALUES = re.compile(r'\b(?:title|value|href|data-[\w-]+|aria-label)="([^"]*)"')
+_PICTURE = re.compile(r"<img\b[^<>]*>", re.IGNORECASE)
 _TEXTS = ("text/plain", "text/markdown", "text/latex")
 _SENTENCE_WORDS = 3
 _SHORTEST_TELLING_NUMBER = 5
@@ -89,6 +90,7 @@ class Censor:
         return None if self.mentions(json.dumps(value, ensure_ascii=False)) else value
 
     def _html(self, html: str) -> str | None:
+        html = _PICTURE.sub("[picture withheld]", html) if self._drops_pictures else html
         if self._drops_pictures and "data:image" in html:
             return None
         pieces = _MARKUP.split(html)

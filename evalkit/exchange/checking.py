@@ -9,12 +9,14 @@ from evalkit.analysis.score import score_of
 from evalkit.cases.caseset import CaseSet
 from evalkit.errors import EvalkitError
 from evalkit.exchange.bundle import MANIFEST, REPORT, build_fingerprint, export_id, read_manifest
+from evalkit.exchange.cleaning import may_be_cleaned
 from evalkit.exchange.export import bundle_report
 from evalkit.exchange.findings import Findings
 from evalkit.exchange.opening import distrusting, open_run
 from evalkit.exchange.regrading import differing, regrade, rule_based_graders
 from evalkit.graders.grading import combined
 from evalkit.hashing import digest_bytes
+from evalkit.runs.exports import WITHHELD
 from evalkit.runs.plan import Plan
 from evalkit.runs.reviews import applicable_reviews
 from evalkit.runs.stored import GRADES, RECORD, REPLIES, Slot, StoredRun, is_reply
@@ -103,12 +105,12 @@ def _check_lines(stored: StoredRun, files: Mapping[str, bytes], findings: Findin
 def _check_identity(stored: StoredRun, findings: Findings) -> None:
     """The hashes that the run was given before anyone saw a result. Withholding text changes what they cover."""
     record = stored.record
-    if withheld := record["export"]["withheld"]:
-        findings.not_rechecked.append(f"The version of the cases, since this was withheld: {' '.join(withheld)}")
-    elif record.get("keys") and not record.get("imported"):
+    if record["export"]["withheld"]:
+        findings.not_rechecked.append("The version of the cases, since some text was withheld.")
+    elif not record.get("imported"):
         if CaseSet(stored.cases).version != record["task_set"]["version"]:
             findings.differences.append("The cases are not the version that the record names.")
-        if not stored.id.startswith(Plan(record, [], [], []).id):
+        if not record.get("keys") or not stored.id.startswith(Plan(record, [], [], []).id):
             findings.differences.append(f"The record's workload, cases or graders are not those of run {stored.id}.")
 
 
@@ -153,11 +155,13 @@ class _Grades:
 
     def _check_one(self, case: Case, attempt: int, grade: Json) -> None:
         place, entries = self._place(case, attempt), {entry["name"]: entry for entry in grade.get("grades") or ()}
-        if not self._stored.record.get("imported"):
+        if self._stored.record.get("imported") and not self._graders:  # Another tool has its own way to a verdict.
+            self._findings.add(Findings(on_trust=["grades"]))
+        else:
             whole = combined(list(entries.values()))
             if parts := differing(grade, whole, ("outcome", "cause", "score", "grader")):
                 self._faults.append(_fault(place, parts[0], grade, whole, "its graders' own entries give"))
-        if grade.get("withheld") and self._stored.record["export"]["withheld"]:
+        if grade.get("withheld") and self._lost_text(case, attempt):
             self._withheld += 1
             return
         self._skipped.update(entries.keys() - self._graders.keys())
@@ -165,10 +169,21 @@ class _Grades:
         for name in (name for name in self._graders if name in fresh or name in entries):
             self._regraded.add((case.id, attempt))
             was, now = entries.get(name, {}), fresh.get(name, {})
-            if self._recorded[name].get("version") != self._graders[name].version:
+            if self._is_other_release(name):
                 self._moved.setdefault(name, []).extend([case.id] if differing(was, now, ("passed",)) else [])
             elif parts := differing(was, now):
                 self._faults.append(_fault(place, parts[0], was, now, f"the {name} grader gives its reply"))
+
+    def _lost_text(self, case: Case, attempt: int) -> bool:
+        """Whether anything that a grade rests on shows a gap. Calling a grade withheld does not excuse it."""
+        record = self._stored.record
+        read = as_text([case.to_json(), self._stored.replies[case.id, attempt], record.get("graders")])
+        return bool(record["export"]["withheld"]) and (WITHHELD.rstrip("]") in read or may_be_cleaned(read))
+
+    def _is_other_release(self, name: str) -> bool:
+        """A built-in grader's versions count from 1."""
+        then = self._recorded[name].get("version")
+        return type(then) is int and then >= 1 and then != self._graders[name].version
 
     def _place(self, case: Case, attempt: int) -> str:
         return f"Case {clip(case.id, 40)}" + (f", attempt {attempt}" if self._stored.attempts > 1 else "")
@@ -181,19 +196,27 @@ class _Grades:
         if self._regraded:
             findings.checked.append(f"{_replies(len(self._regraded))} graded again by {listing(self._graders)}.")
         for name, ids in self._moved.items():
-            then, now = self._recorded[name].get("version"), self._graders[name].version
-            change = (
-                f"{count(len(ids), 'grade')} would change: {listing(dict.fromkeys(ids))}" if ids else "none changes"
-            )
-            findings.newer_graders.append(
-                f"The {name} grader was version {then} and is version {now} here, so a grade that differs is no sign "
-                f"of tampering. With this version, {change}."
-            )
+            self._tell_of_release(name, ids)
         for name, number in sorted(self._skipped.items()):
             why = _WHY_NOT.get(self._recorded.get(name, {}).get("kind", ""), "this evalkit can't rebuild it")
-            findings.not_rechecked.append(f"{count(number, 'grade')} by '{clip(name, 40)}': {why}.")
+            findings.trust("grades", f"{count(number, 'grade')} by '{clip(name, 40)}': {why}.")
         if self._withheld:
-            findings.not_rechecked.append(f"The grades of {_replies(self._withheld)}, whose text is withheld.")
+            findings.trust("grades", f"The grades of {_replies(self._withheld)}, whose text is withheld.")
+
+    def _tell_of_release(self, name: str, moved: list[str]) -> None:
+        then, now = self._recorded[name]["version"], self._graders[name].version
+        versions = f"The {name} grader was version {then} and is version {now} here"
+        grades = count(len(moved), "grade")
+        change = f"With this version, {grades} would change: {listing(dict.fromkeys(moved))}."
+        if not moved:
+            self._findings.newer_graders.append(f"{versions}. With this version, no grade changes.")
+        elif then > now:  # Anyone can name a version that is still to come.
+            self._findings.differences.append(f"{versions}. {change} Upgrade evalkit and verify it again.")
+        else:
+            self._findings.newer_graders.append(
+                f"{versions}, so a grade that differs is no sign of tampering. {change}"
+            )
+            self._findings.trust("grades", f"{grades} that only version {then} of the {name} grader could confirm.")
 
 
 def _fault(place: str, part: str, stored: Json, fresh: Json, source: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from evalkit.models.keys import lookup, protect, redact
+from evalkit.models.keys import HIDDEN, lookup, protect, redact
 from evalkit.types import Json
 
 _Value = TypeVar("_Value")
@@ -39,6 +39,11 @@ def clean(text: str) -> str:
         if needle in text.casefold():
             text = pattern.sub(replacement, text)
     return text
+
+
+def may_be_cleaned(text: str) -> bool:
+    """Whether it holds something that `clean` puts in place of what it removes."""
+    return any(mark in text for mark in ("~", "localhost", HIDDEN))
 
 
 def without_host(text: str) -> str:

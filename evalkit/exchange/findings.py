@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from html import unescape
+from itertools import islice
 from typing import Any
 
 from evalkit.types import as_text
@@ -25,7 +27,12 @@ _BREAK = re.compile(r"</?(?:p|div|tr|li|h\d|br|summary|title|pre)\b[^<>]*>", re.
 _CELL = re.compile(r"</t[dh]>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 _NUMBER = re.compile(r"[<>]?\d[\d,.]*")
-_MOST_NAMED, _MOST_LINES = 3, 5_000
+_CLAIM = re.compile(
+    r"(?<![\d,.])\d[\d,.]*(?:%| of \d+(?:,\d{3})*)|\$\d+(?:[,.]\d+)*|\b(?:me+ts?|misse[sd]|better|worse)\b"
+)
+"""A rate, a count, a cost or a verdict: what a reader takes from a line, however it is worded."""
+_SAME_CLAIM = {"meet": "met", "meets": "met", "misses": "missed"}
+_MOST_NAMED, _MOST_LINES, _MOST_REWORDED = 3, 5_000, 200
 
 
 @dataclass
@@ -36,11 +43,16 @@ class Findings:
     newer_graders: list[str] = field(default_factory=list)
     not_rechecked: list[str] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
+    on_trust: list[str] = field(default_factory=list)
+    """The kinds of thing, such as "grades", that could have been altered unseen. The headline names them."""
 
     def add(self, other: "Findings", prefix: str = "") -> None:
         for name, sentences in vars(other).items():
-            known = getattr(self, name)
-            known += [prefix + sentence for sentence in sentences if prefix + sentence not in known]
+            known, start = getattr(self, name), "" if name == "on_trust" else prefix
+            known += [start + sentence for sentence in sentences if start + sentence not in known]
+
+    def trust(self, kind: str, sentence: str) -> None:
+        self.add(Findings(not_rechecked=[sentence], on_trust=[kind]))
 
     def compare_values(self, where: str, stated: Any, fresh: Any, *, strict: bool) -> None:
         """Unless `strict`, a key that only one side has is taken for a change between versions."""
@@ -49,17 +61,19 @@ class Findings:
             self.differences.append(f"{where} gives {path} as {_shown(was)}, but the evidence gives {_shown(now)}.")
 
     def compare_display(self, where: str, shown: str, fresh: str, *, html: bool, strict: bool) -> None:
-        """`strict` when the same code drew both. Otherwise wording may have changed, so only figures count."""
+        """`strict` when the same code drew both. Otherwise wording may have changed, so figures and verdicts count."""
         if shown.split() == fresh.split():
             return
         lines, fresh_lines = (visible_lines(text) if html else _lines(text) for text in (shown, fresh))
-        pairs = list(_changed_lines(lines, fresh_lines) if strict else _changed_figures(lines, fresh_lines))
-        for was, now in pairs[:_MOST_NAMED]:
+        pairs = list(islice((_changed_lines if strict else _changed_figures)(lines, fresh_lines), _MOST_NAMED))
+        for was, now in pairs:
             self.differences.append(f"{where} shows {_quoted(was, now)}, but the evidence gives {_quoted(now, was)}.")
         if pairs:
             return
         if not strict:
-            self.not_rechecked.append("Wording and charts, since another version of evalkit drew them. Figures were.")
+            self.trust("wording", "Wording and charts, since another version of evalkit drew them. The figures match.")
+            for was in _only_in(lines, fresh_lines)[:_MOST_NAMED]:
+                self.trust("wording", f"{where} says '{clip(was, 110)}', which this version does not.")
         elif _PICTURE.sub("", shown).split() == _PICTURE.sub("", fresh).split():
             self.not_rechecked.append(
                 f"{where} has a picture that this computer draws differently. Its description matches the evidence."
@@ -87,17 +101,38 @@ def _changed_lines(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, st
 
 
 def _changed_figures(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, str]]:
-    """Lines that are worded alike but have other numbers, and a score that is not where it should be."""
+    """A score that is not where it should be, and lines that give other figures or verdicts."""
     stated, recomputed = (HEADLINE.search("\n".join(lines)) for lines in (shown, fresh))
     if recomputed and (not stated or stated.groups() != recomputed.groups()):
         yield stated[0] if stated else "", recomputed[0]
         return
     wordings = ([_NUMBER.sub("#", line) for line in lines] for lines in (shown, fresh))
-    known = set(fresh)
+    known, renumbered = set(fresh), dict[str, str]()
     for kind, start, end, fresh_start, fresh_end in _aligned(*wordings):
         if kind == "equal":
             pairs = zip(shown[start:end], fresh[fresh_start:fresh_end], strict=True)
-            yield from ((was, now) for was, now in pairs if was not in known)
+            renumbered |= {was: now for was, now in pairs if was not in known}
+    yield from renumbered.items() or _changed_claims(shown, fresh)
+
+
+def _changed_claims(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, str]]:
+    """A reworded line may claim only what the missing lines do, and an extra line only what some line does."""
+    extra, missing = _only_in(shown, fresh), _only_in(fresh, shown)
+    moved, anywhere = _claims(missing), _claims(fresh)
+    alike = [clip(line, 300) for line in missing[:_MOST_REWORDED]]
+    doubtful = [line for line in extra if not _claims([line]) <= moved]
+    for place, was in enumerate(doubtful):
+        nearest = get_close_matches(clip(was, 300), alike, n=1)
+        if nearest or place >= _MOST_REWORDED or not _claims([was]) <= anywhere:
+            yield was, "".join(nearest)
+
+
+def _claims(lines: list[str]) -> set[str]:
+    return {_SAME_CLAIM.get(claim, claim) for claim in _CLAIM.findall("\n".join(lines).lower())}
+
+
+def _only_in(lines: list[str], others: list[str]) -> list[str]:
+    return list(Counter(lines) - Counter(others))
 
 
 def _aligned(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, int, int, int, int]]:

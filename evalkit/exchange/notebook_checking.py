@@ -1,9 +1,10 @@
 """Rechecking a shared notebook: the runs that it carries, and what its cells display of them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from html import unescape
 from pathlib import Path
 from typing import TypeAlias
 
@@ -39,6 +40,7 @@ Redraw: TypeAlias = Callable[[Json, Mapping[str, StoredRun]], Json | None]
 
 _BRIEF = re.compile(r"(?<=\d of )([\d,]{1,12})(?= \([<>]?\d{1,3}%\))")
 """The total in `9 of 30 (30%)`, as a view that names a run of that size may put its score."""
+_CARD_HEADLINE = re.compile(r'class="ek-headline"[^<>]*>([^<>]*)')
 _SHOWN_AS = ("text/html", "text/plain")
 
 
@@ -122,11 +124,7 @@ def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Red
             _check_view(where, output["data"], fresh, findings, strict=strict)
             continue
         others.add(number)
-        for said in dict.fromkeys(said for said in scores_in(output) if said not in backed):
-            if said in shared.get("unbacked", ()):
-                findings.not_rechecked.append(f"'{said}' in cell {number}, which is not the score of a whole run.")
-            else:
-                findings.differences.append(f"{where} shows '{said}', which is the score of no run in the notebook.")
+        _check_scores(number, output, backed, shared.get("unbacked", ()), findings)
     if redrawn:
         findings.checked.append(f"{count(redrawn, 'view')} drawn again and compared with what the notebook displays.")
     rest = (
@@ -135,8 +133,21 @@ def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Red
         else ""
     )
     findings.not_rechecked.append(
-        f"The notebook's prose and code{rest}. Only their hashes, and any run's score in their text, were."
+        f"The notebook's prose and code{rest}, beyond their hashes and any run's score that an output quotes."
     )
+
+
+def _check_scores(number: int, output: Json, backed: set[str], declared: Sequence[str], findings: Findings) -> None:
+    """For an output that can't be drawn again. The sender may declare other scores, but none that heads a card."""
+    headings = _CARD_HEADLINE.findall(joined(output.get("data", {}).get("text/html", "")))
+    headed = {said for heading in headings for said in scores_in({"text": unescape(heading)})}
+    if headed:
+        findings.trust("wording", f"Cell {number} looks like a run's card, but only its score could be checked.")
+    for said in dict.fromkeys(said for said in scores_in(output) if said not in backed):
+        if said in declared and said not in headed:
+            findings.trust("scores", f"'{said}' in cell {number}, which is not the score of a whole run.")
+        else:
+            findings.differences.append(f"Cell {number} shows '{said}', which is the score of no run in the notebook.")
 
 
 def _check_references(where: str, output: Json, carried: Mapping[str, StoredRun], findings: Findings) -> bool:
@@ -166,7 +177,7 @@ def _check_view(where: str, data: Json, fresh: Json, findings: Findings, *, stri
     figures = {key: value for key, value in figures.items() if strict or not isinstance(value, str)}
     found.compare_values(where, data[MIME_TYPE], figures, strict=False)
     if fresh[MIME_TYPE].get("options", {}).get("panels"):
-        found.not_rechecked.append(f"{where} counts a judge's or people's choices between replies as they were given.")
+        found.trust("grades", f"{where} counts a judge's or people's choices between replies as they were given.")
     findings.add(found)
 
 

@@ -3,21 +3,27 @@
 import json
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import quote
 
 from evalkit.runs.exports import WITHHELD
 from evalkit.types import as_text
 
 Phrase = tuple[str, ...]
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+"""Thai, Japanese, Chinese and Korean, where no space need follow a name."""
 # A match without the group is skipped: an escaped line break, which would stick to the next word, or the mark itself.
 _WORD = re.compile(rf"\\[nrt]|\[withheld[ \d]*\]|([{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f])+)")
 _CLIPPED = re.compile(r"\W{0,3}\w*(?:…|\.\.\.)")
 _QUOTE = 4
 """This many words in a row from a longer text count as quoting it."""
 _SHORTEST = 3
+_SHORTEST_RESPACED, _LONGEST_RESPACED = 4, 64
+_ACCENT = re.compile("[\u0300-\u036f]")
+_DECIMAL = re.compile(r"\d[\d,]*\.\d+")
 _STRUCTURE = frozenset({"role", "type", "media_type", "digest"})
 
 
@@ -29,11 +35,14 @@ class Scrubber:
 
     def __init__(self, secrets: Iterable[Any], public: Iterable[Any] = (), *, shortest: int = _SHORTEST) -> None:
         texts = {text for text in texts_in(list(secrets)) if len(text.strip()) >= shortest}
+        self._respaced = sorted({letters for text in texts for letters in _spellings(text)})
         texts |= {json.dumps(text) for text in texts if not text.isascii()}
         self._phrases = {phrase for text in texts for phrase in _phrases(text)}
         self._sizes = sorted({len(phrase) for phrase in self._phrases})
-        for text in set(texts_in(list(public))) if self._phrases else ():
-            self._phrases -= {phrase for phrase, _, _ in self._quotations(text)}
+        known = set(texts_in(list(public))) if self._phrases else ()
+        harmless = {phrase for text in known for phrase, _, _ in self._quotations(text)}
+        self._phrases -= harmless
+        self._respaced = sorted(set(self._respaced) - set(map("".join, harmless)))
 
     def mentioned_in(self, text: str) -> bool:
         return next(self._quotations(text), None) is not None
@@ -49,12 +58,23 @@ class Scrubber:
         return "".join([*pieces, text[done:]])
 
     def _quotations(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
-        matches = [match for match in _WORD.finditer(text) if match[1]] if self._phrases else []
+        matches = [match for match in _WORD.finditer(text) if match[1]] if self._phrases or self._respaced else []
         words = tuple(_folded(match[1]) for match in matches)
         for first in range(len(words)):
-            for size in self._sizes:
-                if (phrase := words[first : first + size]) in self._phrases:
-                    yield phrase, matches[first].start(), matches[first + len(phrase) - 1].end()
+            found = [phrase for size in self._sizes if (phrase := words[first : first + size]) in self._phrases]
+            for phrase in (*found, *self._run_together(words, first)):
+                yield phrase, matches[first].start(), matches[first + len(phrase) - 1].end()
+
+    def _run_together(self, words: Phrase, first: int) -> Iterator[Phrase]:
+        """The words from `first` that spell a value however it is broken up, as phone and account numbers are."""
+        letters = ""
+        for last in range(first, len(words)):
+            letters += words[last]
+            place = bisect_left(self._respaced, letters)
+            if place == len(self._respaced) or not self._respaced[place].startswith(letters):
+                return
+            if self._respaced[place] == letters:
+                yield words[first : last + 1]
 
 
 class CaseScrubber:
@@ -103,11 +123,25 @@ def texts_in(value: Any) -> Iterator[str]:
 
 
 def _folded(word: str) -> str:
-    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold()
+    return word.lower() if word.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", word).casefold()) or word
+
+
+def _words(text: str) -> Phrase:
+    return tuple(_folded(word) for word in _WORD.findall(text) if word)
+
+
+def _spellings(text: str) -> set[str]:
+    """A short value's letters and digits run together: as it stands, in a web address, and as a sum of money."""
+    if len(text) > _LONGEST_RESPACED:
+        return set()
+    forms = [text, quote(text, errors="replace")]
+    if _DECIMAL.fullmatch(text.strip()):
+        forms += [f"{float(text.replace(',', '')):.2f}", text.strip().rstrip("0")]
+    return {letters for form in forms if len(letters := "".join(_words(form))) >= _SHORTEST_RESPACED}
 
 
 def _phrases(text: str) -> Iterator[Phrase]:
-    words = tuple(_folded(word) for word in _WORD.findall(text) if word)
+    words = _words(text)
     for first in range(max(1, len(words) - _QUOTE + 1) if words else 0):
         yield words[first : first + _QUOTE]
 

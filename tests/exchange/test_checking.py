@@ -122,6 +122,35 @@ def test_a_newer_grader_is_told_apart_from_tampering(honest, monkeypatch):
     found = verified(honest)
     assert found.ok
     assert "3 grades would change: t0, t3 and t6" in found.newer_graders[0]
+    assert "Verified in part: nothing differs, but some grades" in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("version", "withheld", "named"),
+    [(0, False, "Case t0"), ("1.0", False, "Case t0"), (99, False, "Upgrade evalkit"), (None, True, "Case t0")],
+)
+def test_a_changed_grade_is_not_excused_by_another_version_or_by_calling_it_withheld(version, withheld, named):
+    stored = ek.load_run(ticket_run().export("honest.zip"))._stored
+    passing(stored.grades["t0", 1])
+    stored.grades["t0", 1]["withheld"] = withheld
+    stored.record["export"]["withheld"] = ["Something."]
+    if version is not None:
+        stored.record["graders"][0]["version"] = version
+    [frozen] = freezing.freeze_all([stored], freezing.Withhold())
+    assert named in verified(bundle_of(frozen)).differences[0]
+
+
+def test_a_changed_outcome_is_not_excused_by_calling_the_run_imported():
+    stored = ticket_run()._stored
+    stored.grades["t0", 1].update(outcome="pass", cause=None)
+    stored.record["imported"] = {"tool": "Inspect", "file": "log.eval", "partial": False}
+    [frozen] = freezing.freeze_all([stored], freezing.Withhold())
+    assert "Case t0" in verified(bundle_of(frozen)).differences[0]
+
+
+def test_a_record_without_its_keys_does_not_escape_the_check_of_its_id(honest):
+    found = verified(forged(honest, "record.json", edited_json(lambda record: record.pop("keys"))))
+    assert "not those of run" in " ".join(found.differences)
 
 
 def test_another_version_may_reword_a_report_but_not_its_figures(honest, monkeypatch):
@@ -131,7 +160,16 @@ def test_another_version_may_reword_a_report_but_not_its_figures(honest, monkeyp
     found = verified(honest)
     assert found.ok
     assert "another version of evalkit" in found.not_rechecked[0]
-    for old, new in (("8 of 10 passed (80%)", "Nine in ten passed"), (">3 of 4<", ">4 of 4<")):
+    assert "report.html says 'Deviations', which this version does not." in found.not_rechecked
+    reworded = forged(honest, "report.html", lambda text: text.replace("; expect ", ", likely "))
+    assert verified(reworded).differences == []
+    for old, new in (
+        ("8 of 10 passed (80%)", "Nine in ten passed"),
+        (">3 of 4<", ">4 of 4<"),
+        (">3 of 4<", ">all 6 of 6<"),
+        ("Criteria missed.", "Criteria met."),
+        ("</h1>", "</h1><p>Overall: 99% correct</p>"),
+    ):
         assert not verified(forged(honest, "report.html", lambda text, old=old, new=new: text.replace(old, new)))
 
 

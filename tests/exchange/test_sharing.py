@@ -9,8 +9,10 @@ import pytest
 
 import evalkit as ek
 from evalkit.api.redrawing import redraw
+from evalkit.cases.snapshots import SNAPSHOTS
 from evalkit.exchange import sharing
 from evalkit.exchange.censoring import NOTICE
+from evalkit.exchange.notebook_checking import scores_in
 from evalkit.exchange.withholding import Withhold
 from evalkit.models.keys import use_env_file
 from evalkit.views.render import MIME_TYPE
@@ -120,6 +122,19 @@ def unmarked(notebook):
     del output_of(notebook, CARD).data[MIME_TYPE]
 
 
+def declared(notebook):
+    unmarked(notebook)
+    notebook.metadata.evalkit.unbacked = list(scores_in(output_of(notebook, CARD)))
+
+
+def by_another_build(edit):
+    def both(notebook):
+        edit(notebook)
+        notebook.metadata.evalkit.build = "other"
+
+    return both
+
+
 def inside(name, change):
     def edit(notebook):
         entry = notebook.metadata.evalkit.runs[0]
@@ -145,6 +160,8 @@ FORGERIES = {
     "options": (lambda n: output_of(n, REVIEW).data[MIME_TYPE].update(options={"sample": 3}), "can't be drawn"),
     "picture over it": (lambda n: output_of(n, CARD).data.update({"image/png": "AAAA"}), "also shows image/png"),
     "card passed off as other output": (unmarked, "score of no run"),
+    "card declared to have no run": (declared, "score of no run"),
+    "reworded by another build": (by_another_build(replacing(COMPARISON, "text/html", "90%", "about 99%")), "99%"),
     "printed score": (printed, "score of no run"),
     "reply": (inside("replies.jsonl", edited_line(1, lambda reply: reply.update(text="tech"))), "Case t1"),
     "grade": (inside("grades.jsonl", edited_line(0, lambda grade: grade.update(outcome="pass"))), "Case t0"),
@@ -157,6 +174,12 @@ def test_one_change_fails_even_with_the_hashes_recomputed(shared, forgery):
     edit, named = FORGERIES[forgery]
     found = ek.verify(forge_notebook(shared, Path("forged.ipynb"), edit))
     assert named in " ".join(found.differences)
+
+
+def test_a_notebook_that_shares_itself_in_a_cell_does_not_start_again(monkeypatch):
+    monkeypatch.setenv(SNAPSHOTS, ".")
+    assert command("share", save_notebook(Path("self.ipynb"), "1")).exit_code == 0
+    assert not Path("self.shared.ipynb").exists()
 
 
 def test_the_page_is_checked_against_the_notebook_beside_it(shared):

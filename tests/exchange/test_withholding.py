@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.exchange.censoring import Censor
 from evalkit.exchange.freezing import freeze_all
 from evalkit.exchange.scrubbing import CaseScrubber, Scrubber
 from evalkit.exchange.withholding import Withhold
@@ -39,6 +40,15 @@ def assert_gone(run, pattern, **choices):
         ("my card was charged twice in May", "You said 'card was charged twice'.", "You said '[withheld]'."),
         ("my card was charged twice in May", "Read 'my card was charged tw…'", "Read '[withheld]'"),
         ("京都の山田", "これは京都の山田です", "これは[withheld]です"),
+        ("Zoë Müller", "Zoe Muller wrote", "[withheld] wrote"),
+        ("Seán O'Leary", "Sean OLeary's file", "[withheld]'s file"),
+        ("555-0104-77", "ring 555010477 or 5550 10477, not 555010478", "ring [withheld] or [withheld], not 555010478"),
+        ("GB29NWBK60161331926819", "to gb29 nwbk 6016 1331 9268 19.", "to [withheld]."),
+        (12500, "$12,500 of 112,5000", "$[withheld] of 112,5000"),
+        (48211.5, "48,211.50 due", "[withheld] due"),
+        ("48211.00", "48,211 due", "[withheld] due"),
+        ("ann.lee@corp.example", "?to=ann.lee%40corp.example", "?to=[withheld]"),
+        ("김민수", "김민수님께", "[withheld]님께"),
         ("high", "a highway, high up", "a highway, [withheld] up"),
         (47, "aged 47 of 470", "aged [withheld] of 470"),
         ("withheld", "[withheld] and withheld", "[withheld] and [withheld]"),
@@ -46,6 +56,18 @@ def assert_gone(run, pattern, **choices):
 )
 def test_a_value_is_found_however_it_is_quoted(secret, text, left):
     assert CaseScrubber(Scrubber([secret]), [secret])(text) == left
+
+
+def test_what_is_public_is_no_secret_however_it_is_spaced():
+    scrub = Scrubber(["log in", "sign up"], public=["I can't login"])
+    assert scrub("login or signup") == "login or [withheld]"
+
+
+def test_hiding_pictures_keeps_the_table_around_them():
+    censor = Censor(Withhold(["customer"]), [ticket_run()._stored], [])
+    html = '<img alt="Quist" src="data:image/png;base64,AAAA"><table><td>70%</td></table>'
+    shown = censor.output({"output_type": "display_data", "data": {"text/html": html}})
+    assert shown["data"]["text/html"] == "[picture withheld]<table><td>70%</td></table>"
 
 
 def test_a_redacted_column_also_leaves_messages_replies_reasons_and_notes(provider):
@@ -80,7 +102,7 @@ def test_an_agents_calls_and_state_are_redacted(provider):
         )
 
     provider.script = script
-    run = ticket_run(provider.model(), cases=tickets()[:2], tools=[find])
+    run = ticket_run(provider.model(), cases=tickets()[:2], tools=[find], state={})
     assert "Found" in text_in(run.export("open.zip"))
     assert_gone(run, ANY_NAME + r"|Zo\\+u00eb", redact=["customer"])
     assert_gone(run, ANY_NAME + "|Found", scores_only=True)
