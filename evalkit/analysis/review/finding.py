@@ -107,7 +107,7 @@ class Finder:
         self._count()
         rows = np.array(indexes, dtype=np.intp)
         codes, positions = self._codes.ravel()[rows], rows // self._ledger.attempts
-        kinds = {outcome: codes == code for outcome, code in _CODES.items()}
+        kinds: dict[str, NDArray[np.bool_]] = {outcome: codes == code for outcome, code in _CODES.items()}
         kinds |= {ALL: np.ones(len(rows), dtype=bool), NOT_PASSED: ~kinds["pass"]}
         return {name: int(np.count_nonzero(np.bincount(positions[found]))) for name, found in kinds.items()}
 

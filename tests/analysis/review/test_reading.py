@@ -121,3 +121,10 @@ def test_a_column_of_files_is_sliced_only_if_cases_share_them(tmp_path, uses, sl
     Image.new("RGB", (4, 4)).save(tmp_path / "a.png")
     rows = [{"input": f"Q{at}", "expected": "x", "bot": "x", "photo": "a.png" * (at < uses)} for at in range(6)]
     assert ("photo" in run_of(write_csv("photos.csv", rows), ["exact"]).slices()["column"].tolist()) == sliced
+
+
+def test_a_reason_that_several_graders_share_is_saved_once():
+    run = scripted({"a": [""]}, ["exact", ek.graders.Format(max_words=3)])
+    assert len(run._rows()[0].grade["grades"]) == 2
+    why = run.review()._repr_mimebundle_()["text/html"].rsplit("<td>", 1)[1]
+    assert why.count(run.results["reason"][0]) == 1
