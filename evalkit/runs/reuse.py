@@ -1,7 +1,8 @@
 """Finding replies that were paid for already, in any run of the same folder."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,13 +13,15 @@ from evalkit.runs.store import TRIES, read_files, records_mentioning
 from evalkit.runs.stored import CALLS, REPLIES, Slot, StoredRun, is_reply, sound_lines
 from evalkit.types import Json, Reply
 
+_KEY = re.compile(rb'"key": ?"([\w:/]+)"')
+
 
 def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: StoredRun) -> dict[Slot, Json]:
     """A stored reply for as many of these jobs as have one. No call answers two jobs of one run."""
     wanted = {job.key for job in jobs}
     taken = {line.get("call_id") for line in own.replies.values()}
     offers: dict[str, list[Json]] = defaultdict(list)
-    for line in _stored_lines(runs_dir, responder, REPLIES, own.path):
+    for line in _stored_lines(runs_dir, responder, REPLIES, wanted):
         if line["key"] in wanted:
             offers[line["key"]].append(line)
     by_case = {(line["key"], line["case_id"]): line for lines in offers.values() for line in reversed(lines)}
@@ -40,7 +43,7 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
 
 def reusable_calls(runs_dir: Path, responder: str) -> dict[str, Json]:
     """Judges' verdicts and agents' steps, by key."""
-    return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS, None)}
+    return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS)}
 
 
 def reprice(line: Json, responder: Responder) -> Json:
@@ -51,12 +54,14 @@ def reprice(line: Json, responder: Responder) -> Json:
     return line
 
 
-def _stored_lines(runs_dir: Path, responder: str, name: str, skip: Path | None) -> Iterator[Json]:
+def _stored_lines(runs_dir: Path, responder: str, name: str, keys: Set[str] | None = None) -> Iterator[Json]:
+    """A responder's replies in every run. A file that has none of the `keys` is not even parsed."""
     main = runs_dir.parent if runs_dir.name == TRIES else runs_dir
     for folder, _ in (*records_mentioning(main, responder), *records_mentioning(main / TRIES, responder)):
-        if folder == skip:
-            continue
         with suppress(EvalkitError):  # One unreadable run must not stop another.
-            for line in sound_lines(read_files(folder, name), name, []):
+            files = read_files(folder, name)
+            if keys is not None and keys.isdisjoint(map(bytes.decode, _KEY.findall(files.get(name, b"")))):
+                continue
+            for line in sound_lines(files, name, []):
                 if is_reply(line) and isinstance(line.get("key"), str):
                     yield {"reused_from": folder.name} | line
