@@ -17,10 +17,13 @@ from evalkit.graders.code import Code
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import as_grader
 from evalkit.hashing import digest
+from evalkit.models.base import Responder
 from evalkit.models.keys import use_env_file
+from evalkit.models.model import Model
 from evalkit.models.settings import model_from_settings
-from evalkit.types import Json
+from evalkit.types import Json, as_text
 from evalkit.views.form.draft import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Draft
+from evalkit.wording import listing
 from evalkit.workload.criteria import check_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import prompt_warnings
@@ -29,6 +32,8 @@ NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'mo
 
 _NO_CASES = "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet."
 _NO_INPUT = "Choose which column holds what the model is asked, and which holds the right answer."
+_NO_ANSWERS = "Choose which column holds the right answer. If none does, choose a judge or no grader under Grading."
+_NO_NAME = "A model needs a name. Type or choose one under Model."
 _ASKS_FOR_COLUMNS = re.compile(r'as in columns=\{"(input|expected)"')
 _NOTHING_LOADED: tuple[Cases, list[str], str | None] = Cases(), [], _NO_CASES
 
@@ -71,7 +76,11 @@ class Drafter:
             return cases_from_file(settings, self._path), headers, None
         except EvalkitError as error:
             # Advice on what to write in Python is no help beside a list of the columns.
-            return Cases(), headers, _NO_INPUT if headers and _ASKS_FOR_COLUMNS.search(str(error)) else str(error)
+            return Cases(), headers, _NO_INPUT if headers and asks_for_columns(error) else str(error)
+
+
+def asks_for_columns(error: EvalkitError) -> bool:
+    return bool(_ASKS_FOR_COLUMNS.search(str(error)))
 
 
 @contextmanager
@@ -117,7 +126,12 @@ def _add_workload(draft: Draft, settings: WorkloadFile, cases: Cases) -> None:
         graders = [as_grader(grader) for grader in settings.graders]
         if draft.workload:
             draft.workload.graders = graders
-        draft.problems += [(GRADING, problem) for problem in _grader_problems(json.dumps(settings.graders), cases)]
+        problems = _grader_problems(json.dumps(settings.graders), cases)
+        if draft.headers and "expected" not in cases[0].roles and any("no expected answer" in p for p in problems):
+            draft.problems.append((TASK, _NO_ANSWERS))
+        else:
+            draft.problems += [(GRADING, problem) for problem in problems]
+        draft.warnings += [] if problems else _unnamed_labels(draft)
     with _noted(draft, CRITERIA):
         criteria = [criterion_from_settings(criterion) for criterion in settings.criteria]
         check_criteria(criteria, cases)
@@ -125,12 +139,38 @@ def _add_workload(draft: Draft, settings: WorkloadFile, cases: Cases) -> None:
             draft.workload.criteria = criteria
 
 
+def _unnamed_labels(draft: Draft) -> list[str]:
+    """As when the prompt was written for other cases: every call would be paid for, and fail."""
+    messages = draft.messages(next(iter(draft.shown_cases), None))
+    sent = " ".join(message["text"] for message in messages).casefold()
+    shown = {as_text(case.expected).casefold() for case in draft.shown_cases}  # Held-out answers stay unseen.
+    labels = [label for label in draft.labels if label.casefold() in shown]
+    unnamed = [label for label in labels if label.casefold() not in sent]
+    if not sent or 2 * len(unnamed) <= len(labels):
+        return []
+    return [
+        f"The prompt does not mention the answers {listing(unnamed, quote=True)}, so the model must guess them. "
+        "Under Prompt, check the question and press “how to answer”."
+    ]
+
+
+def _model(settings: str | Json) -> Responder:
+    """Faults that the form has a field for are told in its words."""
+    name = settings.get("name") if isinstance(settings, dict) else settings
+    if isinstance(name, str) and name.endswith("/"):
+        raise EvalkitError(_NO_NAME)
+    model = model_from_settings(settings)
+    if isinstance(model, Model) and model._endpoint().lacks_address:
+        raise EvalkitError(f"{model.name} needs the address of its server. Fill in Server address.")
+    return model
+
+
 def _add_models(draft: Draft, settings: WorkloadFile) -> None:
     for model in settings.models:
         with _noted(draft, MODELS):
-            draft.models.append(model_from_settings(model))
+            draft.models.append(_model(model))
     if not settings.models:
         draft.problems.append((MODELS, NO_MODEL))
-    if draft.workload and not any(where == GRADING for where, _ in draft.problems):
+    if draft.workload and not any(where in (TASK, GRADING) for where, _ in draft.problems):
         with _noted(draft, PROMPT):
             draft.forecast = forecast(draft.workload, draft.models, settings.attempts)

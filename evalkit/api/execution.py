@@ -23,18 +23,19 @@ class Interrupted(KeyboardInterrupt):
 
 
 def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None) -> StoredRun:
-    line = ProgressLine(f"{plan.setup['workload']} on {model_name(plan.setup)}")
+    title = f"{plan.setup['workload']} on {model_name(plan.setup)}"
+    line = ProgressLine(title)
     runner = Runner(plan, Execution(runs_dir, concurrency, max_cost, line, record_results))
     try:
         stored = runner.run()
     except KeyboardInterrupt:
-        line.finish("Interrupted.")
+        line.finish(f"{title}. Interrupted.")
         raise Interrupted(f"Interrupted. {_kept(runner.stored)}".strip()) from None
     except EvalkitError as error:
-        line.finish("Stopped.")
+        line.finish(f"{title}. Stopped.")
         kind = type(error) if isinstance(error, StopRun) else EvalkitError
         raise kind(f"{error} {_kept(runner.stored)}".strip()) from None
-    line.finish(_receipt(plan, runner, stored))
+    line.finish(f"{title}. {_receipt(plan, runner, stored)}")
     keep_run(stored)
     return stored
 

@@ -10,7 +10,7 @@ from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import grader_rows
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.api.configuration import load_configuration, workload_from_file
-from evalkit.api.drafting import NO_MODEL, Drafter
+from evalkit.api.drafting import NO_MODEL, Drafter, asks_for_columns
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
@@ -32,6 +32,7 @@ from evalkit.workload.spec import DEFAULT_PROMPT
 if TYPE_CHECKING:
     from evalkit.views.form.panel import Panel
 
+_CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the right answer."
 _NEW_FILE = {"prompt": DEFAULT_PROMPT, "graders": ["label"], "models": [{"name": "local", "temperature": 0}]}
 
 
@@ -51,7 +52,12 @@ class Setup(View):
     @property
     def workload(self) -> Workload:
         """The cases, prompt, graders and criteria."""
-        return workload_from_file(self._settings(), self._path)
+        try:
+            return workload_from_file(self._settings(), self._path)
+        except EvalkitError as error:
+            if self._panel and asks_for_columns(error):
+                raise EvalkitError(f"The form is not finished. {_CHOOSE_COLUMNS}") from None
+            raise
 
     @property
     def models(self) -> list[Responder]:

@@ -51,7 +51,8 @@ def answer_column_hint(cases: Sequence[Case]) -> str:
         return ""
     others.sort(key=lambda name: not _ANSWER_WORDS.search(name))
     example = f'columns={{"expected": "{others[0]}"}}'
-    return f"If the answers are in {listing(others, last='or', quote=True)}, say so, as in {example}."
+    named = listing(others, last="or", quote=True)
+    return f"If the answers are in {named}, say so: under Task in the form, or as in {example}."
 
 
 def impossible_answers(cases: Sequence[Case]) -> Iterator[Finding]:

@@ -31,7 +31,8 @@ _STEPS = (
         """# NAME: can a model do this job?
 
 You need about twenty real cases, each with its right answer. The built-in model is free and weak; a hosted one needs \
-a key, and the form estimates what a run will cost. Run each cell with Shift+Enter.
+a key, which step 3 asks for, and the form estimates what a run will cost. \
+Run each cell with Shift+Enter.
 
 ## 1. Your cases, prompt and models
 
@@ -59,8 +60,8 @@ display(*runs)""",
     (
         """## 4. Read the failures
 
-These are the first model's; `runs[1].review()` shows the second's. If a reply is right and its grade is wrong, \
-fix the answer or the grader before you change the prompt.""",
+These are the first model's; `runs[1].review()` shows the second's. If a reply is right and your answer was not, \
+press **E** to correct it, then run step 3 again so that every model is held to it. That costs nothing.""",
         "run.review()",
     ),
     (
@@ -74,18 +75,18 @@ else:
     ),
     (
         """To test a change to the prompt, make it in the form and run step 3 again. Every run is kept, and listed \
-here. To compare an earlier one with the latest, copy its id into `ek.compare("runs/ITS-ID", run)`.""",
+here. To compare an earlier one with the latest, copy its id into `ek.compare("ITS-ID", run)`.""",
         "ek.history()",
     ),
     (
         """## 6. Share
 
 This file holds the first model's record, every reply, your corrections and a report.""",
-        'run.export("NAME-evidence.zip")',
+        'print("Saved", run.export("NAME-evidence.zip"))',
     ),
 )
-_CLOSING = """To hand over the notebook itself, save it, then run `!evalkit share NAME.ipynb` in a cell. Its reader \
-can check the scores with `evalkit verify`.
+_CLOSING = """To hand over the notebook itself, save it, then run `!evalkit share NAME.ipynb` in a new cell. That \
+writes `NAME.shared.html` for anyone to read, and `NAME.shared.ipynb`, which `evalkit verify` can check.
 
 The result holds for these cases, this prompt and these settings. Run it again when any of them changes."""
 

@@ -1,7 +1,6 @@
 """Run a notebook from top to bottom, with no browser, on the Python that evalkit is installed in."""
 
 import asyncio
-import re
 import signal
 import subprocess
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import Any
 
 import nbformat
 import zmq
-from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager
+from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
@@ -20,11 +19,11 @@ from traitlets import default
 
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path, write_atomically
+from evalkit.views import cell_order
 from evalkit.wording import clip
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
-_HEADING = re.compile(r"^#+ +(?:\d+\. +)?(.+)", re.MULTILINE)
 _STARTUP_SECONDS = 300
 
 
@@ -34,6 +33,15 @@ class OwnPython(KernelSpecManager):
     @default("kernel_dirs")
     def _no_installed_kernels(self) -> list[str]:
         return []
+
+
+class LabPython(OwnPython):
+    """The same for a person at the keyboard, who may run cells out of order."""
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        spec = super().get_kernel_spec(kernel_name)
+        spec.argv = [*spec.argv, f"--ext={cell_order.__name__}"]
+        return spec
 
 
 class CellFailed(EvalkitError):
@@ -139,7 +147,7 @@ def _steps(notebook: NotebookNode) -> dict[int, str]:
     heading = ""
     for index, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown":
-            heading = [heading, *_HEADING.findall(cell.source)][-1]
+            heading = [heading, *cell_order.HEADING.findall(cell.source)][-1]
         elif cell.cell_type == "code" and cell.source.strip():
             titles[index] = clip(heading or cell.source.strip().splitlines()[0], 60)
     return {index: f"Cell {place} of {len(titles)}: {title}" for place, (index, title) in enumerate(titles.items(), 1)}

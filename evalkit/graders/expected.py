@@ -55,7 +55,8 @@ def no_expected(case: Case) -> BadCase:
     columns = listing(case.fields, quote=True)
     return BadCase(
         "has no expected answer",
-        f"Name the column that holds it, as in load_cases(…, columns={{'expected': …}}). The other columns: {columns}.",
+        "Name the column that holds it: under Task in the form, or as in load_cases(…, columns={'expected': …}). "
+        f"The other columns: {columns}.",
     )
 
 

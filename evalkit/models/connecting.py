@@ -11,7 +11,7 @@ from evalkit.errors import EvalkitError
 from evalkit.models.catalogue import entry_for
 from evalkit.models.client import Client
 from evalkit.models.credentials import Credentials
-from evalkit.models.endpoints import SELF_HOSTED, Endpoint
+from evalkit.models.endpoints import Endpoint
 from evalkit.models.failures import Target, close_names
 from evalkit.models.library import load_litellm
 from evalkit.models.wire import is_text
@@ -54,8 +54,10 @@ def _checked_endpoint(name: str, endpoint: Endpoint, *, signs_itself: bool) -> E
             f"There is no model '{name}' that evalkit knows.{_hint(name)} Write a model as provider/name, such as "
             "'openai/gpt-4o-mini' or 'ollama_chat/llama3.2', or as 'openai/name' with api_base for your own server."
         )
-    if not endpoint.address and (provider == "azure" or provider in SELF_HOSTED):
-        raise EvalkitError(f"{name} needs the address of its server. Give it as api_base.")
+    if endpoint.lacks_address:
+        raise EvalkitError(
+            f"{name} needs the address of its server. Give it as api_base, or Server address in the form."
+        )
     if endpoint.key_variable and endpoint.address:  # A common provider: a missing key need not wait for litellm.
         return endpoint
     litellm = load_litellm()

@@ -63,8 +63,8 @@ class Credentials:
 
 def _missing_key(variable: str, name: str) -> EvalkitError:
     return EvalkitError(
-        f"{name} needs {variable}, which is not set. Set that environment variable, or put the line {variable}=… "
-        'in a file named .env beside your workload file. To try evalkit with no key, use the model "local".'
+        f"{name} needs {variable}, which is not set. {keys.how_to_set(variable)} "
+        'To try evalkit with no key, use the model "local".'
     )
 
 

@@ -51,6 +51,10 @@ class Endpoint:
         return public_address(self.url) if self.url else _USUAL_ADDRESSES.get(self.provider or "")
 
     @property
+    def lacks_address(self) -> bool:
+        return not self.address and self.provider in ("azure", *SELF_HOSTED)
+
+    @property
     def is_custom(self) -> bool:
         return self.url is not None and self.address != _USUAL_ADDRESSES.get(self.provider or "")
 

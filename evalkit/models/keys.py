@@ -49,6 +49,13 @@ def ask_for(variable: str) -> str | None:
     return key or None
 
 
+def how_to_set(variable: str) -> str:
+    return (
+        "In JupyterLab, the cell that runs the model asks you to paste the key. To keep it for good, put the line "
+        f"{variable}=… in a file named .env beside your notebook or workload file, or set that environment variable."
+    )
+
+
 def forget_typed() -> None:
     """Ask again next time, since a key was refused."""
     _typed.clear()

@@ -30,6 +30,9 @@ def test_lab_copies_what_is_missing_and_serves_it_on_this_python(tmp_path):
         get = build_opener(ProxyHandler({})).open
         with get(f"http://127.0.0.1:{port}/api/kernelspecs?token=test") as response:
             assert json.load(response)["kernelspecs"]["python3"]["spec"]["argv"][0] == sys.executable
+        Path("evalkit-workbooks/.env").write_text("A=1", encoding="utf-8")
+        with get(f"http://127.0.0.1:{port}/api/contents/.env?token=test") as response:
+            assert json.load(response)["content"] == "A=1"
         with get(f"http://127.0.0.1:{port}/?token=test") as response:
             assert "/lab/tree/my-refunds/my-refunds.ipynb" in response.url
     finally:

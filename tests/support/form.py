@@ -1,12 +1,26 @@
-"""The form's real widgets, found by their labels and used without a browser."""
+"""The form's real widgets, found by their labels: without a browser (`FormUser`), or in one."""
 
 import html
 import re
 from datetime import UTC, datetime
 
 import ipywidgets as widgets
+from playwright.sync_api import expect
 
 import evalkit as ek
+
+
+def visible(form, label):
+    return form.get_by_label(label, exact=True).filter(visible=True)
+
+
+def use_own_server(form, provider, name):
+    """Point the last model at the loopback server."""
+    visible(form, "Provider").last.select_option(label="Your own server or gateway (OpenAI format)")
+    expect(form).to_contain_text("A model needs a name")
+    visible(form, "Server address").last.fill(provider.settings()["api_base"])
+    visible(form, "Model").last.fill(name)
+    expect(form.get_by_role("cell", name=f"hosted_vllm/{name}")).to_be_visible()
 
 
 class FormUser:

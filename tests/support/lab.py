@@ -74,9 +74,13 @@ def stop_process(started):
 
 
 class Lab:
-    """A JupyterLab server over `folder`, which shares no settings with the user's own. Kernels inherit `env`."""
+    """A JupyterLab server over `folder`, which shares no settings with the user's own. Kernels inherit `env`.
 
-    def __init__(self, browser, folder, env=None):
+    `program` is the module that serves, with its own arguments.
+    """
+
+    def __init__(self, browser, folder, env=None, program=("jupyterlab",)):
+        self._program = program
         self.browser = browser
         self.folder = Path(folder)
         self._env = env or {}
@@ -94,7 +98,7 @@ class Lab:
         env |= {f"JUPYTER_{name.upper()}_DIR": str(home / name) for name in ("config", "data", "runtime")}
         self.folder.mkdir(parents=True, exist_ok=True)
         with (home / "log").open("wb") as log:
-            command = [sys.executable, "-m", "jupyterlab", *_OPTIONS]
+            command = [sys.executable, "-m", *self._program, *_OPTIONS]
             self._server = subprocess.Popen(command, cwd=self.folder, env=env, stdout=log, stderr=log)
         try:
             self.url = f"http://127.0.0.1:{wait_until(lambda: self._port(home), 'JupyterLab to start')}"
@@ -192,6 +196,28 @@ class Notebook:
             [index, source],
         )
         return self._run("notebook:run-cell", allow_errors)
+
+    def start(self, index):
+        """Start a cell and return at once, as for one that asks a question."""
+        self.page.evaluate(
+            f"""index => {{
+                {_PANEL}.content.deselectAll();
+                {_PANEL}.content.activeCellIndex = index;
+                jupyterapp.commands.execute("notebook:run-cell").catch(() => {{}});
+            }}""",
+            index,
+        )
+        return self
+
+    def add(self, source):
+        """Add a code cell at the end."""
+        self.page.evaluate(f"source => {{ {_PANEL}.model.sharedModel.addCell({{cell_type: 'code', source}}) }}", source)
+        return self
+
+    def cell_with(self, code):
+        """The index of the first code cell that holds this text."""
+        cells = self.page.evaluate(f"{_PANEL}.model.toJSON().cells")
+        return next(at for at, cell in enumerate(cells) if cell["cell_type"] == "code" and code in cell["source"])
 
     def _run(self, command, allow_errors):
         # A failing cell rejects the command; its traceback says more than the rejection does.

@@ -58,7 +58,10 @@ def test_each_edit_is_what_a_restart_gives(form):
         assert workload.prompt.endswith(
             "{{ language }}\n\nReply with exactly one of: account, billing, shipping or technical."
         )
-        assert setup.models == [ek.Model("openai/gpt-4o-mini", top_k=5, temperature=0.2), ek.Model("local")]
+        assert setup.models == [
+            ek.Model("openai/gpt-4o-mini", top_k=5, temperature=0.2),
+            ek.Model("local", temperature=0.2),
+        ]
         assert setup.attempts == 3
     assert "# Ours." in FILE.read_text(encoding="utf-8")
     assert "# cheap" in FILE.read_text(encoding="utf-8")
@@ -156,13 +159,34 @@ def test_pasted_cells_with_unfamiliar_headers_become_the_cases():
     assert "There are no cases yet" in form.text
     form.type("Or paste cells from a spreadsheet", 'Wrote\tOwed\n"Zoë, 2\nlines"\t0042\n<b>$1 to $2</b>\t7\n')
     assert "Choose which column" in form.text
+    with pytest.raises(ek.EvalkitError, match="Under Task, choose the column"):
+        _ = form.setup.workload
     form.choose("Column with the input", "Wrote")
+    assert "Task Choose which column holds the right answer" in form.text
+    assert "columns=" not in form.text
     form.choose("Column with the right answer", "Owed")
 
     cases = ek.setup("new/refunds.yaml").workload.cases
     assert [(case.input, case.expected) for case in cases] == [("Zoë, 2\nlines", "0042"), ("<b>$1 to $2</b>", "7")]
     assert "&lt;b&gt;$1 to $2" in form.html
     assert "<b>" not in form.html
+    assert "with the columns input and expected" in form.text
+    assert form.find("What the model is sent for").label == "Zoë, 2 lines"
+
+
+def test_a_prompt_that_names_few_of_the_answers_is_pointed_out(form):
+    assert "does not mention the answers 'account', 'billing', 'shipping' and 'technical'" in form.text
+    form.press("how to answer")
+    assert "does not mention" not in form.text
+
+
+def test_an_own_server_needs_its_address_before_a_case_is_tried(form):
+    form.choose("Provider", "Your own server")
+    assert "Type or choose one under Model" in form.text
+    form.type("Model", "ours")
+    assert "Fill in Server address" in form.text
+    form.type("Server address", "http://127.0.0.1:9/v1")
+    assert not form.find("Try one case").disabled
 
 
 def test_an_upload_replaces_no_file(form):
@@ -321,7 +345,9 @@ def test_trying_a_case_without_a_key_says_what_to_do(form):
     form.type("Server address", "http://127.0.0.1:9/v1")
     form.type("Key's variable name", "UNSET_GATEWAY_KEY")
     form.try_one_case()
-    assert "UNSET_GATEWAY_KEY" in form.text
+    assert "needs UNSET_GATEWAY_KEY" in form.text
+    assert "asks you to paste the key" in form.text
+    assert "gpt-4o-mini: openai" not in form.text
     assert not form.find("Try one case").disabled
 
 

@@ -72,6 +72,7 @@ def _progress_bar(**chosen: Any) -> Any:
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *arguments: Any, **options: Any) -> None:
             options.pop("name", None)
-            super().__init__(*arguments, **options | chosen | {"file": stream})
+            options.update(chosen, file=stream)
+            super().__init__(*arguments, **options)
 
     return Bar

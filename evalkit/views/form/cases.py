@@ -56,7 +56,7 @@ class CasesEditor:
         self.widget = box("ek-stack", choosing, pasting, self._summary, self._details)
 
     def update(self, draft: Draft) -> None:
-        self._summary.value = form_part("cases", cases=draft.cases, shown=draft.shown_cases[:3])
+        self._summary.value = form_part("cases", cases=draft.cases, columns=draft.columns, shown=draft.shown_cases[:3])
         source = as_text(self._fields.get("source"))
         if self._drawn_for == (source, draft.headers):
             return

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.graders.label import Label
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
 from evalkit.types import Case, Json, as_text
@@ -20,6 +21,8 @@ from evalkit.workload.spec import WorkloadSpec
 FILE, TASK, PROMPT, GRADING, MODELS, CRITERIA = "File", "Task", "Prompt", "Grading", "Models", "Criteria"
 
 _CASES_OFFERED = 200
+_MOST_LABELS = 30
+_SETTING_WORDS = {"api_base": "address", "api_key_env": "the key named", "max_tokens": "longest reply in tokens"}
 
 
 @dataclass
@@ -44,6 +47,19 @@ class Draft:
     @property
     def shown_cases(self) -> list[Case]:
         return list(islice((case for case in self.cases if not is_holdout(case)), _CASES_OFFERED))
+
+    @property
+    def columns(self) -> list[str]:
+        """Without `id`, unless the cases came with their own."""
+        own_ids = any("id" in case.roles for case in islice(self.cases, 1))
+        return [column for column in self.cases.columns if own_ids or column != "id"]
+
+    @property
+    def labels(self) -> list[str]:
+        """The answers that the first grader chooses among, where they are few enough to list in a prompt."""
+        grader = next(iter(self.workload.graders), None) if self.workload else None
+        labels = list(grader.for_cases(self.cases._whole).labels or ()) if isinstance(grader, Label) else []
+        return labels if len(labels) <= _MOST_LABELS else []
 
     def messages(self, case: Case | None) -> list[Json]:
         return readable_messages(build_request(self.workload, case).messages) if self.workload and case else []
@@ -82,7 +98,8 @@ def _facts(draft: Draft) -> list[tuple[str, list[str]]]:
 
 
 def _model_words(model: Responder) -> str:
-    return _with_options(model.name, {key: value for key, value in model._settings().items() if key != "name"})
+    settings = {_SETTING_WORDS.get(key, key): value for key, value in model._settings().items() if key != "name"}
+    return _with_options(model.name, settings)
 
 
 def _grader_words(settings: str | Json) -> str:

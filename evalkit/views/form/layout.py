@@ -66,13 +66,15 @@ class Repeater:
     def __init__(
         self, noun: str, values: Sequence[Any], editor: Editor, new: Any, on_change: Callable[[Any], None]
     ) -> None:
+        """`new` is what the button adds, or a function of the values so far that makes it."""
         self._noun = noun
+        self._new = new
         self._editor = editor
         self._on_change = on_change
         self._items = [self._item(value) for value in values]
         self._cards = box("ek-stack", *(item.card for item in self._items))
         article = "an" if noun[0] in "aeiou" else "a"
-        self.widget = box("ek-stack", self._cards, button(f"Add {article} {noun}", lambda: self.add(new), "ek-add"))
+        self.widget = box("ek-stack", self._cards, button(f"Add {article} {noun}", self._add_new, "ek-add"))
 
     def _item(self, value: Any) -> _Item:
         item = _Item(value)
@@ -84,6 +86,9 @@ class Repeater:
         remove = button("Remove", lambda: self._remove(item), "ek-remove", f"Remove this {self._noun}")
         item.card = box("ek-item", self._editor(value, change), remove)
         return item
+
+    def _add_new(self) -> None:
+        self.add(self._new([item.value for item in self._items]) if callable(self._new) else self._new)
 
     def add(self, value: Any) -> None:
         self._show([*self._items, self._item(value)])

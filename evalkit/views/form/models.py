@@ -9,6 +9,7 @@ from evalkit.errors import EvalkitError
 from evalkit.models.base import DEFAULT_TIMEOUT
 from evalkit.models.catalogue import model_names, provider_of
 from evalkit.models.endpoints import KEY_VARIABLES, providers_with_keys, secrets_in
+from evalkit.models.keys import how_to_set
 from evalkit.models.model import DEFAULT_RETRIES, price_of
 from evalkit.models.parameters import EFFORTS, checked
 from evalkit.models.settings import model_from_settings
@@ -19,16 +20,18 @@ from evalkit.views.form.layout import box, folded, note, refill
 LOCAL, RECORDED, OTHER = "local", "recorded", "other"
 NEW_MODEL = {"name": LOCAL}
 
-_OWN_SERVERS = {"ollama_chat": "Ollama", "hosted_vllm": "Your own server or gateway (OpenAI format)"}
+_GATEWAY = "hosted_vllm"
+_OWN_SERVERS = {"ollama_chat": "Ollama", _GATEWAY: "Your own server or gateway (OpenAI format)"}
 _BRANDS = {"openai": "OpenAI", "deepseek": "DeepSeek", "openrouter": "OpenRouter", "xai": "xAI"}
 _UNSET = "default"
+_KEY_NAME_HELP = "If it needs a key, make up a name for it. A run asks for the key itself."
 _DECODING = (
     Field("temperature", "Temperature", "number", placeholder=_UNSET, help="0 gives the steadiest replies."),
     Field("max_tokens", "Longest reply, in tokens", "number", placeholder=_UNSET, help="A token is about ¾ of a word."),
 )
 _ADDRESS = (
     Field("api_base", "Server address", placeholder="https://…", as_typed=False),
-    Field("api_key_env", "Key's variable name", placeholder="MY_KEY", help="Never the key itself.", as_typed=False),
+    Field("api_key_env", "Key's variable name", placeholder="MY_KEY", help=_KEY_NAME_HELP, as_typed=False),
 )
 _AZURE = (
     Field("api_version", "API version"),
@@ -44,9 +47,9 @@ _PRICE = (
     Field("price.input", "$ per million input tokens", "number"),
     Field("price.output", "$ per million output tokens", "number"),
 )
-# These belong to one provider. Carried over, they would send its key or its price to another.
+# Other settings belong to one provider. Carried over, they would send its key or its price to another.
 _PORTABLE = ("temperature", "max_tokens", "top_p")
-_NO_KEYS_HERE = "That looked like a key, so it was not kept. Put it in a .env file and give its variable's name here."
+_NO_KEYS_HERE = "That looked like a key, so it was not kept. Give only a name for it, such as MY_KEY."
 
 
 class ModelEditor:
@@ -63,7 +66,7 @@ class ModelEditor:
 
     def _switch(self, provider: str) -> None:
         self._provider = provider
-        kept = {key: value for key, value in self._fields.values.items() if key in _PORTABLE}
+        kept = _portable(self._fields.values)
         self._draw({RECORDED: self._columns[-1]} if provider == RECORDED else {"name": self._full_name(None), **kept})
         self._on_change(self._fields.values)
 
@@ -80,7 +83,7 @@ class ModelEditor:
             column = Field(RECORDED, "Column with the replies", "choice", choices=[(c, c) for c in self._columns])
             refill(self._body, fields.grid([column, Field("name", "What made them", placeholder="support bot")]))
             return
-        needed = [*_ADDRESS] if self._provider in ("azure", "hosted_vllm") or "api_base" in settings else []
+        needed = [*_ADDRESS] if self._provider in ("azure", _GATEWAY) or "api_base" in settings else []
         needed += _AZURE if self._provider == "azure" else ()
         more = [*_SAMPLING, *(() if self._provider == LOCAL else (*_CALLING, *_ADDRESS))]
         more = [field for field in more if field not in needed]
@@ -94,7 +97,7 @@ class ModelEditor:
         if provider == LOCAL:
             field = replace(field, placeholder="the default")
         elif provider == OTHER:
-            field = replace(field, placeholder="provider/name")
+            field = replace(field, placeholder="provider/name", help="Any that the litellm library supports.")
         elif provider != "azure":
             field = replace(field, suggestions=[known.partition("/")[2] for known in model_names(provider)])
         shown = "" if name == LOCAL else name.removeprefix(f"{provider}/")
@@ -120,6 +123,15 @@ class ModelEditor:
             refill(self._price, self._fields.grid(_PRICE), why)
 
 
+def next_model(earlier: Sequence[Any]) -> Json:
+    """It starts with the last one's settings, so that a comparison of the two is about the models alone."""
+    return NEW_MODEL | (_portable(_as_mapping(earlier[-1])) if earlier else {})
+
+
+def _portable(settings: Json) -> Json:
+    return {key: value for key, value in settings.items() if key in _PORTABLE}
+
+
 def _as_mapping(value: Any) -> Json:
     settings = dict(value) if isinstance(value, dict) else {"name": as_text(value)}
     if isinstance(price := settings.get("price"), list) and len(price) == 2:
@@ -139,7 +151,7 @@ def _providers(*, recorded: bool) -> list[tuple[str, str]]:
         ("Small built-in model · no key needed", LOCAL),
         *((f"{_brand(name)} · {'key set ✓' if has_key else 'no key yet'}", name) for name, has_key in with_key_first),
         *((label, name) for name, label in _OWN_SERVERS.items()),
-        ("Another provider that litellm knows", OTHER),
+        ("Another provider", OTHER),
         *([("Replies that are in the cases already", RECORDED)] if recorded else []),
     ]
 
@@ -152,10 +164,8 @@ def _advice(provider: str) -> str:
     if provider == LOCAL:
         return "A weak baseline that runs on this computer. It is downloaded on first use."
     if provider in KEY_VARIABLES and not providers_with_keys()[provider]:
-        return (
-            f"Put {KEY_VARIABLES[provider]}=… in a file named .env beside this workload, or paste it when a run asks."
-        )
-    return ""
+        return how_to_set(KEY_VARIABLES[provider])
+    return f"As your server names it. Results show it as {_GATEWAY}/NAME." if provider == _GATEWAY else ""
 
 
 def _holding_keys(settings: Json) -> list[str]:

@@ -27,7 +27,7 @@ from evalkit.views.form.draft import (
 from evalkit.views.form.fields import Field, Fields
 from evalkit.views.form.graders import NEW_GRADER, GraderEditor
 from evalkit.views.form.layout import Editor, Repeater, box, button, explain, note, refill
-from evalkit.views.form.models import NEW_MODEL, ModelEditor
+from evalkit.views.form.models import ModelEditor, next_model
 from evalkit.views.form.prompt import PromptEditor
 from evalkit.views.form.trial import Trial, TryCase
 from evalkit.views.render import ROOT_CLASSES, static_bundle, stylesheet
@@ -146,7 +146,7 @@ class Panel:
             return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget
 
         graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell).widget)
-        models = cards("models", "model", NEW_MODEL, lambda value, tell: ModelEditor(value, tell, columns).widget)
+        models = cards("models", "model", next_model, lambda value, tell: ModelEditor(value, tell, columns).widget)
         criteria = cards(
             "criteria",
             "criterion",

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-from evalkit.graders.label import Label
 from evalkit.types import Json
 from evalkit.views.form.draft import Draft
 from evalkit.views.form.fields import Field, Fields, OnChange
@@ -14,7 +13,6 @@ from evalkit.workload.spec import DEFAULT_PROMPT, prompt_columns
 _SYSTEM = Field("system", "System prompt", "long", rows=4, placeholder="Optional: standing instructions for each case.")
 _PROMPT = Field("prompt", "Prompt", "long", rows=5, placeholder=DEFAULT_PROMPT)
 _EXAMPLES_FILE = Field("examples", "File of examples", wide=True, as_typed=False)
-_MOST_LABELS = 30
 _FORMAT_LINES = {
     "exact": "Reply with the answer and nothing else.",
     "choice": "Reply with the letter of the right option.",
@@ -41,7 +39,7 @@ class PromptEditor:
         state = draft.cases, draft.settings.graders, draft.workload is None
         if self._offered != state:
             self._offered, line = state, _format_line(draft)
-            columns = [column for column in draft.cases.columns if column not in ("expected", "holdout")]
+            columns = [column for column in draft.columns if column not in ("expected", "holdout")]
             chips = [self._chip(column, f"{{{{ {column} }}}}", "ek-chip ek-code") for column in columns]
             chips += [self._chip("how to answer", line, "ek-chip")] if line else []
             refill(self._chips, *([note("Add to the prompt:"), *chips] if chips else []))
@@ -75,9 +73,7 @@ def _example_editor(example: Json, on_change: OnChange, columns: list[str]) -> A
 
 def _format_line(draft: Draft) -> str | None:
     """A sentence that asks for the kind of answer the first grader reads. It holds no sample answer to echo."""
+    if labels := draft.labels:
+        return f"Reply with exactly one of: {listing(labels, limit=len(labels), last='or')}."
     grader = next(iter(draft.workload.graders), None) if draft.workload else None
-    if isinstance(grader, Label):
-        labels = grader.for_cases(draft.cases._whole).labels or ()
-        named = listing(labels, limit=_MOST_LABELS, last="or")
-        return f"Reply with exactly one of: {named}." if 0 < len(labels) <= _MOST_LABELS else None
     return _FORMAT_LINES.get(getattr(grader, "kind", ""))

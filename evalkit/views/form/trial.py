@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import ipywidgets as widgets
 
-from evalkit.types import Json
+from evalkit.types import Case, Json
 from evalkit.views.form.draft import Draft, form_part
 from evalkit.views.form.layout import box, button, explain
 from evalkit.wording import clip
@@ -30,7 +30,7 @@ class Trial:
 
     def update(self, draft: Draft) -> None:
         self._draft = draft
-        options = tuple((clip(f"{clip(case.id, 12)} · {case.input_text}", 70), case.id) for case in draft.shown_cases)
+        options = tuple((_label(case), case.id) for case in draft.shown_cases)
         if options != self._picker.options:
             chosen, ids = self._picker.value, [case_id for _, case_id in options]
             self._picker.options = options
@@ -73,3 +73,8 @@ class Trial:
             show(waiting=False)
             self._asking = None
             self._enable()
+
+
+def _label(case: Case) -> str:
+    """An id that evalkit made up would mean nothing to the user."""
+    return clip(f"{clip(case.id, 12)} · {case.input_text}" if "id" in case.roles else case.input_text, 70)
