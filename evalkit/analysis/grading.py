@@ -9,6 +9,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.expected import listed, parsed_json
 from evalkit.graders.reading.plain import fold
 from evalkit.graders.refusal import should_refuse
+from evalkit.runs.exports import WITHHELD
 from evalkit.runs.stored import StoredRun
 from evalkit.stats import pass_rate
 from evalkit.types import Json, as_text
@@ -98,7 +99,8 @@ def confusion(grader: Json, graded: Graded) -> Json:
 
 def labels_of(grader: Json) -> dict[str, str]:
     """A recorded label grader's labels, by the form in which they are compared."""
-    return {fold(label): label for label in map(as_text, (grader.get("options") or {}).get("labels") or ())}
+    labels = map(as_text, (grader.get("options") or {}).get("labels") or ())
+    return {fold(label): label for label in labels if label != WITHHELD}
 
 
 def label_pair(row: Row, entry: Json, labels: dict[str, str]) -> tuple[str, str | None] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from html import escape, unescape
 from typing import Any
 
-from evalkit.exchange.findings import visible_lines
+from evalkit.exchange.findings import STYLE, visible_lines
 from evalkit.exchange.scrubbing import Scrubber, name_parts, texts_in
 from evalkit.exchange.withholding import Withhold
 from evalkit.runs.stored import StoredRun
@@ -15,7 +15,7 @@ from evalkit.views.render import MIME_TYPE
 
 NOTICE = "[This output is withheld, since it may show held-out or redacted text.]"
 
-_MARKUP = re.compile(r"(<style\b[^<]*</style>|<[^<>]*>)", re.IGNORECASE)
+_MARKUP = re.compile(f"({STYLE.pattern}|<[^<>]*>)", STYLE.flags)
 _VALUES = re.compile(r'\b(?:title|value|href|data-[\w-]+|aria-label)="([^"]*)"')
 _PICTURE = re.compile(r"<img\b[^<>]*>", re.IGNORECASE)
 _TEXTS = ("text/plain", "text/markdown", "text/latex")

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher, get_close_matches
+from difflib import SequenceMatcher
 from html import unescape
 from itertools import islice
 from typing import Any
@@ -21,7 +21,7 @@ HEADLINE = re.compile(
 
 _PICTURE = re.compile(r'(?<=base64,)[\w+/=]+|(?<=class="ek-chart" width=")\d+')
 """What may vary with the fonts on a computer."""
-_STYLE = re.compile(r"<style\b[^<]*</style>", re.IGNORECASE)
+STYLE = re.compile(r"<style\b.*?(?:</style>|\Z)", re.IGNORECASE | re.DOTALL)
 _ALT = re.compile(r'<img\b[^<>]*?\balt="([^"<>]*)"[^<>]*>', re.IGNORECASE)
 _BREAK = re.compile(r"</?(?:p|div|tr|li|h\d|br|summary|title|pre)\b[^<>]*>", re.IGNORECASE)
 _CELL = re.compile(r"</t[dh]>", re.IGNORECASE)
@@ -31,6 +31,7 @@ _CLAIM = re.compile(
     r"(?<![\d,.])\d[\d,.]*(?:%| of \d+(?:,\d{3})*)|\$\d+(?:[,.]\d+)*|\b(?:me+ts?|misse[sd]|better|worse)\b"
 )
 """A rate, a count, a cost or a verdict: what a reader takes from a line, however it is worded."""
+_WORD = re.compile(r"[^\W\d_]+")
 _SAME_CLAIM = {"meet": "met", "meets": "met", "misses": "missed"}
 _MOST_NAMED, _MOST_LINES, _MOST_REWORDED = 3, 5_000, 200
 
@@ -71,9 +72,7 @@ class Findings:
         if pairs:
             return
         if not strict:
-            self.trust("wording", "Wording and charts, since another version of evalkit drew them. The figures match.")
-            for was in _only_in(lines, fresh_lines)[:_MOST_NAMED]:
-                self.trust("wording", f"{where} says '{clip(was, 110)}', which this version does not.")
+            self._quote_extra_lines(where, lines, fresh_lines)
         elif _PICTURE.sub("", shown).split() == _PICTURE.sub("", fresh).split():
             self.not_rechecked.append(
                 f"{where} has a picture that this computer draws differently. Its description matches the evidence."
@@ -81,10 +80,18 @@ class Findings:
         else:
             self.differences.append(f"{where} has markup or styles that evalkit did not write.")
 
+    def _quote_extra_lines(self, where: str, shown: list[str], fresh: list[str]) -> None:
+        """First those with a figure or verdict that this version can't confirm."""
+        self.trust("wording", "Wording and charts, since another version of evalkit drew them.")
+        confirmed = _claims(fresh)
+        kinds = {line: "figures" if _claims([line]) - confirmed else "wording" for line in _only_in(shown, fresh)}
+        for line in sorted(kinds, key=kinds.__getitem__)[:_MOST_NAMED]:
+            self.trust(kinds[line], f"{where} says '{clip(line, 110)}', which this version does not.")
+
 
 def visible_lines(html: str) -> list[str]:
     """The text of a page, a line for each paragraph, table row or picture."""
-    text = _ALT.sub(r"<br>\1<br>", _STYLE.sub("", html).replace("\n", " "))
+    text = _ALT.sub(r"<br>\1<br>", STYLE.sub("", html).replace("\n", " "))
     return _lines(unescape(_TAG.sub("", _CELL.sub(" ", _BREAK.sub("\n", text)))))
 
 
@@ -116,19 +123,26 @@ def _changed_figures(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, 
 
 
 def _changed_claims(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, str]]:
-    """A reworded line may claim only what the missing lines do, and an extra line only what some line does."""
+    """Lines that only gained or lost words, and give one figure or verdict in place of another.
+
+    A line that merely says more contradicts nothing: an earlier version may have shown more.
+    """
     extra, missing = _only_in(shown, fresh), _only_in(fresh, shown)
-    moved, anywhere = _claims(missing), _claims(fresh)
-    alike = [clip(line, 300) for line in missing[:_MOST_REWORDED]]
-    doubtful = [line for line in extra if not _claims([line]) <= moved]
-    for place, was in enumerate(doubtful):
-        nearest = get_close_matches(clip(was, 300), alike, n=1)
-        if nearest or place >= _MOST_REWORDED or not _claims([was]) <= anywhere:
-            yield was, "".join(nearest)
+    added, dropped = _claims(extra) - _claims(missing), _claims(missing) - _claims(extra)
+    unmet = [(line, _words(line)) for line in missing if _claims([line]) & dropped][:_MOST_REWORDED]
+    for was in (line for line in extra[:_MOST_LINES] if _claims([line]) & added):
+        words = _words(was)
+        alike = (now for now, other in unmet if words <= other or other <= words)
+        if now := max(alike, key=lambda line: len(words & _words(line)), default=None):
+            yield was, now
 
 
-def _claims(lines: list[str]) -> set[str]:
-    return {_SAME_CLAIM.get(claim, claim) for claim in _CLAIM.findall("\n".join(lines).lower())}
+def _words(line: str) -> set[str]:
+    return set(_WORD.findall(_CLAIM.sub(" ", line.lower())))
+
+
+def _claims(lines: list[str]) -> Counter[str]:
+    return Counter(_SAME_CLAIM.get(claim, claim) for claim in _CLAIM.findall("\n".join(lines).lower()))
 
 
 def _only_in(lines: list[str], others: list[str]) -> list[str]:

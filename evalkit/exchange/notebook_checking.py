@@ -145,7 +145,7 @@ def _check_scores(number: int, output: Json, backed: set[str], declared: Sequenc
         findings.trust("wording", f"Cell {number} looks like a run's card, but only its score could be checked.")
     for said in dict.fromkeys(said for said in scores_in(output) if said not in backed):
         if said in declared and said not in headed:
-            findings.trust("scores", f"'{said}' in cell {number}, which is not the score of a whole run.")
+            findings.trust("figures", f"'{said}' in cell {number}, which is not the score of a whole run.")
         else:
             findings.differences.append(f"Cell {number} shows '{said}', which is the score of no run in the notebook.")
 

@@ -10,6 +10,7 @@ import evalkit as ek
 from evalkit.exchange import bundle as bundles
 from evalkit.exchange import checking, freezing
 from evalkit.exchange.export import bundle_of
+from evalkit.exchange.findings import visible_lines
 from evalkit.views import report
 from tests.support.evidence import command, edited_json, edited_line, files_in, forged, ticket_run, tickets, zipped
 
@@ -168,9 +169,20 @@ def test_another_version_may_reword_a_report_but_not_its_figures(honest, monkeyp
         (">3 of 4<", ">4 of 4<"),
         (">3 of 4<", ">all 6 of 6<"),
         ("Criteria missed.", "Criteria met."),
-        ("</h1>", "</h1><p>Overall: 99% correct</p>"),
     ):
         assert not verified(forged(honest, "report.html", lambda text, old=old, new=new: text.replace(old, new)))
+
+
+def test_a_figure_that_only_another_version_shows_is_quoted_as_unconfirmed(honest, monkeypatch):
+    monkeypatch.setattr(checking, "build_fingerprint", lambda: "later")
+    found = verified(forged(honest, "report.html", lambda text: text.replace("</h1>", "</h1><p>F1: 99%</p>")))
+    assert found.ok
+    assert "some wording and figures could not be rechecked" in repr(found)
+    assert "report.html says 'F1: 99%', which this version does not." in found.not_rechecked
+
+
+def test_a_stylesheet_is_not_read_as_text():
+    assert visible_lines("<style>a { top: attr(rows type(<number>), 2) }</style><p>7 of 10</p>") == ["7 of 10"]
 
 
 def test_judges_and_code_are_named_as_not_rechecked_and_never_run(provider, tmp_path):

@@ -63,6 +63,12 @@ def test_what_is_public_is_no_secret_however_it_is_spaced():
     assert scrub("login or signup") == "login or [withheld]"
 
 
+def test_withheld_labels_give_no_confusion_matrix():
+    run = ticket_run()
+    assert "Confusion matrix" in text_in(run.export("open.html"))
+    assert "Confusion matrix" not in text_in(run.export("closed.html", scores_only=True))
+
+
 def test_hiding_pictures_keeps_the_table_around_them():
     censor = Censor(Withhold(["customer"]), [ticket_run()._stored], [])
     html = '<img alt="Quist" src="data:image/png;base64,AAAA"><table><td>70%</td></table>'
