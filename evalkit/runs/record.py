@@ -48,7 +48,7 @@ def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int, 
     if task_set.get("holdout"):
         counted = earlier.get("task_set", {}).get("holdout_runs")
         task_set = task_set | {"holdout_runs": counted or _holdout_runs(runs_dir, setup)}
-    record = {
+    record: Json = {
         **{key: earlier[key] for key in ("branched_from", "regraded_from") if key in earlier},
         **setup,
         "format": FORMAT,

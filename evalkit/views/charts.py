@@ -59,7 +59,7 @@ def rate_chart(lines: Sequence[Json], *, overall: float | None = None, title: st
     """A dot and an interval for each line's `label`, `passed`, `total`, `value`, `low` and `high`, in order."""
     import altair as alt
 
-    values = [
+    values: list[Json] = [
         {"row": row, "label": clip(line["label"], 44), "count": f"{line['passed']:,} of {line['total']:,}"}
         | {key: line[key] for key in ("value", "low", "high")}
         for row, line in enumerate(lines)

@@ -117,7 +117,7 @@ class ClaimPanel:
             return
         self._shown = values
         for page, (advice, *fields) in zip(self._pages, _PAGES.values(), strict=True):
-            refill(page, note(advice), box("ek-grid", *(self._input(field, values) for field in fields)))
+            refill(page, note(advice), box("ek-fieldset", *(self._input(field, values) for field in fields)))
 
     def _input(self, field: Field, values: Json) -> Any:
         value = values.get(field.key)

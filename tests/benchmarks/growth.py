@@ -4,6 +4,7 @@ import contextlib
 import gc
 import io
 import itertools
+import shutil
 import tempfile
 import time
 import tracemalloc
@@ -35,9 +36,10 @@ def shown(view):
 def actions(size, stored_runs):
     """The work to measure, in a folder that holds this many runs already."""
     workload = echo_workload(cases(size))
-    others = echo_workload(cases(20))
-    for _ in range(stored_runs):
-        ek.run(others, ek.Recorded("old"), draw=next(DRAWS))
+    other = ek.run(echo_workload(cases(20)), ek.Recorded("old"), draw=next(DRAWS)).path
+    for number in range(stored_runs):
+        record = shutil.copytree(other, other.with_name(f"copy-{number}")) / "record.json"
+        record.write_bytes(record.read_bytes().replace(other.name.encode(), record.parent.name.encode()))
     a, b = (ek.run(workload, ek.Recorded(column)) for column in ("old", "new"))
     return {
         "running": lambda: ek.run(workload, ek.Recorded("old"), draw=next(DRAWS)),
@@ -50,9 +52,9 @@ def actions(size, stored_runs):
 
 
 def cost(action):
-    """The least CPU time of three tries, and the peak of memory allocated."""
+    """The least CPU time of two tries, and the peak of memory allocated."""
     seconds = []
-    for _ in range(3):
+    for _ in range(2):
         gc.collect()
         started = time.process_time()
         action()

@@ -103,7 +103,7 @@ def make_input(field: Field, value: Any, on_change: OnChange) -> Any:
 
 def labelled(field: Field, control: Any) -> Any:
     wide = field.wide or field.kind in ("long", "list", "data", "switch")
-    return box("ek-field ek-wide" if wide else "ek-field", control, *([note(field.help)] if field.help else []))
+    return box("ek-field ek-span" if wide else "ek-field", control, *([note(field.help)] if field.help else []))
 
 
 class Fields:
@@ -137,7 +137,7 @@ class Fields:
         return labelled(field, self.inputs[field.key])
 
     def grid(self, fields: Iterable[Field]) -> Any:
-        return box("ek-grid", *map(self.field, fields))
+        return box("ek-fieldset", *map(self.field, fields))
 
 
 def _with(values: Json, key: str, value: Any) -> Json:

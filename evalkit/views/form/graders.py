@@ -54,7 +54,7 @@ class GraderEditor:
         others = [option for option in entry.options if option not in needed]
         parts = [note(_plain(entry.help)), *map(self._option, needed)]
         if others:
-            grid = box("ek-grid", *map(self._option, others))
+            grid = box("ek-fieldset", *map(self._option, others))
             parts.append(
                 folded("Options", grid, is_open=bool(set(values) - {"model", "rubric"}) or kind in _NEED_OPTIONS)
             )

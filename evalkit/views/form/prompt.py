@@ -40,7 +40,7 @@ class PromptEditor:
         if self._offered != state:
             self._offered, line = state, _format_line(draft)
             columns = [column for column in draft.columns if column not in ("expected", "holdout")]
-            chips = [self._chip(column, f"{{{{ {column} }}}}", "ek-chip ek-code") for column in columns]
+            chips = [self._chip(column, f"{{{{ {column} }}}}", "ek-chip ek-placeholder") for column in columns]
             chips += [self._chip("how to answer", line, "ek-chip")] if line else []
             refill(self._chips, *([note("Add to the prompt:"), *chips] if chips else []))
         read = prompt_columns(draft.settings.prompt, None, draft.cases)
