@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # A picture can't follow the theme, so each colour is a middle tone that reads on white and on near-black.
 INK, GRID = "#787c82", "#80808030"
 ACCENT, GOOD, BAD, WARN = "#2f81d6", "#2e9958", "#d9534f", "#c27c0e"
-RANGE = "#8fb4da"
+RANGE = "#7096bb"
 SERIES = (ACCENT, WARN, GOOD, "#9a6ad6", BAD, "#1b9aaa", INK)
 _SHARPNESS = 2
 _CONFIG = {
