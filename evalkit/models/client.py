@@ -12,8 +12,12 @@ from evalkit.models.base import CallFailure, Completion, Connection
 from evalkit.models.credentials import Credentials
 from evalkit.models.failures import Target, classify
 from evalkit.models.library import Exchange, load_litellm, watcher
+from evalkit.models.loop import prepared_inline
 from evalkit.models.prices import Price, most_tokens
 from evalkit.types import Case, Json, Request
+
+# Other providers may fetch a token or an image while their request is built.
+_NEVER_WAIT_TO_PREPARE = ("openai", "hosted_vllm")
 
 
 class Client(Connection):
@@ -64,9 +68,10 @@ class Client(Connection):
         exchange = Exchange()
         arguments["litellm_logging_obj"] = watcher(exchange, arguments["model"], arguments["messages"])
         started = time.perf_counter()
-        response = await self._litellm.acompletion(
-            **arguments, timeout=self._timeout + 1, max_retries=0, num_retries=0, drop_params=False
-        )
+        with prepared_inline(self._target.endpoint.provider in _NEVER_WAIT_TO_PREPARE):
+            response = await self._litellm.acompletion(
+                **arguments, timeout=self._timeout + 1, max_retries=0, num_retries=0, drop_params=False
+            )
         latency = (exchange.answered_at or time.perf_counter()) - (exchange.sent_at or started)
         completion = wire.incoming(response, exchange, latency=latency, max_tokens=arguments.get("max_tokens"))
         cost = self._price.cost_of(completion) if self._price else None

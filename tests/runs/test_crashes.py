@@ -114,10 +114,11 @@ for seed in (1, 2):
 """
     try:
         provider.delay = 0.7
-        client.execute(cell)
+        request = client.execute(cell)
         wait_for(lambda: len(provider.calls) >= 4)
         manager.interrupt_kernel()
-        reply = client.get_shell_msg(timeout=120)["content"]
+        messages = iter(lambda: client.get_shell_msg(timeout=120), None)
+        reply = next(message for message in messages if message["parent_header"]["msg_id"] == request)["content"]
         made = len(provider.calls)
         assert made <= 6
         assert len(reply["traceback"]) == 1
