@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from math import fsum
 
-from evalkit.analysis.pairing import by_cluster
-from evalkit.analysis.rows import Row, by_case
+from evalkit.analysis.rows import Row, by_case, by_cluster
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import totals
 from evalkit.stats.attempts import chance_of_all, chance_of_any, with_k_attempts

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from math import ceil, fsum, isfinite
 from typing import NamedTuple
 
-from evalkit.analysis.pairing import by_cluster
-from evalkit.analysis.rows import Row
+from evalkit.analysis.rows import Row, by_cluster
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
 from evalkit.stats.rates import Estimate, Z, share_of, wilson

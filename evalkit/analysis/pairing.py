@@ -31,13 +31,6 @@ class Shared:
         return sum(row.passed for row in self.rows[side]) / len(self.rows[side])
 
 
-def by_cluster(rows: Sequence[Row]) -> list[list[Row]]:
-    clusters: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        clusters.setdefault(cluster_of(row.case), []).append(row)
-    return list(clusters.values())
-
-
 def shared_cases(sides: Sequence[Side]) -> list[Shared]:
     """The cases that every run has unchanged, as the last run has them and in its order."""
     # A column that only one prompt reads can't have made the case another one for the other run.

@@ -110,9 +110,13 @@ def cluster_of(case: Case) -> tuple[str, str]:
     return ("case", case.id) if group in (None, "") else ("group", str(group))
 
 
+def by_cluster(rows: Sequence[Row]) -> list[list[Row]]:
+    clusters: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        clusters.setdefault(cluster_of(row.case), []).append(row)
+    return list(clusters.values())
+
+
 def outcomes_by_cluster(rows: Sequence[Row]) -> list[list[int]]:
     """What the functions in `stats` take: a list of 0s and 1s for each case, or each group of cases."""
-    clusters: dict[tuple[str, str], list[int]] = {}
-    for row in rows:
-        clusters.setdefault(cluster_of(row.case), []).append(int(row.passed))
-    return list(clusters.values())
+    return [[int(row.passed) for row in cluster] for cluster in by_cluster(rows)]

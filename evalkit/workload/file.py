@@ -1,6 +1,5 @@
 """The workload file: YAML 1.2, with unknown keys refused."""
 
-import codecs
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 
+from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
 from evalkit.files import explained
 from evalkit.types import Json
@@ -88,12 +88,10 @@ def parse_document(text: str, path: Path) -> CommentedMap:
 def read_text(path: Path) -> str:
     with explained("read", path):
         content = path.read_bytes()
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", "replace")
+        return decode(content, path.name)[0]
+    except EvalkitError:
+        raise EvalkitError(f"{path.name} can't be read as text. Save it as UTF-8.") from None
 
 
 def plain_values(document: Mapping[str, Any], path: Path) -> Json:
