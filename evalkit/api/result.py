@@ -92,6 +92,12 @@ class Run:
 
         By default, for every column with a few values. `"cause"` and `"input length"` work as columns too. A column
         of many numbers is cut into ranges.
+
+        Example:
+            >>> cases = [{"input": "2 + 2?", "expected": "4", "topic": "sums", "bot": "It is 4."}]
+            >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+            >>> run.slices("topic")[["slice", "passed", "total"]].values.tolist()
+            [['sums', 0, 1]]
         """
         import pandas as pd
 
@@ -145,7 +151,14 @@ class Run:
         mark(self._stored, case_id, attempt, reviewer(by), checked_changes(passed, note, tags))
 
     def regrade(self, graders: Any) -> Run:
-        """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed."""
+        """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed.
+
+        Example:
+            >>> cases = [{"input": "2 + 2?", "expected": "4", "topic": "sums", "bot": "It is 4."}]
+            >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+            >>> run.score.passed, run.regrade(["number"]).score.passed
+            (0, 1)
+        """
         whole = self._workload.cases._whole if self._workload else None
         return self._regraded(
             [as_grader(grader) for grader in as_list(graders)], CaseSet(self._stored.cases, whole=whole)
@@ -160,6 +173,12 @@ class Run:
         `.csv` the results. `redact` names columns whose text is withheld, also from replies. Held-out cases' text is
         withheld unless `holdout=True`. `scores_only=True` withholds the text of every case and reply.
         `.eee` is a folder in Every Eval Ever's format.
+
+        Example:
+            >>> cases = [{"input": "2 + 2?", "expected": "4", "topic": "sums", "bot": "It is 4."}]
+            >>> run = ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+            >>> run.export("sums.zip").name
+            'sums.zip'
         """
         from evalkit.exchange.export import export_run
 
