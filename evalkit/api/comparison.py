@@ -10,6 +10,7 @@ from evalkit.analysis.comparison import comparison_summary
 from evalkit.analysis.pairing import Side
 from evalkit.api.decision import Decision, as_run, side_of
 from evalkit.api.result import Run
+from evalkit.bulk import in_bulk
 from evalkit.files import PathLike
 from evalkit.types import Json
 from evalkit.views.comparison import comparison_blocks, comparison_html
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _FIGURES = ("difference", "low", "high", "p_value", "winner", "verdict")
 
 
+@in_bulk()
 def compare(a: Run | PathLike, b: Run | PathLike) -> Comparison:
     """Compare two runs case by case, on the cases that they share unchanged. Put the baseline first.
 

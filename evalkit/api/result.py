@@ -16,6 +16,7 @@ from evalkit.analysis.slices import slice_scores
 from evalkit.api.execution import execute
 from evalkit.api.frames import frame
 from evalkit.api.score import Score
+from evalkit.bulk import in_bulk
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
@@ -203,6 +204,7 @@ class Run:
     def _rows(self) -> list[Row]:
         return current_rows(self._stored)
 
+    @in_bulk()
     def _summary(self) -> Json:
         summary = card_summary(self._stored, self._rows())
         if self._flips:

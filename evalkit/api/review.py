@@ -19,6 +19,7 @@ from evalkit.api.agreement import Agreement, Flicker
 from evalkit.api.correcting import correct, graders_of
 from evalkit.api.frames import frame
 from evalkit.api.merging import merge
+from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.exchange.review_sheet import holds_work, sheet_bytes
 from evalkit.files import PathLike, shown_path, write_atomically
@@ -252,6 +253,7 @@ class Review:
         return for_terminal(desk_text(self._desk))
 
 
+@in_bulk()
 def open_review(run: Run, by: str | None, columns: Sequence[str] | None) -> Review:
     cases = run._stored.cases
     chosen = None if columns is None else [_column_in(cases, name) for name in as_list(columns)]

@@ -10,6 +10,7 @@ from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import score_sentence
 from evalkit.analysis.tried import tried_sentences
 from evalkit.analysis.values import NOT_REPORTED, eleven_values
+from evalkit.bulk import in_bulk
 from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.workbooks import xlsx_bytes
 from evalkit.errors import EvalkitError
@@ -36,6 +37,7 @@ _HOLDS = {
 _ENDINGS = (".zip", *_HOLDS)
 
 
+@in_bulk()
 def export_run(
     stored: StoredRun, path: Path, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
 ) -> Path:

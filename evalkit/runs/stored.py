@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.files import json_bytes, jsonl_bytes, parse_lines
 from evalkit.hashing import digest, digest_bytes, short
@@ -128,6 +129,7 @@ def parse_record(content: bytes, what: str) -> Json:
     return record
 
 
+@in_bulk()
 def from_files(files: Mapping[str, bytes], what: str) -> StoredRun:
     """The inverse of `to_files`. A damaged reply or grade is left out and reported; the last line for a slot wins."""
     for name in (RECORD, CASES):
