@@ -6,6 +6,7 @@ from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import score_of
 from evalkit.analysis.slices import slice_columns, slice_scores
+from evalkit.bulk import in_bulk
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Case, Json
 
@@ -16,6 +17,7 @@ RESULT_COLUMNS = (
 )
 
 
+@in_bulk()
 def record_results(stored: StoredRun) -> Json:
     """The record's `score`, `slices` and `criteria`, as the graders left them."""
     rows = grader_rows(stored)

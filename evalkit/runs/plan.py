@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from evalkit.bulk import in_bulk
 from evalkit.cases.caseset import CaseSet, describe_cases, is_holdout
 from evalkit.cases.checks import run_warnings
 from evalkit.errors import EvalkitError
@@ -85,6 +86,7 @@ def call_key(responder: str, request: Request, *more: object) -> str:
     return digest([responder, request.messages, request.tools, *more])
 
 
+@in_bulk()
 def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, draw: int, holdout: bool) -> Plan:
     workload._check()
     cases = _chosen_cases(workload.cases, holdout)

@@ -52,9 +52,10 @@ def actions(size, stored_runs):
 
 
 def cost(action):
-    """The least CPU time of two tries, and the peak of memory allocated."""
+    """Mean CPU time and peak allocated memory. A quick action is repeated more, so that both meet the same noise."""
+    action()
     seconds = []
-    for _ in range(2):
+    while sum(seconds) < 2 and len(seconds) < 10:
         gc.collect()
         started = time.process_time()
         action()
@@ -63,7 +64,7 @@ def cost(action):
     action()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return sum(seconds) / len(seconds), peak
 
 
 def costs(size, stored_runs):
