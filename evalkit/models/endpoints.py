@@ -42,8 +42,6 @@ class Endpoint:
 
     provider: str | None
     url: str | None
-    url_variable: str | None
-    """The variable that gave `url`, where `api_base` did not."""
     key_variable: str | None
 
     @property
@@ -64,7 +62,7 @@ def endpoint_of(settings: Json) -> Endpoint:
     provider = provider_of(settings["name"])
     named_key = settings.get("api_key_env")
     if "api_base" in settings:
-        return Endpoint(provider, settings["api_base"], None, named_key)
+        return Endpoint(provider, settings["api_base"], named_key)
     key_variable = _key_variable(provider or "")
     stem = (provider or "").upper().removesuffix("_CHAT")
     for variable in (f"{stem}_BASE_URL", f"{stem}_API_BASE") if provider else ():
@@ -72,8 +70,8 @@ def endpoint_of(settings: Json) -> Endpoint:
             key_variable = key_variable or _if_set(f"{stem}_API_KEY")
             # A `.env` that came with someone's workload must not redirect the key in this environment.
             redirected = not os.environ.get(variable) and os.environ.get(key_variable or "")
-            return Endpoint(provider, url, variable, named_key or (None if redirected else key_variable))
-    return Endpoint(provider, None, None, named_key or key_variable or _if_set(f"{stem}_API_KEY"))
+            return Endpoint(provider, url, named_key or (None if redirected else key_variable))
+    return Endpoint(provider, None, named_key or key_variable or _if_set(f"{stem}_API_KEY"))
 
 
 def providers_with_keys() -> dict[str, bool]:

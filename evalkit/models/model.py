@@ -134,7 +134,7 @@ class Model(Responder):
         return settings
 
     def _endpoint(self) -> Endpoint:
-        return Endpoint("local", None, None, None) if self._source else endpoint_of(self._given)
+        return Endpoint("local", None, None) if self._source else endpoint_of(self._given)
 
     def _price(self) -> Price | None:
         return find_price(self._given, self._endpoint())

@@ -64,7 +64,7 @@ class Plan:
 
     @property
     def judges(self) -> list[Responder]:
-        return [model for grader in self.graders for model in grader.models()]
+        return _judges(self.graders)
 
     @property
     def default_concurrency(self) -> int:
@@ -155,8 +155,12 @@ def _reported_system_prompt(described: Json) -> str | None:
     return as_text((described["model"]["settings"].get("settings") or {}).get("system_prompt")) or None
 
 
+def _judges(graders: Sequence[Grader]) -> list[Responder]:
+    return [model for grader in graders for model in grader.models()]
+
+
 def _judge_keys(graders: Sequence[Grader]) -> list[str]:
-    return [responder_key(model) for grader in graders for model in grader.models()]
+    return [responder_key(model) for model in _judges(graders)]
 
 
 def _chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
