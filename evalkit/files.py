@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -82,11 +82,11 @@ def json_bytes(value: object, *, indent: int | None = None) -> bytes:
     return (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode("utf-8", "backslashreplace")
 
 
-def jsonl_bytes(lines: Iterable[Json]) -> bytes:
+def jsonl_bytes(lines: Iterable[Mapping[str, object]]) -> bytes:
     return b"".join(map(json_bytes, lines))
 
 
-def append_lines(path: Path, lines: Iterable[Json]) -> None:
+def append_lines(path: Path, lines: Iterable[Mapping[str, object]]) -> None:
     """Add lines in one write. A line torn by an earlier crash is closed off first, so it can't spoil these."""
     content = jsonl_bytes(lines)
     with explained("save to", path), path.open("a+b") as stream:

@@ -6,15 +6,14 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, cast
 
 from evalkit.errors import EvalkitError
+from evalkit.schema import CaseLine, FileRecord, ReplyFields
+from evalkit.schema import Json as Json
+from evalkit.schema import Message as Message
+from evalkit.schema import Outcome as Outcome
 
-Json: TypeAlias = dict[str, Any]
-Message: TypeAlias = dict[str, Any]
-"""A chat message in OpenAI's shape. Its content is text, or a list of `text` and `attachment` parts."""
-
-Outcome: TypeAlias = Literal["pass", "fail", "error", "ungraded", "pending"]
 CAUSES: Mapping[Outcome, tuple[str, ...]] = {
     "pass": (),
     "fail": ("wrong", "no_answer", "empty", "cut_off", "refused", "step_limit"),
@@ -48,7 +47,7 @@ class Attachment:
     digest: str
     content: bytes | None = field(default=None, compare=False, repr=False)
 
-    def to_json(self) -> Json:
+    def to_json(self) -> FileRecord:
         return {"name": self.name, "media_type": self.media_type, "digest": self.digest}
 
 
@@ -105,15 +104,15 @@ class Case:
             return self.input
         return "\n".join(f"{message['role']}: {as_text(message.get('content'))}" for message in self.input)
 
-    def to_json(self) -> Json:
-        line: Json = {column: getattr(self, column) for column in CORE_COLUMNS} | {"fields": self.fields}
+    def to_json(self) -> CaseLine:
+        line = CaseLine(id=self.id, input=self.input, expected=self.expected, choices=self.choices, fields=self.fields)
         if self.files:
             line["files"] = {column: file.to_json() for column, file in self.files.items()}
         return line
 
     @classmethod
     def from_json(
-        cls, line: Json, roles: Mapping[str, str] | None = None, contents: Mapping[str, bytes] | None = None
+        cls, line: CaseLine, roles: Mapping[str, str] | None = None, contents: Mapping[str, bytes] | None = None
     ) -> Case:
         """Rebuild a stored case. `contents` holds its files' bytes by digest."""
         files = {
@@ -162,12 +161,22 @@ class Reply:
         if not isinstance(self.text, str):
             raise EvalkitError(f"A Reply's text must be a string, not {type(self.text).__name__}. Use '' for no text.")
 
-    def to_json(self) -> Json:
-        return {name: value for name, value in vars(self).items() if value is not None}
+    def to_json(self) -> ReplyFields:
+        return cast(ReplyFields, {name: value for name, value in vars(self).items() if value is not None})
 
     @classmethod
-    def from_json(cls, line: Json) -> Reply:
-        return cls(**{name: line[name] for name in cls.__dataclass_fields__ if name in line})
+    def from_json(cls, line: ReplyFields) -> Reply:
+        return cls(
+            line["text"],
+            reasoning=line.get("reasoning"),
+            tool_calls=line.get("tool_calls"),
+            messages=line.get("messages"),
+            finish_reason=line.get("finish_reason"),
+            input_tokens=line.get("input_tokens"),
+            output_tokens=line.get("output_tokens"),
+            cost_usd=line.get("cost_usd"),
+            state=line.get("state"),
+        )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,10 @@ from evalkit.runs.plan import responder_key
 from evalkit.runs.progress import Progress, Watcher
 from evalkit.runs.stored import CALLS, is_reply
 from evalkit.runs.workers import share_out
-from evalkit.types import Case, Json, Request
+from evalkit.schema import (
+    AttemptLine,
+)
+from evalkit.types import Case, Request
 
 
 def ask_all(
@@ -25,13 +28,13 @@ def ask_all(
     watch: Watcher,
     draw: int = 1,
     max_cost: float | None = None,
-) -> list[Json]:
+) -> list[AttemptLine]:
     """A reply line or an `error` line for each question, in order. Replies are kept in `runs/calls.jsonl`."""
     path = runs_dir / CALLS
     progress = Progress(total=len(questions))
     caller = Caller(progress, max_cost)
     keys = [stored_call_key(responder_key(responder), responder, request, case, 1, draw) for case, request in questions]
-    answers: dict[int, Json] = {}
+    answers: dict[int, AttemptLine] = {}
     with claim(runs_dir, role, keys, lambda: watch(progress)):
         earlier = read_lines(path)[0]
         known = {line.get("key") for line in earlier} if responder.reusable else set()

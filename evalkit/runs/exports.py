@@ -5,21 +5,23 @@ from contextlib import suppress
 from evalkit.errors import EvalkitError
 from evalkit.files import append_lines, read_lines
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.schema import (
+    ExportLine,
+)
 
 EXPORTS = "exports.jsonl"
 WITHHELD = "[withheld]"
 """What stands in an export in place of text that it leaves out."""
 
 
-def log_export(stored: StoredRun, line: Json) -> None:
+def log_export(stored: StoredRun, line: ExportLine) -> None:
     if stored.path:
         # A read-only store can still be exported; it only can't remember that it was.
         with suppress(EvalkitError):
             append_lines(stored.path.parent / EXPORTS, [line])
 
 
-def exports_beside(stored: StoredRun) -> list[Json]:
+def exports_beside(stored: StoredRun) -> list[ExportLine]:
     """The exports of this run's workload, oldest first."""
     lines = read_lines(stored.path.parent / EXPORTS)[0] if stored.path else []
     return [line for line in lines if line.get("workload") == stored.workload]

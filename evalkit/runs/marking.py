@@ -9,7 +9,11 @@ from evalkit.runs.opinions import Opinions, Reviewer, opinions_in
 from evalkit.runs.record import chosen_name
 from evalkit.runs.reviews import Subject, append_reviews, reviews_of, subjects
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Case, Json
+from evalkit.schema import (
+    ReviewChanges,
+    ReviewLine,
+)
+from evalkit.types import Case
 from evalkit.wording import count, did_you_mean
 
 
@@ -24,14 +28,14 @@ def given_name(by: object) -> Reviewer:
     return " ".join((by or "").split()) or None
 
 
-def checked_changes(passed: Any, note: object = None, tags: object = None) -> Json:
+def checked_changes(passed: Any, note: object = None, tags: object = None) -> ReviewChanges:
     """What a line should set, from a user's arguments. A note or tags of None are left as they are."""
     # Comparing by value lets numpy's booleans in and keeps "no" out.
     if passed is not None and not (getattr(passed, "ndim", 0) == 0 and repr(passed) != "<NA>" and passed in (0, 1)):
         raise EvalkitError(f"passed must be True, False, or None to withdraw a grade, not {passed!r}.")
     if not isinstance(note, str | None):
         raise EvalkitError(f"note must be text, not {note!r}.")
-    changes: Json = {"passed": None if passed is None else bool(passed)}
+    changes: ReviewChanges = {"passed": None if passed is None else bool(passed)}
     if note is not None:
         changes["note"] = note.strip()
     if tags is not None:
@@ -67,8 +71,8 @@ def subjects_to_mark(stored: StoredRun, case_id: object, attempt: int | None) ->
 
 
 def new_lines(
-    stored: StoredRun, known: Mapping[Subject, Opinions], by: Reviewer, changes: Mapping[Subject, Json]
-) -> list[Json]:
+    stored: StoredRun, known: Mapping[Subject, Opinions], by: Reviewer, changes: Mapping[Subject, ReviewChanges]
+) -> list[ReviewLine]:
     """Lines for whatever differs from this person's opinion so far, so that running a cell again writes nothing."""
     lines = []
     for subject, wanted in changes.items():
@@ -84,6 +88,6 @@ def new_lines(
     return lines
 
 
-def mark(stored: StoredRun, case_id: object, attempt: int | None, by: Reviewer, changes: Json) -> None:
+def mark(stored: StoredRun, case_id: object, attempt: int | None, by: Reviewer, changes: ReviewChanges) -> None:
     wanted = dict.fromkeys(subjects_to_mark(stored, case_id, attempt), changes)
     append_reviews(stored, new_lines(stored, opinions_in(reviews_of(stored)), by, wanted))

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from evalkit.runs.reviews import Subject, subject_in
-from evalkit.types import Json
+from evalkit.schema import (
+    ReviewChanges,
+    ReviewLine,
+)
 
 Reviewer: TypeAlias = str | None
 """The name that a person chose to go by, if any."""
@@ -60,7 +63,7 @@ class Opinions:
         named = len(self.notes) > 1
         return "\n".join(f"{shown_name(by)}: {note}" if named else note for by, note in self.notes.items())
 
-    def held_by(self, by: Reviewer) -> Json:
+    def held_by(self, by: Reviewer) -> ReviewChanges:
         """One person's opinion, as the values that a line would set."""
         verdict = self.verdicts.get(by)
         return {
@@ -71,7 +74,7 @@ class Opinions:
             "tags": self.tags_by.get(by, []),
         }
 
-    def take(self, line: Json) -> None:
+    def take(self, line: ReviewLine) -> None:
         by = line.get("by")
         if "passed" in line:
             self.verdicts.pop(by, None)
@@ -84,7 +87,7 @@ class Opinions:
                     held[by] = line[name]
 
 
-def opinions_in(lines: Iterable[Json]) -> dict[Subject, Opinions]:
+def opinions_in(lines: Iterable[ReviewLine]) -> dict[Subject, Opinions]:
     found: dict[Subject, Opinions] = {}
     for line in lines:
         found.setdefault(subject_in(line), Opinions()).take(line)

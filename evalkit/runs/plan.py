@@ -17,6 +17,9 @@ from evalkit.models.model import Model
 from evalkit.models.recorded import Recorded
 from evalkit.runs.store import folder_name
 from evalkit.runs.stored import Slot, StoredRun
+from evalkit.schema import (
+    PlannedRecord,
+)
 from evalkit.types import Attachment, Case, Json, Request, as_text
 from evalkit.workload.criteria import criterion_settings
 from evalkit.workload.prompts import build_request
@@ -41,7 +44,7 @@ class Job:
 
 @dataclass
 class Plan:
-    setup: Json
+    setup: PlannedRecord
     """The part of the record that is known before the first call."""
     cases: list[Case]
     jobs: list[Job]

@@ -16,7 +16,11 @@ from evalkit.graders.transcript import calls_of
 from evalkit.hashing import digest
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, is_reply
-from evalkit.types import Case, Json, Reply
+from evalkit.schema import (
+    ReplyLine,
+    ReviewLine,
+)
+from evalkit.types import Case, Reply
 from evalkit.wording import listing
 
 REVIEWS = "reviews.jsonl"
@@ -27,17 +31,17 @@ _OPENED = "opened_copy_of"
 _LOCK_WAIT_S = 10
 
 
-def reply_fingerprint(reply: Json) -> str:
+def reply_fingerprint(reply: ReplyLine) -> str:
     """The same for the same words and tool calls, whichever run or attempt gave them."""
     calls = [[call.name, call.arguments] for call in calls_of(Reply.from_json(reply))]
     return digest([reply["text"], calls])
 
 
-def subject_of(case: Case, reply: Json, prompt_columns: Sequence[str]) -> Subject:
+def subject_of(case: Case, reply: ReplyLine, prompt_columns: Sequence[str]) -> Subject:
     return case.id, case_fingerprint(case, prompt_columns), reply_fingerprint(reply)
 
 
-def subject_in(line: Json) -> Subject:
+def subject_in(line: ReviewLine) -> Subject:
     return line["case_id"], line["case"], line["reply"]
 
 
@@ -59,7 +63,7 @@ def reviews_path(stored: StoredRun) -> Path:
     return (stored.path.parent if stored.path else resolve_runs_dir(None)) / REVIEWS
 
 
-def reviews_of(stored: StoredRun) -> list[Json]:
+def reviews_of(stored: StoredRun) -> list[ReviewLine]:
     """Every line for this run's workload, oldest first: those that came with it, then those written here."""
     if stored.sealed:
         return usable(stored, stored.reviews)
@@ -74,22 +78,22 @@ def reviews_of(stored: StoredRun) -> list[Json]:
     return lines
 
 
-def applicable_reviews(stored: StoredRun, lines: Sequence[Json] | None = None) -> list[Json]:
+def applicable_reviews(stored: StoredRun, lines: Sequence[ReviewLine] | None = None) -> list[ReviewLine]:
     """Only the lines about this run's cases and replies as they now are. This is what an export holds."""
     lines = reviews_of(stored) if lines is None else usable(stored, lines)
     present = set(subjects(stored, (line["case_id"] for line in lines)).values())
     return [_portable(line) for line in lines if subject_in(line) in present]
 
 
-def usable(stored: StoredRun, lines: Iterable[Json]) -> list[Json]:
+def usable(stored: StoredRun, lines: Iterable[ReviewLine]) -> list[ReviewLine]:
     return [line for line in lines if line.get("workload") == stored.workload and _is_sound(line)]
 
 
-def line_identity(line: Json) -> str:
+def line_identity(line: ReviewLine) -> str:
     return digest(_portable(line))
 
 
-def append_reviews(stored: StoredRun, lines: Sequence[Json]) -> int:
+def append_reviews(stored: StoredRun, lines: Sequence[ReviewLine]) -> int:
     """Save lines at once, or raise, and give their size in bytes. Two notebooks may be reviewing at the same time."""
     if not lines:
         return 0
@@ -121,15 +125,15 @@ def review_damage(stored: StoredRun) -> list[str]:
     return [f"Part of {shown_path(path)} could not be read{where}, so a person's grade may be missing."]
 
 
-def _brought(stored: StoredRun) -> list[Json]:
+def _brought(stored: StoredRun) -> list[ReviewLine]:
     return [*stored.reviews, *(read_lines(stored.path / REVIEWS)[0] if stored.path else ())]
 
 
-def _portable(line: Json) -> Json:
+def _portable(line: ReviewLine) -> ReviewLine:
     return {name: value for name, value in line.items() if name != _OPENED}
 
 
-def _is_sound(line: Json) -> bool:
+def _is_sound(line: ReviewLine) -> bool:
     tags = line.get("tags", [])
     return (
         all(isinstance(line.get(name), str) for name in ("case_id", "case", "reply", "time"))

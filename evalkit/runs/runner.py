@@ -23,6 +23,9 @@ from evalkit.runs.spending import CapReached
 from evalkit.runs.stored import StoredRun, is_reply
 from evalkit.runs.tool_loop import run_agent
 from evalkit.runs.workers import share_out
+from evalkit.schema import (
+    GradedResults,
+)
 from evalkit.types import Json, Reply, Request
 
 
@@ -34,7 +37,7 @@ class Execution:
     concurrency: int
     max_cost: float | None
     watch: Watcher
-    summarise: Callable[[StoredRun], Json]
+    summarise: Callable[[StoredRun], GradedResults]
     """Gives the record's `score`, `slices` and `criteria`."""
 
 

@@ -14,12 +14,14 @@ from evalkit.hashing import digest, digest_bytes, short
 from evalkit.runs.reviews import REVIEWS, reviews_of
 from evalkit.runs.store import read_run
 from evalkit.runs.stored import StoredRun, to_files
-from evalkit.types import Json
+from evalkit.schema import (
+    SnapshotReference,
+)
 
 SHOWN = "shown.jsonl"
 
 
-def keep_run(stored: StoredRun) -> Json:
+def keep_run(stored: StoredRun) -> SnapshotReference:
     """What to add to a view's reference to this run: nothing, unless a notebook is being shared."""
     folder = snapshot_folder()
     if folder is None:

@@ -9,7 +9,9 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, explained, shown_path
 from evalkit.runs.stored import CALLS, CASES, FILES, GRADES, RECORD, REPLIES, StoredRun, from_files, parse_record
-from evalkit.types import Json
+from evalkit.schema import (
+    Record,
+)
 
 TRIES = ".tries"
 """Inside `runs/`: the form's one-case trials, whose replies are reused though they are not listed as runs."""
@@ -46,12 +48,12 @@ def run_folders(runs_dir: Path) -> list[Path]:
         return [runs_dir / name for name in sorted(e.name for e in entries if e.is_dir() and e.name[0] != ".")]
 
 
-def read_record(folder: Path) -> Json:
+def read_record(folder: Path) -> Record:
     with explained("read", folder / RECORD):
         return parse_record((folder / RECORD).read_bytes(), f"The run {folder.name}")
 
 
-def records_mentioning(runs_dir: Path, text: str) -> Iterator[tuple[Path, Json]]:
+def records_mentioning(runs_dir: Path, text: str) -> Iterator[tuple[Path, Record]]:
     """The readable records that hold some ASCII text, such as a hash. The others are not even parsed."""
     wanted = text.encode("ascii")
     for folder in run_folders(runs_dir):

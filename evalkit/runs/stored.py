@@ -11,6 +11,15 @@ from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.files import json_bytes, jsonl_bytes, parse_lines
 from evalkit.hashing import digest, digest_bytes, short
+from evalkit.schema import (
+    AttemptLine,
+    CallLine,
+    GradeLine,
+    Place,
+    Record,
+    ReviewLine,
+)
+from evalkit.schema import is_reply as is_reply
 from evalkit.types import Attachment, Case, Json
 from evalkit.version import check_format
 from evalkit.wording import listing
@@ -30,16 +39,15 @@ _MOST_ROWS = 5_000_000
 
 @dataclass
 class StoredRun:
-    record: Json
+    record: Record
     cases: list[Case]
-    replies: dict[Slot, Json] = field(default_factory=dict)
-    """Each has the fields of a `Reply` and of the call that brought it, or else an `error`."""
-    grades: dict[Slot, Json] = field(default_factory=dict)
-    calls: list[Json] = field(default_factory=list)
+    replies: dict[Slot, AttemptLine] = field(default_factory=dict)
+    grades: dict[Slot, GradeLine] = field(default_factory=dict)
+    calls: list[CallLine] = field(default_factory=list)
     """Calls made on the way to a reply or a grade: an agent's steps and a judge's verdicts."""
     path: Path | None = None
     """The run's folder, if it has one."""
-    reviews: list[Json] = field(default_factory=list)
+    reviews: list[ReviewLine] = field(default_factory=list)
     """People's grades that came with it, in a bundle."""
     sealed: bool = False
     """Being exported or verified: only the people's grades in `reviews` count, whatever was marked on this computer."""
@@ -48,15 +56,15 @@ class StoredRun:
 
     @property
     def id(self) -> str:
-        return str(self.record["id"])
+        return self.record["id"]
 
     @property
     def workload(self) -> str:
-        return str(self.record["workload"])
+        return self.record["workload"]
 
     @property
     def attempts(self) -> int:
-        return int(self.record["harness"]["attempts"])
+        return self.record["harness"]["attempts"]
 
     @property
     def slots(self) -> list[Slot]:
@@ -80,13 +88,8 @@ def case_fingerprint(case: Case, columns: Sequence[str]) -> str:
     return digest([case.input, case.expected, case.choices, read, sorted(file.digest for file in case.files.values())])
 
 
-def slot_of(line: Json) -> Slot:
+def slot_of(line: Place) -> Slot:
     return line["case_id"], line["attempt"]
-
-
-def is_reply(line: Json | None) -> bool:
-    """Whether a stored line holds an answer, as opposed to an error or nothing."""
-    return line is not None and "error" not in line
 
 
 def attachment_files(files: Iterable[Attachment]) -> dict[str, bytes]:
@@ -111,7 +114,7 @@ def to_files(stored: StoredRun) -> dict[str, bytes]:
     return files | attachment_files(file for case in stored.cases for file in case.files.values())
 
 
-def parse_record(content: bytes, what: str) -> Json:
+def parse_record(content: bytes, what: str) -> Record:
     """`what` names the run in messages."""
     try:
         record = json.loads(content)

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from math import fsum
 
 from evalkit.runs.stored import StoredRun, is_reply
+from evalkit.schema import (
+    CallFacts,
+    UsageRecord,
+    UsageTotals,
+)
 from evalkit.types import Json
 
 
-def usage_of(stored: StoredRun) -> Json:
+def usage_of(stored: StoredRun) -> UsageRecord:
     """The record's `usage`: the tested model's, with any judge's kept apart under `judges`."""
     # An agent that met an error part-way has paid for its earlier steps.
     replies = [line for line in stored.replies.values() if is_reply(line) or line.get("messages")]
@@ -15,7 +20,7 @@ def usage_of(stored: StoredRun) -> Json:
     return totals(replies) | {"judges": totals(verdicts) if verdicts else None}
 
 
-def totals(lines: Sequence[Json]) -> Json:
+def totals(lines: Sequence[CallFacts]) -> UsageTotals:
     latencies = sorted(line["latency_s"] for line in lines if line.get("latency_s") is not None)
     tokens = {name: _total(lines, name) for name in ("input_tokens", "output_tokens")}
     return {

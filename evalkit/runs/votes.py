@@ -7,13 +7,16 @@ the `time`, and the `choice`: first, second, tie, or null to withdraw. It lapses
 from pathlib import Path
 
 from evalkit.files import append_lines, explained, now, read_lines
+from evalkit.schema import (
+    VoteLine,
+)
 from evalkit.types import Json
 
 VOTES = "votes.jsonl"
 _TEXTS = ("workload", "case", "first", "second")
 
 
-def standing_votes(runs_dir: Path) -> list[Json]:
+def standing_votes(runs_dir: Path) -> list[VoteLine]:
     """Each person's latest choice on each pair, oldest first."""
     latest = {}
     for line in read_lines(runs_dir / VOTES)[0]:
