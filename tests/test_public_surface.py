@@ -25,8 +25,8 @@ RETURNED = [
         *("api.agreement:Agreement", "api.agreement:Flicker", "api.claim:ClaimForm", "api.comparison:Comparison"),
         *("api.form:Setup", "api.ranking:Ranking", "api.review:Review", "api.score:Score"),
         *("api.verification:Verification", "probes.draft:Draft", "probes.finding:Finding"),
-        *("stats.differences:Difference", "stats.rates:Estimate", "views.cases:CaseCheck", "views.cases:CaseDiff"),
-        "views.editor:CaseEditor",
+        *("stats.differences:Difference", "stats.rates:Estimate", "preview.cases:CaseCheck", "preview.cases:CaseDiff"),
+        "editor.widget:CaseEditor",
     )
 ]
 NOT_BUILT_BY_USERS = (ek.Cases, ek.EvalkitError, ek.Run)

@@ -13,7 +13,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import evalkit as ek
-from evalkit.exchange.execute import execute_notebook
+from evalkit.evidence.notebook.execution import execute_notebook
 
 ADDRESS = os.environ.get("EVALKIT_REAL_SERVER")
 MODEL = os.environ.get("EVALKIT_REAL_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")

@@ -8,7 +8,7 @@ import pytest
 
 from evalkit.cli.bundled import bundled_files, copy_missing
 from evalkit.cli.starter import start_workbook
-from evalkit.exchange.execute import execute_notebook, read_notebook
+from evalkit.evidence.notebook.execution import execute_notebook, read_notebook
 
 STARTER = "a new task's own"
 WORKBOOKS = [*(name.as_posix() for name in bundled_files() if name.suffix == ".ipynb"), STARTER]

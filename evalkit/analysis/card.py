@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from evalkit.analysis.agent import agent_section
 from evalkit.analysis.attempts import attempts_section
 from evalkit.analysis.criteria import criteria_section
-from evalkit.analysis.drift import exports_section
+from evalkit.analysis.exports import exports_section
 from evalkit.analysis.grading import grading_section
+from evalkit.analysis.people import judge_check_section, people_section
+from evalkit.analysis.record_values import eleven_values, model_name, shown_time
 from evalkit.analysis.results import default_slices
-from evalkit.analysis.review.sections import judge_check_section, people_section
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
-from evalkit.analysis.values import eleven_values, model_name, shown_time
 from evalkit.cases.sampling import selection_warnings
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of

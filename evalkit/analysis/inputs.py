@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from evalkit.analysis.facts import FACTS, NONE, Facts, part_of
-from evalkit.analysis.values import NOT_REPORTED, model_name
+from evalkit.analysis.input_facts import FACTS, NONE, Facts, part_of
+from evalkit.analysis.record_values import NOT_REPORTED, model_name
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.types import Json, as_text
 from evalkit.wording import clip, count

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evalkit.analysis.agreement import grader_agreement, in_words, reviewer_agreement
 from evalkit.analysis.reference import run_reference
-from evalkit.analysis.review.agreement import grader_agreement, in_words, reviewer_agreement
-from evalkit.analysis.review.flicker import flicker_summary
 from evalkit.analysis.rows import current_rows, grader_rows
 from evalkit.analysis.score import score_of
 from evalkit.cases.caseset import is_holdout
+from evalkit.review.flicker import flicker_summary
 from evalkit.runs.opinions import Reviewer
 from evalkit.runs.stored import StoredRun
 from evalkit.stats.rates import Estimate
 from evalkit.types import Json
-from evalkit.views.render import View, render
+from evalkit.ui.render import View, render
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ class Agreement(View):
     where too few replies were graded, or there is nothing to count.
     """
 
-    _styles = ("review",)
+    _styles = ("review/review.css",)
 
     def __init__(self, stored: StoredRun, people: Sequence[Reviewer]) -> None:
         rows = current_rows(stored)
@@ -88,7 +88,7 @@ class Flicker(View):
     flicker. Each rate has a `value`, `low` and `high`, or is None where there is nothing to count.
     """
 
-    _styles = ("review",)
+    _styles = ("review/review.css",)
 
     def __init__(self, first: StoredRun, second: StoredRun) -> None:
         summary = flicker_summary(grader_rows(first), grader_rows(second))

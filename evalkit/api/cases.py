@@ -7,22 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalkit.cases import hub, sampling, saving
+from evalkit.cases.case_table import case_rows
 from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import Columns, check_columns
-from evalkit.cases.diffing import diff_cases
+from evalkit.cases.diff import diff_cases
 from evalkit.cases.loading import load
 from evalkit.cases.snapshots import keep_cases
-from evalkit.cases.tabulating import case_rows
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.views.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
-from evalkit.views.render import View
+from evalkit.preview.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
+from evalkit.ui.render import View
 from evalkit.workload.spec import WorkloadSpec
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalkit.views.editor import CaseEditor
+    from evalkit.editor.widget import CaseEditor
 
 
 class Cases(CaseSet, View):
@@ -67,7 +67,7 @@ class Cases(CaseSet, View):
             >>> ek.load_cases([{"input": "2 + 2?", "expected": "tbd"}]).check().ok
             False
         """
-        from evalkit.analysis.case_check import check_summary
+        from evalkit.preview.case_check import check_summary
 
         if workload is not None and not isinstance(workload, WorkloadSpec):
             raise EvalkitError("check() takes a Workload, or nothing. For a workload file, run `evalkit check FILE`.")
@@ -114,8 +114,8 @@ class Cases(CaseSet, View):
         Example:
             >>> editor = ek.Cases().edit("cases.xlsx")
         """
-        from evalkit.cases.editing import Draft
-        from evalkit.views.editor import CaseEditor
+        from evalkit.cases.edited_file import Draft
+        from evalkit.editor.widget import CaseEditor
 
         return CaseEditor(Draft(self, _path(path), holdout=holdout), as_cases)
 
@@ -201,7 +201,7 @@ def as_cases(cases: CaseSet) -> Cases:
     if isinstance(cases, Cases):
         return cases
     keep_cases(cases)
-    return Cases(cases, cases._origin, None if cases._whole is cases else cases._whole)
+    return Cases(cases, cases.origin, None if cases.whole is cases else cases.whole)
 
 
 def _path(path: PathLike | None) -> Path | None:

@@ -7,18 +7,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from evalkit.analysis.claims.file import ClaimFile
-from evalkit.analysis.claims.grouping import side_by_side
-from evalkit.analysis.claims.statement import Statement, refuse_unknown
-from evalkit.analysis.claims.weighing import interval, weigh
+from evalkit.claims.assessment import interval, weigh
+from evalkit.claims.file import ClaimFile
+from evalkit.claims.groups import side_by_side
+from evalkit.claims.statement import Statement, refuse_unknown
+from evalkit.claims.view import STYLES, claim_html, claim_text, file_html, file_text, groups_html, groups_text
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.views.claims import STYLES, claim_html, claim_text, file_html, file_text, groups_html, groups_text
-from evalkit.views.progress import in_notebook
-from evalkit.views.render import View
+from evalkit.progress.line import in_notebook
+from evalkit.ui.render import View
 
 if TYPE_CHECKING:
-    from evalkit.views.claim_form import ClaimPanel
+    from evalkit.claims.form import ClaimPanel
 
 
 class Claim(Statement, View):
@@ -38,7 +38,7 @@ class Claim(Statement, View):
         ('a lead at most', 0.81, 0.97)
     """
 
-    _styles = ("claim",)
+    _styles = ("claims/claim.css",)
 
     def __new__(cls, *_: Any, **stated: Any) -> Self:
         refuse_unknown(stated)
@@ -110,7 +110,7 @@ class Claim(Statement, View):
 
 
 class _SideBySide(View):
-    _styles = ("claim",)
+    _styles = ("claims/claim.css",)
 
     def __init__(self, claims: list[Claim]) -> None:
         self._groups = side_by_side(claims)
@@ -145,7 +145,7 @@ class ClaimForm(View):
         return file_text(self._file)
 
     def _form(self) -> ClaimPanel:
-        from evalkit.views.claim_form import ClaimPanel
+        from evalkit.claims.form import ClaimPanel
 
         self._panel = self._panel or ClaimPanel(self._file)
         return self._panel

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
-from evalkit.analysis.comparison import comparison_summary
-from evalkit.analysis.pairing import Side
 from evalkit.api.decision import Decision, as_run, side_of
 from evalkit.api.result import Run
 from evalkit.bulk import in_bulk
+from evalkit.comparison.pairing import Side
+from evalkit.comparison.summary import comparison_summary
+from evalkit.comparison.view import comparison_blocks, comparison_html
 from evalkit.files import PathLike
 from evalkit.types import Json
-from evalkit.views.comparison import comparison_blocks, comparison_html
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Sequence
 from os import PathLike as OsPathLike
 from pathlib import Path
 
-from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.api.loading import load_run
 from evalkit.api.result import Run
+from evalkit.comparison.pairing import Side
 from evalkit.errors import EvalkitError
-from evalkit.exchange.cleaning import clean_all
-from evalkit.exchange.freezing import freeze_all
-from evalkit.exchange.withholding import Withhold
+from evalkit.evidence.frozen_run import freeze_all
+from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.local_details import clean_all
 from evalkit.files import PathLike, json_bytes, write_atomically
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.types import Json
-from evalkit.views.page import page
-from evalkit.views.render import View
-from evalkit.views.tables import Block, as_markdown, as_plain_text
+from evalkit.ui.page import page
+from evalkit.ui.render import View
+from evalkit.ui.tables import Block, as_markdown, as_plain_text
 
 
 def as_run(value: object, function: str) -> Run:
@@ -38,7 +38,7 @@ def side_of(run: Run) -> Side:
 class Decision(View):
     """A view of several runs, made from one plain summary."""
 
-    _styles = ("deciding",)
+    _styles = ("comparison/comparison.css",)
     _sides: Sequence[Side]
 
     @property

@@ -9,28 +9,28 @@ from typing import TYPE_CHECKING
 from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import grader_rows
 from evalkit.analysis.score import CAUSE_WORDS
-from evalkit.api.configuration import load_configuration, workload_from_file
-from evalkit.api.drafting import NO_MODEL, Drafter, asks_for_columns
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
+from evalkit.form.draft import static_html, static_text
+from evalkit.form.loader import NO_MODEL, Drafter, asks_for_columns
 from evalkit.models.base import Responder
 from evalkit.models.keys import use_env_file
 from evalkit.models.library import warm_up
 from evalkit.models.settings import model_from_settings
+from evalkit.progress.line import in_notebook
 from evalkit.runs.plan import plan_run
 from evalkit.runs.runner import Execution, Runner
 from evalkit.runs.store import TRIES, resolve_runs_dir
 from evalkit.types import Json
-from evalkit.views.form.draft import static_html, static_text
-from evalkit.views.progress import in_notebook
-from evalkit.views.render import View
+from evalkit.ui.render import View
+from evalkit.workload.configuration import load_configuration, workload_from_file
 from evalkit.workload.editing import update_workload_file
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import DEFAULT_PROMPT
 
 if TYPE_CHECKING:
-    from evalkit.views.form.panel import Panel
+    from evalkit.form.panel import Panel
 
 _CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the right answer."
 _NEW_FILE = {"prompt": DEFAULT_PROMPT, "graders": ["label"], "models": [{"name": "local", "temperature": 0}]}
@@ -84,7 +84,7 @@ class Setup(View):
         return static_text(self._draft())
 
     def _form(self) -> Panel:
-        from evalkit.views.form.panel import Panel
+        from evalkit.form.panel import Panel
 
         self._panel = self._panel or Panel(self._draft, self._try_case)
         return self._panel
@@ -100,9 +100,9 @@ class Setup(View):
         """Each model's answer to one case. It is stored apart from the runs, which reuse it and do not pay again."""
         configuration = load_configuration(self._path)
         workload = configuration.workload
-        workload.cases = workload.cases._with(case for case in workload.cases if case.id == case_id)
+        workload.cases = workload.cases.with_cases(case for case in workload.cases if case.id == case_id)
         workload.criteria = []
-        execution = Execution(resolve_runs_dir(None, workload._folder) / TRIES, 1, None, lambda _: None, record_results)
+        execution = Execution(resolve_runs_dir(None, workload.folder) / TRIES, 1, None, lambda _: None, record_results)
         for model in configuration.models:
             try:
                 runner = Runner(plan_run(workload, model, attempts=1, draw=1, holdout=False), execution)

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.analysis.history import history_summary
 from evalkit.api.decision import as_run, side_of
 from evalkit.api.result import Run
+from evalkit.comparison.history.summary import history_summary
+from evalkit.comparison.history.view import history_html
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.types import Json
-from evalkit.views.history import history_html
-from evalkit.views.render import static_bundle
+from evalkit.ui.render import static_bundle
 
 _COLUMNS = {
     **dict.fromkeys(("run", "workload", "model", "started"), "str"),
@@ -68,4 +68,4 @@ class History(pd.DataFrame):
     def _repr_mimebundle_(self, **_: Any) -> Json:
         if self._source is None or not self.equals(self._source[0]):
             return {}
-        return static_bundle(history_html(self._source[1]), repr(self), styles=["deciding"])
+        return static_bundle(history_html(self._source[1]), repr(self), styles=["comparison/comparison.css"])

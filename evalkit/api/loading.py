@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evalkit.api.result import Run
 from evalkit.errors import EvalkitError
-from evalkit.exchange.bundle import MANIFEST, read_bundle
-from evalkit.exchange.carrying import beside_name, carried_entries, files_of, read_shared
+from evalkit.evidence.bundle import MANIFEST, read_bundle
+from evalkit.evidence.notebook.carried_runs import beside_name, carried_entries, files_of, read_shared
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.store import read_run, run_folders
 from evalkit.runs.stored import CASES, RECORD, StoredRun
@@ -86,7 +86,7 @@ def _from_notebook(source: Path, wanted: str | None) -> StoredRun:
 
 
 def _from_other_tool(source: Path, wanted: str | None) -> StoredRun:
-    from evalkit.exchange.importers import read_foreign
+    from evalkit.interop.importers import read_foreign
 
     runs = {stored.id: stored for stored in read_foreign(source) or ()}
     if not runs and source.suffix.lower() in (".json", ".html", ".md"):
@@ -98,7 +98,7 @@ def _from_other_tool(source: Path, wanted: str | None) -> StoredRun:
 
 
 def _opened(files: dict[str, bytes], source: Path) -> StoredRun:
-    from evalkit.exchange.opening import open_run
+    from evalkit.evidence.untrusted import open_run
 
     stored = open_run(files, shown_path(source))
     stored.sealed = False  # Its recipient may grade it too.

@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from evalkit.analysis.leaderboard import contests_of, ranking_summary
-from evalkit.analysis.pairing import Side
-from evalkit.analysis.weighted import checked_weights
 from evalkit.api.decision import Decision, as_run, side_of
-from evalkit.api.preferences import BallotBox, judge_panels, people_panels
 from evalkit.api.result import Run
 from evalkit.api.running import check_max_cost
+from evalkit.comparison.pairing import Side
+from evalkit.comparison.preferences.ballots import BallotBox, judge_panels, people_panels
+from evalkit.comparison.ranking.summary import contests_of, ranking_summary
+from evalkit.comparison.ranking.view import ranking_blocks, ranking_html
+from evalkit.comparison.ranking.weights import checked_weights
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.model import Model
 from evalkit.runs.record import chosen_name
 from evalkit.types import Json
-from evalkit.views.ranking import ranking_blocks, ranking_html
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalkit.views.voting import VotingPanel
+    from evalkit.comparison.preferences.vote_panel import VotingPanel
 
 _ESTIMATE = ("value", "low", "high")
 
@@ -157,7 +157,7 @@ class Ranking(Decision):
 
     def vote(self, *, by: str | None = None) -> VotingPanel:
         """Choose between replies two at a time, without seeing which model gave which. `by` is your name."""
-        from evalkit.views.voting import VotingPanel
+        from evalkit.comparison.preferences.vote_panel import VotingPanel
 
         return VotingPanel(BallotBox(self._contests, self._runs_dir, str(by or "").strip() or chosen_name()))
 

@@ -7,9 +7,9 @@ from evalkit.api.agreement import Agreement, Flicker
 from evalkit.api.comparison import compare
 from evalkit.api.ranking import Ranking
 from evalkit.api.result import Run
+from evalkit.review.saved_view import review_bundle
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
-from evalkit.views.review.static import review_bundle
 
 
 def redraw(data: Json, carried: Mapping[str, StoredRun]) -> Json | None:

@@ -9,19 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 from evalkit.analysis.card import card_summary
 from evalkit.analysis.flips import flips_between
+from evalkit.analysis.frames import frame
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.results import default_slices, record_results, result_columns
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.slices import slice_scores
-from evalkit.api.execution import execute
-from evalkit.api.frames import frame
 from evalkit.api.score import Score
 from evalkit.bulk import in_bulk
+from evalkit.card.view import card_html, card_text
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
+from evalkit.progress.execution import execute
 from evalkit.runs.marking import checked_changes, mark, reviewer
 from evalkit.runs.plan import plan_regrade
 from evalkit.runs.reviews import carry_over
@@ -29,8 +30,7 @@ from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.types import Json
-from evalkit.views.card import card_html, card_text
-from evalkit.views.render import static_bundle
+from evalkit.ui.render import static_bundle
 from evalkit.wording import for_terminal
 from evalkit.workload.spec import WorkloadSpec, as_list
 
@@ -160,7 +160,7 @@ class Run:
             >>> run.score.passed, run.regrade(["number"]).score.passed
             (0, 1)
         """
-        whole = self._workload.cases._whole if self._workload else None
+        whole = self._workload.cases.whole if self._workload else None
         return self._regraded(
             [as_grader(grader) for grader in as_list(graders)], CaseSet(self._stored.cases, whole=whole)
         )
@@ -181,14 +181,14 @@ class Run:
             >>> run.export("sums.zip").name
             'sums.zip'
         """
-        from evalkit.exchange.export import export_run
+        from evalkit.evidence.export import export_run
 
         return export_run(self._stored, Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
 
     def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:
         # Held-out cases' labels must not reach the record of a run that left them out.
         holdout = (self._stored.record.get("task_set") or {}).get("holdout")
-        whole = CaseSet(case for case in cases._whole if holdout or not is_holdout(case))
+        whole = CaseSet(case for case in cases.whole if holdout or not is_holdout(case))
         plan = plan_regrade(self._stored, graders, CaseSet(cases, whole=whole))
         stored = execute(plan, self._runs_dir, plan.default_concurrency, None)
         carry_over(self._stored, stored)

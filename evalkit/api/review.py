@@ -10,27 +10,27 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.review.agreement import all_reviewers, blind_reviewers
-from evalkit.analysis.review.blind import USUAL_SIZE, Sample
-from evalkit.analysis.review.filters import Filters, cause_named
-from evalkit.analysis.review.finding import ALL
-from evalkit.analysis.review.tables import blind_columns, review_columns
+from evalkit.analysis.agreement import all_reviewers, blind_reviewers
+from evalkit.analysis.frames import frame
+from evalkit.analysis.review_columns import blind_columns, review_columns
 from evalkit.api.agreement import Agreement, Flicker
-from evalkit.api.correcting import correct, graders_of
-from evalkit.api.frames import frame
-from evalkit.api.merging import merge
 from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
-from evalkit.exchange.review_sheet import holds_work, sheet_bytes
 from evalkit.files import PathLike, shown_path, write_atomically
 from evalkit.graders.judge import Judge
 from evalkit.placeholders import available_columns
+from evalkit.progress.line import in_notebook
+from evalkit.review.blind import USUAL_SIZE, Sample
+from evalkit.review.corrections import correct, graders_of
+from evalkit.review.desk import Desk
+from evalkit.review.filters import Filters, cause_named
+from evalkit.review.merge import merge
+from evalkit.review.saved_view import desk_bundle, desk_text
+from evalkit.review.sheet import holds_work, sheet_bytes
+from evalkit.review.weak_slices import ALL
 from evalkit.runs.marking import checked_changes, given_name, reviewer, subjects_to_mark
 from evalkit.runs.opinions import Reviewer, shown_name
 from evalkit.types import Case, Json, as_text
-from evalkit.views.progress import in_notebook
-from evalkit.views.review.desk import Desk
-from evalkit.views.review.static import desk_bundle, desk_text
 from evalkit.wording import did_you_mean, for_terminal
 from evalkit.workload.spec import as_list
 
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from evalkit.api.result import Run
-    from evalkit.views.review.widget import Panel
+    from evalkit.review.widget import Panel
 
 
 class Review:
@@ -241,7 +241,7 @@ class Review:
         if not in_notebook():
             print(self)
             return
-        from evalkit.views.review.widget import Panel
+        from evalkit.review.widget import Panel
 
         self._panel = self._panel or Panel(self._desk)
         self._panel.show()

@@ -3,12 +3,12 @@
 import math
 from numbers import Integral, Real
 
-from evalkit.api.execution import execute
 from evalkit.api.result import Run
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.base import Responder
 from evalkit.models.model import Model
+from evalkit.progress.execution import execute
 from evalkit.runs.plan import plan_run
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.workload.spec import WorkloadSpec
@@ -46,7 +46,7 @@ def run(
     check_max_cost(max_cost)
     chosen = None if concurrency is None else _whole_number("concurrency", concurrency)
     plan = plan_run(workload, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
-    stored = execute(plan, resolve_runs_dir(runs_dir, workload._folder), chosen or plan.default_concurrency, max_cost)
+    stored = execute(plan, resolve_runs_dir(runs_dir, workload.folder), chosen or plan.default_concurrency, max_cost)
     return Run(stored, workload)
 
 

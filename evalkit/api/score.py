@@ -7,7 +7,7 @@ from evalkit.analysis.rows import Row
 from evalkit.analysis.score import expectation, headline, score_of
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
-from evalkit.views.render import View, render
+from evalkit.ui.render import View, render
 
 
 class Score(View):
@@ -37,7 +37,7 @@ class Score(View):
 
     def _html(self) -> str:
         words = {"headline": headline(self._score), "expectation": self._expectation}
-        return render("score.html", score=self._score, id=self._reference["id"], **words)
+        return render("card/score.html", score=self._score, id=self._reference["id"], **words)
 
     def _text(self) -> str:
         return f"{headline(self._score)}. {self._expectation}"

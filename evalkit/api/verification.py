@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import expectation, headline, score_of
-from evalkit.analysis.values import model_name
 from evalkit.api.redrawing import redraw
 from evalkit.errors import EvalkitError
-from evalkit.exchange.bundle import MANIFEST, REPORT, read_bundle
-from evalkit.exchange.checking import check_bundle
-from evalkit.exchange.findings import Findings
-from evalkit.exchange.notebook_checking import check_notebook, check_page
+from evalkit.evidence.bundle import MANIFEST, REPORT, read_bundle
+from evalkit.evidence.verify.bundle import check_bundle
+from evalkit.evidence.verify.findings import Findings
+from evalkit.evidence.verify.notebook import check_notebook, check_page
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
-from evalkit.views.render import View, render
+from evalkit.ui.render import View, render
 from evalkit.wording import count, listing
 
 _TITLES = {
@@ -85,7 +85,7 @@ class Verification(View):
         return self.ok
 
     def _html(self) -> str:
-        return render("verification.html", found=self._summary, titles=_TITLES)
+        return render("evidence/verification.html", found=self._summary, titles=_TITLES)
 
     def _text(self) -> str:
         found: Json = self._summary

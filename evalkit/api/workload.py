@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from evalkit.api.benchmarks import benchmark_settings
 from evalkit.api.cases import Cases, load_cases
+from evalkit.preview.workload import workload_html, workload_text
 from evalkit.types import Case
-from evalkit.views.render import View
-from evalkit.views.workload import workload_html, workload_text
+from evalkit.ui.render import View
+from evalkit.workload.benchmarks import benchmark_settings
 from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
 
 

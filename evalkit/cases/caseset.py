@@ -59,8 +59,8 @@ class CaseSet(Sequence[Case]):
 
     def __init__(self, cases: Iterable[Case] = (), origin: Origin | None = None, whole: CaseSet | None = None) -> None:
         self._cases = tuple(cases)
-        self._origin = origin or Origin()
-        self._whole = self if whole is None else whole
+        self.origin = origin or Origin()
+        self.whole = self if whole is None else whole
         """The set before any sampling."""
 
     def __len__(self) -> int:
@@ -82,7 +82,7 @@ class CaseSet(Sequence[Case]):
             return self._cases[index]
         chosen = self._cases[index]
         step = {"method": "rows", "n": len(chosen), "from": len(self)}
-        return self._with(chosen) if len(chosen) == len(self) else self._narrowed(chosen, step)
+        return self.with_cases(chosen) if len(chosen) == len(self) else self.narrowed(chosen, step)
 
     @cached_property
     def version(self) -> str:
@@ -101,20 +101,20 @@ class CaseSet(Sequence[Case]):
         """The names that a placeholder or a slice can use."""
         return available_columns(self._cases)
 
-    def _with(self, cases: Iterable[Case]) -> Self:
+    def with_cases(self, cases: Iterable[Case]) -> Self:
         """Other cases from the same origin."""
-        return type(self)(cases, self._origin, self._whole)
+        return type(self)(cases, self.origin, self.whole)
 
-    def _narrowed(self, cases: Iterable[Case], step: Json) -> Self:
+    def narrowed(self, cases: Iterable[Case], step: Json) -> Self:
         """Some of these cases, with a record of how they were chosen."""
-        selection = self._origin.selection
-        origin = replace(self._origin, selection=selection | {"samples": [*selection.get("samples", ()), step]})
-        return type(self)(cases, origin, self._whole)
+        selection = self.origin.selection
+        origin = replace(self.origin, selection=selection | {"samples": [*selection.get("samples", ()), step]})
+        return type(self)(cases, origin, self.whole)
 
 
 def describe_cases(cases: CaseSet) -> Json:
     """The record's `task_set`."""
-    origin = cases._origin
+    origin = cases.origin
     return {
         "name": origin.name,
         "source": origin.source,
@@ -128,7 +128,7 @@ def describe_cases(cases: CaseSet) -> Json:
 
 def _mix(cases: CaseSet) -> Json:
     """The size of each stratum in the source and in these cases, which may have been edited since they were drawn."""
-    step = next((step for step in cases._origin.selection.get("samples", ()) if step.get("by")), None)
+    step = next((step for step in cases.origin.selection.get("samples", ()) if step.get("by")), None)
     if step is None or not cases or not all(cases[0].column(column) for column in step["by"]):
         return {}
     source = {name: sizes["source"] for name, sizes in step["strata"].items()}

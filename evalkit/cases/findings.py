@@ -39,7 +39,7 @@ def each(cases: Sequence[Case]) -> list[list[Case]]:
 
 def whereabouts(among: CaseSet, cases: Sequence[Case]) -> str:
     """`rows 4 and 9` for cases from a file, and otherwise their ids."""
-    numbers = among._origin.numbers
-    if cases and among._origin.path and all(case.id in numbers for case in cases):
-        return numbered(among._origin.unit, (numbers[case.id] for case in cases))
+    numbers = among.origin.numbers
+    if cases and among.origin.path and all(case.id in numbers for case in cases):
+        return numbered(among.origin.unit, (numbers[case.id] for case in cases))
     return listing((case.id for case in cases), limit=8)

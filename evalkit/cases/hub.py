@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.cases.attachments import media_type_of
+from evalkit.cases.case_table import case_rows
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.formats.limits import MAX_ROWS
 from evalkit.cases.formats.records import arrow_table, table_from_records
 from evalkit.cases.formats.table import Table
 from evalkit.cases.hub_session import SCHEME, explained_for_hub, library_module, offline_if_out_of_reach, repository_of
 from evalkit.cases.loading import from_table
-from evalkit.cases.tabulating import case_rows
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest_bytes, short
 from evalkit.types import Json, as_text

@@ -14,7 +14,8 @@ from typing import Any
 
 from evalkit.cases.attachments import FileFinder
 from evalkit.cases.bfcl import is_bfcl, with_answers
-from evalkit.cases.building import build_cases
+from evalkit.cases.builder import build_cases
+from evalkit.cases.case_table import table_of
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.columns import Columns
 from evalkit.cases.formats.delimited import read_pasted
@@ -22,7 +23,6 @@ from evalkit.cases.formats.limits import MAX_ROWS
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import table_from_frame, table_from_records
 from evalkit.cases.formats.table import Table
-from evalkit.cases.tabulating import table_of
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest_bytes
@@ -103,13 +103,13 @@ def read_selection(path: Path) -> Json:
 def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
     """The same cases, with the roles that `columns=` now gives."""
     table, columns = table_of(cases)
-    origin = cases._origin
+    origin = cases.origin
     if all(case.id in origin.numbers for case in cases):
         table.numbers, table.unit = [origin.numbers[case.id] for case in cases], origin.unit
     kept = replace(origin.options, columns={**origin.options.columns, **options.columns})
     kept = replace(kept, files_under=options.files_under or kept.files_under)
     found = from_table(table, replace(origin, options=kept), {**columns, **options.columns})
-    return CaseSet(found, found._origin, None if cases._whole is cases else cases._whole)
+    return CaseSet(found, found.origin, None if cases.whole is cases else cases.whole)
 
 
 def _not_empty(table: Table) -> Table:

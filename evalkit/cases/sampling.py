@@ -33,7 +33,7 @@ def sample(
     pool = _matching(cases, [case for case in cases if not is_holdout(case)], where or {})
     chosen, step = _draw(cases, pool, n, by=by, seed=seed, salt="sample", equal=equal)
     step |= {"where": plain(where)} if where else {}
-    return cases._narrowed((case for case in cases if case.id in chosen), step)
+    return cases.narrowed((case for case in cases if case.id in chosen), step)
 
 
 def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed: int) -> AnySet:
@@ -54,10 +54,10 @@ def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed
         if list(map(is_holdout, split)) == list(map(is_holdout, cases)):
             return cases
         raise EvalkitError("Some of these cases are holdouts already. Clear their holdout column to split them again.")
-    if earlier := cases._origin.selection.get("samples"):
+    if earlier := cases.origin.selection.get("samples"):
         step["after_samples"] = len(earlier)
-    origin = replace(cases._origin, selection=cases._origin.selection | {"holdout": step})
-    return type(cases)(split, origin, None if cases._whole is cases else cases._whole)
+    origin = replace(cases.origin, selection=cases.origin.selection | {"holdout": step})
+    return type(cases)(split, origin, None if cases.whole is cases else cases.whole)
 
 
 def with_about(cases: CaseSet, about: object) -> CaseSet:
@@ -67,10 +67,10 @@ def with_about(cases: CaseSet, about: object) -> CaseSet:
     for key in about:
         if key not in ABOUT:
             raise EvalkitError(f"about= has no entry called '{key}'. {did_you_mean(str(key), ABOUT)}")
-    selection = cases._origin.selection
+    selection = cases.origin.selection
     told = selection.get("about", {}) | {key: as_text(plain(value)) for key, value in about.items()}
-    origin = replace(cases._origin, selection=selection | {"about": told})
-    return CaseSet(cases, origin, None if cases._whole is cases else cases._whole)
+    origin = replace(cases.origin, selection=selection | {"about": told})
+    return CaseSet(cases, origin, None if cases.whole is cases else cases.whole)
 
 
 def selection_warnings(task_set: Json) -> list[str]:
@@ -115,7 +115,7 @@ def selection_sentences(selection: Json) -> list[str]:
 
 def outgrown_notes(cases: CaseSet) -> list[str]:
     """A saved sample's file may since have been edited, or replaced by another export."""
-    origin = cases._origin
+    origin = cases.origin
     steps = origin.selection.get("samples")
     if origin.path is None or not steps or steps[-1]["n"] == len(cases):
         return []

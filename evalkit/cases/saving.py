@@ -12,7 +12,7 @@ from evalkit.cases.cells import read_expected
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import plain
 from evalkit.cases.loading import finder_for, from_file
-from evalkit.cases.revising import OpenFile, changed_elsewhere, read_back, save_selection, write_cases
+from evalkit.cases.open_file import OpenFile, changed_elsewhere, read_back, save_selection, write_cases
 from evalkit.cases.sampling import AnySet
 from evalkit.cases.writing import file_table, reloading_notes, table_bytes, writable_suffix
 from evalkit.errors import EvalkitError
@@ -23,7 +23,7 @@ from evalkit.wording import count, did_you_mean
 
 
 def save(cases: CaseSet, path: Path | None, *, overwrite: bool) -> CaseSet:
-    origin = cases._origin
+    origin = cases.origin
     path = origin.path if path is None else path.expanduser().absolute()
     if path is None:
         raise EvalkitError('These cases have no file yet. Give a name, as in cases.save("cases.xlsx").')
@@ -36,10 +36,10 @@ def save(cases: CaseSet, path: Path | None, *, overwrite: bool) -> CaseSet:
         saved = _save_into(cases, _other_workbook(path), overwrite)
     else:
         saved = _save_new(cases, path, replace_it=overwrite or not exists)
-    assert saved._origin.path is not None
-    save_selection(saved._origin.path, origin.selection)
-    whole = None if cases._whole is cases else cases._whole
-    return CaseSet(saved, replace(saved._origin, selection=origin.selection), whole)
+    assert saved.origin.path is not None
+    save_selection(saved.origin.path, origin.selection)
+    whole = None if cases.whole is cases else cases.whole
+    return CaseSet(saved, replace(saved.origin, selection=origin.selection), whole)
 
 
 def correct_expected(cases: AnySet, case_id: str, expected: Any) -> AnySet:
@@ -48,7 +48,7 @@ def correct_expected(cases: AnySet, case_id: str, expected: Any) -> AnySet:
     Edits made elsewhere to other cases stay in the file. Where the file had to be left alone, the result's origin
     has the path of the copy, and its first note says why.
     """
-    origin = cases._origin
+    origin = cases.origin
     case = next((case for case in cases if case.id == case_id), None)
     if case is None:
         raise EvalkitError(f"There is no case '{case_id}'. {did_you_mean(case_id, (case.id for case in cases))}")
@@ -67,17 +67,17 @@ def correct_expected(cases: AnySet, case_id: str, expected: Any) -> AnySet:
     value = next(other.expected for other in saved if other.id == case_id)
     unchanged = digest_bytes(file.content) == origin.file_digest
     moved = replace(
-        saved._origin,
+        saved.origin,
         name=origin.name,
         selection=origin.selection,
-        file_digest=saved._origin.file_digest if unchanged else None,
+        file_digest=saved.origin.file_digest if unchanged else None,
     )
 
     def corrected(among: CaseSet) -> list[Case]:
         return [replace(other, expected=value) if other.id == case_id else other for other in among]
 
     return type(cases)(
-        corrected(cases), moved, None if cases._whole is cases else CaseSet(corrected(cases._whole), moved)
+        corrected(cases), moved, None if cases.whole is cases else CaseSet(corrected(cases.whole), moved)
     )
 
 
@@ -103,7 +103,7 @@ def _save_new(cases: CaseSet, path: Path, *, replace_it: bool) -> CaseSet:
     if not cases:
         raise EvalkitError(f'There are no cases to save. Add some with cases.edit("{path.name}").')
     table, columns = file_table(cases, path.name)
-    options = ReadOptions(columns, files_under=cases._origin.options.files_under)
+    options = ReadOptions(columns, files_under=cases.origin.options.files_under)
     content = table_bytes(path.name, table.headers, table.rows)
     if not replace_it:
         existing = read_file(path)
@@ -117,7 +117,7 @@ def _save_new(cases: CaseSet, path: Path, *, replace_it: bool) -> CaseSet:
     saved = read_back(path, content, options)
     if replace_it:
         write_atomically(path, content)
-    return CaseSet(saved, replace(saved._origin, notes=[*reloading_notes(table, columns), *saved._origin.notes]))
+    return CaseSet(saved, replace(saved.origin, notes=[*reloading_notes(table, columns), *saved.origin.notes]))
 
 
 def _other_workbook(path: Path) -> OpenFile:
@@ -139,7 +139,7 @@ def _same_table(options: ReadOptions, name: str, existing: bytes, content: bytes
 
 def _save_into(cases: CaseSet, file: OpenFile, overwrite: bool) -> CaseSet:
     if not overwrite:
-        if digest_bytes(file.content) != cases._origin.file_digest:
+        if digest_bytes(file.content) != cases.origin.file_digest:
             raise changed_elsewhere(file.path)
         if lost := len({case.id for case in file.built.cases} - {case.id for case in cases}):
             raise EvalkitError(

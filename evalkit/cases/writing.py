@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from evalkit.cases.case_table import case_rows, columns_for
 from evalkit.cases.cells import tags_text
 from evalkit.cases.columns import Columns, assign_roles, usual_role
 from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.records import parquet_bytes
 from evalkit.cases.formats.table import Table, tidy_header
-from evalkit.cases.tabulating import case_rows, columns_for
 from evalkit.errors import EvalkitError
 from evalkit.files import json_bytes, jsonl_bytes
 from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header

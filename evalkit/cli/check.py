@@ -29,8 +29,8 @@ def check(
 
     Exits with 2 if the file can't be read or a run of it would be refused.
     """
-    from evalkit.analysis.case_check import CANNOT_RUN
-    from evalkit.views.cases import overview
+    from evalkit.preview.case_check import CANNOT_RUN
+    from evalkit.preview.cases import overview
 
     cases, workload = _load(file, columns, sheet, encoding)
     found = cases.check(workload)
@@ -46,7 +46,7 @@ def _load(
     file: str, columns: tuple[str, ...], sheet: str | None, encoding: str | None
 ) -> tuple[Cases, Workload | None]:
     from evalkit.api.cases import load_cases
-    from evalkit.api.configuration import load_configuration
+    from evalkit.workload.configuration import load_configuration
 
     if _is_workload_file(Path(file)):
         if columns or sheet or encoding:

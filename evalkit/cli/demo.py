@@ -70,7 +70,7 @@ def _execute(path: Path) -> NotebookNode:
 
     from nbformat.sign import NotebookNotary
 
-    from evalkit.exchange.execute import CellFailed, execute_notebook, write_notebook
+    from evalkit.evidence.notebook.execution import CellFailed, execute_notebook, write_notebook
 
     try:
         notebook = execute_notebook(path, on_step=_step, on_activity=_status)
@@ -99,7 +99,7 @@ def _status(text: str) -> None:
 
 
 def _run_shown(notebook: NotebookNode, path: Path) -> str:
-    from evalkit.views.render import MIME_TYPE
+    from evalkit.ui.render import MIME_TYPE
 
     for cell in notebook.cells:
         for output in cell.get("outputs", []):

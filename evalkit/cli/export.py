@@ -31,9 +31,9 @@ def export(
     """
     from evalkit.api.loading import load_run
     from evalkit.errors import EvalkitError
-    from evalkit.exchange.export import write_export
-    from evalkit.exchange.withholding import Withhold
-    from evalkit.views.report import contents
+    from evalkit.evidence.export import write_export
+    from evalkit.evidence.redact.columns import Withhold
+    from evalkit.evidence.report.view import contents
 
     if output.resolve() == run.resolve():
         raise EvalkitError("That would write over the evidence itself. Give the export another name.")

@@ -45,7 +45,7 @@ def _serve(folder: Path, opened: Path, options: tuple[str, ...]) -> None:
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
     defaults = {
         "--ServerApp.root_dir": str(folder.absolute()),
-        "--ServerApp.kernel_spec_manager_class": "evalkit.exchange.execute.LabPython",
+        "--ServerApp.kernel_spec_manager_class": "evalkit.evidence.notebook.execution.LabPython",
         "--ContentsManager.allow_hidden": "True",  # Or a file could not be named .env.
         "--LabApp.default_url": f"/lab/tree/{quote(opened.as_posix())}",
         "--LabApp.news_url": "",

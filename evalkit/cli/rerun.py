@@ -37,8 +37,8 @@ def rerun(
     from evalkit.api.comparison import compare
     from evalkit.api.loading import load_run
     from evalkit.api.running import run
-    from evalkit.exchange.opening import distrusting
-    from evalkit.exchange.repeating import Repeat, StandIn, terms_in_words
+    from evalkit.evidence.rerun import Repeat, StandIn, terms_in_words
+    from evalkit.evidence.untrusted import distrusting
     from evalkit.runs.reviews import carry_over
     from evalkit.runs.store import resolve_runs_dir
 

@@ -31,9 +31,9 @@ def run(
     Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
     """
     from evalkit.api import running
-    from evalkit.api.configuration import load_configuration
+    from evalkit.card.view import card_text
     from evalkit.files import shown_path
-    from evalkit.views.card import card_text
+    from evalkit.workload.configuration import load_configuration
 
     setup = load_configuration(file)
     if not setup.models:

@@ -36,8 +36,8 @@ def share(
     """
     from evalkit.api.redrawing import redraw
     from evalkit.cases.snapshots import SNAPSHOTS
-    from evalkit.exchange import sharing
-    from evalkit.exchange.withholding import Withhold
+    from evalkit.evidence.notebook import share as sharing
+    from evalkit.evidence.redact.columns import Withhold
     from evalkit.runs.caller import NewSpend
 
     if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.

@@ -6,7 +6,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from evalkit.errors import EvalkitError
-from evalkit.exchange.execute import write_notebook
+from evalkit.evidence.notebook.execution import write_notebook
 from evalkit.files import write_atomically
 from evalkit.runs.store import folder_name
 from evalkit.workload.editing import update_workload_file

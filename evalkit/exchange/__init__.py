@@ -1,1 +1,1 @@
-"""Bundles, shared notebooks and other tools' formats."""
+"""The published place of the record's JSON Schema, `record.schema.json`."""

@@ -87,7 +87,7 @@ class Bench:
         vars(changed).update(changes, name=f"{self.workload.name} ({label})", criteria=[])
         if cases is not None:
             source = self.workload.cases
-            changed.cases = Cases(cases, replace(source._origin, path=None, selection={}), source._whole)
+            changed.cases = Cases(cases, replace(source.origin, path=None, selection={}), source.whole)
         return self._run(label, changed)
 
     def _run(self, label: str, workload: WorkloadSpec) -> Run:
@@ -107,7 +107,7 @@ class Bench:
 
     def _spent(self) -> float:
         """On calls made since the probe began. An agent's reply only adds up its steps, which are among the calls."""
-        agent = self.workload._toolbox.executes
+        agent = self.workload.toolbox.executes
         stored = [finished._stored for finished in self.runs.values()]
         lines = (line for one in stored for line in (*one.calls, *(() if agent else one.replies.values())))
         new = {line.get("call_id"): line.get("cost_usd") for line in lines if line.get("time", "") >= self._started}

@@ -15,15 +15,15 @@ from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, shown_path
 from evalkit.hashing import digest, short
 from evalkit.probes.questions import question_of, with_question
+from evalkit.probes.view import draft_html, draft_text
 from evalkit.types import Case, Json, as_text
-from evalkit.views.probe import draft_html, draft_text
-from evalkit.views.render import View
+from evalkit.ui.render import View
 from evalkit.wording import count, did_you_mean, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalkit.views.editor import CaseEditor
+    from evalkit.editor.widget import CaseEditor
 
 HARDER = "harder"
 WRITTEN_BY = "written_by"
@@ -63,7 +63,9 @@ class Draft(View):
         known = [row.id for row in rows]
         for name in wanted.difference(known):
             raise EvalkitError(f"{self.path.name} has no row '{name}'. {did_you_mean(str(name), known)}")
-        rows._with(replace(row, fields=row.fields | {"use": "yes"}) if row.id in wanted else row for row in rows).save()
+        rows.with_cases(
+            replace(row, fields=row.fields | {"use": "yes"}) if row.id in wanted else row for row in rows
+        ).save()
         return self
 
     def added_to(self, cases: Any) -> Cases:
@@ -74,7 +76,7 @@ class Draft(View):
         if not new:
             return given
         old = [replace(case, fields=case.fields | {WRITTEN_BY: case.fields.get(WRITTEN_BY)}) for case in given]
-        return Cases([*old, *new], given._origin)
+        return Cases([*old, *new], given.origin)
 
     def _as_case(self, row: Case, sources: dict[str, Case]) -> Case:
         source = sources.get(as_text(row.get("source_id")))
@@ -123,7 +125,7 @@ class Draft(View):
         new = load_cases(lines, columns={"files": []})
         if self.path.exists():
             rows = self._read()
-            rows._with([*rows, *(replace(row, roles=rows[0].roles) for row in new)]).save()
+            rows.with_cases([*rows, *(replace(row, roles=rows[0].roles) for row in new)]).save()
         else:
             new.save(self.path)
 

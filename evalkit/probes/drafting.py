@@ -10,7 +10,6 @@ from typing import Any
 from evalkit.analysis.rows import Row
 from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
-from evalkit.api.errands import ask_with_progress
 from evalkit.api.result import Run
 from evalkit.api.running import check_max_cost
 from evalkit.cases.caseset import is_holdout
@@ -24,6 +23,7 @@ from evalkit.models.model import Model
 from evalkit.probes.bench import seeded
 from evalkit.probes.draft import HARDER, WRITTEN_BY, Draft, row_id
 from evalkit.probes.questions import question_of
+from evalkit.progress.side_calls import ask_with_progress
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import is_reply
 from evalkit.types import Case, Json, Request, as_text

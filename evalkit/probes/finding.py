@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from evalkit.analysis.record_values import model_name
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import score_of
-from evalkit.analysis.values import model_name
 from evalkit.api.result import Run
 from evalkit.placeholders import column_text
 from evalkit.probes.gaps import AFTER, BEFORE, Gap
+from evalkit.probes.view import finding_html, finding_text
 from evalkit.stats.differences import Difference
 from evalkit.stats.rates import Estimate
 from evalkit.types import Json
-from evalkit.views.probe import finding_html, finding_text
-from evalkit.views.render import View
+from evalkit.ui.render import View
 from evalkit.wording import clip, count
 
 if TYPE_CHECKING:

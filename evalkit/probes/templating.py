@@ -12,8 +12,8 @@ from evalkit.placeholders import PLACEHOLDER, placeholder_names
 from evalkit.probes.bench import seeded
 from evalkit.types import CORE_COLUMNS, Json, as_text, fold_header
 from evalkit.wording import clip, count, did_you_mean
-from evalkit.workload.snapshots import snapshot
 from evalkit.workload.spec import as_list
+from evalkit.workload.tool_results import snapshot
 
 _MISSES_IN_A_ROW = 2_000
 

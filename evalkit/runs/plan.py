@@ -91,13 +91,13 @@ def call_key(responder: str, request: Request, *more: object) -> str:
 
 @in_bulk()
 def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, draw: int, holdout: bool) -> Plan:
-    workload._check()
+    workload.check()
     cases = _chosen_cases(workload.cases, holdout)
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
-    whole = [case for case in cases._whole if holdout or not is_holdout(case)]
+    whole = [case for case in cases.whole if holdout or not is_holdout(case)]
     graders = prepare_graders(workload.graders, cases, whole)
     # An app or a recording brings its own loop, so that one workload can compare it with a model.
-    toolbox = workload._toolbox if isinstance(responder, Model) else workload._toolbox.without_functions()
+    toolbox = workload.toolbox if isinstance(responder, Model) else workload.toolbox.without_functions()
     who = responder_key(responder)
     salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
     jobs: list[Job] = []
@@ -132,7 +132,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
 
 def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -> Plan:
     """Grade the replies of `source` again. `cases` are its own, perhaps with corrected expected values."""
-    prepared = prepare_graders(graders, cases, cases._whole)
+    prepared = prepare_graders(graders, cases, cases.whole)
     record = source.record
     keys = record.get("keys") or {"requests": digest([source.id, [*source.replies.values()]]), "responders": []}
     kept = ("workload", "objective", "model", "endpoint", "sampling", "budget", "retries", "system_prompt", "harness")
@@ -171,9 +171,9 @@ def _chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
         raise EvalkitError("No result: the workload has no cases. Add some to its file, or with cases.edit().")
     chosen = [case for case in cases if is_holdout(case) == holdout]
     if not chosen and holdout:  # A sample leaves them behind.
-        chosen = [case for case in cases._whole if is_holdout(case)]
+        chosen = [case for case in cases.whole if is_holdout(case)]
     if not chosen and holdout:
         raise EvalkitError("No case is held out. Add a column named 'holdout' with yes beside the private cases.")
     if not chosen:
         raise EvalkitError("Every case is held out. Pass holdout=True to run them, or clear the 'holdout' column.")
-    return cases if chosen == list(cases) else cases._with(chosen)
+    return cases if chosen == list(cases) else cases.with_cases(chosen)

@@ -12,8 +12,8 @@ from evalkit.graders.grading import grade_by_rule, grade_reply
 from evalkit.models.base import CallFailure, Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.calls import StoredCalls, request_json
-from evalkit.runs.claims import claim
 from evalkit.runs.journal import Journal, latest_folder, read_or_salvage
+from evalkit.runs.locks import claim
 from evalkit.runs.loop import run_until_done
 from evalkit.runs.plan import Job, Plan, responder_key
 from evalkit.runs.progress import GETTING_READY, Progress, Watcher

@@ -11,7 +11,7 @@ from evalkit.runs.plan import Job
 from evalkit.runs.stored import is_reply
 from evalkit.runs.usage import totals
 from evalkit.types import Json, Message, Request, as_text
-from evalkit.workload.snapshots import snapshot
+from evalkit.workload.tool_results import snapshot
 from evalkit.workload.tools import Toolbox, ToolError
 
 _SUMMED = ("input_tokens", "output_tokens", "cost_usd", "latency_s")

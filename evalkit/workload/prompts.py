@@ -17,7 +17,7 @@ def build_request(workload: WorkloadSpec, case: Case) -> Request:
         messages += [*_turns(workload.prompt, example), {"role": "assistant", "content": _shown_answer(example)}]
     messages += asked[own_system:]
     files = tuple(file for source in (*workload.examples, case) for file in source.files.values())
-    return Request(messages, workload._toolbox.definitions(case), files)
+    return Request(messages, workload.toolbox.definitions(case), files)
 
 
 def _turns(prompt: str, case: Case) -> list[Message]:

@@ -59,11 +59,11 @@ class WorkloadSpec:
         self.state = state
         self.step_limit = step_limit
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
-        self._folder: Path | None = None
+        self.folder: Path | None = None
         """Where the workload file is, if there is one."""
-        self._check()
+        self.check()
 
-    def _check(self) -> None:
+    def check(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise EvalkitError("A workload needs a short name first, as in ek.Workload('tickets', cases=cases).")
         if not isinstance(self.prompt, str) or not self.prompt.strip():
@@ -71,15 +71,15 @@ class WorkloadSpec:
         for setting, text in (("system prompt", self.system), ("objective", self.objective)):
             if text is not None and not isinstance(text, str):
                 raise EvalkitError(f"The {setting} must be text, not {type(text).__name__}.")
-        self._toolbox = Toolbox(self.tools, cases=self.cases._whole, state=self.state, step_limit=self.step_limit)
+        self.toolbox = Toolbox(self.tools, cases=self.cases.whole, state=self.state, step_limit=self.step_limit)
         if not self.cases:
             return
-        source = self.cases._origin.source or "the cases"
+        source = self.cases.origin.source or "the cases"
         check_placeholders(self.prompt, self.cases, where="The prompt", source=source)
         check_placeholders(self.system or "", self.cases, where="The system prompt", source=source)
         _check_examples(self.prompt, self.examples)
-        check_criteria(self.criteria, self.cases._whole)
-        _check_wanted_calls(self.graders, self.cases, self._toolbox)
+        check_criteria(self.criteria, self.cases.whole)
+        _check_wanted_calls(self.graders, self.cases, self.toolbox)
 
 
 def _check_wanted_calls(graders: Sequence[Grader], cases: Sequence[Case], toolbox: Toolbox) -> None:

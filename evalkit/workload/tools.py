@@ -20,7 +20,7 @@ from evalkit.placeholders import available_columns
 from evalkit.types import Case, Json
 from evalkit.wording import clip, did_you_mean, listing
 from evalkit.workload.definitions import names_of, read_definitions
-from evalkit.workload.snapshots import snapshot
+from evalkit.workload.tool_results import snapshot
 
 DEFAULT_STEP_LIMIT = 10
 DEFAULT_TIMEOUT = 60

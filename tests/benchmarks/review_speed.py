@@ -7,7 +7,7 @@ import tempfile
 import time
 
 import evalkit as ek
-from evalkit.views.review.controls import Controls
+from evalkit.review.controls import Controls
 
 SIZES = (20, 20_000)
 TEAMS = ("account", "billing", "shipping", "technical")

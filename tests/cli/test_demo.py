@@ -12,7 +12,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 import evalkit as ek
 from evalkit.cli.bundled import bundled_files
-from evalkit.exchange.execute import read_notebook
+from evalkit.evidence.notebook.execution import read_notebook
 
 LEFTOVERS = [
     "workbooks/runs/tickets-1/record.json",

@@ -1,6 +1,6 @@
 """Running the real Inspect and promptfoo on a few cases of our own, against the loopback provider.
 
-`python -m tests.support.peers` writes the logs in tests/exchange/importers/logs again, and the one in data/.
+`python -m tests.support.peers` writes the logs in tests/interop/importers/logs again, and the one in data/.
 """
 
 import csv
@@ -16,7 +16,7 @@ import pytest
 
 from tests.support.provider import Answer, Fault, Provider
 
-LOGS = Path(__file__).parents[1] / "exchange" / "importers" / "logs"
+LOGS = Path(__file__).parents[1] / "interop" / "importers" / "logs"
 DATA = Path(__file__).parents[2] / "data"
 KEY = "sk-made-up-0123456789abcdefghij"
 TICKETS = [

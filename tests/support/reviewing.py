@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import evalkit as ek
-from evalkit.views.review.controls import Controls
+from evalkit.review.controls import Controls
 from tests.support.provider import Answer
 
 TICKETS = [

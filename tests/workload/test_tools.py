@@ -13,7 +13,7 @@ from pydantic import Field
 
 import evalkit as ek
 from evalkit.workload.definitions import read_definitions
-from evalkit.workload.snapshots import snapshot
+from evalkit.workload.tool_results import snapshot
 from tests.support.provider import Answer
 
 CASES = [{"id": "c1", "input": "Rain in Bern?"}]

@@ -1,0 +1,106 @@
+"""The score card's sections on people's grades, and on whether a judge was ever checked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from evalkit.analysis.agreement import blind_reviewers, grader_agreement, in_words, judges_in
+from evalkit.analysis.rows import Row, current_rows
+from evalkit.errors import EvalkitError
+from evalkit.files import read_lines
+from evalkit.review.filters import is_reviewed, tag_counts
+from evalkit.runs.opinions import shown_name
+from evalkit.runs.reviews import review_damage, reviews_path
+from evalkit.runs.store import read_run, records_mentioning
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Json
+from evalkit.wording import count, listing
+
+_TAGS_SHOWN = 8
+_NEVER = (
+    "This judge has never been checked against a person, so the score is only its opinion. "
+    "Grade a sample with run.review().blind()."
+)
+
+
+def people_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+    """How many replies people graded, which way they moved them, and what they found."""
+    graded = [row for row in rows if is_reviewed(row)]
+    tags, notes = tag_counts(rows), review_damage(stored)
+    if not (graded or tags or notes):
+        return None
+    lines = [_graded_line(graded, len(rows))] if graded else []
+    if disputed := [row for row in graded if row.disputed]:
+        ids = listing(dict.fromkeys(row.case.id for row in disputed), limit=5)
+        notes.append(
+            f"People disagree on {count(len(disputed), 'reply', 'replies')} ({ids}). "
+            "The grader's outcome stands until that is settled in run.review()."
+        )
+    shown = [{"tag": tag, "cases": cases} for tag, cases in list(tags.items())[:_TAGS_SHOWN]]
+    tag_line = ["Tags: " + ", ".join(f"{line['tag']} ({line['cases']:,})" for line in shown)] if shown else []
+    counts = {"graded": len(graded), "disputed": len(disputed), "other_tags": len(tags) - len(shown)}
+    return counts | {"sentence": "".join(lines), "tags": shown, "lines": lines + tag_line, "notes": notes}
+
+
+def judge_check_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+    """For a judged run: this run's blind check, or else one of the same judge on another run."""
+    if not judges_in(stored.record):
+        return None
+    checks = [(stored.id, check) for check in _checks(stored, rows)]
+    if not any(check["enough"] for _, check in checks):
+        checks = next(([(id, check)] for id, check in _checks_elsewhere(stored) if check["enough"]), checks)
+    if not checks:
+        return {"checked": False, "checks": [], "lines": [], "notes": [_NEVER]}
+    if not (enough := [(id, check) for id, check in checks if check["enough"]]):
+        check = checks[0][1]
+        note = f"This judge is not checked yet. {check['headline']}. {check['reading']}"
+        return {"checked": False, "checks": [], "lines": [], "notes": [note]}
+    kept = ("headline", "reading", "standard", "total", "agreed", "kappa", "false_passes", "false_fails")
+    return {
+        "checked": True,
+        "checks": [{name: check[name] for name in kept} | {"run": id} for id, check in enough],
+        "lines": [_check_line(check, None if id == stored.id else id) for id, check in enough],
+    }
+
+
+def _graded_line(graded: Sequence[Row], total: int) -> str:
+    names = listing(
+        dict.fromkeys(shown_name(by) for row in graded if row.people for by in row.people.verdicts), limit=4
+    )
+    who = "a person" if names == shown_name(None) else names
+    line = f"{len(graded):,} of {count(total, 'reply', 'replies')} graded by {who}"
+    overruled = [row for row in graded if row.grader_outcome != "pending" and row.outcome != row.grader_outcome]
+    if all(row.grader_outcome == "pending" for row in graded):
+        return f"{line}."
+    raised = sum(row.passed for row in overruled)
+    return f"{line}: {raised:,} changed to a pass, {len(overruled) - raised:,} to a fail."
+
+
+def _check_line(check: Json, other_run: str | None) -> str:
+    where = f" That was on run {other_run}." if other_run else ""
+    return (
+        f"{check['headline']}. {check['reading']} False passes: {in_words(check['false_passes'])}. "
+        f"False fails: {in_words(check['false_fails'])}.{where}"
+    )
+
+
+def _checks(stored: StoredRun, rows: Sequence[Row]) -> list[Json]:
+    return [grader_agreement(stored.record, rows, by) for by in blind_reviewers(rows)]
+
+
+def _checks_elsewhere(stored: StoredRun) -> Iterator[tuple[str, Json]]:
+    """On the runs beside this one that had the same model, rubric and prompt for a judge."""
+    if stored.path is None:
+        return
+    checked = {str(line.get("workload")) for line in read_lines(reviews_path(stored))[0] if "blind" in line}
+    for folder, record in records_mentioning(stored.path.parent, '"judge"') if checked else ():
+        if record["workload"] in checked and record["id"] != stored.id and _judges(record) == _judges(stored.record):
+            with suppress(EvalkitError):
+                other = read_run(folder)
+                yield from ((other.id, check) for check in _checks(other, current_rows(other)))
+
+
+def _judges(record: Json) -> list[Json]:
+    """Asking a judge afresh, or calling it something else, does not make it another judge."""
+    return [
+        judge | {"name": None, "options": (judge.get("options") or {}) | {"draw": None}} for judge in judges_in(record)
+    ]

@@ -1,1 +1,0 @@
-"""What the review panel shows, as plain data."""

@@ -1,0 +1,272 @@
+"""A case file being edited. It is kept as the file's own table, so that saving changes only what the user changed."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count as count_from
+from pathlib import Path
+from typing import Any
+
+from evalkit.cases.case_table import file_contents
+from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
+from evalkit.cases.cells import read_tags
+from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
+from evalkit.cases.formats.delimited import pasted_cells
+from evalkit.cases.formats.reading import read_file
+from evalkit.cases.formats.table import Change, Table, is_blank, tidy_header
+from evalkit.cases.loading import from_table
+from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back, save_selection
+from evalkit.cases.pasted_rows import headed_table, match_columns, uploaded_table
+from evalkit.cases.saving import save_attachments
+from evalkit.cases.writing import cell_text, file_table, table_bytes
+from evalkit.errors import EvalkitError
+from evalkit.files import write_atomically
+from evalkit.types import Json, fold_header
+from evalkit.wording import count
+
+_MOST_UNDONE = 200
+
+
+@dataclass(frozen=True)
+class _State:
+    headers: list[str]
+    rows: dict[int, Json]
+    """In order, by a key that lasts while rows come and go. A row of the file has its index there as its key."""
+
+
+class Draft:
+    def __init__(self, cases: CaseSet, path: Path | None = None, *, holdout: bool = False) -> None:
+        """Opens `path` if it exists, or else the file that holds exactly these cases; otherwise starts from them."""
+        origin = cases.origin
+        self.saved, self._with_holdout = cases, holdout
+        self._undone: list[_State] = []
+        self._keys = count_from(10**9)
+        own = origin.path if len(cases) == len(origin.numbers) and cases.whole is cases else None
+        if path is None and own and _holds(own, origin.options, cases):
+            path = own
+        if path is not None and path.exists():
+            same = origin.path is not None and origin.path.resolve() == path.resolve()
+            self._open(path.absolute(), origin.options if same else ReadOptions())
+            return
+        default = origin.path or Path(f"{origin.name}.csv")
+        self.path = (path or (free_name(default, "edited") if default.exists() else default)).absolute()
+        table, columns = file_table(cases, self.path.name)
+        self._options = ReadOptions(columns, files_under=origin.options.files_under)
+        if not cases:
+            table.headers, self._options = ["input", "expected"], ReadOptions()
+        self._file: OpenFile | None = None
+        self._start(table, [index for index, case in enumerate(cases) if is_holdout(case)])
+
+    def _open(self, path: Path, options: ReadOptions) -> None:
+        file = OpenFile.read(path, options)
+        self.path, self._options, self._file = path, options, file
+        self.saved = read_back(path, file.content, options)
+        pairs = zip(file.built.cases, file.built.members, strict=True)
+        self._start(file.table, [index for case, indexes in pairs if is_holdout(case) for index in indexes])
+
+    def _start(self, table: Table, private: Iterable[int]) -> None:
+        self._state = self._on_disk = _State(table.headers, dict(enumerate(table.rows)))
+        self._history: list[_State] = []
+        self._undone.clear()
+        self._hidden = set() if self._with_holdout else set(private)
+
+    @property
+    def headers(self) -> list[str]:
+        return self._state.headers
+
+    def status(self) -> Json:
+        """What the toolbar shows."""
+        return {
+            "unsaved": self._state is not self._on_disk or (self._file is None and bool(self._state.rows)),
+            "on_disk": self._file is not None,
+            "can_undo": bool(self._history),
+            "can_redo": bool(self._undone),
+            "hidden": len(self._hidden),
+        }
+
+    def visible_rows(self) -> list[tuple[int, int, Json]]:
+        """Each row's key, its number as messages give it, and its values."""
+        rows = zip(self._state.rows.items(), self._numbers(), strict=True)
+        return [(key, number, row) for (key, row), number in rows if key not in self._hidden]
+
+    def set_cell(self, key: int, header: str, text: str) -> None:
+        row = self._state.rows.get(key)
+        if row is not None and header in self.headers and text != cell_text(header, row.get(header)):
+            self._apply(rows=self._state.rows | {key: row | {header: _typed(text, row.get(header))}})
+
+    def add_row(self, key: int) -> None:
+        """The grid chooses the key, a time in milliseconds, so that it can show the row at once."""
+        self._apply(rows=self._state.rows | {key: {}})
+
+    def add_column(self, name: str) -> None:
+        header = tidy_header(name)
+        if not header or fold_header(header) in map(fold_header, self.headers):
+            raise EvalkitError(f"There is already a column '{header}'." if header else "Type a name for the column.")
+        self._apply(headers=[*self.headers, header])
+
+    def duplicate(self, keys: Sequence[int]) -> None:
+        id_header, chosen = self._roles().single.get("id"), set(keys)
+        used = {row.get(id_header or "") for row in self._state.rows.values()}
+        rows = {}
+        for key, row in self._state.rows.items():
+            rows[key] = row
+            if key in chosen:
+                rows[next(self._keys)] = copy = dict(row)
+                if id_header and row.get(id_header) is not None:
+                    copy[id_header] = next(name for n in count_from(2) if (name := f"{row[id_header]}-{n}") not in used)
+                    used.add(copy[id_header])
+        self._apply(rows=rows)
+
+    def delete(self, keys: Sequence[int]) -> None:
+        chosen = set(keys)
+        self._apply(rows={key: row for key, row in self._state.rows.items() if key not in chosen})
+
+    def tag(self, keys: Sequence[int], text: str) -> None:
+        if not (added := read_tags(text)):
+            raise EvalkitError("Type the tag to add, such as 'hard'.")
+        header = self._roles().single.get("tags", "tags")
+        rows = dict(self._state.rows)
+        for key in rows.keys() & keys:
+            tags = list(dict.fromkeys([*read_tags(rows[key].get(header)), *added]))
+            rows[key] = rows[key] | {
+                header: tags if isinstance(rows[key].get(header), list) else cell_text("tags", tags)
+            }
+        self._apply(headers=list(dict.fromkeys([*self.headers, header])), rows=rows)
+
+    def paste(self, text: str, keys: Sequence[int] = (), header: str | None = None) -> str:
+        """Cells with headers become new rows. Others fill `keys` from `header` rightwards, then new rows."""
+        if not text.strip():
+            raise EvalkitError("Nothing was pasted. Copy some cells in your spreadsheet first.")
+        if (table := headed_table(text, self.headers, self._options.columns)) is not None:
+            return self._append(table)
+        cells = [row for row in pasted_cells(text) if "".join(row).strip()]
+        widest = max(map(len, cells))
+        skip_id = header is None and self.headers[0] == self._roles().single.get("id") and widest < len(self.headers)
+        headers = self.headers[self.headers.index(header) if header in self.headers else skip_id :]
+        if widest > len(headers):
+            raise EvalkitError(
+                f"The pasted cells are {widest} columns wide, but there is room for {len(headers)}. "
+                "Copy their headers too, or add a column first."
+            )
+        rows = dict(self._state.rows)
+        for at, row in enumerate(cells):
+            key = keys[at] if at < len(keys) else next(self._keys)
+            old = rows.get(key, {})
+            rows[key] = old | {name: _typed(cell, old.get(name)) for name, cell in zip(headers, row, strict=False)}
+        self._apply(rows=rows)
+        return f"Pasted {count(len(cells), 'row')}."
+
+    def upload(self, name: str, content: bytes) -> str:
+        return self._append(uploaded_table(name, content, self._options.columns))
+
+    def undo(self) -> None:
+        if self._history:
+            self._undone.append(self._state)
+            self._state = self._history.pop()
+
+    def redo(self) -> None:
+        if self._undone:
+            self._history.append(self._state)
+            self._state = self._undone.pop()
+
+    def reload(self) -> None:
+        self._open(self.path, self._options)
+
+    def save(self, name: str | None = None) -> str:
+        """Under the file's own name, or as a new file beside it. Gives a sentence on what was done."""
+        path = self.path if not name or name == self.path.name else self.path.with_name(_file_name(name))
+        numbered = zip(self._state.rows.items(), self._numbers(), strict=True)
+        kept = {
+            number: (key, dict.fromkeys(self.headers) | row)
+            for (key, row), number in numbered
+            if any(v is not None for v in row.values())
+        }
+        rows = [row for _, row in kept.values()]
+        if not rows:
+            raise EvalkitError("There are no cases to save. Add a row first.")
+        options = self._options_now()
+        table = Table(
+            path.name, self.headers, rows, list(kept), contents={} if self._file else file_contents(self.saved)
+        )
+        cases = from_table(table, Origin(path=path, options=options))
+        if self._file and path == self.path:
+            if read_file(path) != self._file.content:
+                raise changed_elsewhere(path)
+            changes = [Change(key if key < len(self._file.table.rows) else None, row) for key, row in kept.values()]
+            saved = replace(self._file, options=options).revise(self.headers, changes)
+        else:
+            saved = self._save_new(path, rows, cases, replace(options, sheet=None, encoding=None))
+        assert saved is not None and saved.origin.path is not None
+        self._open(saved.origin.path, saved.origin.options)
+        return f"Saved {count(len(saved), 'case')} in {path.name}." if self.path == path else saved.origin.notes[0]
+
+    def _save_new(self, path: Path, rows: Sequence[Json], cases: CaseSet, options: ReadOptions) -> CaseSet:
+        if path.exists():
+            raise EvalkitError(f"{path.name} exists already, so nothing was saved. Type another name.")
+        content = table_bytes(path.name, self.headers, rows)
+        save_attachments((file for case in cases for file in case.files.values()), path.parent, options.files_under)
+        saved = read_back(path, content, options)
+        write_atomically(path, content)
+        save_selection(path, self.saved.origin.selection)
+        return saved
+
+    def _options_now(self) -> ReadOptions:
+        """A role that the cases lacked is recognised once a column is added for it."""
+        added = {usual_role(header) for header in self.headers if header not in self._on_disk.headers}
+        columns = {
+            role: value for role, value in self._options.columns.items() if value is not None or role not in added
+        }
+        return replace(self._options, columns=columns)
+
+    def _apply(self, **changes: Any) -> None:
+        self._history = [*self._history[-_MOST_UNDONE:], self._state]
+        self._undone.clear()
+        self._state = replace(self._state, **changes)
+
+    def _numbers(self) -> list[int]:
+        """A row keeps its number in the file, and new rows are numbered on from the last."""
+        known = self._file.table.numbers if self._file else ()
+        fresh = count_from(max(known, default=self._file.table.header_row if self._file else 1) + 1)
+        return [known[key] if key < len(known) else next(fresh) for key in self._state.rows]
+
+    def _roles(self) -> ColumnRoles:
+        table = Table(self.path.name, self.headers, list(self._state.rows.values()))
+        return assign_roles(table, self._options_now().columns)
+
+    def _append(self, table: Table) -> str:
+        if not table.rows:
+            raise EvalkitError(f"{table.name} holds headers but no rows.")
+        blank_page = not self._state.rows and self._file is None and self._state is self._on_disk
+        ours = [] if blank_page else self.headers
+        names = match_columns(table, ours, ColumnRoles() if blank_page else self._roles(), self._options.columns)
+        added = {next(self._keys): {names[header]: value for header, value in row.items()} for row in table.rows}
+        self._apply(headers=list(dict.fromkeys([*ours, *names.values()])), rows=self._state.rows | added)
+        return " ".join([f"Added {count(len(added), 'row')}.", *table.notes])
+
+
+def _holds(path: Path, options: ReadOptions, cases: CaseSet) -> bool:
+    """False where the cases were changed in memory, as by `hold_out`, so that opening the file would lose that."""
+    return path.exists() and (
+        "holdout" not in cases.origin.selection or OpenFile.read(path, options).built.cases == list(cases)
+    )
+
+
+def _typed(text: str, before: Any) -> Any:
+    """What was typed. A cell of a JSON file that held a number, a list or an object may be given another."""
+    if is_blank(text):
+        return None
+    if before is not None and not isinstance(before, str):
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+        return value if isinstance(value, list | dict) or json.dumps(value) == text else text
+    return text
+
+
+def _file_name(name: str) -> str:
+    if any(mark in name for mark in '/\\:*?"<>|\0') or not name.strip(". "):
+        raise EvalkitError(f"'{name}' can't be a file's name. Give one such as cases.xlsx, with no folder.")
+    return name.strip()

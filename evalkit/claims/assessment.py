@@ -1,0 +1,202 @@
+"""What one claim hides, how far it can be relied on, and what to ask its author."""
+
+from collections.abc import Iterator
+
+from evalkit.analysis.inputs import INPUT_WORDS
+from evalkit.analysis.record_values import FIVE_INPUTS, eleven_values
+from evalkit.claims.statement import Statement, Told, read_metric
+from evalkit.stats.rates import wilson
+from evalkit.types import Json
+from evalkit.wording import count, listing, percent
+
+VERDICTS = ("skip it", "a lead at most", "useful for a shortlist", "reproducible")
+"""By how many of the three questions are answered."""
+CHECKS = {
+    "contamination_addressed": (
+        "Is contamination addressed?",
+        "How did you check that the test cases were not in the training data?",
+    ),
+    "saturation_addressed": (
+        "Is saturation addressed?",
+        "Does this benchmark still tell strong models apart, and how many of its own answers are wrong?",
+    ),
+    "fair_baseline": (
+        "Was the baseline fair?",
+        "Were the models you compare against run with the same prompts, attempts and budget?",
+    ),
+    "like_my_task": ("Does the task resemble yours?", "May we run the model on twenty of our own cases?"),
+    "failures_shown": ("Are failures shown?", "Can we see the cases that it failed, with its replies?"),
+    "cost_shown": ("Is the cost shown?", "What did one passed case cost?"),
+}
+"""What the reader is asked, and what the author is asked unless the answer is yes."""
+
+_ADVICE = (
+    "Nothing here can be checked, so it should not move your decision.",
+    "Treat it as a name to look into, not as evidence.",
+    "It can earn the model a place among those you test, and no more.",
+    "Someone else could try to repeat it. Your own cases still decide what ships.",
+)
+_ASK_FOR = {
+    "sampling": "What were the temperature, top-p and seed?",
+    "budget": "What were the limits on output and reasoning tokens?",
+    "model": "Which exact model version answered, and is it the one that we would get?",
+    "endpoint": "Was it served through the public API, or from another deployment?",
+    "time": "When was it run?",
+    "system_prompt": "What was the system prompt?",
+    "harness": "What were the prompt template, worked examples, tools and step limit?",
+    "retries": "Were failed or timed-out calls retried, left out or counted as failures?",
+    "graders": "How were the answers graded and, if by a model, which one and with what rubric?",
+    "usage": "How many tokens and how much time did the run take?",
+}
+_NEAR_THE_TOP, _ROUNDING = 0.9, 0.005
+
+
+def weigh(claim: Statement) -> Json:
+    told = _told(claim)
+    values = [{"key": v["key"], "label": v["label"], "stated": told[v["key"]]} for v in eleven_values({})]
+    inputs = [_input(name, [value for value in values if value["key"] in keys]) for name, keys in FIVE_INPUTS.items()]
+    three = _three_questions(claim)
+    answered = sum(question["answered"] for question in three)
+    low, high = interval(claim) or (None, None)
+    return {
+        "model": claim.model or "An unnamed model",
+        "benchmark": " ".join(filter(None, (claim.benchmark, claim.version))) if claim.benchmark else None,
+        "source": claim.source,
+        "score": {"value": None if low is None else claim.score, "low": low, "high": high},
+        "shown_score": shown_score(claim),
+        "metric": metric_name(claim),
+        "range": _range_sentence(claim),
+        "three": three,
+        "answered": answered,
+        "verdict": VERDICTS[answered],
+        "advice": _ADVICE[answered],
+        "inputs": inputs,
+        "usage": values[-1],
+        "hidden_inputs": [entry["key"] for entry in inputs if entry["status"] != "stated"],
+        "hidden_values": [value["key"] for value in values if value["stated"] is None],
+        "checks": [{"label": label, "answer": getattr(claim, name)} for name, (label, _) in CHECKS.items()],
+        "notes": list(_notes(claim)),
+        "questions": list(_questions(claim, told)),
+    }
+
+
+def interval(claim: Statement) -> tuple[float, float] | None:
+    """Wilson's, as for a run. Only a share of cases has one that follows from their number."""
+    if claim.score is None or claim.cases is None or read_metric(claim.metric)[0] == "other":
+        return None
+    estimate = wilson(claim.score, claim.cases)
+    return estimate.low, estimate.high
+
+
+def shown_score(claim: Statement) -> str | None:
+    """With the digits that were published."""
+    if claim.score is None:
+        return None
+    return f"{claim.score:g}" if read_metric(claim.metric)[0] == "other" else f"{round(claim.score * 100, 2):g}%"
+
+
+def metric_name(claim: Statement) -> str | None:
+    kind = read_metric(claim.metric)[0]
+    if kind == "majority vote":
+        return f"majority vote of {claim.k}" if claim.k else kind
+    if kind in ("pass@k", "pass^k"):
+        return f"{kind[:-1]}{claim.k or 'k'}"
+    return f"{claim.metric}, k = {claim.k}" if claim.metric and (claim.k or 1) > 1 else claim.metric
+
+
+def lacks_k(claim: Statement) -> bool:
+    return claim.k is None and read_metric(claim.metric)[0] in ("pass@k", "pass^k", "majority vote")
+
+
+def _words(told: Told) -> str | None:
+    return None if told is None else "published" if told is True else str(told)
+
+
+def _told(claim: Statement) -> dict[str, str | None]:
+    """The eleven values. A product's name does not pin the model down, nor a benchmark's name the task set."""
+    own = {key: _words(getattr(claim, "model_version" if key == "model" else key)) for key in _ASK_FOR}
+    return own | {"task_set": f"{claim.benchmark} {claim.version}" if claim.benchmark and claim.version else None}
+
+
+def _input(name: str, values: list[Json]) -> Json:
+    hidden = sum(value["stated"] is None for value in values)
+    status = "hidden" if hidden == len(values) else "partly hidden" if hidden else "stated"
+    return {"key": name, "label": INPUT_WORDS[name].capitalize(), "status": status, "values": values}
+
+
+def _three_questions(claim: Statement) -> list[Json]:
+    built = {True: "who built the model", False: "who did not build the model", None: None}[claim.first_party]
+    parts = {
+        "Which task set, and which version?": {"task set": claim.benchmark, "version": claim.version},
+        "Who ran it, and did they build the model?": {"who ran it": claim.run_by, "whether they built it": built},
+        "Is the decoding published?": {"sampling": _words(claim.sampling), "token budget": _words(claim.budget)},
+    }
+    return [_question(question, found) for question, found in parts.items()]
+
+
+def _question(question: str, parts: dict[str, str | None]) -> Json:
+    given = ", ".join(dict.fromkeys(filter(None, parts.values())))
+    missing = [name for name, value in parts.items() if value is None]
+    answer = "Not stated." if not given else f"{given}. Not stated: {listing(missing)}." if missing else f"{given}."
+    return {"question": question, "answered": not missing, "answer": answer}
+
+
+def _range_sentence(claim: Statement) -> str:
+    if claim.score is None:
+        return "No score is entered."
+    if read_metric(claim.metric)[0] == "other":
+        return f"No range is given, since {claim.metric} is not known to be a share of cases that passed."
+    if (found := interval(claim)) is None:
+        small = wilson(claim.score, 20)
+        likely = f"{percent(small.low)} to {percent(small.high)}"
+        return f"The number of cases is not stated, so there is no telling. On 20 cases it would mean {likely}."
+    assumed = "" if claim.metric else ", if it is the share that passed"
+    return f"On {count(claim.cases or 0, 'case')}, that means {percent(found[0])} to {percent(found[1])}{assumed}."
+
+
+def _is_unreachable(claim: Statement) -> bool:
+    """Whether no whole number of cases rounds to the score."""
+    if claim.score is None or claim.cases is None or interval(claim) is None:
+        return False
+    return abs(round(claim.score * claim.cases) / claim.cases - claim.score) > _ROUNDING + 1e-9
+
+
+def _notes(claim: Statement) -> Iterator[str]:
+    kind, tries = read_metric(claim.metric)[0], claim.k or "several"
+    if claim.first_party:
+        yield "This is a first-party score: those who built the model chose how to test it and what to publish."
+    if kind == "pass@k" and claim.k != 1:
+        yield f"A case counts if any of {tries} tries passed. With one try, expect less."
+    if kind == "majority vote" and claim.k != 1:
+        yield f"Each answer is a vote among {tries} calls, and costs that many. With one call, expect less."
+    if _is_unreachable(claim):
+        yield f"No whole number of {claim.cases:,} cases gives {shown_score(claim)}. It may average several runs."
+    if kind != "other" and (claim.score or 0) >= _NEAR_THE_TOP and not claim.saturation_addressed:
+        yield "The score is near the top of the scale, where a benchmark may no longer tell good models apart."
+    if claim.like_my_task is False:
+        yield "The task is unlike yours, so even a sound score says little about your job."
+
+
+def _questions(claim: Statement, told: dict[str, str | None]) -> Iterator[str]:
+    """Those that would change the verdict come first."""
+    if not claim.benchmark:
+        yield "Which task set is this score on, and which version and split of it?"
+    elif not claim.version:
+        yield f"Which version and split of {claim.benchmark} did you use, and were any cases left out?"
+    if not claim.run_by:
+        yield "Who ran the evaluation, and did they build the model?"
+    elif claim.first_party is None:
+        yield f"Did {claim.run_by} build the model, or work with those who did?"
+    yield from (_ASK_FOR[key] for key in ("sampling", "budget") if told[key] is None)
+    if claim.cases is None:
+        yield "How many cases is the score based on?"
+    if claim.metric is None:
+        yield "Which metric is this, and how many attempts did each case get?"
+    elif lacks_k(claim):
+        yield f"What is k in {metric_name(claim)}, and what is the score with one attempt?"
+    elif (claim.k or 1) > 1 and read_metric(claim.metric)[0] != "pass^k":
+        yield "What is the score with one attempt per case?"
+    if claim.first_party:
+        yield "Has anyone independent repeated it?"
+    yield from (ask for key, ask in _ASK_FOR.items() if told[key] is None and key not in ("sampling", "budget"))
+    yield from (ask for name, (_, ask) in CHECKS.items() if not getattr(claim, name))

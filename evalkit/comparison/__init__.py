@@ -1,0 +1,1 @@
+"""Two runs side by side, rankings of many, and their history."""

@@ -1,0 +1,1 @@
+"""Every stored run in order of time."""

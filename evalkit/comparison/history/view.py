@@ -1,0 +1,76 @@
+"""The history of runs: a chart and a table for each workload."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from evalkit.analysis.record_values import shown_time
+from evalkit.comparison.verdict import points
+from evalkit.types import Json
+from evalkit.ui.charts import INK, RANGE, WARN, picture
+from evalkit.ui.render import render
+from evalkit.wording import percent
+
+_RUNS_SHOWN, _WORKLOADS_SHOWN = 24, 8
+
+
+def history_html(summary: Json) -> str:
+    """The workloads run most lately come first."""
+    workloads: dict[str, list[Json]] = {}
+    for line in summary["lines"]:
+        lines = workloads.pop(line["workload"], [])
+        lines.append(line | {"number": len(lines) + 1, "when": shown_time(line["started"]).removesuffix(" UTC")})
+        workloads[line["workload"]] = lines
+    baseline = summary["baseline"]
+    sections = []
+    for name, lines in list(workloads.items())[::-1][:_WORKLOADS_SHOWN]:
+        own = baseline if baseline and baseline["workload"] == name else None
+        shown = lines[-_RUNS_SHOWN:]
+        sections.append(
+            {"name": name, "runs": len(lines), "lines": shown, "baseline": own, "chart": _chart(name, shown, own)}
+        )
+    return render(
+        "comparison/history.html",
+        history=summary,
+        sections=sections,
+        others=len(workloads) - len(sections),
+        points=points,
+    )
+
+
+def _chart(workload: str, lines: Sequence[Json], baseline: Json | None) -> Markup | None:
+    import altair as alt
+
+    scored = [
+        {key: line[key] for key in ("number", "value", "low", "high")} for line in lines if line["value"] is not None
+    ]
+    if len(scored) < 2:
+        return None
+    numbers = [line["number"] for line in lines]
+    changes = [
+        {"number": line["number"] - 0.5, "what": ", ".join(line["changed"])} for line in lines if line["changed"]
+    ]
+    scale = alt.Scale(domain=[numbers[0] - 0.5, numbers[-1] + 0.5], nice=False, zero=False)
+    x = alt.X(
+        "number:Q", scale=scale, axis=alt.Axis(values=numbers, format="d", grid=False, title="Run, in order of time")
+    )
+    y = alt.Y("value:Q", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", values=[0, 0.5, 1], title=None))
+    runs, marks = (alt.Chart(alt.InlineData(values)).encode(x=x) for values in (scored, changes))
+    layers = [
+        runs.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(y="low:Q", y2="high:Q"),
+        runs.mark_circle(size=90, opacity=1).encode(y=y),
+        marks.mark_rule(color=WARN, strokeDash=[3, 3]),
+        marks.mark_text(color=WARN, align="left", angle=330, dx=4, dy=-4).encode(y=alt.value(0), text="what:N"),
+    ]
+    if baseline:
+        band = alt.Chart(alt.InlineData([{key: baseline[key] for key in ("value", "low", "high")}]))
+        layers += [
+            band.mark_rect(color=INK, opacity=0.12).encode(y="low:Q", y2="high:Q"),
+            band.mark_rule(color=INK).encode(y=y),
+        ]
+    said = ", ".join(
+        percent(line["value"]) + (f" after a change of {' and '.join(line['changed'])}" if line["changed"] else "")
+        for line in lines
+    )
+    chart = alt.layer(*layers).properties(width=min(620, 200 + 50 * len(lines)), height=160)
+    return picture(chart, f"Pass rate of {workload}, run by run: {said}.")

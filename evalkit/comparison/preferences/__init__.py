@@ -1,0 +1,1 @@
+"""Choices between two replies, by a judge or by people."""

@@ -1,0 +1,1 @@
+"""Exporting, sharing, verifying and repeating runs."""

@@ -1,0 +1,1 @@
+"""Executing a notebook and sharing it with its runs."""

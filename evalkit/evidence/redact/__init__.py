@@ -1,0 +1,1 @@
+"""Keeping text out of what is shared."""

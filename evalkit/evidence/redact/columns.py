@@ -1,0 +1,267 @@
+"""Leaving text out of a run while every score, interval and criterion stays as it was."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evalkit.analysis.slices import slice_columns
+from evalkit.cases.caseset import is_holdout
+from evalkit.errors import EvalkitError
+from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
+from evalkit.placeholders import available_columns
+from evalkit.runs.exports import WITHHELD
+from evalkit.runs.stored import StoredRun
+from evalkit.types import CORE_COLUMNS, Attachment, Case, Json, as_text
+from evalkit.wording import count, did_you_mean, listing
+
+_FACTS = frozenset({
+    *("case_id", "attempt", "call_id", "reused_from", "role", "model", "served_model", "sent", "time", "retries"),
+    *("finish_reason", "input_tokens", "output_tokens", "cost_usd", "latency_s"),
+    *("outcome", "cause", "score", "grader", "name", "passed", "withheld"),
+    *("workload", "case", "reply", "by", "blind", "settles"),
+})  # fmt: skip
+"""The keys of a stored line that hold no text of a case or a reply. Any other key is taken to hold some."""
+_MARKED = ("text", "reason", "note", "message")
+_FREE_FORM = ("answer", "state", "parts")
+
+
+@dataclass(frozen=True)
+class Withhold:
+    """What the user asked for. `holdout=True` means that held-out text is included."""
+
+    redact: Sequence[str] = ()
+    holdout: bool = False
+    scores_only: bool = False
+
+    def __post_init__(self) -> None:
+        names = [self.redact] if isinstance(self.redact, str) else self.redact or ()
+        object.__setattr__(self, "redact", tuple(map(str, names)))
+
+    def blanks(self, case: Case) -> bool:
+        """Whether all of this case's text, and its replies', is left out."""
+        return self.scores_only or (is_holdout(case) and not self.holdout)
+
+    def columns(self, case: Case) -> list[str]:
+        return [column for name in self.redact if (column := case.column(name))]
+
+    def secrets(self, case: Case) -> list[Any]:
+        columns = [column for column in self.columns(case) if column != "id"]
+        files = [text_of(case.files[column]) for column in columns if column in case.files]
+        return [*map(case.get, columns), *files]
+
+    def check(self, cases: Sequence[Case]) -> None:
+        """A misspelt column must not pass for a redacted one."""
+        for name in self.redact:
+            if not any(case.column(name) for case in cases):
+                hint = did_you_mean(name, available_columns(cases))
+                raise EvalkitError(f"There is no column '{name}' to redact, so nothing was written. {hint}")
+
+
+class Withholder:
+    """Applies one choice to one run. `scrubber` knows the redacted values of every case, also in other runs."""
+
+    def __init__(self, stored: StoredRun, withhold: Withhold, scrubber: Scrubber) -> None:
+        self._stored, self._withhold, self._scrubber = stored, withhold, scrubber
+        self._cases = {case.id: case for case in stored.cases}
+        self._redacted = {column for case in stored.cases for column in withhold.columns(case)}
+        self._blanked = {case.id for case in stored.cases if withhold.blanks(case)}
+        self._own: dict[str, CaseScrubber] = {}
+        self._aliases: dict[tuple[str, str], str] = {}
+        self._named, self._summed = self._read_by_criteria() if self._redacted or self._blanked else (set(), set())
+        self._categories = self._repeated_values() if self._blanked and not withhold.scores_only else set()
+
+    def sentences(self) -> list[str]:
+        """What is withheld, in words. Empty if nothing is."""
+        sentences = []
+        if self._withhold.scores_only:
+            sentences.append("The text of every case, example and reply, and every column that no criterion reads.")
+        elif self._blanked:
+            sentences.append(f"The text of {count(len(self._blanked), 'held-out case')} and of the replies to them.")
+        if self._redacted:
+            columns = listing(sorted(self._redacted), quote=True, limit=len(self._redacted))
+            sentences.append(f"The text of {columns}, also where it was quoted in a case, message, reply or reason.")
+        return sentences
+
+    def run(self) -> StoredRun:
+        stored = self._stored
+        return replace(
+            stored,
+            record=self._record(),
+            cases=[self._case(case, blank=case.id in self._blanked) for case in stored.cases],
+            replies={slot: self._line(line) for slot, line in stored.replies.items()},
+            grades={slot: self._line(line) for slot, line in stored.grades.items()},
+            calls=[self._line(line) for line in stored.calls if line["case_id"] in self._cases],
+            reviews=list(map(self._line, stored.reviews)),
+        )
+
+    def _scrub(self, case: Case) -> CaseScrubber:
+        return CaseScrubber(self._scrubber, self._withhold.secrets(case))
+
+    def _case(self, case: Case, *, blank: bool) -> Case:
+        scrub = self._scrub(case)
+
+        def value(column: str, original: Any) -> Any:
+            if original is None or column == "holdout":
+                return original
+            if column in self._redacted or (blank and (column, as_text(original)) not in self._categories):
+                return self._stand_in(case, column, original)
+            if column in self._summed or self._is_named(column, original):
+                return original
+            scrubbed = scrub.within(original) if column == "input" else scrub.throughout(original)
+            return (
+                self._stand_in(case, column, original) if scrubbed != original and _is_group(case, column) else scrubbed
+            )
+
+        core = {column: value(column, getattr(case, column)) for column in CORE_COLUMNS[1:]}
+        if isinstance(core["choices"], str):
+            core["choices"] = [WITHHELD]
+        files = {
+            column: replace(file, name=scrub(file.name))
+            for column, file in case.files.items()
+            if not (blank or column in self._redacted or scrub(text_of(file)) != text_of(file))
+        }
+        hidden = {column: Attachment(WITHHELD, file.media_type, file.digest) for column, file in case.files.items()}
+        fields = {column: value(column, original) for column, original in case.fields.items()}
+        return replace(case, **core, fields=fields, files=hidden | files)
+
+    def _stand_in(self, case: Case, column: str, original: Any) -> Any:
+        """Keeps what the figures rest on: which cases form a group, and which a criterion covers."""
+        if column in self._summed:
+            return original
+        if isinstance(original, list) and self._is_named(column, original):
+            return [self._stand_in(case, column, item) for item in original]
+        if self._is_named(column, original):
+            return self._alias(column, _folded(original)) if column in self._redacted else original
+        return self._alias(column, as_text(original)) if _is_group(case, column) else WITHHELD
+
+    def _is_named(self, column: str, value: Any) -> bool:
+        return any((column, _folded(item)) in self._named for item in (value if isinstance(value, list) else [value]))
+
+    def _alias(self, column: str, value: str) -> str:
+        return self._aliases.setdefault((column, value), f"[withheld {len(self._aliases) + 1}]")
+
+    def _line(self, line: Json) -> Json:
+        case = self._cases[line["case_id"]]
+        # A key hashes the request, so a short secret could be guessed from it.
+        line = {key: value for key, value in line.items() if key != "key"}
+        if case.id in self._blanked:
+            return _blank_line(line)
+        if case.id not in self._own:
+            self._own[case.id] = self._scrub(case)
+        return _scrubbed_line(line, self._own[case.id])
+
+    def _record(self) -> Json:
+        record, scrub = self._stored.record, CaseScrubber(self._scrubber, ())
+        texts = ("objective", "system_prompt", "warnings")
+        record = record | {key: scrub.within(record[key]) for key in texts if key in record}
+        harness = {key: scrub.within(record["harness"].get(key)) for key in ("prompt", "tools")}
+        record["harness"] = record["harness"] | {key: value for key, value in harness.items() if value}
+        if examples := record["harness"].get("examples"):
+            shown = (Case.from_json(example, self._stored.cases[0].roles) for example in examples)
+            record["harness"]["examples"] = [self._case(c, blank=self._withhold.scores_only).to_json() for c in shown]
+        if app := ((record.get("model") or {}).get("settings") or {}).get("settings"):
+            settings = record["model"]["settings"] | {"settings": scrub.within(app)}
+            record["model"] = record["model"] | {"settings": settings}
+        if graders := record.get("graders"):
+            record["graders"] = [entry | {"options": self._options(entry, scrub)} for entry in graders]
+        if self._blanked and record.get("warnings"):
+            hidden = Scrubber([case.input, case.expected] for case in self._stored.cases if case.id in self._blanked)
+            record["warnings"] = list(map(hidden, record["warnings"]))
+        if selection := (record.get("task_set") or {}).get("selection"):
+            record["task_set"] = record["task_set"] | {"selection": self._selection(selection)}
+        for key in ("criteria_settings", "first_criteria_settings"):
+            record[key] = list(map(self._criterion, record.get(key) or ()))
+        return record
+
+    def _options(self, grader: Json, scrub: CaseScrubber) -> Json:
+        options: Json = scrub.within(grader.get("options") or {})
+        # By default, these are the expected values themselves.
+        return options | {"labels": [WITHHELD]} if self._blanked and options.get("labels") else options
+
+    def _selection(self, selection: Json) -> Json:
+        """Strata are named by their column's values."""
+
+        def is_open(part: Json) -> bool:
+            columns = {self._stored.cases[0].column(name) for name in part.get("by") or ()}
+            return not columns or not (self._blanked or columns & self._redacted)
+
+        def closed(step: Json) -> Json:
+            return {key: value for key, value in step.items() if key not in ("by", "strata")}
+
+        kept = {key: value for key, value in selection.items() if key != "mix" or is_open(value)}
+        steps = [step if is_open(step) else closed(step) for step in selection.get("samples", ())]
+        return kept | {"samples": steps} if steps else kept
+
+    def _criterion(self, settings: Json) -> Json:
+        def shown(name: str, wanted: Any) -> Any:
+            column = self._stored.cases[0].column(name)
+            if isinstance(wanted, list):
+                return [shown(name, item) for item in wanted]
+            return self._alias(column, _folded(wanted)) if column and column in self._redacted and wanted else wanted
+
+        where = {name: shown(name, wanted) for name, wanted in (settings.get("where") or {}).items()}
+        return settings | {"where": where} if where else settings
+
+    def _read_by_criteria(self) -> tuple[set[tuple[str | None, str]], set[str | None]]:
+        """The (column, value) pairs that criteria name, and the columns that they add up."""
+        criteria, column_of = self._stored.record.get("criteria_settings") or (), self._stored.cases[0].column
+        named = {
+            (column_of(name), _folded(value))
+            for criterion in criteria
+            for name, wanted in (criterion.get("where") or {}).items()
+            for value in (wanted if isinstance(wanted, list) else [wanted])
+        }
+        summed = {column_of(criterion["column"]) for criterion in criteria if criterion.get("column")}
+        if clash := summed & self._redacted:
+            raise EvalkitError(
+                f"A criterion adds up the column {listing(clash, quote=True)}, so it can't be redacted. "
+                "Leave it in, or run the workload without that criterion, which costs nothing."
+            )
+        return named, summed
+
+    def _repeated_values(self) -> set[tuple[str, str]]:
+        """Categories such as a language. They say little about a held-out case, and its slices need them."""
+        cases, model = self._stored.cases, self._stored.record.get("model") or {}
+        replies = (model.get("settings") or {}).get("recorded")
+        private = {*CORE_COLUMNS, *self._stored.prompt_columns, cases[0].column(str(replies))}
+        columns = [column for column in slice_columns(cases) if column not in private]
+        counts = Counter((column, as_text(case.get(column))) for case in cases for column in columns)
+        # Another model's replies, say, would give the answers away.
+        answers = {_folded(case.expected) for case in cases}
+        private = {column for column, value in counts if _folded(value) in answers}
+        return {pair for pair, number in counts.items() if 1 < number < len(cases) and pair[0] not in private}
+
+
+def _blank_line(line: Json) -> Json:
+    blank = {key: value for key, value in line.items() if key in _FACTS}
+    blank |= {key: line[key] and WITHHELD for key in _MARKED if key in line}
+    blank |= {key: empty for key, empty in (("answer", None), ("parts", None), ("detail", {})) if key in line}
+    return blank | _nested(line, _blank_line)
+
+
+def _scrubbed_line(line: Json, scrub: CaseScrubber) -> Json:
+    texts = {key: value for key, value in line.items() if key not in (*_FACTS, "grades", "error")}
+    scrubbed = {key: scrub.throughout(v) if key in _FREE_FORM else scrub.within(v) for key, v in texts.items()}
+    if line.get("tool_calls"):
+        scrubbed["tool_calls"] = [c | {"arguments": scrub.throughout(c.get("arguments"))} for c in line["tool_calls"]]
+    return line | scrubbed | _nested(line, lambda part: _scrubbed_line(part, scrub))
+
+
+def _nested(line: Json, change: Callable[[Json], Json]) -> Json:
+    grades: Iterable[Json] | None = line.get("grades")
+    changed: Json = {} if grades is None else {"grades": list(map(change, grades))}
+    return changed | {"error": change(line["error"])} if "error" in line else changed
+
+
+def _is_group(case: Case, column: str) -> bool:
+    return "group" in case.roles and case.column(case.roles["group"]) == column
+
+
+def _folded(value: Any) -> str:
+    """As a criterion compares values."""
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip().casefold()
+
+
+def text_of(file: Attachment) -> str:
+    return (file.content or b"").decode("utf-8", "replace") if file.media_type.startswith("text/") else ""

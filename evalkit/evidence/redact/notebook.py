@@ -1,0 +1,130 @@
+"""Keeping withheld text out of the parts of a notebook that evalkit can't draw again: code, prose and other outputs."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from html import escape, unescape
+from typing import Any
+
+from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.quotations import Scrubber, name_parts, texts_in
+from evalkit.evidence.verify.findings import STYLE, visible_lines
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Case, Json
+from evalkit.ui.render import MIME_TYPE
+
+NOTICE = "[This output is withheld, since it may show held-out or redacted text.]"
+
+_MARKUP = re.compile(f"({STYLE.pattern}|<[^<>]*>)", STYLE.flags)
+_VALUES = re.compile(r'\b(?:title|value|href|data-[\w-]+|aria-label)="([^"]*)"')
+_PICTURE = re.compile(r"<img\b[^<>]*>", re.IGNORECASE)
+_TEXTS = ("text/plain", "text/markdown", "text/latex")
+_SENTENCE_WORDS = 3
+_SHORTEST_TELLING_NUMBER = 5
+
+
+class Censor:
+    def __init__(self, withhold: Withhold, runs: Sequence[StoredRun], known_cases: Sequence[Case]) -> None:
+        cases = [*known_cases, *(case for stored in runs for case in stored.cases)]
+        hidden = list(texts_in(list(_texts(withhold, runs, cases, blanked=True))))
+        public = [*_texts(withhold, runs, cases, blanked=False), *map(_prompts, runs)] if hidden else []
+        redacted = list(texts_in([withhold.secrets(case) for case in cases]))
+        redacted += [case.id for case in cases if "id" in withhold.columns(case)]
+        inputs = [case.input for case in cases if withhold.blanks(case)]
+        self._held_out = Scrubber([inputs, [text for text in hidden if len(text.split()) >= _SENTENCE_WORDS]], public)
+        """Where one of these shows, the short values around it, such as its answer, can't be told apart."""
+        words = (text for text in hidden if len(text) >= _SHORTEST_TELLING_NUMBER or not _is_number(text))
+        self._scrubbers = (Scrubber(words, public), Scrubber([redacted, [name_parts(text) for text in redacted]]))
+        # A table reformats numbers and a short value is found everywhere, so those are looked for by their header.
+        plain = any(len(text) < _SENTENCE_WORDS or _is_number(text) for text in redacted)
+        self._headers = Scrubber([withhold.redact, *map(withhold.columns, cases)] if plain else (), shortest=1)
+        self._drops_pictures = bool(withhold.redact) or withhold.scores_only
+        self.active = bool(hidden or redacted)
+        self.changed = 0
+        """How many outputs and cells lost something."""
+
+    def text(self, text: str) -> str:
+        for scrubber in (self._held_out, *self._scrubbers):
+            text = scrubber(text)
+        return text
+
+    def mentions(self, value: Any) -> bool:
+        text = "\n".join(texts_in(value))
+        return self.text(text) != text
+
+    def cell(self, cell: Json) -> None:
+        source = self.text(cell["source"])
+        pictures = cell.pop("attachments", None) if self._drops_pictures else None
+        self.changed += source != cell["source"] or bool(pictures)
+        cell["source"] = source
+
+    def output(self, output: Json) -> Json:
+        censored = self._output(output) if self.active else output
+        self.changed += censored != output
+        return censored
+
+    def _output(self, output: Json) -> Json:
+        data = output.get("data", {})
+        shown = [output.get("text"), output.get("traceback"), *(data.get(kind) for kind in _TEXTS)]
+        seen = "\n".join([*texts_in(shown), *visible_lines(data.get("text/html", ""))])
+        if self._held_out.mentioned_in(seen) or self._headers.mentioned_in(seen):
+            return _notice()
+        if output["output_type"] == "stream":
+            return output | {"text": self.text(output["text"])}
+        if output["output_type"] == "error":
+            return output | {"evalue": self.text(output["evalue"]), "traceback": [*map(self.text, output["traceback"])]}
+        kept = {kind: value for kind in data if (value := self._form(kind, data[kind])) is not None}
+        lost_picture = any(kind.startswith("image/") for kind in data.keys() - kept.keys())
+        return output | {"data": kept} if kept.keys() - {MIME_TYPE} and not lost_picture else _notice()
+
+    def _form(self, kind: str, value: Any) -> Any:
+        """One form of an output without withheld text, or None if it must go."""
+        if kind in _TEXTS:
+            return self.text(value)
+        if kind == "text/html":
+            return self._html(value)
+        if kind == MIME_TYPE:
+            return {key: value[key] for key in ("view", "runs") if key in value} if self.mentions(value) else value
+        if kind.startswith("image/") or kind == "application/pdf":
+            return None if self._drops_pictures or (kind == "image/svg+xml" and self.mentions(value)) else value
+        return None if self.mentions(json.dumps(value, ensure_ascii=False)) else value
+
+    def _html(self, html: str) -> str | None:
+        html = _PICTURE.sub("[picture withheld]", html) if self._drops_pictures else html
+        if self._drops_pictures and "data:image" in html:
+            return None
+        pieces = _MARKUP.split(html)
+        for place in range(0, len(pieces), 2):
+            text = unescape(pieces[place])
+            if (scrubbed := self.text(text)) != text:
+                pieces[place] = escape(scrubbed)
+        scrubbed = "".join(pieces)
+        # A quotation may run across tags, or sit in an attribute. The plain text then stands in.
+        left = [*visible_lines(scrubbed), *map(unescape, _VALUES.findall(scrubbed))]
+        return None if any(map(self.mentions, left)) else scrubbed
+
+
+def _texts(withhold: Withhold, runs: Sequence[StoredRun], cases: Sequence[Case], *, blanked: bool) -> Iterator[Any]:
+    """Everything said in the cases that are blanked, or in those that are not."""
+    for case in cases:
+        if withhold.blanks(case) == blanked:
+            yield [case.input, case.expected, case.choices, case.fields]
+    for stored in runs:
+        ids = {case.id for case in stored.cases if withhold.blanks(case) == blanked}
+        for (case_id, _), line in stored.replies.items():
+            if case_id in ids:
+                yield [line.get(part) for part in ("text", "reasoning", "tool_calls")]
+
+
+def _prompts(stored: StoredRun) -> list[Any]:
+    record = stored.record
+    named = [record["workload"], (record.get("model") or {}).get("name"), record.get("objective")]
+    return [*named, record["harness"].get("prompt"), (record.get("system_prompt") or {}).get("text")]
+
+
+def _is_number(text: str) -> bool:
+    return not any(character.isalpha() for character in text)
+
+
+def _notice() -> Json:
+    return {"output_type": "display_data", "data": {"text/plain": NOTICE}, "metadata": {}}

@@ -1,0 +1,67 @@
+"""The report, as a page and as a short Markdown summary."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from evalkit.analysis.score import headline
+from evalkit.card.view import card_html
+from evalkit.types import Json
+from evalkit.ui.markdown import escape, table
+from evalkit.ui.page import page
+from evalkit.ui.render import render
+from evalkit.wording import count, duration, listing, money, percent
+
+_WEAKEST_SLICES = 5
+
+
+def report_page(report: Json, holds: Sequence[str]) -> str:
+    card = report["card"]
+    shown = Markup(card_html(card | {"notes": [], "objective": None}, folded=False))
+    fragment = render("evidence/report.html", report=report, card=card, card_html=shown, holds=holds)
+    return page(f"{card['workload']} on {card['model']}", fragment)
+
+
+def report_markdown(report: Json) -> str:
+    card, verdict = report["card"], report["verdict"]
+    usage = card["usage"]
+    graders = f" By the graders alone: {headline(card['graders_score'])}." if card["graders_score"] else ""
+    facts = [
+        "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in card["counts"]) + ".",
+        f"Cost {money(usage['cost_usd'])}, {money(usage['cost_per_pass_usd'])} per pass. "
+        f"Median reply time {duration(usage['median_latency_s'])}.",
+        *report["deviations"],
+        *report["tried"],
+    ]
+    blocks = [
+        f"### {escape(card['workload'])} on {escape(card['model'])}",
+        escape(card["objective"] or ""),
+        f"**{escape(card['headline'])}.** {escape(card['expectation'] + graders)}",
+        f"**{verdict['title']}** {escape(verdict['sentence'])}" if verdict["status"] else "",
+        _weakest_slices(card),
+        "\n".join(f"- {escape(fact)}" for fact in facts),
+        escape(
+            f"Export {report['id']} of run {card['id']}, {report['day']}. "
+            + contents(["this summary, with no case or reply"], report["withheld"])
+        ),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def contents(holds: Sequence[str], withheld: Sequence[str]) -> str:
+    return f"Holds {listing(holds)}. " + (f"Withheld: {' '.join(withheld)}" if withheld else "Nothing was withheld.")
+
+
+def _weakest_slices(card: Json) -> str:
+    lines = [(column, line) for column, lines in card["slices"].items() for line in lines if line["value"] is not None]
+    weakest = sorted(lines, key=lambda pair: pair[1]["value"])[:_WEAKEST_SLICES]
+    rows = [
+        (
+            f"{column}: {line['slice']}",
+            f"{line['passed']:,} of {line['total']:,} ({percent(line['value'])})",
+            f"{percent(line['low'])} to {percent(line['high'])}",
+        )
+        for column, line in weakest
+    ]
+    title = "Slice" if len(weakest) == len(lines) else f"Weakest of {count(len(lines), 'slice')}"
+    return table([title, "Passed", "Likely range"], rows) if rows else ""

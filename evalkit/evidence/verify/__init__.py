@@ -1,0 +1,1 @@
+"""Rechecking evidence from its own data."""

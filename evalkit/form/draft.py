@@ -1,0 +1,111 @@
+"""A workload file as far as it can be loaded, and how that reads without the form."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.graders.label import Label
+from evalkit.graders.registry import grader_settings
+from evalkit.models.base import Responder
+from evalkit.preview.workload import readable_messages
+from evalkit.types import Case, Json, as_text
+from evalkit.ui.render import render
+from evalkit.wording import count, listing
+from evalkit.workload.criteria import describe_criterion
+from evalkit.workload.file import WorkloadFile
+from evalkit.workload.prompts import build_request
+from evalkit.workload.spec import WorkloadSpec
+
+FILE, TASK, PROMPT, GRADING, MODELS, CRITERIA = "File", "Task", "Prompt", "Grading", "Models", "Criteria"
+
+_CASES_OFFERED = 200
+_MOST_LABELS = 30
+_SETTING_WORDS = {"api_base": "address", "api_key_env": "the key named", "max_tokens": "longest reply in tokens"}
+
+
+@dataclass
+class Draft:
+    """A part that is faulty is left out, and has a line in `problems`: where it is, and what to do."""
+
+    path: Path
+    settings: WorkloadFile | None = None
+    cases: CaseSet = field(default_factory=CaseSet)
+    headers: list[str] = field(default_factory=list)
+    """Of the case file, which are known even where its columns are not recognised."""
+    workload: WorkloadSpec | None = None
+    models: list[Responder] = field(default_factory=list)
+    problems: list[tuple[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    forecast: list[Json] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return (self.settings and self.settings.name) or self.path.stem
+
+    @property
+    def shown_cases(self) -> list[Case]:
+        return list(islice((case for case in self.cases if not is_holdout(case)), _CASES_OFFERED))
+
+    @property
+    def columns(self) -> list[str]:
+        """Without `id`, unless the cases came with their own."""
+        own_ids = any("id" in case.roles for case in islice(self.cases, 1))
+        return [column for column in self.cases.columns if own_ids or column != "id"]
+
+    @property
+    def labels(self) -> list[str]:
+        """The answers that the first grader chooses among, where they are few enough to list in a prompt."""
+        grader = next(iter(self.workload.graders), None) if self.workload else None
+        labels = list(grader.for_cases(self.cases.whole).labels or ()) if isinstance(grader, Label) else []
+        return labels if len(labels) <= _MOST_LABELS else []
+
+    def messages(self, case: Case | None) -> list[Json]:
+        return readable_messages(build_request(self.workload, case).messages) if self.workload and case else []
+
+
+def form_part(part: str, **context: Any) -> str:
+    """One of the macros in form.html."""
+    return render("form/form.html", part=part, context=context).strip()
+
+
+def static_html(draft: Draft) -> str:
+    case = next(iter(draft.shown_cases), None)
+    return form_part("static", draft=draft, facts=_facts(draft), case=case)
+
+
+def static_text(draft: Draft) -> str:
+    lines = [
+        f"{draft.name}, from {draft.path.name}",
+        *(f"{label}: {'; '.join(values)}" for label, values in _facts(draft)),
+        *(f"To fix: {problem}" for _, problem in draft.problems),
+    ]
+    return "\n".join(lines)
+
+
+def _facts(draft: Draft) -> list[tuple[str, list[str]]]:
+    source = draft.cases.origin.source
+    facts = {
+        "Cases": [count(len(draft.cases), "case") + (f" from {source}" if source else "")] if draft.cases else [],
+        "Models": [_model_words(model) for model in draft.models],
+        "Attempts": [str(draft.settings.attempts)] if draft.settings else [],
+    }
+    if draft.workload:
+        facts["Graded by"] = [_grader_words(grader_settings(each)) for each in draft.workload.graders] or ["a person"]
+        facts["Criteria"] = [describe_criterion(criterion) for criterion in draft.workload.criteria]
+    return [(label, values) for label, values in facts.items() if values]
+
+
+def _model_words(model: Responder) -> str:
+    settings = {_SETTING_WORDS.get(key, key): value for key, value in model._settings().items() if key != "name"}
+    return _with_options(model.name, settings)
+
+
+def _grader_words(settings: str | Json) -> str:
+    return settings if isinstance(settings, str) else _with_options(*next(iter(settings.items())))
+
+
+def _with_options(name: str, options: Json) -> str:
+    given = listing((f"{key} {as_text(value)}" for key, value in options.items()), limit=len(options))
+    return f"{name}, with {given}" if given else name

@@ -1,0 +1,177 @@
+"""The whole form: its tabs, and keeping them and the file in step."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ipywidgets as widgets
+from IPython.display import display, update_display
+
+from evalkit.errors import EvalkitError
+from evalkit.form.cases import CasesEditor
+from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
+from evalkit.form.draft import (
+    CRITERIA,
+    GRADING,
+    MODELS,
+    PROMPT,
+    TASK,
+    Draft,
+    form_part,
+    static_html,
+    static_text,
+)
+from evalkit.form.graders import NEW_GRADER, GraderEditor
+from evalkit.form.models import ModelEditor, next_model
+from evalkit.form.prompt import PromptEditor
+from evalkit.form.trial import Trial, TryCase
+from evalkit.types import Json
+from evalkit.ui.fields import Field, Fields
+from evalkit.ui.layout import Editor, Repeater, box, button, explain, note, refill
+from evalkit.ui.render import ROOT_CLASSES, static_bundle, stylesheet
+from evalkit.workload.editing import update_workload_file
+from evalkit.workload.file import WorkloadFile, read_workload_file
+
+_TABS = (TASK, PROMPT, GRADING, MODELS, CRITERIA)
+_NAME = Field("name", "Name", wide=True)
+_OBJECTIVE = Field("objective", "Objective", "long", placeholder="What job should the model do?")
+_ATTEMPTS = Field("attempts", "Attempts per case", "choice", choices=[(str(n), n) for n in (*range(1, 11), 20, 50)])
+_NO_GRADER = "A reply passes when every grader passes it. With no grader, you grade each reply in the review."
+_WHY_CRITERIA = "Optional. Write down what good enough means before you see results, and each run is held to it."
+
+
+class Panel:
+    """Each change goes to the file at once, and all that is shown is then loaded from the file."""
+
+    def __init__(self, load: Callable[..., Draft], try_case: TryCase) -> None:
+        self._load = load
+        self._draft = load()
+        self._lock = threading.RLock()  # JupyterLab handles a widget's messages on another thread than the cells.
+        self._display_id: str | None = None
+        self._notice = ""
+        self._pages = {title: box("ek-stack") for title in _TABS}
+        self._tabs = widgets.Tab(list(self._pages.values()), titles=_TABS)
+        self._trial = Trial(self._draft, try_case)
+        self._title, self._problems, self._forecast = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        reload = button("Reload", self._reload, tooltip="Read the file, cases and keys again")
+        body = box("ek-columns", self._tabs, box("ek-stack ek-side", self._problems, self._trial.widget))
+        parts = (box("ek-row ek-top", self._title, reload), body, self._forecast)
+        style = widgets.HTML(f"<style>{stylesheet('ui/fields.css')}</style>", _dom_classes=["ek-hidden"])
+        self.widget = box(f"{ROOT_CLASSES} ek-form", style, box("ek-panel ek-stack", *parts))
+        self._redraw()
+
+    def show(self) -> None:
+        """Two outputs, since a saved notebook must keep the last edit and updating the form's own would rebuild it."""
+        self.catch_up()
+        self._display_id = self._display_id or secrets.token_hex(8)
+        display(self.widget._repr_mimebundle_() | {"text/plain": "", "text/html": "<span></span>"}, raw=True)
+        display(self._static(), raw=True, display_id=self._display_id)
+
+    def catch_up(self) -> None:
+        """Show any change made to the file, or its cases, in another program."""
+        with self._lock:
+            draft = self._load()
+            if draft.settings != self._draft.settings:
+                self._redraw()
+            elif draft.cases is not self._draft.cases:
+                self._refresh(draft)
+
+    def _reload(self) -> None:
+        self._guard(lambda: self._redraw(afresh=True))
+
+    def _guard(self, action: Callable[[], None]) -> None:
+        """A widget's callback fails unseen, so each one that can fail runs here."""
+        with self._lock:
+            self._notice = ""
+            try:
+                action()
+            except Exception as error:
+                self._notice = explain(error)
+                self._report()
+
+    def _save(self, key: str, value: Any) -> None:
+        self._guard(lambda: self._write(key, value if value != [] else None))
+
+    def _write(self, key: str, value: Any) -> None:
+        path, known = self._draft.path, self._draft.settings
+        try:
+            found = read_workload_file(path)
+            if getattr(found, key) != getattr(known, key, None):
+                raise EvalkitError(f"'{key}' was changed in {path.name} meanwhile. The form now shows that version.")
+            update_workload_file(path, {key: value})
+        except EvalkitError as error:
+            # Going back to the file leaves nothing on show that a run would not use.
+            self._redraw()
+            raise EvalkitError(f"Your last change was not saved. {error}") from None
+        if found == known:
+            self._refresh(self._load())
+        else:
+            self._redraw()
+
+    def _redraw(self, *, afresh: bool = False) -> None:
+        self._draft = draft = self._load(afresh=afresh)
+        self._drawn_for: object = None
+        if draft.settings:
+            self._fields = _FileFields(draft.settings, self._save)
+            self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard)
+            self._prompt = PromptEditor(self._fields, partial(self._save, "examples"))
+            refill(self._pages[TASK], self._fields.grid([_NAME, _OBJECTIVE]), self._cases.widget)
+            refill(self._pages[PROMPT], self._prompt.widget)
+        self._refresh(draft)
+
+    def _refresh(self, draft: Draft) -> None:
+        self._draft = draft
+        self._tabs.layout.display = self._trial.widget.layout.display = None if draft.settings else "none"
+        if draft.settings:
+            self._cases.update(draft)
+            self._prompt.update(draft)
+            if self._drawn_for is not draft.cases:
+                self._drawn_for = draft.cases
+                self._draw_lists(draft, draft.settings)
+        self._trial.update(draft)
+        self._title.value = form_part("title", draft=draft)
+        self._forecast.value = form_part("forecast", lines=draft.forecast)
+        self._report()
+        if self._display_id:
+            update_display(self._static(), raw=True, display_id=self._display_id)
+
+    def _draw_lists(self, draft: Draft, settings: WorkloadFile) -> None:
+        """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
+        columns = [column for column in draft.cases.columns if column not in ("id", "input", "expected", "choices")]
+        slices = slice_choices(draft.cases)
+
+        def cards(key: str, noun: str, new: Any, editor: Editor) -> Any:
+            return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget
+
+        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell).widget)
+        models = cards("models", "model", next_model, lambda value, tell: ModelEditor(value, tell, columns).widget)
+        criteria = cards(
+            "criteria",
+            "criterion",
+            NEW_CRITERION,
+            lambda value, tell: CriterionEditor(value, tell, columns, slices).widget,
+        )
+        refill(self._pages[GRADING], note(_NO_GRADER), graders)
+        refill(self._pages[MODELS], models, _FileFields(settings, self._save).grid([_ATTEMPTS]))
+        refill(self._pages[CRITERIA], note(_WHY_CRITERIA), criteria)
+
+    def _report(self) -> None:
+        faulty = {where for where, _ in self._draft.problems}
+        self._tabs.titles = [f"{title} !" if title in faulty else title for title in _TABS]
+        self._problems.value = form_part("problems", draft=self._draft, notice=self._notice)
+
+    def _static(self) -> Json:
+        return static_bundle(static_html(self._draft), static_text(self._draft), styles=["ui/fields.css"])
+
+
+class _FileFields(Fields):
+    """Inputs over the file's own keys, each saved by itself."""
+
+    def __init__(self, settings: WorkloadFile, save: Callable[[str, Any], None]) -> None:
+        super().__init__(settings.model_dump(), lambda _: None)
+        self._save = save
+
+    def set(self, key: str, value: Any) -> None:
+        self._save(key, value)

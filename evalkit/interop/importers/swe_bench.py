@@ -1,0 +1,53 @@
+"""A SWE-bench report, which lists the ids of the issues by outcome and holds nothing else."""
+
+from pathlib import Path
+
+from evalkit.errors import EvalkitError
+from evalkit.interop.importers.log import Log, Sample, Verdict
+from evalkit.interop.importers.node import Node
+from evalkit.types import Case
+from evalkit.wording import listing, percent
+
+_VERDICTS = {
+    "resolved_ids": Verdict(passed=True, reason="The patch resolved the issue."),
+    "unresolved_ids": Verdict(passed=False, cause="wrong", reason="The patch did not resolve the issue."),
+    "empty_patch_ids": Verdict(passed=False, cause="empty", reason="The patch was empty."),
+}
+_ONLY_IDS = "The report lists only ids: the issues, the patches, the model and its settings are not reported."
+
+
+def recognises(document: Node) -> bool:
+    return document["resolved_ids"].is_list
+
+
+def read(report: Node, path: Path) -> list[Log]:
+    def ids(*lists: str) -> set[str]:
+        return {name.shown for key in lists for name in report[key] if name.label}
+
+    if both := ids("resolved_ids") & ids("unresolved_ids", "empty_patch_ids", "error_ids"):
+        raise EvalkitError(
+            f"{path.name} lists {listing(sorted(both), limit=3)} as both resolved and not. Get a sound copy."
+        )
+    if not any(key in report for key in ("unresolved_ids", "submitted_ids", "completed_ids")):
+        raise EvalkitError(f"{path.name} lists only the resolved issues, which gives no rate. Get the whole report.")
+    verdicts = {name: verdict for key, verdict in _VERDICTS.items() for name in ids(key)}
+    names = sorted(ids(*_VERDICTS, "error_ids", "submitted_ids", "completed_ids"))
+    total = max(report["total_instances"].count or 0, len({*names, *ids("incomplete_ids")}))
+    notes = [_ONLY_IDS]
+    if total > len(names):
+        share = percent(len(ids("resolved_ids")) / total)
+        notes.append(f"Counting the issues with no submission as unresolved, as the leaderboard does, gives {share}.")
+    samples = [_sample(name, verdicts.get(name)) for name in names]
+    return [Log("SWE-bench", "SWE-bench", samples, metric="resolved", cases_run=total, notes=notes)]
+
+
+def _sample(name: str, verdict: Verdict | None) -> Sample:
+    repository = name.rpartition("-")[0].replace("__", "/") if "__" in name else None
+    return Sample(
+        Case(name, name, fields={"repository": repository}),
+        "" if verdict and verdict.cause == "empty" else None,
+        verdict,
+        attempt=1,
+        error=None if verdict else "SWE-bench could not evaluate this patch.",
+        error_cause="app_error",
+    )

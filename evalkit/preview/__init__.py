@@ -1,0 +1,1 @@
+"""How cases and a workload are shown and checked before any run."""

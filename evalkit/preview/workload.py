@@ -1,0 +1,34 @@
+"""A workload, shown through the exact messages for one case."""
+
+from evalkit.analysis.transcript import content_text
+from evalkit.cases.caseset import is_holdout
+from evalkit.types import Json, Message
+from evalkit.ui.render import render
+from evalkit.wording import count, listing
+from evalkit.workload.criteria import describe_criterion
+from evalkit.workload.prompts import build_request
+from evalkit.workload.spec import WorkloadSpec, prompt_warnings
+
+
+def readable_messages(messages: list[Message]) -> list[Json]:
+    """Each message's `role` and `text`, with a file standing as its name."""
+    return [{"role": message.get("role", ""), "text": content_text(message.get("content"))} for message in messages]
+
+
+def workload_text(workload: WorkloadSpec) -> str:
+    graders = listing(grader.name for grader in workload.graders) or "a person"
+    return f"{workload.name}: {count(len(workload.cases), 'case')}, graded by {graders}"
+
+
+def workload_html(workload: WorkloadSpec) -> str:
+    case = next((case for case in workload.cases if not is_holdout(case)), None)
+    return render(
+        "preview/workload.html",
+        title=workload_text(workload),
+        objective=workload.objective,
+        criteria=[describe_criterion(criterion) for criterion in workload.criteria],
+        warnings=prompt_warnings(workload),
+        case=case,
+        tools=[tool["function"] for tool in workload.toolbox.definitions(case)] if case else [],
+        messages=readable_messages(build_request(workload, case).messages) if case else [],
+    )

@@ -1,0 +1,1 @@
+"""Making calls in front of the user, with progress and a receipt."""

@@ -1,0 +1,155 @@
+"""A spreadsheet in which a colleague without Jupyter grades replies, and reading their grades back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalkit.analysis.rows import Row
+from evalkit.cases.cells import read_tags
+from evalkit.cases.formats.reading import Reader, read_file
+from evalkit.cases.formats.table import Table
+from evalkit.cases.formats.workbooks import MAX_CELL_LENGTH, xlsx_bytes
+from evalkit.errors import EvalkitError
+from evalkit.hashing import digest, short
+from evalkit.review.detail import Trimmer, outcome_words, reply_detail, rubric_of
+from evalkit.review.ledger import Ledger
+from evalkit.runs.marking import clean_tags
+from evalkit.runs.reviews import Subject
+from evalkit.runs.stored import StoredRun
+from evalkit.types import Json, as_text, fold_header
+from evalkit.wording import clip, listing
+
+GRADE, NOTE, TAGS, KEY = "your grade", "your note", "your tags", "key (leave as is)"
+_OWN = (GRADE, NOTE, TAGS, KEY)
+_PASS = ("pass", "passed", "p", "yes", "y", "true", "1", "ok", "correct", "right", "good", "✓", "✔")
+_FAIL = ("fail", "failed", "f", "no", "n", "false", "0", "incorrect", "wrong", "bad", "✗", "✘")
+_VERDICTS = dict.fromkeys(_PASS, True) | dict.fromkeys(_FAIL, False)
+# Escaping a control character takes seven, so a cell is kept well short of its limit.
+_LONGEST_CELL = MAX_CELL_LENGTH * 9 // 10
+_HOW = (
+    f"Read each reply on the first sheet, and choose pass or fail under '{GRADE}'. Leave it blank to skip the row.",
+    f"Under '{TAGS}', name what went wrong in a few words; put commas between several.",
+    f"You may sort, filter and delete rows. Keep the '{KEY}' column, then send the file back.",
+)
+
+
+@dataclass
+class FilledSheet:
+    changes: dict[Subject, Json] = field(default_factory=dict)
+    unmatched: list[int] = field(default_factory=list)
+    """The numbers of the filled rows whose case or reply is not in the run."""
+
+
+def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], *, blind: bool) -> bytes:
+    """A row for each different reply. A blind sheet holds nothing that a grader or another person said."""
+    first: dict[Subject, Row] = {}
+    for index in indexes:
+        if subject := ledger.subject(index):
+            first.setdefault(subject, ledger.rows[index])
+    if not first:
+        raise EvalkitError(
+            "No reply is selected, so the sheet would be empty. Call review.select() to select them all."
+        )
+    trim, record = Trimmer(_LONGEST_CELL), ledger.stored.record
+    lines = [
+        _shown(ledger.stored, row, columns, blind) | dict.fromkeys(_OWN) | {KEY: _key(ledger, subject, blind)}
+        for subject, row in first.items()
+    ]
+    headers = [name for name in lines[0] if name in (*_OWN, "reply") or any(line[name] for line in lines)]
+    standard = [f"The job: {record['objective']}"] if record.get("objective") else []
+    standard += [f"To pass: {criterion}" for criterion in rubric_of(record)]
+    sheets = {
+        "Replies": (headers, [[trim(line[name]) for name in headers] for line in lines]),
+        "How to fill this in": ([f"Grading {ledger.stored.workload}"], [[trim(text)] for text in (*standard, *_HOW)]),
+    }
+    return xlsx_bytes(sheets, choices={GRADE: ["pass", "fail"]})
+
+
+def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
+    """Rows are matched by their key, which also says whether they were graded blind. A blank cell changes nothing."""
+    table = _table(path)
+    subjects = {subject for index in range(len(ledger.rows)) if (subject := ledger.subject(index))}
+    known = {_key(ledger, subject, blind): (subject, blind) for subject in subjects for blind in (False, True)}
+    cells = list(map(_own_cells, table.rows))
+    if unclear := [at for at, line in enumerate(cells) if line[GRADE] and _verdict(line[GRADE]) is None]:
+        found = listing(dict.fromkeys(clip(cells[at][GRADE], 20) for at in unclear), limit=4, quote=True)
+        raise EvalkitError(
+            f"{table.place(*unclear)}: '{GRADE}' must be pass, fail or blank, not {found}. Nothing was merged."
+        )
+    sheet, first_row = FilledSheet(), dict[Subject, int]()
+    for at, line in enumerate(cells):
+        if not _is_filled(line):
+            continue
+        if line[KEY].casefold() not in known:
+            sheet.unmatched.append(table.numbers[at])
+            continue
+        subject, blind = known[line[KEY].casefold()]
+        changes = _changes(line, blind)
+        if sheet.changes.setdefault(subject, changes) != changes:
+            raise EvalkitError(
+                f"{table.place(first_row[subject], at)} hold the same reply, filled in differently. "
+                "Delete one of them. Nothing was merged."
+            )
+        first_row.setdefault(subject, at)
+    return sheet
+
+
+def holds_work(path: Path) -> bool:
+    """Whether someone has begun to fill in this sheet. Any other file is refused."""
+    return any(_is_filled(_own_cells(row)) for row in _table(path).rows)
+
+
+def _table(path: Path) -> Table:
+    reader = Reader(score=lambda cells: sum(fold_header(cell) in _OWN for cell in cells))
+    table = reader.read(read_file(path), path.name)
+    if missing := [name for name in (GRADE, KEY) if name not in map(fold_header, table.headers)]:
+        raise EvalkitError(
+            f"{path.name} has no column {listing(missing, last='or', quote=True)}, so it is not a sheet from "
+            f"review.save_sheet(). Its columns are {listing(table.headers, quote=True)}."
+        )
+    return table
+
+
+def _own_cells(row: Json) -> dict[str, str]:
+    cells = {fold_header(header): value for header, value in row.items()}
+    return {name: as_text(cells.get(name)).strip() for name in _OWN}
+
+
+def _is_filled(line: dict[str, str]) -> bool:
+    return any(line[name] for name in (GRADE, NOTE, TAGS))
+
+
+def _verdict(cell: str) -> bool | None:
+    return _VERDICTS.get(cell.casefold().rstrip(".!\ufe0f"))
+
+
+def _changes(line: dict[str, str], blind: bool) -> Json:
+    changes: Json = {"blind" if blind else "passed": _verdict(line[GRADE])} if line[GRADE] else {}
+    changes |= {"note": line[NOTE]} if line[NOTE] else {}
+    return changes | ({"tags": clean_tags(read_tags(line[TAGS]))} if line[TAGS] else {})
+
+
+def _key(ledger: Ledger, subject: Subject, blind: bool) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    return f"k{short(digest([ledger.stored.workload, subject, blind]), 16)}"
+
+
+def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> Json:
+    detail, case = reply_detail(stored, row, columns, blind=True, limit=None), row.case
+    steps = (
+        f"{step['name']}({step['text']})" + (f" → {step['result']}" if step["result"] else "")
+        if step["role"] == "call"
+        else f"{step['role']}: {step['text']}"
+        for step in detail["steps"]
+    )
+    line = {
+        "case": case.id,
+        "input": "\n".join([case.input_text, *(f"{letter}. {choice}" for letter, choice in detail["choices"])]),
+        "files": "\n".join(file.name for file in case.files.values()),
+        "expected": "\nor\n".join(detail["expected"]),
+        "steps": "\n".join(steps),
+        "reply": "".join(detail["reply"]),
+    } | ({} if blind else {"outcome so far": outcome_words(row), "why": row.reason})
+    taken = {*line, *_OWN}
+    chosen = {f"case's {name}" if fold_header(name) in taken else name: as_text(case.get(name)) for name in columns}
+    return {"case": line["case"], "input": line["input"], **chosen, **line}

@@ -1,0 +1,85 @@
+"""Turning a summary into HTML that needs no kernel, no network and no JavaScript."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, PrefixLoader, StrictUndefined
+
+from evalkit import wording
+from evalkit.types import Json, as_text
+
+MIME_TYPE = "application/vnd.evalkit+json"
+PACKAGE = Path(__file__).parent.parent
+SHARED_STYLES = "ui/evalkit.css"
+ROOT_CLASSES = "ek tex2jax_ignore mathjax_ignore"
+"""For the outermost element of every view. The last two keep `from $40 to $65` from being typeset as maths."""
+
+
+@cache
+def _templates() -> Environment:
+    folders = {folder.parent.name: FileSystemLoader(folder) for folder in PACKAGE.glob("*/templates")}
+    environment = Environment(
+        loader=PrefixLoader(folders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    filters = (wording.percent, wording.money, wording.duration, wording.count, wording.clip, wording.listing, as_text)
+    environment.filters.update({function.__name__: function for function in filters})
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    """An HTML fragment, with every value escaped. `review/list.html` is `review/templates/list.html`."""
+    html = _templates().get_template(template).render(**context)
+    return html.encode("utf-8", "replace").decode("utf-8")  # Half a surrogate pair can't be sent to a browser.
+
+
+def asset(name: str) -> str:
+    """A stylesheet or script, by its place in the package."""
+    return (PACKAGE / name).read_text(encoding="utf-8")
+
+
+@cache
+def stylesheet(*extra: str) -> str:
+    """The shared stylesheet, followed by the named ones."""
+    return "\n".join(map(asset, (SHARED_STYLES, *extra)))
+
+
+def styled(fragment: str, *extra_styles: str) -> str:
+    """A fragment with its styles, ready for a notebook's output."""
+    return f'<style>{stylesheet(*extra_styles)}</style>\n<div class="{ROOT_CLASSES}">\n{fragment}\n</div>'
+
+
+def static_bundle(fragment: str, text: str, data: Json | None = None, styles: Sequence[str] = ()) -> Json:
+    """What a saved notebook keeps of a view. A widget merges this into its own `_repr_mimebundle_`."""
+    bundle: Json = {"text/html": styled(fragment, *styles), "text/plain": wording.for_terminal(text)}
+    return bundle if data is None else bundle | {MIME_TYPE: data}
+
+
+class View(ABC):
+    """Something that shows itself as HTML in a notebook, and as text anywhere else."""
+
+    _styles: Sequence[str] = ()
+
+    @abstractmethod
+    def _html(self) -> str:
+        """A fragment, from `render`."""
+
+    @abstractmethod
+    def _text(self) -> str: ...
+
+    def _data(self) -> Json | None:
+        """The figures shown, as `{"view": name, "runs": [run_reference(...), ...], ...}`."""
+        return None
+
+    def _repr_mimebundle_(self, **_: Any) -> Json:
+        return static_bundle(self._html(), self._text(), self._data(), self._styles)
+
+    def __repr__(self) -> str:
+        return wording.for_terminal(self._text())

@@ -1,0 +1,54 @@
+"""Tables and paragraphs laid out once, and written either for a terminal or as Markdown."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from evalkit.types import Json
+from evalkit.ui import markdown
+from evalkit.wording import clip, count, percent
+
+_WIDEST_CELL = 56
+
+
+class Table(NamedTuple):
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+Block: TypeAlias = Heading | Table | str
+
+
+def score_cells(score: Json | None) -> list[str]:
+    """The count, the rate and its interval."""
+    if score is None or score["value"] is None:
+        return ["not run" if score is None else "no result", "", ""]
+    errors = f", {count(score['errors'], 'error')}" if score.get("errors") else ""
+    interval = f"{percent(score['low'])} to {percent(score['high'])}"
+    return [f"{score['passed']:,} of {score['total']:,}{errors}", percent(score["value"]), interval]
+
+
+SCORE_HEADERS = ("Passed", "Rate", "Likely range")
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    def written(block: Block) -> str:
+        if isinstance(block, Table):
+            return markdown.table(*block)
+        return f"### {markdown.escape(block.text)}" if isinstance(block, Heading) else markdown.escape(block)
+
+    return "\n\n".join(map(written, blocks)) + "\n"
+
+
+def as_plain_text(blocks: Iterable[Block]) -> str:
+    def written(block: Block) -> str:
+        if not isinstance(block, Table):
+            return block.text if isinstance(block, Heading) else block
+        lines = [[clip(cell, _WIDEST_CELL) for cell in row] for row in (block.headers, *block.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+    return "\n\n".join(map(written, blocks))

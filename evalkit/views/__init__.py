@@ -1,1 +1,0 @@
-"""Templates, charts and widgets."""
