@@ -19,7 +19,7 @@ from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
 from evalkit.types import Case, Json
 from evalkit.wording import clip
 
-SCHEMA = Path(__file__).with_name("record.schema.json")
+SCHEMA = Path(__file__).parents[1] / "exchange" / "record.schema.json"
 
 _NUMBER = (int, float)
 _KINDS: Mapping[str, tuple[type, ...]] = {

@@ -33,7 +33,7 @@ def desk_bundle(desk: Desk) -> Json:
     sample = desk.sample and vars(desk.sample)
     options = {"by": desk.by, "columns": desk.columns, "filters": desk.opening_filters.given(), "sample": sample}
     data = {"view": "review", "runs": [run_reference(desk.ledger.stored, desk.finder.score())], "options": options}
-    return static_bundle(_html(desk), desk_text(desk), data, ["review"])
+    return static_bundle(_html(desk), desk_text(desk), data, ["review/review.css"])
 
 
 def desk_text(desk: Desk) -> str:
