@@ -197,7 +197,7 @@ class Grade:
     reason: str = ""
     cause: str | None = None
     parts: Mapping[str, Any] | None = None
-    _detail: Json = field(default_factory=dict, repr=False, compare=False)
+    detail: Json = field(default_factory=dict, repr=False, compare=False)
     """What the built-in graders tell the views, such as the `span` of the reply that was read."""
 
     def __post_init__(self) -> None:

@@ -11,6 +11,7 @@ import pytest
 import evalkit as ek
 from evalkit.cli import COMMANDS, main
 from evalkit.graders.base import Grader
+from evalkit.graders.builtin import BuiltIn
 from evalkit.models.base import Responder
 from evalkit.workload.file import WorkloadFile
 
@@ -34,6 +35,8 @@ NOT_BUILT_BY_USERS = (ek.Cases, ek.EvalkitError, ek.Run)
 INTERNAL = {
     Responder: {*vars(Responder)},
     Grader: {*vars(Grader), "kind"} - {"version"},
+    BuiltIn: {*vars(BuiltIn), "calls_named"} - {"version"},
+    ek.Grade: {"detail"},
     ek.Case: {"column", "from_json", "in_role", "input_text", "roles", "to_json"},
     ek.Reply: {"from_json", "to_json"},
     ek.Tool: {"definition"},
@@ -42,7 +45,8 @@ INTERNAL = {
 
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
-    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self" and not p.name.startswith("_")]
+    hidden = {"self", *(INTERNAL[ek.Grade] if function is ek.Grade else ())}
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in hidden and not p.name.startswith("_")]
     return str(inspect.Signature(bare))
 
 

@@ -5,11 +5,10 @@ from statistics import fmean
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.judge import Judge
-from evalkit.graders.judging.prompt import judge_request
 from evalkit.models.base import Responder
 from evalkit.models.model import Model, price_of
 from evalkit.models.prices import estimate_tokens
-from evalkit.types import Case, Json, Reply, Request
+from evalkit.types import Json, Reply, Request
 from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec
 
@@ -32,21 +31,14 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
     longest_reply = max(filter(None, limits)) if all(limits) else None
     for judge in workload.graders:
         if isinstance(judge, Judge):
-            calls = replies * len(models) * len(judge._criteria)
-            lines.append(_line("judge", judge.model, calls, _judge_tokens(judge, measured), longest_reply))
+            asked = [request for case in measured for request in judge.requests(Reply(""), case)]
+            calls = replies * len(models) * len(asked) // len(measured)
+            lines.append(_line("judge", judge.model, calls, _mean_tokens(asked), longest_reply))
     return lines
 
 
 def _mean_tokens(requests: Iterable[Request]) -> int:
     return round(fmean(map(estimate_tokens, requests)))
-
-
-def _judge_tokens(judge: Judge, cases: Sequence[Case]) -> int:
-    return _mean_tokens(
-        judge_request(criterion, judge._material(Reply(""), case), case, judge.on)
-        for criterion in judge._criteria.values()
-        for case in cases
-    )
 
 
 def _limit(model: Responder) -> int | None:

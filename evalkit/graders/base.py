@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Self, TypeAlias
 
 from evalkit.errors import EvalkitError
+from evalkit.graders.versions import SCREENING
 from evalkit.models.base import Responder
 from evalkit.types import Case, Grade, Json, Reply, Request
 
@@ -28,7 +29,8 @@ class Grader(ABC):
     """A rule for passing or failing a reply, with a version and options that go into the record."""
 
     name: str
-    version: int = 1
+    version: int = 1 + SCREENING
+    """A grader that changes adds to its own number, and one that reads answers adds `READING`: see versions.py."""
     rule_based: bool = True
     """Quick, runs no one's code and calls no model: its stored grades can be reused and rechecked."""
     only_when_picked: bool = False
@@ -58,6 +60,10 @@ class Grader(ABC):
     def models(self) -> Sequence[Responder]:
         """The models that this grader calls."""
         return ()
+
+    def requests(self, reply: Reply, case: Case) -> list[Request]:
+        """The most that its model is asked about one reply."""
+        return []
 
     @abstractmethod
     def __call__(self, reply: Reply, case: Case) -> Grade: ...

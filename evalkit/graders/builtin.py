@@ -21,21 +21,21 @@ class BuiltIn(Grader):
 
     kind: ClassVar[str]
     """What a workload file calls it, and its name unless it is given another."""
-    _required: ClassVar[tuple[str, ...]] = ()
+    required_options: ClassVar[tuple[str, ...]] = ()
 
     def __new__(cls, *_: object, **options: object) -> Self:
-        cls._refuse_unknown(options)
+        cls.refuse_unknown(options)
         return super().__new__(cls)
 
     @classmethod
-    def _refuse_unknown(cls, options: Iterable[str]) -> None:
+    def refuse_unknown(cls, options: Iterable[str]) -> None:
         known = [field.name for field in fields(cls)]
         for option in options:
             if option not in known:
                 raise EvalkitError(f"The {cls.kind} grader has no option '{option}'. {did_you_mean(option, known)}")
 
     @classmethod
-    def _options_from(cls, recorded: Json) -> Json:
+    def options_from(cls, recorded: Json) -> Json:
         """The options to rebuild this grader with, given those in a record."""
         return recorded
 
@@ -51,13 +51,13 @@ class BuiltIn(Grader):
         """Refuse options that have the right types and still make no sense."""
 
     def __repr__(self) -> str:
-        given = ", ".join(f"{name}={value!r}" for name, value in self._settings().items())
+        given = ", ".join(f"{name}={value!r}" for name, value in self.settings().items())
         return f"{type(self).__name__}({given})"
 
     def options(self) -> Json:
         return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "name"}
 
-    def _settings(self) -> Json:
+    def settings(self) -> Json:
         """The options that differ from the defaults, as a workload file holds them."""
         defaults = {field.name: field.default for field in fields(self)} | {"name": self.kind}
         return {name: getattr(self, name) for name, default in defaults.items() if getattr(self, name) != default}
@@ -67,14 +67,14 @@ class BuiltIn(Grader):
         return super().describe() | {"kind": self.kind} | picked
 
     def problems(self, cases: Sequence[Case]) -> list[str]:
-        return faults_in(cases, self._wanted)
+        return faults_in(cases, self.wanted)
 
-    def _wanted(self, case: Case) -> object:
+    def wanted(self, case: Case) -> object:
         """What this grader needs from a case. Raises `BadCase` where that is missing or unreadable."""
         return None
 
 
-class Reader(BuiltIn):
+class TextGrader(BuiltIn):
     """A grader that is shown the reply's text without its reasoning."""
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
@@ -82,8 +82,8 @@ class Reader(BuiltIn):
         if failure := failure_before_reading(reply, visible, sees_refusals=self.sees_refusals):
             return failure
         grade = self._read(visible.text, reply, case)
-        if span := grade._detail.get("span"):
-            grade._detail["span"] = visible.in_reply(span)
+        if span := grade.detail.get("span"):
+            grade.detail["span"] = visible.in_reply(span)
         return with_cause(grade, reply, visible)
 
     @abstractmethod

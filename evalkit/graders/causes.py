@@ -67,7 +67,7 @@ def failure_before_reading(reply: Reply, visible: Visible, *, sees_refusals: boo
 
 def with_cause(grade: Grade, reply: Reply, visible: Visible) -> Grade:
     """Put a failure down to a cut-off or a refusal, unless the grader read a whole answer and found it wrong."""
-    if grade.cause not in ("wrong", "no_answer") or grade._detail.get("firm"):
+    if grade.cause not in ("wrong", "no_answer") or grade.detail.get("firm"):
         return grade
     if reply.finish_reason == "length":
         reason = f"The reply was cut off. {grade.reason} {_RAISE_THE_LIMIT}"

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import BadCase, accepted_texts
 from evalkit.graders.reading.corrections import SECOND_THOUGHT
 from evalkit.graders.reading.naming import Mention, affirmed, committed_to, distinct, in_doubt, stated_names
 from evalkit.graders.reading.options import Options, options_of
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip, listing
 
@@ -33,7 +34,7 @@ _LAST_SENTENCE = 400
 
 
 @dataclass(repr=False, kw_only=True)
-class Choice(Reader):
+class Choice(TextGrader):
     """The reply picks the expected option, by its letter or its text.
 
     The options come from the case's `choices`, or from a lettered list in its input. The expected cell may hold
@@ -49,9 +50,10 @@ class Choice(Reader):
     """
 
     kind = "choice"
+    version = 1 + SCREENING + READING
     name: str = kind
 
-    def _wanted(self, case: Case) -> list[str]:
+    def wanted(self, case: Case) -> list[str]:
         return _expected_letters(case, options_of(case))
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
@@ -68,12 +70,12 @@ class Choice(Reader):
             passed = letter in wanted
             reason = f"Read {_shown(letter, options)}" + (", as expected." if passed else f"; expected {expected}.")
             detail = reading(span=named[0].span, stricter=passed and plainly, looser=passed, firm=True)
-            return Grade(passed, answer=letter, reason=reason, _detail=detail)
+            return Grade(passed, answer=letter, reason=reason, detail=detail)
         if len(named) < 2:
             return Grade(False, cause="no_answer", reason=f"The reply picks none of the options; expected {expected}.")
         reason = f"The reply names {listing(mention.value for mention in named)} without settling on one."
         looser = not plainly and named[0].value in wanted and not in_doubt(text, named)
-        return Grade(False, cause="no_answer", reason=reason, _detail=reading(looser=looser))
+        return Grade(False, cause="no_answer", reason=reason, detail=reading(looser=looser))
 
 
 def _expected_letters(case: Case, options: Options) -> list[str]:

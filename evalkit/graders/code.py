@@ -10,10 +10,11 @@ from functools import cache, lru_cache
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Ask, NoVerdict
-from evalkit.graders.builtin import Reader
+from evalkit.graders.builtin import TextGrader
 from evalkit.graders.expected import BadCase, faults_in, listed
 from evalkit.graders.reading.source import parsed, solution_in
-from evalkit.graders.sandbox.running import Job, Walls, available_walls, failure_of
+from evalkit.graders.sandbox.running import Submission, Walls, available_walls, failure_of
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Json, Reply, as_text
 
 _TEST_COLUMNS = ("tests", "test", "test_list", "expected")
@@ -27,7 +28,7 @@ _NO_SANDBOX = (
 
 
 @dataclass(repr=False, kw_only=True)
-class Code(Reader):
+class Code(TextGrader):
     """The Python in the reply passes the case's tests, in a sandbox.
 
     Tests are assert statements, test functions, unittest classes, or a `check(candidate)` function with an
@@ -49,6 +50,7 @@ class Code(Reader):
     """
 
     kind = "code"
+    version = 1 + SCREENING + READING
     rule_based = False
     tests: str | None = None
     solution: str | None = None
@@ -62,10 +64,10 @@ class Code(Reader):
             raise EvalkitError(f"The code grader needs a timeout above 0 and memory_mb of {_LEAST_MEMORY_MB} or more.")
 
     def options(self) -> Json:
-        return self._options_from(super().options())
+        return self.options_from(super().options())
 
     @classmethod
-    def _options_from(cls, recorded: Json) -> Json:
+    def options_from(cls, recorded: Json) -> Json:
         """Accepting a plain subprocess is each user's own decision, so no record carries it."""
         return {name: value for name, value in recorded.items() if name != "allow_unsandboxed"}
 
@@ -83,7 +85,7 @@ class Code(Reader):
 
         return faults_in(cases, check)
 
-    def _wanted(self, case: Case) -> str:
+    def wanted(self, case: Case) -> str:
         """The tests as one program."""
         column = self.tests or next((name for name in _TEST_COLUMNS if listed(case.get(name))), "tests")
         if not listed(case.get(column)):
@@ -104,16 +106,17 @@ class Code(Reader):
         return await asyncio.wrap_future(_workers().submit(self, reply, case))
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        job, walls = self._job(text, case), self._walls()
-        if not job.solution:
+        submission, walls = self._submission(text, case), self._walls()
+        if not submission.solution:
             return Grade(False, cause="no_answer", reason="The reply has no Python code.")
-        failure = failure_of(job, walls)
-        start = text.find(job.solution[-1])
-        detail = {"span": (start, start + len(job.solution[-1])) if start >= 0 else None, "sandboxed": walls != "none"}
-        return Grade(failure is None, reason=failure or "Every test passed.", _detail=detail)
+        failure = failure_of(submission, walls)
+        last = submission.solution[-1]
+        start = text.find(last)
+        detail = {"span": [start, start + len(last)] if start >= 0 else None, "sandboxed": walls != "none"}
+        return Grade(failure is None, reason=failure or "Every test passed.", detail=detail)
 
-    def _job(self, text: str, case: Case) -> Job:
-        return Job(solution_in(text, case.input_text), self._wanted(case), self.timeout, self.memory_mb)
+    def _submission(self, text: str, case: Case) -> Submission:
+        return Submission(solution_in(text, case.input_text), self.wanted(case), self.timeout, self.memory_mb)
 
     def _walls(self) -> Walls:
         walls = available_walls()
@@ -127,7 +130,7 @@ class Code(Reader):
                 f"The code grader's solution column, '{self.solution}', is not among the cases' columns."
             )
         known = next(filter(None, map(case.get, [self.solution] if self.solution else _SOLUTION_COLUMNS)), None)
-        return _remembered_failure(self._job(as_text(known), case), self._walls()) if known else None
+        return _remembered_failure(self._submission(as_text(known), case), self._walls()) if known else None
 
 
 _remembered_failure = lru_cache(maxsize=2_048)(failure_of)

@@ -6,11 +6,12 @@ from dataclasses import KW_ONLY, dataclass
 import regex
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import BadCase, accepted_texts, listed, shown, unknown_columns
 from evalkit.graders.reading.naming import phrase_pattern
 from evalkit.graders.reading.plain import bare_words
 from evalkit.graders.reading.thinking import Span
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.placeholders import PLACEHOLDER, fill, placeholder_names
 from evalkit.types import Case, Grade, Reply, as_text
 
@@ -24,7 +25,7 @@ class _Check:
 
 
 @dataclass(repr=False)
-class Contains(Reader):
+class Contains(TextGrader):
     """The reply has every required phrase and no forbidden one.
 
     A phrase can be a `{{ column }}`, whose cell holds one phrase or a list. With no phrases at all, the reply must
@@ -44,6 +45,7 @@ class Contains(Reader):
     """
 
     kind = "contains"
+    version = 1 + SCREENING + READING
     required: Sequence[str] | None = None
     _: KW_ONLY
     forbidden: Sequence[str] | None = None
@@ -61,7 +63,7 @@ class Contains(Reader):
     def problems(self, cases: Sequence[Case]) -> list[str]:
         return unknown_columns(self._templates(), cases, where="A phrase") or super().problems(cases)
 
-    def _wanted(self, case: Case) -> list[_Check]:
+    def wanted(self, case: Case) -> list[_Check]:
         if not self._templates():
             return [_Check("has the expected answer", accepted_texts(case))]
         checks = [
@@ -75,7 +77,7 @@ class Contains(Reader):
         return checks
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        found = [(check, self._find(check.phrases, text)) for check in self._wanted(case)]
+        found = [(check, self._find(check.phrases, text)) for check in self.wanted(case)]
         failed = [(check, span) for check, span in found if bool(span) == check.forbidden]
         parts = {check.part: True for check, _ in found} | {check.part: False for check, _ in failed}
         reasons = [
@@ -93,7 +95,7 @@ class Contains(Reader):
             answer=span and text[span[0] : span[1]],
             reason=" ".join(reasons) or "The reply has every required phrase and no forbidden one.",
             parts=parts if self._templates() else None,
-            _detail=reading(span=span, stricter=not failed, looser=looser, firm=firm),
+            detail=reading(span=span, stricter=not failed, looser=looser, firm=firm),
         )
 
     def _find(self, phrases: list[str], text: str) -> Span | None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import accepted_texts, shown
 from evalkit.graders.reading.plain import bare_words, fold, peelings, trimmed, unwrapped
-from evalkit.graders.reading.stated import Statement, stated_answer
+from evalkit.graders.reading.stated import StatedAnswer, stated_answer
 from evalkit.graders.reading.thinking import Span
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
 
@@ -22,7 +23,7 @@ _SET_OFF = re.compile(r"""(\*\*|["`$])(?:(?!\1).){1,300}\1(?=[,;:}](?! ?(?:\1|an
 
 
 @dataclass(repr=False, kw_only=True)
-class Exact(Reader):
+class Exact(TextGrader):
     """The reply, or its stated answer, is the expected text.
 
     Case, outer space, a final full stop and any emphasis or quotes around the answer make no difference.
@@ -37,16 +38,17 @@ class Exact(Reader):
     """
 
     kind = "exact"
+    version = 1 + SCREENING + READING
     strict: bool = False
     name: str = kind
 
-    def _wanted(self, case: Case) -> list[str]:
+    def wanted(self, case: Case) -> list[str]:
         answers = accepted_texts(case)
         # A cell such as [1, 2] may be one answer rather than two.
         return list(dict.fromkeys([*answers, case.expected])) if isinstance(case.expected, str) else answers
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        wanted = self._wanted(case)
+        wanted = self.wanted(case)
         matched, span, stated = _find(text, {fold(answer) for answer in wanted})
         as_typed = text in wanted
         passed = as_typed if self.strict else matched
@@ -62,14 +64,14 @@ class Exact(Reader):
         looser = matched or _holds(text[span[0] : span[1]], wanted)
         firm = stated and span[1] < len(text.rstrip())
         detail = reading(span=span, stricter=as_typed, looser=looser, firm=firm)
-        return Grade(passed, answer=answer, reason=reason, _detail=detail)
+        return Grade(passed, answer=answer, reason=reason, detail=detail)
 
 
 def _find(text: str, wanted: set[str]) -> tuple[bool, Span, bool]:
     """Whether the answer matches, where it is, and whether it was stated."""
     if span := _matching(text, trimmed(text), wanted):
         return True, span, False
-    statement = stated_answer(text, lambda said: _matching_part(Statement(said, 0), wanted))
+    statement = stated_answer(text, lambda said: _matching_part(StatedAnswer(said, 0), wanted))
     if statement is None:
         return False, unwrapped(text), False
     if span := _matching_part(statement, wanted):
@@ -85,11 +87,11 @@ def _matching(text: str, span: Span, wanted: set[str]) -> Span | None:
     return innermost
 
 
-def _matching_part(statement: Statement, wanted: set[str]) -> Span | None:
+def _matching_part(statement: StatedAnswer, wanted: set[str]) -> Span | None:
     return next(filter(None, (_matching(statement.text, (0, end), wanted) for end in _endings(statement))), None)
 
 
-def _endings(statement: Statement) -> Iterator[int]:
+def _endings(statement: StatedAnswer) -> Iterator[int]:
     """Where the answer may stop and its explanation start."""
     text, ends = statement.text, statement.sentence_ends()
     yield len(text)

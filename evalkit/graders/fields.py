@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any, Self
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import BadCase, listed, no_expected, parsed_json
 from evalkit.graders.field_types import Comparer, field_type, leaves
 from evalkit.graders.reading.numerals import DecimalMark
 from evalkit.graders.reading.objects import Found, last_object
 from evalkit.graders.reading.plain import unwrapped
 from evalkit.graders.reading.source import python_literal
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, count, did_you_mean, listing
 
@@ -23,7 +24,7 @@ _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
 
 @dataclass(repr=False)
-class Fields(Reader):
+class Fields(TextGrader):
     """The JSON object in the reply has every expected field right.
 
     The expected cell holds a JSON object, or each field has a column such as `expected.total`. Extra keys in the
@@ -44,6 +45,7 @@ class Fields(Reader):
     """
 
     kind = "fields"
+    version = 1 + SCREENING + READING
     types: dict[str, Any] | None = None
     _: KW_ONLY
     schema: dict[str, Any] | None = None
@@ -88,7 +90,7 @@ class Fields(Reader):
     def _objects(self, case: Case) -> list[Any]:
         return [parsed_json(answer) for answer in listed(case.expected)]
 
-    def _wanted(self, case: Case) -> list[Json]:
+    def wanted(self, case: Case) -> list[Json]:
         objects = self._objects(case)
         if not objects and self.schema is None:
             raise no_expected(case)
@@ -101,14 +103,14 @@ class Fields(Reader):
         return objects or [{}]
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        accepted = self._wanted(case)
+        accepted = self.wanted(case)
         found = last_object(text, {key for wanted in accepted for key in wanted})
         if found is None or found.value is None:
             repaired = _repaired(text, found) if found else None
             detail = reading(span=found.span if found else None, looser=self._loosely(repaired, accepted))
             unread = dict.fromkeys([*accepted[0], *([SCHEMA_PART] if self.schema is not None else [])], False)
             reason = found.fault if found else "The reply has no JSON object."
-            return Grade(False, cause="no_answer", reason=reason, parts=unread, _detail=detail)
+            return Grade(False, cause="no_answer", reason=reason, parts=unread, detail=detail)
         got = found.value
         wanted, parts = max(
             ((wanted, _parts(self._comparer, got, wanted)) for wanted in accepted),
@@ -129,7 +131,7 @@ class Fields(Reader):
         )
         reason = right if passed else f"{listing(faults, limit=6)}."
         score = sum(parts.values()) / len(parts)
-        return Grade(passed, score=score, answer=got, reason=reason, parts=parts, _detail=detail)
+        return Grade(passed, score=score, answer=got, reason=reason, parts=parts, detail=detail)
 
     def _misfit(self, got: Json) -> str | None:
         error = next(self._validator.iter_errors(got), None)

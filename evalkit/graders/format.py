@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import regex
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import Reader
+from evalkit.graders.builtin import TextGrader
 from evalkit.graders.reading.objects import strict_json
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import count
 
@@ -40,7 +41,7 @@ _COUNTERS: dict[str, Callable[[str], int]] = {
 
 
 @dataclass(repr=False, kw_only=True)
-class Format(Reader):
+class Format(TextGrader):
     """The reply keeps to limits on its length and shape. It needs no expected answer.
 
     Args:
@@ -61,6 +62,7 @@ class Format(Reader):
     """
 
     kind = "format"
+    version = 1 + SCREENING + READING
     min_words: int | None = None
     max_words: int | None = None
     min_characters: int | None = None
@@ -99,7 +101,7 @@ class Format(Reader):
         passed = all(parts.values())
         reason = " ".join(notes[part] for part in parts if passed or not parts[part])
         score = sum(parts.values()) / len(parts)
-        return Grade(passed, score=score, reason=reason, parts=parts, _detail={"firm": too_long})
+        return Grade(passed, score=score, reason=reason, parts=parts, detail={"firm": too_long})
 
 
 def _json_fault(text: str) -> str | None:

@@ -104,7 +104,7 @@ def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> Json
         "reason": str(grade.reason),
         "cause": grade.cause,
         "parts": _plain(None if grade.parts is None else dict(grade.parts)),
-        "detail": _plain(grade._detail),
+        "detail": _plain(grade.detail),
     }
 
 

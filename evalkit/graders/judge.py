@@ -12,13 +12,14 @@ from evalkit.graders.expected import accepted_texts, listed, unknown_columns
 from evalkit.graders.judging.calling import Redrawn, direct_ask
 from evalkit.graders.judging.prompt import FOCUS, PROMPT, asked_in, judge_request
 from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
-from evalkit.graders.judging.verdict import Verdict, read_verdict
+from evalkit.graders.judging.verdict import Ruling, read_verdict
 from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apart
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Responder
 from evalkit.models.loop import wait_for
 from evalkit.models.settings import model_from_settings, settings_of
-from evalkit.types import Case, Grade, Json, Reply, as_text
+from evalkit.types import Case, Grade, Json, Reply, Request, as_text
 
 _IN_NO_KEY = ("price", "timeout", "retries")
 
@@ -45,8 +46,9 @@ class Judge(BuiltIn):
     """
 
     kind = "judge"
+    version = 1 + SCREENING + READING
     rule_based = False
-    _required = ("model", "rubric")
+    required_options = ("model", "rubric")
     model: Any = None
     rubric: str | Sequence[str] | Mapping[str, str] | None = None
     _: KW_ONLY
@@ -78,9 +80,9 @@ class Judge(BuiltIn):
         model = {key: value for key, value in settings_of(self.model).items() if key not in _IN_NO_KEY}
         return super().options() | {"model": model}
 
-    def _settings(self) -> Json:
+    def settings(self) -> Json:
         rubric = self._criteria[UNNAMED] if list(self._criteria) == [UNNAMED] else self._criteria
-        return super()._settings() | {"model": settings_of(self.model), "rubric": rubric}
+        return super().settings() | {"model": settings_of(self.model), "rubric": rubric}
 
     def describe(self) -> Json:
         return super().describe() | {"model": self.model.identity(), "prompt": self._prompt()}
@@ -88,7 +90,7 @@ class Judge(BuiltIn):
     def problems(self, cases: Sequence[Case]) -> list[str]:
         return unknown_columns(self._criteria.values(), cases, where="The rubric") or super().problems(cases)
 
-    def _wanted(self, case: Case) -> list[str]:
+    def wanted(self, case: Case) -> list[str]:
         shown = bool(listed(case.expected)) if self.reference is None else self.reference
         return accepted_texts(case) if shown else []
 
@@ -97,20 +99,24 @@ class Judge(BuiltIn):
         failure = failure_before_reading(reply, visible, sees_refusals=self.sees_refusals)
         return failure or with_cause(wait_for(self.grade(reply, case, direct_ask(self._asked, case))), reply, visible)
 
+    def requests(self, reply: Reply, case: Case) -> list[Request]:
+        material = self._material(with_reasoning_apart(reply), case)
+        return [judge_request(criterion, material, case, self.on) for criterion in self._criteria.values()]
+
     async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
         material = self._material(with_reasoning_apart(reply), case)
-        verdicts: dict[str, Verdict] = {}
+        verdicts: dict[str, Ruling] = {}
         for name, criterion in self._criteria.items():
             try:
                 answer = await ask(self._asked, judge_request(criterion, material, case, self.on))
                 verdicts[name] = read_verdict(answer, "\n".join(material.values()))
             except CallFailure as failure:
-                verdicts[name] = Verdict(None, f"The judge could not be asked: {failure}")
+                verdicts[name] = Ruling(None, f"The judge could not be asked: {failure}")
         return self._decide(verdicts)
 
     def _material(self, reply: Reply, case: Case) -> dict[str, str]:
         material = {"request": asked_in(case)}
-        if references := self._wanted(case):
+        if references := self.wanted(case):
             material["reference_answer"] = "\n\nAlso accepted:\n".join(references)
         if self.on == "reasoning" and reply.reasoning:
             material["reasoning"] = reply.reasoning
@@ -119,7 +125,7 @@ class Judge(BuiltIn):
         declined = "(The assistant declined to answer.)" if reply.finish_reason == "content_filter" else ""
         return material | {"reply": reply.text.strip() or declined}
 
-    def _decide(self, verdicts: dict[str, Verdict]) -> Grade:
+    def _decide(self, verdicts: dict[str, Ruling]) -> Grade:
         """As with several graders: a failed criterion decides, and otherwise an unreadable one does."""
         parts = {name: verdict.passed for name, verdict in verdicts.items()}
         deciding = min(parts.values(), key=(False, None, True).index)
@@ -139,7 +145,7 @@ class Judge(BuiltIn):
         if deciding is None:
             raise NoVerdict(reason, detail)
         score = sum(passed is True for passed in parts.values()) / len(parts)
-        return Grade(deciding, score=score, reason=reason, parts=parts, _detail=detail)
+        return Grade(deciding, score=score, reason=reason, parts=parts, detail=detail)
 
     def _prompt(self) -> str:
         return PROMPT.replace("{focus}", FOCUS[self.on])

@@ -6,11 +6,12 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import BadCase, accepted_texts, listed, shown
 from evalkit.graders.reading.corrections import SECOND_THOUGHT
 from evalkit.graders.reading.naming import Mention, Names, affirmed, distinct, in_doubt, names_of, stated_names
 from evalkit.graders.reading.plain import fold, peelings
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import listing
 
@@ -41,7 +42,7 @@ _EVERYDAY_OTHER = re.compile(
 
 
 @dataclass(repr=False)
-class Label(Reader):
+class Label(TextGrader):
     """The reply names exactly one of the allowed labels, and it is the expected one.
 
     Args:
@@ -55,6 +56,7 @@ class Label(Reader):
     """
 
     kind = "label"
+    version = 1 + SCREENING + READING
     labels: Sequence[str] | None = None
     _: KW_ONLY
     name: str = kind
@@ -73,7 +75,7 @@ class Label(Reader):
     def _names(self, case: Case) -> Names:
         return names_of(tuple(self.labels or _labels_in(case)))
 
-    def _wanted(self, case: Case) -> list[str]:
+    def wanted(self, case: Case) -> list[str]:
         answers, allowed = accepted_texts(case), self._names(case).by_fold
         for answer in answers:
             if fold(answer) not in allowed:
@@ -82,7 +84,7 @@ class Label(Reader):
         return [allowed[fold(answer)] for answer in answers]
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        wanted, names = self._wanted(case), self._names(case)
+        wanted, names = self.wanted(case), self._names(case)
         if whole := _alone(text, names):
             named, plainly = whole, True
         elif (stated := _stated(text, names)) is not None:
@@ -93,13 +95,13 @@ class Label(Reader):
             label, passed = named[0].value, named[0].value in wanted
             reason = f"Read {shown([label])}" + (", as expected." if passed else f"; expected {shown(wanted)}.")
             detail = reading(span=named[0].span, stricter=passed and plainly, looser=passed, firm=True)
-            return Grade(passed, answer=label, reason=reason, _detail=detail)
+            return Grade(passed, answer=label, reason=reason, detail=detail)
         if named:
             reason = f"The reply names {listing((m.value for m in named), quote=True)} without settling on one."
             looser = not plainly and named[0].value in wanted and not in_doubt(text, named)
         else:
             reason, looser = f"The reply gives none of the labels; expected {shown(wanted)}.", False
-        return Grade(False, cause="no_answer", reason=reason, _detail=reading(looser=looser))
+        return Grade(False, cause="no_answer", reason=reason, detail=reading(looser=looser))
 
 
 def _labels_in(case: Case) -> list[str]:

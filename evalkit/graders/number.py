@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import Reader, reading
+from evalkit.graders.builtin import TextGrader, reading
 from evalkit.graders.expected import BadCase, accepted
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value, numerals
 from evalkit.graders.reading.quantity import Quantity, as_share, read_quantity, rounds_to
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import clip, listing
 
@@ -15,7 +16,7 @@ _OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
 
 @dataclass(repr=False, kw_only=True)
-class Number(Reader):
+class Number(TextGrader):
     """The stated number, or else the last one, has the expected value.
 
     Separators, fractions, signs, currency and units are understood. A hedge, a range or a bound fails.
@@ -33,6 +34,7 @@ class Number(Reader):
     """
 
     kind = "number"
+    version = 1 + SCREENING + READING
     tolerance: float = 0.0
     relative_tolerance: float = 0.0
     percent_as_fraction: bool = False
@@ -43,7 +45,7 @@ class Number(Reader):
         if min(self.tolerance, self.relative_tolerance) < 0:
             raise EvalkitError("The number grader's tolerance can't be negative. Use 0 for an exact match.")
 
-    def _wanted(self, case: Case) -> list[Numeral]:
+    def wanted(self, case: Case) -> list[Numeral]:
         wanted = []
         for answer in accepted(case):
             numeral = number_in_cell(answer, self.decimal_mark)
@@ -56,7 +58,7 @@ class Number(Reader):
         return wanted
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        wanted, cut_off = self._wanted(case), reply.finish_reason == "length"
+        wanted, cut_off = self.wanted(case), reply.finish_reason == "length"
         found = read_quantity(text, self.decimal_mark, cut_off=cut_off)
         written = clip(text[found.span[0] : found.span[1]], 60) if found.span else None
         passed = self._matches(found.forms, wanted)
@@ -70,12 +72,12 @@ class Number(Reader):
         )
         if not found.forms:
             reason = " ".join(filter(None, (written and f"Read '{written}'.", found.fault, hint)))
-            return Grade(False, cause="no_answer", reason=reason, _detail=detail)
+            return Grade(False, cause="no_answer", reason=reason, detail=detail)
         source = "" if whole else " (the stated answer)" if found.stated else " (the last number)"
         expected = listing((clip(as_text(answer)[-60:]) for answer in accepted(case)), last="or")
         within = " within the tolerance" if self.tolerance or self.relative_tolerance else ""
         reason = f"Read {written}{source}; expected {expected}{within}. {hint or ''}".strip()
-        return Grade(passed, answer=_shown(self._value(found.forms[0])), reason=reason, _detail=detail)
+        return Grade(passed, answer=_shown(self._value(found.forms[0])), reason=reason, detail=detail)
 
     def _value(self, numeral: Numeral) -> Fraction:
         return (as_share(numeral) if self.percent_as_fraction else numeral).value or Fraction(0)

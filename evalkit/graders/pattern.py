@@ -7,9 +7,10 @@ import regex
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import NoVerdict
-from evalkit.graders.builtin import Reader
+from evalkit.graders.builtin import TextGrader
 from evalkit.graders.expected import BadCase, accepted_texts, shown
 from evalkit.graders.reading.plain import fold, trimmed
+from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
 
@@ -18,7 +19,7 @@ _MOST_REPEATS = 1_000_000
 
 
 @dataclass(repr=False)
-class Pattern(Reader):
+class Pattern(TextGrader):
     r"""The reply matches a regular expression.
 
     Where the pattern has a group named `answer`, what that captures must also be the expected answer.
@@ -36,6 +37,7 @@ class Pattern(Reader):
     """
 
     kind = "pattern"
+    version = 1 + SCREENING + READING
     pattern: str | None = None
     _: KW_ONLY
     whole: bool = False
@@ -64,7 +66,7 @@ class Pattern(Reader):
         except RecursionError:
             raise regex.error("it is nested too deeply") from None
 
-    def _wanted(self, case: Case) -> tuple[list[regex.Pattern[str]], list[str]]:
+    def wanted(self, case: Case) -> tuple[list[regex.Pattern[str]], list[str]]:
         """The patterns, and the answers that one of them must capture, if any."""
         if self.pattern is not None:
             pattern = self._compiled(self.pattern)
@@ -76,7 +78,7 @@ class Pattern(Reader):
             raise BadCase("expects something that is no regular expression", fix, case.expected) from None
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
-        patterns, answers = self._wanted(case)
+        patterns, answers = self.wanted(case)
         start, end = trimmed(text)
         match = next(filter(None, (self._match(pattern, text[start:end]) for pattern in patterns)), None)
         if match is None:
@@ -87,8 +89,8 @@ class Pattern(Reader):
         detail = {"span": (start + match.start(group), start + match.end(group)), "firm": True}
         if answers and fold(match["answer"] or "") not in map(fold, answers):
             reason = f"Read {shown([answer])}; expected {shown(answers)}."
-            return Grade(False, answer=answer, reason=reason, _detail=detail)
-        return Grade(True, answer=answer, reason=f"Read {shown([answer])}, which matches.", _detail=detail)
+            return Grade(False, answer=answer, reason=reason, detail=detail)
+        return Grade(True, answer=answer, reason=f"Read {shown([answer])}, which matches.", detail=detail)
 
     def _match(self, pattern: regex.Pattern[str], text: str) -> regex.Match[str] | None:
         try:

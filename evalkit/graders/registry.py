@@ -98,7 +98,7 @@ def grader_settings(grader: Grader) -> str | Json:
             f"The grader '{grader.name}' is Python code, which a workload file can't hold. "
             "Add it in the notebook, with ek.Workload(…, graders=[…])."
         )
-    settings = grader._settings()
+    settings = grader.settings()
     return {grader.kind: settings} if settings else grader.kind
 
 
@@ -107,7 +107,7 @@ def from_record(description: Json) -> Grader:
     kind, options = description.get("kind", description.get("name")), description.get("options", {})
     if not isinstance(kind, str) or kind not in BUILT_IN or not isinstance(options, dict):
         return Absent(description)
-    grader = _build(kind, BUILT_IN[kind]._options_from(options) | {"name": description.get("name", kind)})
+    grader = _build(kind, BUILT_IN[kind].options_from(options) | {"name": description.get("name", kind)})
     grader.only_when_picked = description.get("only_when_picked") is True
     return grader
 
@@ -127,7 +127,7 @@ def _build(kind: str, options: object) -> BuiltIn:
     if not isinstance(options, Mapping):
         example = f"{{{grader.kind}: {{{fields(grader)[0].name}: …}}}}"
         raise EvalkitError(f"Each option of the {grader.kind} grader needs its name, as in {example}.")
-    grader._refuse_unknown(map(str, options))
+    grader.refuse_unknown(map(str, options))
     return grader(**options)
 
 
@@ -142,7 +142,7 @@ def _options(grader: type[BuiltIn]) -> tuple[Option, ...]:
         type_: OptionType = (
             "model" if field.name == "model" else "choice" if choices else _SIMPLE_TYPES.get(first, "json")
         )
-        required, default = field.name in grader._required, field.default
+        required, default = field.name in grader.required_options, field.default
         options.append(
             Option(field.name, type_, default, " ".join(helps.get(field.name, "").split()), required, choices)
         )

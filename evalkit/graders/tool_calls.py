@@ -39,7 +39,7 @@ class ToolCalls(BuiltIn):
     name: str = kind
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
-        wanted, made = self._wanted(case), calls_of(reply)
+        wanted, made = self.wanted(case), calls_of(reply)
         answer = "; ".join(map(str, made)) or "no call"
         if not made:
             return _without_calls(wanted, reply)
@@ -59,7 +59,7 @@ class ToolCalls(BuiltIn):
             reason=" ".join(faults) or f"Made {count(len(made), 'call')}, as expected.",
         )
 
-    def _wanted(self, case: Case) -> list[WantedCall]:
+    def wanted(self, case: Case) -> list[WantedCall]:
         expected = parsed_json(case.expected)
         if not as_text(expected).strip():
             raise no_expected(case)
@@ -67,8 +67,8 @@ class ToolCalls(BuiltIn):
             return []
         return [wanted_call(item) for item in (expected if isinstance(expected, list) else [expected])]
 
-    def _calls_named(self, case: Case) -> list[WantedCall]:
-        return self._wanted(case)
+    def calls_named(self, case: Case) -> list[WantedCall]:
+        return self.wanted(case)
 
 
 def _without_calls(wanted: Sequence[WantedCall], reply: Reply) -> Grade:

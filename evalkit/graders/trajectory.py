@@ -55,7 +55,7 @@ class Trajectory(BuiltIn):
         if reply.tool_calls is None and reply.messages is None and reply.finish_reason is None:
             raise NoVerdict("The reply does not say which tools were called. Return an ek.Reply with tool_calls.")
         made = calls_of(reply)
-        required, forbidden, order = self._wanted(case)
+        required, forbidden, order = self.wanted(case)
         checks = [
             *((f"calls {want}", _missing(want, made)) for want in required),
             *(
@@ -67,12 +67,12 @@ class Trajectory(BuiltIn):
         path = " → ".join(call.name + " (failed)" * call.failed for call in made) or "no call"
         return _grade(checks, answer=path, success="The calls kept to every rule.")
 
-    def _wanted(self, case: Case) -> list[list[WantedCall]]:
+    def wanted(self, case: Case) -> list[list[WantedCall]]:
         rules = (self.required, self.forbidden, self.order)
         return [[wanted_call(item) for entry in rule or () for item in _entries(entry, case)] for rule in rules]
 
-    def _calls_named(self, case: Case) -> list[WantedCall]:
-        return [call for rule in self._wanted(case) for call in rule]
+    def calls_named(self, case: Case) -> list[WantedCall]:
+        return [call for rule in self.wanted(case) for call in rule]
 
 
 @dataclass(repr=False, kw_only=True)
@@ -99,12 +99,12 @@ class FinalState(BuiltIn):
     def __call__(self, reply: Reply, case: Case) -> Grade:
         if reply.state is None:
             raise NoVerdict("The reply has no state. Give the tools a `state` parameter, or return ek.Reply(state=…).")
-        wanted = self._wanted(case)
+        wanted = self.wanted(case)
         found = {path: value for path in wanted if (value := _at(reply.state, path)) is not _ABSENT}
         checks = [(path, _state_fault(path, wanted[path], found)) for path in wanted]
         return _grade(checks, answer=found, success="The final state is as expected.")
 
-    def _wanted(self, case: Case) -> Json:
+    def wanted(self, case: Case) -> Json:
         cell = _cell(self.column, case)
         wanted = parsed_json(cell)
         if not isinstance(wanted, dict) or not wanted:

@@ -108,7 +108,7 @@ def options_only(workload: WorkloadSpec, model: Responder | str, **options: Unpa
     variant = bench.variant("question withheld", [_without_question(case, shown) for case in usable])
     rows = grader_rows(variant._stored)
     rate, gap = pass_rate(outcomes_by_cluster(rows)), gap_of(pairs_of(original, variant))
-    chance = fmean(len(_CHOICE._wanted(case)) / len(options_of(case).texts) for case in usable)
+    chance = fmean(len(_CHOICE.wanted(case)) / len(options_of(case).texts) for case in usable)
     flagged = rate.low > chance
     meaning = "Part of the score needs no question." if flagged else "That is not clearly better than guessing."
     return Finding(
@@ -140,7 +140,7 @@ def _multiple_choice(bench: Bench) -> list[Case]:
 
 def _has_options(case: Case) -> bool:
     try:
-        _CHOICE._wanted(case)
+        _CHOICE.wanted(case)
     except BadCase:
         return False
     found = bool(case.choices or has_option_columns(case) or written_options(case))

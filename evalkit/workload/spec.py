@@ -90,7 +90,7 @@ def _check_wanted_calls(graders: Sequence[Grader], cases: Sequence[Case], toolbo
             continue
         for case in cases:
             with suppress(BadCase):  # The run reports these, all at once.
-                for call in grader._calls_named(case):
+                for call in grader.calls_named(case):
                     if fault := _why_impossible(call, offered, toolbox):
                         raise EvalkitError(
                             f"The {grader.name} grader looks for a call of '{call.name}' in case {case.id}, but {fault}"

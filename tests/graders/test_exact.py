@@ -103,9 +103,9 @@ def test_the_grade_shows_the_stated_answer():
     text = "It is on the Rhône. The answer is **Lyon**. Enjoy."
     result = grade(text, "Paris")
     assert (result.answer, result.reason) == ("Lyon", "Read 'Lyon'; expected 'Paris'.")
-    assert text[slice(*result._detail["span"])] == "Lyon"
+    assert text[slice(*result.detail["span"])] == "Lyon"
 
 
 def test_the_looser_reading_forgives_format_but_no_hedge():
-    assert grade("It is the Cafe-Royal!", "Café Royal")._detail["looser"]
-    assert not grade("Oslo or Bergen", "Oslo")._detail["looser"]
+    assert grade("It is the Cafe-Royal!", "Café Royal").detail["looser"]
+    assert not grade("Oslo or Bergen", "Oslo").detail["looser"]

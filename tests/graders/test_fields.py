@@ -125,8 +125,8 @@ def test_any_accepted_object_passes():
 @pytest.mark.parametrize("text", ["{'total_due': 5, 'paid': false,}", '{"Total Due": "$5", "paid": false}'])
 def test_the_looser_reading_forgives_only_format(text):
     result = grade(text, {"total_due": 5, "paid": False})
-    assert (result.passed, result._detail["looser"]) == (False, True)
-    assert not grade(text, {"total_due": 6, "paid": False})._detail["looser"]
+    assert (result.passed, result.detail["looser"]) == (False, True)
+    assert not grade(text, {"total_due": 6, "paid": False}).detail["looser"]
 
 
 def test_a_schema_is_checked_with_or_without_expected_values():

@@ -269,7 +269,7 @@ def test_a_decimal_comma_is_an_option(text, expected):
 )
 def test_a_near_miss_says_what_would_match(text, expected, hint):
     result = grade(text, expected)
-    assert (result.passed, result._detail["looser"]) == (False, True)
+    assert (result.passed, result.detail["looser"]) == (False, True)
     assert hint in result.reason
 
 
@@ -277,7 +277,7 @@ def test_the_grade_says_what_was_read_and_where():
     text = "<think>so 19</think>\nIt comes to $1,450.50 in all."
     result = grade(text, 1450)
     assert result.answer == "1450.5"
-    assert text[slice(*result._detail["span"])] == "$1,450.50"
+    assert text[slice(*result.detail["span"])] == "$1,450.50"
     assert result.reason == "Read $1,450.50 (the last number); expected 1450."
 
 

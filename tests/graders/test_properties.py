@@ -21,7 +21,7 @@ def test_no_reply_crashes_a_grader_and_spans_lie_inside_it(name):
             text = json.dumps({"a": text, "b": text, "c": [text, 2]})
         result = READERS[name](text)
         if isinstance(result, ek.Grade):
-            start, end = result._detail.get("span") or (0, 0)
+            start, end = result.detail.get("span") or (0, 0)
             assert 0 <= start <= end <= len(text), repr(text)
             assert result.reason, repr(text)
 

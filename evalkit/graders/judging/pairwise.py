@@ -8,7 +8,7 @@ from evalkit.hashing import digest, short
 from evalkit.placeholders import PLACEHOLDER, column_text, placeholder_names
 from evalkit.types import Case, Json, Reply, Request
 
-Choice: TypeAlias = Literal["first", "second", "tie"]
+Pick: TypeAlias = Literal["first", "second", "tie"]
 
 DEFAULT_RUBRIC = "The better reply does what was asked, correctly and completely."
 PROMPT = """\
@@ -25,7 +25,7 @@ What counts:
 Neither a reply's place nor its length counts in itself. First give your reasons in a few sentences. Then end with a \
 line of its own that has the word Better, a colon, and one of A, B or tie."""
 
-_CHOICES: dict[str, Choice] = {"a": "first", "b": "second", "tie": "tie"}
+_CHOICES: dict[str, Pick] = {"a": "first", "b": "second", "tie": "tie"}
 _CLOSING = re.compile(
     r"(?:(?:^|[.!?] )(?:final )?(?:better|verdict|winner|choice) ?[:：] ?|^)(?:reply )?(a|b|tie)[.!]?$"
 )
@@ -50,7 +50,7 @@ def pairwise_request(rubric: str, case: Case, asked: str, first: str, second: st
     )
 
 
-def read_choice(answer: Reply) -> Choice | None:
+def read_choice(answer: Reply) -> Pick | None:
     """Only the judge's closing words count, so that a choice quoted from a reply is never taken for its own."""
     if answer.finish_reason in ("length", "content_filter"):
         return None

@@ -36,26 +36,26 @@ _QUOTED = re.compile(
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
     passed: bool | None
     """None where there is no clear verdict; `reason` then says why."""
     reason: str
 
 
-def read_verdict(answer: Reply, graded: str) -> Verdict:
+def read_verdict(answer: Reply, graded: str) -> Ruling:
     """`graded` is the text under judgement: a verdict that the judge may only be repeating from it is not its own."""
     visible = split_thinking(answer.text)
     if answer.finish_reason == "length" or visible.unclosed:
-        return Verdict(None, "The judge was cut off before it finished. Raise its max_tokens.")
+        return Ruling(None, "The judge was cut off before it finished. Raise its max_tokens.")
     if answer.finish_reason == "content_filter":
-        return Verdict(None, "The judge refused to answer.")
+        return Ruling(None, "The judge refused to answer.")
     start, end = unwrapped(visible.text)
     text = visible.text[start:end]
     verdict = _from_json(text, graded) or _from_marker(text, graded) or _from_last_line(text, graded)
-    return verdict or Verdict(None, f"The judge gave no verdict. It ended: '{clip(text[-120:], 120)}'")
+    return verdict or Ruling(None, f"The judge gave no verdict. It ended: '{clip(text[-120:], 120)}'")
 
 
-def _from_json(text: str, graded: str) -> Verdict | None:
+def _from_json(text: str, graded: str) -> Ruling | None:
     found = last_object(text)
     if found is None or found.value is None or text[found.span[1] :].strip("` \r\n"):
         return None
@@ -69,10 +69,10 @@ def _from_json(text: str, graded: str) -> Verdict | None:
     if len(meanings) > 1 or None in meanings:
         return _unclear(", ".join(said))
     reason = next((as_text(values[key]) for key in _REASON_KEYS if key in values), text[: found.span[0]])
-    return Verdict(meanings.pop(), clip(reason, _LONGEST_REASON))
+    return Ruling(meanings.pop(), clip(reason, _LONGEST_REASON))
 
 
-def _from_marker(text: str, graded: str) -> Verdict | None:
+def _from_marker(text: str, graded: str) -> Ruling | None:
     own_words = _QUOTED.sub(lambda quote: "\0" * len(quote[0]), text)
     graded = " ".join(graded.split()).casefold()
     lines: list[tuple[re.Match[str], str, bool]] = []
@@ -88,19 +88,19 @@ def _from_marker(text: str, graded: str) -> Verdict | None:
     if passed is None:
         return _unclear(said)
     if _TAKES_BACK.match(after):
-        return Verdict(None, f"The judge went back on its verdict: '{clip(after, 120)}'")
+        return Ruling(None, f"The judge went back on its verdict: '{clip(after, 120)}'")
     if repeated and ((last.start() and after) or any(_meaning(earlier) is not passed for _, earlier, _ in lines)):
-        return Verdict(None, "The judge's last verdict may be a quotation from the reply.")
-    return Verdict(passed, clip(f"{text[: last.start()]} {after}".strip() or said.replace("**", ""), _LONGEST_REASON))
+        return Ruling(None, "The judge's last verdict may be a quotation from the reply.")
+    return Ruling(passed, clip(f"{text[: last.start()]} {after}".strip() or said.replace("**", ""), _LONGEST_REASON))
 
 
-def _from_last_line(text: str, graded: str) -> Verdict | None:
+def _from_last_line(text: str, graded: str) -> Ruling | None:
     reason, _, line = text.rpartition("\n")
     start, end = unwrapped(line)
     word = fold(line[start:end])
     if word not in _WORDS or (reason and word in map(fold, graded.splitlines())):
         return None
-    return Verdict(_WORDS[word], clip(reason, _LONGEST_REASON))
+    return Ruling(_WORDS[word], clip(reason, _LONGEST_REASON))
 
 
 def _meaning(said: str) -> bool | None:
@@ -110,5 +110,5 @@ def _meaning(said: str) -> bool | None:
     return _WORDS.get(value[1]) if value and not _SECOND_THOUGHT.match(said, value.end()) else None
 
 
-def _unclear(said: str) -> Verdict:
-    return Verdict(None, f"The judge's verdict, '{clip(said, 60)}', is neither pass nor fail.")
+def _unclear(said: str) -> Ruling:
+    return Ruling(None, f"The judge's verdict, '{clip(said, 60)}', is neither pass nor fail.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from evalkit.graders.reading.plain import fold
-from evalkit.graders.reading.stated import Statement, may_head_working, stated_answer
+from evalkit.graders.reading.stated import StatedAnswer, may_head_working, stated_answer
 from evalkit.graders.reading.thinking import Span
 
 # These scripts put no space between words, or join endings straight on, so a word has no visible edge.
@@ -194,7 +194,7 @@ def stated_names(
     return None if not named and not names_another and may_head_working(text, statement) else named
 
 
-def _in_first_sentence(statement: Statement, find: Callable[[str], list[Mention]]) -> list[Mention]:
+def _in_first_sentence(statement: StatedAnswer, find: Callable[[str], list[Mention]]) -> list[Mention]:
     mentions = find(statement.text)
     ends = statement.sentence_ends()
     # A full stop inside a name, as in "St. Louis", ends no sentence.

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from evalkit.graders.reading.numerals import VULGAR, DecimalMark, Numeral, numerals, numerals_in_words
-from evalkit.graders.reading.stated import Statement, may_head_working, stated_answer
+from evalkit.graders.reading.stated import StatedAnswer, may_head_working, stated_answer
 from evalkit.graders.reading.thinking import Span
 
 _TAIL = 600
@@ -97,7 +97,7 @@ def read_quantity(text: str, mark: DecimalMark, *, cut_off: bool = False) -> Qua
     return _moved(_last(text[start : end + _LOOK], mark), start)
 
 
-def _heads_working(text: str, statement: Statement) -> bool:
+def _heads_working(text: str, statement: StatedAnswer) -> bool:
     """As in "Answer: She has 16 eggs. She sells 9, so she makes $18."."""
     if not may_head_working(text, statement):
         return False
@@ -135,7 +135,7 @@ def _last(text: str, mark: DecimalMark) -> Quantity:
     return _settled(text, found, standing[-1], in_sentence)
 
 
-def _from_statement(statement: Statement, mark: DecimalMark) -> Quantity:
+def _from_statement(statement: StatedAnswer, mark: DecimalMark) -> Quantity:
     text = statement.first_sentence()
     if statement.enclosed:
         if _FORMULA.search(text):

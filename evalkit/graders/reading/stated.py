@@ -89,7 +89,7 @@ _HASH_LINE = re.compile(r"[ \t*_`]{0,6}####(?!#)[ \t]{0,9}(?=\S)")
 
 
 @dataclass(frozen=True)
-class Statement:
+class StatedAnswer:
     """What follows a marker, to the end of its line. `start` is its place in the reply."""
 
     text: str
@@ -113,7 +113,7 @@ class Statement:
 
 def stated_answer(
     text: str, is_answer: Callable[[str], object], holds_answer: Callable[[str], object] = bool
-) -> Statement | None:
+) -> StatedAnswer | None:
     """The last stated answer, passing over what only talks about the answer.
 
     A remark such as "the answer is correct" counts only if `is_answer` accepts it, and a description such as
@@ -131,11 +131,11 @@ def stated_answer(
     return _as_corrected(text, last, holds_answer)
 
 
-def _supposes(text: str, statement: Statement) -> bool:
+def _supposes(text: str, statement: StatedAnswer) -> bool:
     return statement.in_words and bool(_SUPPOSES.search(text, max(0, statement.start - _LOOK_BACK), statement.start))
 
 
-def _as_corrected(text: str, statement: Statement, holds_answer: Callable[[str], object]) -> Statement | None:
+def _as_corrected(text: str, statement: StatedAnswer, holds_answer: Callable[[str], object]) -> StatedAnswer | None:
     """What the next sentence puts in its place, as in "Wait, no, it's 20". None if it is withdrawn for more working."""
     for _ in range(_MARKERS_TRIED):
         correction = CORRECTION.match(text, statement.start + statement.sentence_ends()[0])
@@ -154,7 +154,7 @@ def _as_corrected(text: str, statement: Statement, holds_answer: Callable[[str],
 
 def _candidates(
     text: str, is_answer: Callable[[str], object], holds_answer: Callable[[str], object]
-) -> Iterator[Statement]:
+) -> Iterator[StatedAnswer]:
     taken_back: list[str] = []
     for statement in _statements(text):
         said = statement.text
@@ -169,12 +169,12 @@ def _candidates(
             taken_back += re.findall(r"\w+", remark["denied"])
 
 
-def _describes(statement: Statement) -> bool:
+def _describes(statement: StatedAnswer) -> bool:
     sentence = statement.first_sentence()
     return len(sentence.split()) >= _FEWEST_WORDS_DESCRIBING and not _UNDECIDED.search(sentence)
 
 
-def may_head_working(text: str, statement: Statement) -> bool:
+def may_head_working(text: str, statement: StatedAnswer) -> bool:
     """Whether the reply opens with "Answer:" and then talks on, so that the marker may be only a heading."""
     sentence = statement.first_sentence()
     return bool(
@@ -184,7 +184,7 @@ def may_head_working(text: str, statement: Statement) -> bool:
     )
 
 
-def _statements(text: str) -> Iterator[Statement]:
+def _statements(text: str) -> Iterator[StatedAnswer]:
     """From the last to the first."""
     markers = list(deque(_markers(text), maxlen=_MARKERS_TRIED))
     body = text.rstrip().removesuffix("```").rstrip()
@@ -215,17 +215,17 @@ def _markers(text: str) -> Iterator[re.Match[str]]:
             yield marker
 
 
-def _after(text: str, marker: re.Match[str]) -> Statement:
+def _after(text: str, marker: re.Match[str]) -> StatedAnswer:
     start = marker.end()
     if not (marker["box"] or marker["tag"]):
         return replace(_rest_of_line(text, start), in_words=bool(marker["verb"]))
     window = text[start : start + _LONGEST_STATEMENT]
     end = closing_brace(window) if marker["box"] else window.lower().find("</answer>")
     if end < 0:
-        return Statement("", start)
+        return StatedAnswer("", start)
     if _STARTS_WITH_OR.match(window, end + 1):
         return _rest_of_line(text, start)
-    return Statement(window[:end], start, enclosed=True)
+    return StatedAnswer(window[:end], start, enclosed=True)
 
 
 def closing_brace(text: str, start: int = 0) -> int:
@@ -238,7 +238,7 @@ def closing_brace(text: str, start: int = 0) -> int:
     return -1
 
 
-def _rest_of_line(text: str, start: int) -> Statement:
+def _rest_of_line(text: str, start: int) -> StatedAnswer:
     """The rest of the marker's line, or the next line with text where there is no more on it."""
     window = text[start : start + _LONGEST_STATEMENT]
     if closer := _left_open(text[max(0, start - _LOOK_BACK) : start].rpartition("\n")[2]):
@@ -251,7 +251,7 @@ def _rest_of_line(text: str, start: int) -> Statement:
     # A list of short bullets is one statement of several answers.
     if window.endswith(("- ", "• "), 0, first) and (bullets := _MORE_BULLETS.match(window, end)):
         end = bullets.end()
-    return Statement(window[first:end].rstrip(), start + first)
+    return StatedAnswer(window[first:end].rstrip(), start + first)
 
 
 def _left_open(before: str) -> str | None:

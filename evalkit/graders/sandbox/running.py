@@ -30,7 +30,7 @@ _STARTED = b"started\n"
 
 
 @dataclass(frozen=True)
-class Job:
+class Submission:
     solution: tuple[str, ...]
     """Pieces of source, run in order in one namespace."""
     tests: str
@@ -47,26 +47,26 @@ def _working_walls(bwrap: str | None) -> Walls:
     """Installed is not enough: many containers forbid the namespaces that it needs."""
     for walls in ("sandbox", "older sandbox") if bwrap else ():
         with suppress(NoVerdict):
-            if failure_of(Job((), "assert True"), walls) is None:
+            if failure_of(Submission((), "assert True"), walls) is None:
                 return walls
     return "none"
 
 
-def failure_of(job: Job, walls: Walls) -> str | None:
+def failure_of(submission: Submission, walls: Walls) -> str | None:
     """Why the tests did not all finish, or None if they did. Raises `NoVerdict` where nothing could be run."""
     token = secrets.token_hex(16)
     limits = {
-        "RLIMIT_AS": job.memory_mb * 2**20,
-        "RLIMIT_CPU": int(job.timeout * (os.cpu_count() or 1)) + 2,
+        "RLIMIT_AS": submission.memory_mb * 2**20,
+        "RLIMIT_CPU": int(submission.timeout * (os.cpu_count() or 1)) + 2,
         "RLIMIT_FSIZE": _LARGEST_FILE,
         "RLIMIT_NOFILE": _OPEN_FILES,
         "RLIMIT_CORE": 0,
     }
-    order = vars(job) | {"token": token, "limits": limits, "packages": bubblewrap.packages()}
+    order = vars(submission) | {"token": token, "limits": limits, "packages": bubblewrap.packages()}
     try:
         with _holding(json.dumps(order).encode()) as given, TemporaryFile() as report, TemporaryFile() as output:
             with _started(walls, given, report, output) as process:
-                stopped = _watch(process, job.timeout, report, output)
+                stopped = _watch(process, submission.timeout, report, output)
             said, printed = _start_of(report), _start_of(output)
     except OSError as error:
         raise NoVerdict(f"The code could not be run: {error.strerror}.") from None
