@@ -184,6 +184,7 @@ class Grade:
     """A grader's decision, with what it read and why. `parts` holds a result per field or criterion.
 
     `score` runs from 0 to 1 and follows `passed` unless given. A failure's `cause` is `wrong` unless given.
+    An `unsure` grade still passes or fails, but a careful person might give it otherwise.
 
     Example:
         >>> ek.Grade(False, answer="41", reason="Read 41; expected 42.").cause
@@ -197,6 +198,7 @@ class Grade:
     reason: str = ""
     cause: str | None = None
     parts: Mapping[str, Any] | None = None
+    unsure: bool = False
     detail: Json = field(default_factory=dict, repr=False, compare=False)
     """What the built-in graders tell the views, such as the `span` of the reply that was read."""
 
@@ -204,11 +206,14 @@ class Grade:
         # Comparing by value lets numpy's booleans in and keeps "no" and None out.
         if self.passed not in (True, False):
             raise EvalkitError(f"A Grade's first value must be True or False, not {self.passed!r}.")
+        if self.unsure not in (True, False):
+            raise EvalkitError(f"A Grade's unsure must be True or False, not {self.unsure!r}.")
         score = float(self.passed if self.score is None else self.score)
         if not 0 <= score <= 1:
             raise EvalkitError(f"A Grade's score must be between 0 and 1, not {self.score!r}.")
         if self.cause is not None and self.cause not in CAUSES["fail"]:
             raise EvalkitError(f"A Grade's cause must be one of {', '.join(CAUSES['fail'])}, not {self.cause!r}.")
         object.__setattr__(self, "passed", bool(self.passed))
+        object.__setattr__(self, "unsure", bool(self.unsure))
         object.__setattr__(self, "score", score)
         object.__setattr__(self, "cause", None if self.passed else self.cause or "wrong")

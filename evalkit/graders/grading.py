@@ -105,6 +105,7 @@ def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> Json
         "cause": grade.cause,
         "parts": _plain(None if grade.parts is None else dict(grade.parts)),
         "detail": _plain(grade.detail),
+        **({"unsure": True} if grade.unsure else {}),
     }
 
 
@@ -132,7 +133,7 @@ def combined(entries: list[Json]) -> Json:
     if not entries:
         blank = {"score": None, "answer": None, "reason": "No grader is set, so a person must grade this reply."}
         return {"outcome": "pending", "cause": "needs_review", **blank, "grader": None, "grades": []}
-    deciding = min(entries, key=lambda entry: (False, None, True).index(entry["passed"]))
+    deciding = min(entries, key=lambda entry: ((False, None, True).index(entry["passed"]), _rank(entry)))
     scores = [entry["score"] for entry in entries if entry["score"] is not None]
     return {
         "outcome": {True: "pass", False: "fail", None: "ungraded"}[deciding["passed"]],
@@ -142,7 +143,20 @@ def combined(entries: list[Json]) -> Json:
         "reason": deciding["reason"],
         "grader": deciding["name"],
         "grades": entries,
+        **({"unsure": True} if _could_flip(entries) else {}),
     }
+
+
+def _rank(entry: Json) -> bool:
+    """A sure failure explains a failed row best, and a doubt is what a reader of a passed one needs to see."""
+    return bool(entry.get("unsure")) != bool(entry["passed"])
+
+
+def _could_flip(entries: list[Json]) -> bool:
+    """Whether the row could pass and could fail, as its unsure grades fall."""
+    return any(entry.get("unsure") for entry in entries) and all(
+        entry["passed"] or entry.get("unsure") for entry in entries
+    )
 
 
 def _plain(value: Any) -> Any:

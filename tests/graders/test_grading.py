@@ -61,6 +61,29 @@ def test_several_graders(graders, outcome, deciding, score):
     assert len({entry["name"] for entry in graded["grades"]}) == len(graders)
 
 
+def verdict(passed, unsure):
+    return lambda reply, case: ek.Grade(passed, unsure=unsure, reason=f"{passed} {unsure}")
+
+
+@pytest.mark.parametrize(
+    ("graders", "unsure", "reason"),
+    [
+        ([verdict(True, False), verdict(True, True)], True, "True True"),
+        ([verdict(True, False), verdict(False, True)], True, "False True"),
+        ([verdict(False, True), verdict(False, False)], False, "False False"),
+        ([verdict(True, True), verdict(False, False)], False, "False False"),
+        ([verdict(False, True), broken], False, "False True"),
+    ],
+)
+def test_a_row_is_unsure_only_if_it_could_pass_and_could_fail(graders, unsure, reason):
+    graded = line(graders, "42")
+    assert (graded.get("unsure", False), graded["reason"]) == (unsure, reason)
+
+
+def test_a_sure_grade_is_stored_without_the_mark():
+    assert "unsure" not in json.dumps(line(["number"], "42"))
+
+
 async def awaited(reply, case):
     await asyncio.sleep(0)
     return reply.text == "42" and reply.reasoning == "41?"
