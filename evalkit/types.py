@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, cast
 
 from evalkit.errors import EvalkitError
-from evalkit.schema import CaseLine, FileRecord, ReplyFields
+from evalkit.schema import CaseLine, FileRecord, GradeDetail, ReplyFields
 from evalkit.schema import Json as Json
 from evalkit.schema import Message as Message
 from evalkit.schema import Outcome as Outcome
@@ -199,7 +199,7 @@ class Grade:
     cause: str | None = None
     parts: Mapping[str, Any] | None = None
     unsure: bool = False
-    detail: Json = field(default_factory=dict, repr=False, compare=False)
+    detail: GradeDetail = field(default_factory=GradeDetail, repr=False, compare=False)
     """What the built-in graders tell the views, such as the `span` of the reply that was read."""
 
     def __post_init__(self) -> None:

@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 from evalkit.errors import EvalkitError
 from evalkit.graders.versions import SCREENING
 from evalkit.models.base import Responder
+from evalkit.schema import GradeDetail, GraderRecord
 from evalkit.types import Case, Grade, Json, Reply, Request
 
 Ask: TypeAlias = Callable[[Responder, Request], Awaitable[Reply]]
@@ -20,9 +21,9 @@ class StopRun(EvalkitError):
 class NoVerdict(EvalkitError):
     """A grader could not decide, which leaves the reply ungraded. `detail` is kept with the grade."""
 
-    def __init__(self, message: str, detail: Json | None = None) -> None:
+    def __init__(self, message: str, detail: GradeDetail | None = None) -> None:
         super().__init__(message)
-        self.detail = detail or {}
+        self.detail = detail or GradeDetail()
 
 
 class Grader(ABC):
@@ -45,7 +46,7 @@ class Grader(ABC):
         """The keyword arguments that rebuild this grader, as JSON."""
         return {}
 
-    def describe(self) -> Json:
+    def describe(self) -> GraderRecord:
         """This grader's entry in the record. It goes into the run's id."""
         return {"name": self.name, "version": self.version, "options": self.options()}
 

@@ -11,6 +11,7 @@ from evalkit.graders.base import Grader
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import faults_in
 from evalkit.graders.reading.thinking import Span, split_thinking
+from evalkit.schema import GradeDetail, GraderRecord
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, did_you_mean
 
@@ -62,9 +63,9 @@ class BuiltIn(Grader):
         defaults = {field.name: field.default for field in fields(self)} | {"name": self.kind}
         return {name: getattr(self, name) for name, default in defaults.items() if getattr(self, name) != default}
 
-    def describe(self) -> Json:
-        picked = {"only_when_picked": True} if self.only_when_picked else {}
-        return super().describe() | {"kind": self.kind} | picked
+    def describe(self) -> GraderRecord:
+        described: GraderRecord = {**super().describe(), "kind": self.kind}
+        return {**described, "only_when_picked": True} if self.only_when_picked else described
 
     def problems(self, cases: Sequence[Case]) -> list[str]:
         return faults_in(cases, self.wanted)
@@ -90,7 +91,9 @@ class TextGrader(BuiltIn):
     def _read(self, text: str, reply: Reply, case: Case) -> Grade: ...
 
 
-def reading(*, span: Span | None = None, stricter: bool = False, looser: bool = False, firm: bool = False) -> Json:
+def reading(
+    *, span: Span | None = None, stricter: bool = False, looser: bool = False, firm: bool = False
+) -> GradeDetail:
     """A grade's detail: where it read, whether other readings would pass, and whether the answer read was whole."""
     return {"span": span, "stricter": stricter, "looser": looser, "firm": firm}
 

@@ -15,6 +15,7 @@ from evalkit.graders.expected import BadCase, faults_in, listed
 from evalkit.graders.reading.source import parsed, solution_in
 from evalkit.graders.sandbox.running import Submission, Walls, available_walls, failure_of
 from evalkit.graders.versions import READING, SCREENING
+from evalkit.schema import GradeDetail
 from evalkit.types import Case, Grade, Json, Reply, as_text
 
 _TEST_COLUMNS = ("tests", "test", "test_list", "expected")
@@ -112,7 +113,7 @@ class Code(TextGrader):
         failure = failure_of(submission, walls)
         last = submission.solution[-1]
         start = text.find(last)
-        detail = {"span": [start, start + len(last)] if start >= 0 else None, "sandboxed": walls != "none"}
+        detail: GradeDetail = {"span": [start, start + len(last)] if start >= 0 else None, "sandboxed": walls != "none"}
         return Grade(failure is None, reason=failure or "Every test passed.", detail=detail)
 
     def _submission(self, text: str, case: Case) -> Submission:

@@ -11,7 +11,8 @@ from evalkit.graders.reading.thinking import with_reasoning_apart
 from evalkit.hashing import digest
 from evalkit.models.loop import wait_for
 from evalkit.models.threads import UserCodeError, call_user_function
-from evalkit.types import Case, Grade, Json, Reply
+from evalkit.schema import GraderRecord
+from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
 
 
@@ -37,8 +38,8 @@ class Function(Grader):
     def __repr__(self) -> str:
         return self.name
 
-    def describe(self) -> Json:
-        return super().describe() | {"kind": "function", "source_hash": self._source_hash}
+    def describe(self) -> GraderRecord:
+        return {**super().describe(), "kind": "function", "source_hash": self._source_hash}
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
         return wait_for(self._graded(reply, case))
@@ -58,11 +59,11 @@ class Absent(Grader):
 
     rule_based = False
 
-    def __init__(self, description: Json) -> None:
+    def __init__(self, description: GraderRecord) -> None:
         self._description = description
         self.name = str(description.get("name", "grader"))
 
-    def describe(self) -> Json:
+    def describe(self) -> GraderRecord:
         return self._description
 
     def problems(self, cases: Sequence[Case]) -> list[str]:

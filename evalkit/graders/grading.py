@@ -11,7 +11,8 @@ from evalkit.graders.picking import graders_for, renamed, with_picked
 from evalkit.graders.reading.thinking import Visible, split_thinking
 from evalkit.models.base import CallFailure
 from evalkit.models.keys import redact
-from evalkit.types import Case, Grade, Json, Reply, fold_header
+from evalkit.schema import BrokenEntry, CombinedGrade, DecidedEntry, GradeEntry, is_decided
+from evalkit.types import Case, Grade, Reply, fold_header
 from evalkit.wording import clip
 
 _LONGEST_ERROR = 500
@@ -46,10 +47,10 @@ def graders_and_problems(
     return prepared, problems
 
 
-async def grade_reply(graders: Sequence[Grader], reply: Reply, case: Case, ask: Ask) -> Json:
+async def grade_reply(graders: Sequence[Grader], reply: Reply, case: Case, ask: Ask) -> CombinedGrade:
     """The stored grade of one reply. Only `StopRun` and cancellation come out of it."""
     visible = split_thinking(reply.text)
-    entries = []
+    entries: list[GradeEntry] = []
     for grader in graders_for(graders, case):
         try:
             grade = failure_before_reading(reply, visible, sees_refusals=grader.sees_refusals)
@@ -61,10 +62,10 @@ async def grade_reply(graders: Sequence[Grader], reply: Reply, case: Case, ask: 
     return combined(entries)
 
 
-def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> Json:
+def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> CombinedGrade:
     """As `grade_reply`, for graders that are all `rule_based`."""
     visible = split_thinking(reply.text)
-    entries = []
+    entries: list[GradeEntry] = []
     for grader in graders_for(graders, case):
         try:
             grade = failure_before_reading(reply, visible, sees_refusals=grader.sees_refusals)
@@ -94,22 +95,22 @@ def _assigned(graders: Sequence[Grader], cases: Sequence[Case]) -> dict[str, lis
     return assigned
 
 
-def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> Json:
+def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> DecidedEntry:
     grade = with_cause(grade, reply, visible)
-    return {
+    entry: DecidedEntry = {
         "name": grader.name,
         "passed": grade.passed,
-        "score": grade.score,
+        "score": grade.score or 0.0,
         "answer": _plain(grade.answer),
         "reason": str(grade.reason),
         "cause": grade.cause,
         "parts": _plain(None if grade.parts is None else dict(grade.parts)),
         "detail": _plain(grade.detail),
-        **({"unsure": True} if grade.unsure else {}),
     }
+    return {**entry, "unsure": True} if grade.unsure else entry
 
 
-def _broken(grader: Grader, error: Exception) -> Json:
+def _broken(grader: Grader, error: Exception) -> BrokenEntry:
     if isinstance(error, CallFailure):
         reason = f"The judge could not be asked: {error}"
     elif isinstance(error, EvalkitError):
@@ -128,35 +129,34 @@ def _broken(grader: Grader, error: Exception) -> Json:
     }
 
 
-def combined(entries: list[Json]) -> Json:
+def combined(entries: Sequence[GradeEntry]) -> CombinedGrade:
     """Any failure decides; otherwise a broken grader does. The row shows the first such, and the lowest score."""
     if not entries:
-        blank = {"score": None, "answer": None, "reason": "No grader is set, so a person must grade this reply."}
-        return {"outcome": "pending", "cause": "needs_review", **blank, "grader": None, "grades": []}
-    deciding = min(entries, key=lambda entry: ((False, None, True).index(entry["passed"]), _rank(entry)))
-    scores = [entry["score"] for entry in entries if entry["score"] is not None]
-    return {
-        "outcome": {True: "pass", False: "fail", None: "ungraded"}[deciding["passed"]],
+        reason = "No grader is set, so a person must grade this reply."
+        return CombinedGrade(
+            outcome="pending", cause="needs_review", score=None, answer=None, reason=reason, grader=None, grades=[]
+        )
+    deciding = min(entries, key=_precedence)
+    line: CombinedGrade = {
+        "outcome": "ungraded" if not is_decided(deciding) else "pass" if deciding["passed"] else "fail",
         "cause": deciding["cause"],
-        "score": None if deciding["passed"] is None else min(scores),
+        "score": min(entry["score"] for entry in entries if is_decided(entry)) if is_decided(deciding) else None,
         "answer": deciding["answer"],
         "reason": deciding["reason"],
         "grader": deciding["name"],
-        "grades": entries,
-        **({"unsure": True} if _could_flip(entries) else {}),
+        "grades": list(entries),
     }
+    could_flip = any(map(_is_unsure, entries)) and all(entry["passed"] or _is_unsure(entry) for entry in entries)
+    return {**line, "unsure": True} if could_flip else line
 
 
-def _rank(entry: Json) -> bool:
+def _precedence(entry: GradeEntry) -> tuple[int, bool]:
     """A sure failure explains a failed row best, and a doubt is what a reader of a passed one needs to see."""
-    return bool(entry.get("unsure")) != bool(entry["passed"])
+    return (False, None, True).index(entry["passed"]), _is_unsure(entry) != bool(entry["passed"])
 
 
-def _could_flip(entries: list[Json]) -> bool:
-    """Whether the row could pass and could fail, as its unsure grades fall."""
-    return any(entry.get("unsure") for entry in entries) and all(
-        entry["passed"] or entry.get("unsure") for entry in entries
-    )
+def _is_unsure(entry: GradeEntry) -> bool:
+    return is_decided(entry) and entry.get("unsure", False)
 
 
 def _plain(value: Any) -> Any:

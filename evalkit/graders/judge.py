@@ -19,6 +19,7 @@ from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Responder
 from evalkit.models.loop import wait_for
 from evalkit.models.settings import model_from_settings, settings_of
+from evalkit.schema import GradeDetail, GraderRecord, JudgeSnapshot
 from evalkit.types import Case, Grade, Json, Reply, Request, as_text
 
 _IN_NO_KEY = ("price", "timeout", "retries")
@@ -84,8 +85,8 @@ class Judge(BuiltIn):
         rubric = self._criteria[UNNAMED] if list(self._criteria) == [UNNAMED] else self._criteria
         return super().settings() | {"model": settings_of(self.model), "rubric": rubric}
 
-    def describe(self) -> Json:
-        return super().describe() | {"model": self.model.identity(), "prompt": self._prompt()}
+    def describe(self) -> GraderRecord:
+        return {**super().describe(), "model": self.model.identity(), "prompt": self._prompt()}
 
     def problems(self, cases: Sequence[Case]) -> list[str]:
         return unknown_columns(self._criteria.values(), cases, where="The rubric") or super().problems(cases)
@@ -134,14 +135,17 @@ class Judge(BuiltIn):
             for name, verdict in verdicts.items()
             if verdict.passed is deciding
         )
-        snapshot = {
+        snapshot: JudgeSnapshot = {
             "name": self.name,
             "version": self.version,
             "goal": dict(self._criteria),
             "model": self.options()["model"],
             "prompt": self._prompt(),
         }
-        detail = {"judge": snapshot, "reasons": {name: verdict.reason for name, verdict in verdicts.items()}}
+        detail: GradeDetail = {
+            "judge": snapshot,
+            "reasons": {name: verdict.reason for name, verdict in verdicts.items()},
+        }
         if deciding is None:
             raise NoVerdict(reason, detail)
         score = sum(passed is True for passed in parts.values()) / len(parts)

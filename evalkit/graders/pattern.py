@@ -11,6 +11,7 @@ from evalkit.graders.builtin import TextGrader
 from evalkit.graders.expected import BadCase, accepted_texts, shown
 from evalkit.graders.reading.plain import fold, trimmed
 from evalkit.graders.versions import READING, SCREENING
+from evalkit.schema import GradeDetail
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
 
@@ -86,7 +87,7 @@ class Pattern(TextGrader):
             return Grade(False, cause="no_answer" if answers else "wrong", reason=reason)
         group = "answer" if answers and match["answer"] is not None else 0
         answer = clip(match[group], 200)
-        detail = {"span": (start + match.start(group), start + match.end(group)), "firm": True}
+        detail: GradeDetail = {"span": (start + match.start(group), start + match.end(group)), "firm": True}
         if answers and fold(match["answer"] or "") not in map(fold, answers):
             reason = f"Read {shown([answer])}; expected {shown(answers)}."
             return Grade(False, answer=answer, reason=reason, detail=detail)

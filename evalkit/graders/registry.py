@@ -24,6 +24,7 @@ from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
 from evalkit.graders.tool_calls import ToolCalls
 from evalkit.graders.trajectory import FinalState, Trajectory
+from evalkit.schema import GraderRecord
 from evalkit.types import Json
 from evalkit.wording import clip, did_you_mean
 
@@ -102,7 +103,7 @@ def grader_settings(grader: Grader) -> str | Json:
     return {grader.kind: settings} if settings else grader.kind
 
 
-def from_record(description: Json) -> Grader:
+def from_record(description: GraderRecord) -> Grader:
     """Rebuild a recorded grader, in its present version. A function comes back as a stand-in that grades nothing."""
     kind, options = description.get("kind", description.get("name")), description.get("options", {})
     if not isinstance(kind, str) or kind not in BUILT_IN or not isinstance(options, dict):

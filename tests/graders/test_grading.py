@@ -47,7 +47,7 @@ def test_each_kind_of_failure_has_its_own_cause(reply, cause):
 
 
 @pytest.mark.parametrize(
-    ("graders", "outcome", "comparison/comparison.css", "score"),
+    ("graders", "outcome", "deciding", "score"),
     [
         (["number", half], "pass", "number", 0.5),
         (["number", broken], "ungraded", "broken", None),

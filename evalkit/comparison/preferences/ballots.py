@@ -10,7 +10,7 @@ from evalkit.analysis.record_values import model_name
 from evalkit.comparison.preferences.summary import Ballot, open_pairs, shown_reply
 from evalkit.comparison.ranking.summary import Contest
 from evalkit.errors import EvalkitError
-from evalkit.graders.judging.pairwise import DEFAULT_RUBRIC, PROMPT, Pick, pairwise_request, read_choice
+from evalkit.graders.judging.pairwise import DEFAULT_RUBRIC, PROMPT, pairwise_request, read_choice
 from evalkit.hashing import digest
 from evalkit.models.base import Responder
 from evalkit.placeholders import check_placeholders, fill
@@ -19,6 +19,7 @@ from evalkit.runs.opinions import shown_name
 from evalkit.runs.stored import case_fingerprint, is_reply
 from evalkit.runs.usage import totals
 from evalkit.runs.votes import save_vote, standing_votes
+from evalkit.schema import VoteChoice
 from evalkit.types import Case, Json, Reply
 from evalkit.wording import listing
 
@@ -137,7 +138,7 @@ class BallotBox:
         self.waiting = [question for pair, question in pairs.items() if pair not in done]
         self.cast: list[Question] = []
 
-    def choose(self, choice: Pick) -> None:
+    def choose(self, choice: VoteChoice) -> None:
         save_vote(self._runs_dir, self.waiting[0].hashes | {"by": self._by, "choice": choice})
         self.cast.append(self.waiting.pop(0))
 

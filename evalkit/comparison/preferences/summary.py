@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 from evalkit.analysis.rows import Row
 from evalkit.comparison.breakdown import reply_text
 from evalkit.comparison.pairing import Shared
-from evalkit.graders.judging.pairwise import Pick
 from evalkit.graders.reading.thinking import split_thinking
+from evalkit.schema import VoteChoice
 from evalkit.stats.agreement import cohen_kappa
 from evalkit.stats.rates import share_of
 from evalkit.stats.ratings import Game, bradley_terry
@@ -30,7 +30,7 @@ class Ballot(NamedTuple):
     case: int
     first: int
     second: int
-    choice: Pick | None
+    choice: VoteChoice | None
 
 
 def shown_reply(case: Shared, side: int) -> str | None:

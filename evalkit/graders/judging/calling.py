@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalkit.graders.base import Ask
 from evalkit.models.base import Completion, Connection, Responder
+from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
 
 
@@ -20,7 +21,7 @@ class Redrawn(Responder):
     def reads(self, case: Case) -> object:
         return [self._model.reads(case), self._draw]
 
-    def describe(self) -> Json:
+    def describe(self) -> ResponderRecord:
         return self._model.describe()
 
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:

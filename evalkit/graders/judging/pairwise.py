@@ -1,14 +1,12 @@
 """Asking a judge which of two replies is better, and reading its choice."""
 
 import re
-from typing import Literal, TypeAlias
 
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.hashing import digest, short
 from evalkit.placeholders import PLACEHOLDER, column_text, placeholder_names
+from evalkit.schema import VoteChoice
 from evalkit.types import Case, Json, Reply, Request
-
-Pick: TypeAlias = Literal["first", "second", "tie"]
 
 DEFAULT_RUBRIC = "The better reply does what was asked, correctly and completely."
 PROMPT = """\
@@ -25,7 +23,7 @@ What counts:
 Neither a reply's place nor its length counts in itself. First give your reasons in a few sentences. Then end with a \
 line of its own that has the word Better, a colon, and one of A, B or tie."""
 
-_CHOICES: dict[str, Pick] = {"a": "first", "b": "second", "tie": "tie"}
+_CHOICES: dict[str, VoteChoice] = {"a": "first", "b": "second", "tie": "tie"}
 _CLOSING = re.compile(
     r"(?:(?:^|[.!?] )(?:final )?(?:better|verdict|winner|choice) ?[:：] ?|^)(?:reply )?(a|b|tie)[.!]?$"
 )
@@ -50,7 +48,7 @@ def pairwise_request(rubric: str, case: Case, asked: str, first: str, second: st
     )
 
 
-def read_choice(answer: Reply) -> Pick | None:
+def read_choice(answer: Reply) -> VoteChoice | None:
     """Only the judge's closing words count, so that a choice quoted from a reply is never taken for its own."""
     if answer.finish_reason in ("length", "content_filter"):
         return None

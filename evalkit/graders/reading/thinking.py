@@ -1,6 +1,7 @@
 """Telling a reply's answer from the reasoning that came with it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -20,7 +21,7 @@ class Visible:
     unclosed: bool = False
     pieces: tuple[Span, ...] = ()
 
-    def in_reply(self, span: Span) -> list[int]:
+    def in_reply(self, span: Sequence[int]) -> list[int]:
         """Where a stretch of `text` lies in the whole reply."""
         return [self._position(span[0]), self._position(max(span[0], span[1] - 1)) + 1]
 
