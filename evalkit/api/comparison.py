@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from evalkit.analysis.pairing import Side
 from evalkit.api.decision import Decision, as_run, side_of
 from evalkit.api.result import Run
 from evalkit.bulk import in_bulk
-from evalkit.comparison.pairing import Side
 from evalkit.comparison.summary import comparison_summary
 from evalkit.comparison.view import comparison_blocks, comparison_html
 from evalkit.files import PathLike

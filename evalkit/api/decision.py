@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from os import PathLike as OsPathLike
 from pathlib import Path
 
+from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.api.loading import load_run
 from evalkit.api.result import Run
-from evalkit.comparison.pairing import Side
 from evalkit.errors import EvalkitError
 from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.redact.columns import Withhold

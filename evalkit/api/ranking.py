@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from evalkit.analysis.pairing import Side
 from evalkit.api.decision import Decision, as_run, side_of
 from evalkit.api.result import Run
 from evalkit.api.running import check_max_cost
-from evalkit.comparison.pairing import Side
 from evalkit.comparison.preferences.ballots import BallotBox, judge_panels, people_panels
 from evalkit.comparison.ranking.summary import contests_of, ranking_summary
 from evalkit.comparison.ranking.view import ranking_blocks, ranking_html

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from evalkit.analysis.card import cost_per_pass
+from evalkit.analysis.pairing import Shared, Side, clustered, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, score_of
 from evalkit.analysis.slices import labeller, slice_columns
-from evalkit.comparison.pairing import Shared, Side, clustered, holds_without_errors, outcomes, rows_of
 from evalkit.runs.usage import totals
 from evalkit.stats import bootstrap, paired
 from evalkit.stats.differences import direction

@@ -5,12 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from evalkit.analysis.inputs import compare_inputs, run_labels
-from evalkit.analysis.record_values import shown_time
-from evalkit.analysis.reference import run_reference
-from evalkit.analysis.rows import Row
-from evalkit.analysis.score import expectation, score_of
-from evalkit.comparison import breakdown
-from evalkit.comparison.pairing import (
+from evalkit.analysis.pairing import (
     Shared,
     Side,
     holds_without_errors,
@@ -20,6 +15,11 @@ from evalkit.comparison.pairing import (
     shared_cases,
     without_errors,
 )
+from evalkit.analysis.record_values import shown_time
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import expectation, score_of
+from evalkit.comparison import breakdown
 from evalkit.comparison.verdict import GAP_WORTH_FINDING, heading, points, verdict
 from evalkit.errors import EvalkitError
 from evalkit.models.base import PROVIDER_DEFAULT

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.rows import by_case, cluster_of, grader_rows
 from evalkit.api.result import Run
-from evalkit.comparison.pairing import Shared, holds_without_errors, outcomes, rows_of
 from evalkit.stats.differences import Difference, direction, paired
 from evalkit.stats.significance import holm
 from evalkit.types import Json

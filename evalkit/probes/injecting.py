@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
+from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.rows import Row, outcomes_by_cluster
-from evalkit.comparison.pairing import rows_of
 from evalkit.errors import EvalkitError
 from evalkit.graders.function import Function
 from evalkit.graders.reading.thinking import split_thinking

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from evalkit.analysis import pairing
 from evalkit.analysis.inputs import run_labels
+from evalkit.analysis.pairing import Shared
 from evalkit.api.decision import as_run, side_of
 from evalkit.api.result import Run
-from evalkit.comparison import pairing
-from evalkit.comparison.pairing import Shared
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.probes.finding import Finding, left_out

@@ -8,10 +8,10 @@ from pathlib import Path
 from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
+from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of
-from evalkit.comparison.pairing import Side, holds_without_errors, outcomes, shared_cases
 from evalkit.errors import EvalkitError
 from evalkit.files import read_lines, shown_path
 from evalkit.runs.reviews import REVIEWS

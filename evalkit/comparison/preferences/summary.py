@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
+from evalkit.analysis.pairing import Shared
 from evalkit.analysis.rows import Row
 from evalkit.comparison.breakdown import reply_text
-from evalkit.comparison.pairing import Shared
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.schema import VoteChoice
 from evalkit.stats.agreement import cohen_kappa

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit.analysis.inputs import run_labels
+from evalkit.analysis.pairing import Shared, Side, shared_cases
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import score_of
-from evalkit.comparison.pairing import Shared, Side, shared_cases
 from evalkit.comparison.preferences.summary import preference_summary
 from evalkit.comparison.ranking.table import table_summary
 from evalkit.comparison.ranking.weights import overall_headline, side_by_side

@@ -6,9 +6,9 @@ from math import inf
 
 from evalkit.analysis.criteria import MET, MISSED, assess_criteria, overall_status
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
+from evalkit.analysis.pairing import Shared, Side, holds_without_errors, left_out, outcomes, rows_of
 from evalkit.analysis.score import expectation, score_of
 from evalkit.comparison.breakdown import cut_shared, standing
-from evalkit.comparison.pairing import Shared, Side, holds_without_errors, left_out, outcomes, rows_of
 from evalkit.comparison.verdict import passed_words
 from evalkit.stats import paired
 from evalkit.stats.differences import direction
