@@ -1,9 +1,10 @@
-"""What public_surface.txt lists has to keep working in every later release. Add to it; never take away."""
+"""public_surface.txt lists all that is public today, so that nothing becomes public by accident."""
 
+import contextlib
 import inspect
 import re
+import tempfile
 from pathlib import Path
-from pkgutil import resolve_name
 
 import click
 import pytest
@@ -14,22 +15,14 @@ from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.models.base import Responder
 from evalkit.workload.file import WorkloadFile
+from tests.support.provider import Provider
+from tests.support.surface import returned_objects
 
 LISTED = Path(__file__).with_name("public_surface.txt")
 MODULES = ("graders", "probes", "stats")
 NAMES = {name: getattr(ek, name) for name in sorted(ek.__all__) if name not in MODULES} | {
     f"{module}.{name}": getattr(getattr(ek, module), name) for module in MODULES for name in getattr(ek, module).__all__
 }
-RETURNED = [
-    resolve_name(f"evalkit.{name}")
-    for name in (
-        *("api.agreement:Agreement", "api.agreement:Flicker", "api.claim:ClaimForm", "api.comparison:Comparison"),
-        *("api.form:Setup", "api.ranking:Ranking", "api.review:Review", "api.score:Score"),
-        *("api.verification:Verification", "probes.draft:Draft", "probes.finding:Finding"),
-        *("stats.differences:Difference", "stats.rates:Estimate", "preview.cases:CaseCheck", "preview.cases:CaseDiff"),
-        "editor.widget:CaseEditor",
-    )
-]
 NOT_BUILT_BY_USERS = (ek.Cases, ek.EvalkitError, ek.Run)
 # How evalkit's own layers talk to these objects. None of it is offered to users.
 INTERNAL = {
@@ -66,8 +59,10 @@ def surface():
     for name, value in NAMES.items():
         yield name + (signature(value) if callable(value) and value not in NOT_BUILT_BY_USERS else "")
         yield from members(name, value) if inspect.isclass(value) else ()
-    for kind in RETURNED:
-        yield from members(f"<{kind.__name__}>", kind)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), Provider() as provider:
+        returned = returned_objects(provider)
+    for name, value in returned.items():
+        yield from members(name, type(value))
     for name in COMMANDS:
         parameters = main.get_command(click.Context(main), name).params
         yield " ".join([f"evalkit {name}", *(w if w[0] == "-" else w.upper() for p in parameters for w in p.opts)])
