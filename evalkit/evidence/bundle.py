@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, jsonl_bytes, parse_lines, shown_path
 from evalkit.hashing import digest, digest_bytes, short
@@ -21,8 +22,7 @@ from evalkit.version import FORMAT, check_format
 from evalkit.wording import clip
 
 MANIFEST, REPORT = "manifest.json", "report.html"
-MEGABYTE = 1_000_000
-MOST_BYTES, MOST_FILES = 1_000 * MEGABYTE, 50_000
+MOST_FILES = 50_000
 
 _SMALL, _MOST_SHRINKING = 10 * MEGABYTE, 100
 _MOST_LINES = 5_000_000
@@ -71,9 +71,9 @@ def bundle_bytes(frozen: StoredRun, report: str, holds: Sequence[str]) -> bytes:
     }
     files[MANIFEST] = json_bytes(manifest, indent=2)
     size = sum(map(len, files.values()))
-    if size > MOST_BYTES or len(files) > MOST_FILES:
+    if size > MAX_UNPACKED_BYTES or len(files) > MOST_FILES:
         raise EvalkitError(
-            f"This run is too large for a bundle, which holds up to {MOST_BYTES // MEGABYTE:,} MB in "
+            f"This run is too large for a bundle, which holds up to {MAX_UNPACKED_BYTES // MEGABYTE:,} MB in "
             f"{MOST_FILES:,} files. Export it with scores_only=True, or copy its folder."
         )
     packed = _zipped(files, zipfile.ZIP_DEFLATED)
@@ -145,8 +145,10 @@ def _check_members(members: Sequence[zipfile.ZipInfo], packed: int, what: str) -
 
 
 def _check_size(size: int, files: int, what: str) -> None:
-    if size > MOST_BYTES or files > MOST_FILES:
-        raise _refused(what, f"it is too large, with more than {MOST_BYTES // MEGABYTE:,} MB or {MOST_FILES:,} files")
+    if size > MAX_UNPACKED_BYTES or files > MOST_FILES:
+        raise _refused(
+            what, f"it is too large, with more than {MAX_UNPACKED_BYTES // MEGABYTE:,} MB or {MOST_FILES:,} files"
+        )
 
 
 def _unpacks_too_far(size: int, packed: int) -> bool:

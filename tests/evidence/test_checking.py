@@ -228,7 +228,7 @@ def test_malformed_archives_are_refused(honest, make, message, tmp_path):
 
 
 def test_an_oversized_archive_is_refused_unread(honest, monkeypatch):
-    monkeypatch.setattr(bundles, "MOST_BYTES", len(honest) + 1)
+    monkeypatch.setattr(bundles, "MAX_UNPACKED_BYTES", len(honest) + 1)
     monkeypatch.setattr(zipfile.ZipFile, "open", None)
     with pytest.raises(ek.EvalkitError, match="too large"):
         verified(honest)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from evalkit.cases.formats.limits import MEGABYTE
 from evalkit.errors import EvalkitError
-from evalkit.evidence.bundle import MEGABYTE, read_bundle, unpack
+from evalkit.evidence.bundle import read_bundle, unpack
 from evalkit.evidence.report.summary import bundle_holds
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest

@@ -9,7 +9,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.hashing import digest, short
-from evalkit.interop.importers.log import Log, Sample, Verdict, reported
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, reported
 from evalkit.interop.importers.privacy import Private
 from evalkit.interop.importers.record import closed_record, opening_record
 from evalkit.runs.stored import Slot, StoredRun
@@ -54,7 +54,7 @@ def build_run(log: Log, file: str) -> StoredRun:
     return stored
 
 
-def _placed(samples: Sequence[Sample]) -> dict[Slot, Sample]:
+def _placed(samples: Sequence[LoggedSample]) -> dict[Slot, LoggedSample]:
     """Repeats that the tool did not number count as attempts only as far as every case has them."""
     if all(sample.attempt is not None for sample in samples):
         ranks = {number: rank for rank, number in enumerate(sorted({s.attempt or 0 for s in samples}), start=1)}
@@ -77,7 +77,7 @@ def _placed(samples: Sequence[Sample]) -> dict[Slot, Sample]:
     return placed
 
 
-def _cases(placed: dict[Slot, Sample], private: Private, file: str) -> list[Case]:
+def _cases(placed: dict[Slot, LoggedSample], private: Private, file: str) -> list[Case]:
     """Every case has every column, as when cases are read from a table."""
     first: dict[str, Case] = {}
     for (case_id, _), sample in placed.items():
@@ -104,7 +104,7 @@ def _is_pass_or_fail(log: Log) -> bool:
     return bool(scores) and not log.lower_is_better and all(0 <= score <= 1 for score in scores)
 
 
-def _reply_line(sample: Sample, private: Private) -> Json:
+def _reply_line(sample: LoggedSample, private: Private) -> Json:
     request = {"request": {"messages": private.from_content(sample.request)}} if sample.request else {}
     if sample.error is not None:
         message = " ".join(private.from_settings(sample.error).split())
@@ -121,8 +121,8 @@ def _reply_line(sample: Sample, private: Private) -> Json:
     return line | request
 
 
-def _grade_line(sample: Sample, line: Json, metric: str, graded: bool) -> Json:
-    verdict = sample.verdict or Verdict()
+def _grade_line(sample: LoggedSample, line: Json, metric: str, graded: bool) -> Json:
+    verdict = sample.verdict or LoggedGrade()
     reason = _reason(verdict, metric)
     if not graded:
         blank: Json = {"score": None, "answer": verdict.answer, "grader": None, "grades": []}
@@ -140,14 +140,14 @@ def _grade_line(sample: Sample, line: Json, metric: str, graded: bool) -> Json:
     return {"outcome": outcome, **shared, "grader": metric, "grades": [entry]}
 
 
-def _cause(verdict: Verdict, reply: Reply) -> str | None:
+def _cause(verdict: LoggedGrade, reply: Reply) -> str | None:
     if verdict.cause in CAUSES["fail"]:
         return verdict.cause
     visible = split_thinking(reply.text)
     return (failure_before_reading(reply, visible) or with_cause(Grade(False), reply, visible)).cause
 
 
-def _reason(verdict: Verdict, metric: str) -> str:
+def _reason(verdict: LoggedGrade, metric: str) -> str:
     own = (
         "The log has no grade for this reply." if verdict.score is None else f"The log's {metric} is {verdict.score:g}."
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json, read_json_lines
-from evalkit.interop.importers.log import PARTIAL, Log, Sample, Verdict, asking, assistant_turn, one_or_many
+from evalkit.interop.importers.log import PARTIAL, Log, LoggedGrade, LoggedSample, asking, assistant_turn, one_or_many
 from evalkit.interop.importers.node import Node
 from evalkit.types import CAUSES, Case, Json, Message
 
@@ -124,7 +124,7 @@ def _case(row: Node, exact: Node) -> Case:
     return Case(case.id, turns or case.input, exact["expected"].value, case.choices, exact["fields"].mapping)
 
 
-def _sample(row: Node) -> Sample:
+def _sample(row: Node) -> LoggedSample:
     own, evaluation, usage = _embedded(row["metadata"][OWN]), row["evaluation"], row["token_usage"]
     turns = list(row["messages"])
     first = next((at for at, turn in enumerate(turns) if turn["role"].text == "assistant"), len(turns))
@@ -144,11 +144,13 @@ def _sample(row: Node) -> Sample:
         "cost_usd": own["cost_usd"].amount,
     }
     passed, cause = evaluation["is_correct"].raw, own["cause"].text
-    verdict = Verdict(reason=own["reason"].text)
+    verdict = LoggedGrade(reason=own["reason"].text)
     if isinstance(passed, bool) and cause not in CAUSES["ungraded"]:
         answer = row["answer_attribution"][-1]["extracted_value"].text
-        verdict = Verdict(evaluation["score"].number, passed=passed, answer=answer, reason=verdict.reason, cause=cause)
-    return Sample(
+        verdict = LoggedGrade(
+            evaluation["score"].number, passed=passed, answer=answer, reason=verdict.reason, cause=cause
+        )
+    return LoggedSample(
         _case(row, own["case"]),
         said[-1] if said else row["output"]["raw"][0].text,
         verdict,

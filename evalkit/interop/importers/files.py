@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
-from evalkit.evidence.bundle import MEGABYTE, MOST_BYTES
 from evalkit.files import explained, parse_lines
 from evalkit.interop.importers.log import PARTIAL
 from evalkit.interop.importers.node import Node
@@ -44,7 +44,7 @@ def read_archive(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[st
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = {member.filename: member for member in archive.infolist() if wanted(member.filename)}
             sizes = [member.file_size for member in members.values()]
-            if len(sizes) > _MOST_MEMBERS or max(sizes, default=0) > MOST_BYTES or sum(sizes) > _room(content):
+            if len(sizes) > _MOST_MEMBERS or max(sizes, default=0) > MAX_UNPACKED_BYTES or sum(sizes) > _room(content):
                 raise _too_large(path)
             for name, member in members.items():
                 yield name, _parsed(_unpacked(archive, member, content), f"{clip(name)} in {path.name}")
@@ -73,7 +73,7 @@ def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, content: bytes)
 def _text(path: Path) -> str:
     content = _bytes(path)
     if content.startswith(b"\x1f\x8b"):
-        room = min(_room(content), MOST_BYTES)
+        room = min(_room(content), MAX_UNPACKED_BYTES)
         try:
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(room + 1)
         except (OSError, EOFError, zlib.error):
@@ -88,7 +88,7 @@ def _text(path: Path) -> str:
 
 def _bytes(path: Path) -> bytes:
     with explained("read", path):
-        if path.stat().st_size > MOST_BYTES:
+        if path.stat().st_size > MAX_UNPACKED_BYTES:
             raise _too_large(path)
         if not path.is_file():
             raise _unreadable(path)
@@ -115,6 +115,6 @@ def _unreadable(path: Path) -> EvalkitError:
 
 def _too_large(path: Path) -> EvalkitError:
     return EvalkitError(
-        f"{path.name} was not opened: it is larger than {MOST_BYTES // MEGABYTE:,} MB, or would unpack to far more "
+        f"{path.name} was not opened: it is larger than {MAX_UNPACKED_BYTES // MEGABYTE:,} MB, or would unpack to far more "
         "than its own size allows. Have the tool write a smaller log."
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json
-from evalkit.interop.importers.log import Log, Sample, Verdict, asking, one_or_many, reported, without
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, asking, one_or_many, reported, without
 from evalkit.interop.importers.node import Node
 from evalkit.types import Case
 from evalkit.wording import count, listing
@@ -84,7 +84,7 @@ def _metric(names: set[str], adapter: Node) -> str | None:
     return next((name for name in preferred if name in names), None)
 
 
-def _sample(entry: Node, values: dict[str, Node], metric: str | None) -> Sample:
+def _sample(entry: Node, values: dict[str, Node], metric: str | None) -> LoggedSample:
     instance, result = entry["instance"], entry["result"]
     references = instance["references"]
     right = [ref["output"]["text"].shown for ref in references if any(tag.text == "correct" for tag in ref["tags"])]
@@ -106,10 +106,10 @@ def _sample(entry: Node, values: dict[str, Node], metric: str | None) -> Sample:
         "latency_s": result["request_time"].amount,
         "time": result["request_datetime"].time,
     }
-    return Sample(
+    return LoggedSample(
         case,
         None if entry["reference_index"] else completion["text"].text,
-        Verdict(rates.get(metric or ""), others=without(rates, metric)),
+        LoggedGrade(rates.get(metric or ""), others=without(rates, metric)),
         attempt=entry["train_trial_index"].count or 0,
         request=asking(entry["request"]["prompt"].text),
         error=result["error"].shown or "The request failed." if result["success"].raw is False else None,
@@ -117,7 +117,7 @@ def _sample(entry: Node, values: dict[str, Node], metric: str | None) -> Sample:
     )
 
 
-def _splits(samples: Sequence[Sample]) -> list[str]:
+def _splits(samples: Sequence[LoggedSample]) -> list[str]:
     sizes = Counter(split for _, split in {(sample.case.id, sample.case.fields.get("split")) for sample in samples})
     parts = listing(f"{split} ({count(size, 'case')})" for split, size in sorted(sizes.items(), key=str))
     return [f"HELM reports each split apart: {parts}. See run.slices('split')."] if len(sizes) > 1 else []

@@ -11,8 +11,8 @@ from evalkit.interop.importers.files import read_archive
 from evalkit.interop.importers.log import (
     PARTIAL,
     Log,
-    Sample,
-    Verdict,
+    LoggedGrade,
+    LoggedSample,
     assistant_turn,
     one_or_many,
     shared_system_prompt,
@@ -127,7 +127,7 @@ def _stated(header: Node, scorer: str | None, key: str | None) -> float | None:
     return None
 
 
-def _sample(node: Node, model: str | None, scorer: str | None, key: str | None) -> Sample:
+def _sample(node: Node, model: str | None, scorer: str | None, key: str | None) -> LoggedSample:
     content = _Content(node["attachments"])
     given, target = node["input"], node["target"]
     case = Case(
@@ -159,7 +159,7 @@ def _sample(node: Node, model: str | None, scorer: str | None, key: str | None) 
     cause = "provider_error" if "ModelGenerateError" in (error or "") else "app_error"
     attempt = node["epoch"].count or 1
     request = messages[:first] or None
-    return Sample(
+    return LoggedSample(
         case, text, verdict, attempt=attempt, request=request, error=error, error_cause=cause, details=details
     )
 
@@ -175,7 +175,7 @@ def _calls(turn: Node) -> list[Json]:
     ]
 
 
-def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> Verdict | None:
+def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> LoggedGrade | None:
     score = scores[scorer or ""]
     if not score:
         return None
@@ -183,7 +183,7 @@ def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> V
     others = {name: other["value"].value for name, other in scores.items() if name != scorer}
     others |= {name: part.value for name, part in score["value"].items() if name != key}
     explanation = score["explanation"].text
-    return Verdict(
+    return LoggedGrade(
         _GRADES.get((value.text or "").casefold(), value.number),
         answer=score["answer"].text,
         reason=None if explanation == reply else explanation,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json, read_json_lines
-from evalkit.interop.importers.log import Log, Sample, Verdict, asking, input_name, one_or_many, without
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, asking, input_name, one_or_many, without
 from evalkit.interop.importers.node import Node
 from evalkit.types import Case, Json
 from evalkit.wording import count, listing
@@ -132,7 +132,7 @@ def _likelihoods(line: Node) -> list[float]:
     return [number or 0.0 for number in found] if whole else []
 
 
-def _sample(line: Node, metric: str | None, others: Json) -> Sample:
+def _sample(line: Node, metric: str | None, others: Json) -> LoggedSample:
     document, requests, target = line["doc"].mapping, _requests(line), line["target"]
     prompt = requests[0][0].shown if requests else None
     column = input_name(document)
@@ -147,5 +147,5 @@ def _sample(line: Node, metric: str | None, others: Json) -> Sample:
             expected = choices[target.count]
     given = document[column] if column else prompt or line["doc"].shown
     case = Case(line["doc_id"].shown, given, expected, choices, without(document, column))
-    verdict = Verdict(line[metric or ""].number, answer=answer, others=others)
-    return Sample(case, text, verdict, attempt=1, request=asking(prompt))
+    verdict = LoggedGrade(line[metric or ""].number, answer=answer, others=others)
+    return LoggedSample(case, text, verdict, attempt=1, request=asking(prompt))

@@ -14,7 +14,7 @@ _INPUT_NAMES = ("input", "question", "problem", "query", "prompt", "text", "goal
 
 
 @dataclass
-class Verdict:
+class LoggedGrade:
     """The other tool's grade. Without `passed`, a score of 1 is a pass."""
 
     score: float | None = None
@@ -29,12 +29,12 @@ class Verdict:
 
 
 @dataclass
-class Sample:
+class LoggedSample:
     """One attempt at one case. Without `attempt`, samples of one case are numbered as they come."""
 
     case: Case
     text: str | None
-    verdict: Verdict | None
+    verdict: LoggedGrade | None
     _: KW_ONLY
     attempt: int | None = None
     request: list[Message] | None = None
@@ -48,7 +48,7 @@ class Sample:
 class Log:
     tool: str
     task: str | None
-    samples: Sequence[Sample]
+    samples: Sequence[LoggedSample]
     _: KW_ONLY
     metric: str | None = None
     """The name of whatever decides pass or fail."""
@@ -105,7 +105,7 @@ def asking(prompt: str | None) -> list[Message] | None:
     return None if prompt is None else [{"role": "user", "content": prompt}]
 
 
-def shared_system_prompt(samples: Iterable[Sample]) -> str | None:
+def shared_system_prompt(samples: Iterable[LoggedSample]) -> str | None:
     """For logs that keep the whole conversation. None unless every request has the same."""
     found = {
         "\n\n".join(as_text(message["content"]) for message in sample.request if message["role"] == "system")

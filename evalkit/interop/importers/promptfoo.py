@@ -10,8 +10,8 @@ from evalkit.hashing import digest, short
 from evalkit.interop.importers.log import (
     PARTIAL,
     Log,
-    Sample,
-    Verdict,
+    LoggedGrade,
+    LoggedSample,
     asking,
     input_name,
     shared_system_prompt,
@@ -102,7 +102,7 @@ def _case(row: Node, *, named: bool) -> Case:
     )
 
 
-def _sample(row: Node, *, named: bool) -> Sample:
+def _sample(row: Node, *, named: bool) -> LoggedSample:
     response, grading = row["response"], row["gradingResult"]
     failed = row["failureReason"].count == _ERROR or response["error"] or (row["error"] and not grading)
     error = (response["error"] or row["error"]).shown if failed else None
@@ -116,10 +116,10 @@ def _sample(row: Node, *, named: bool) -> Sample:
         "cost_usd": row["cost"].amount or None,  # promptfoo writes 0 for a model whose price it does not know.
     }
     passed = row["success"].raw if isinstance(row["success"].raw, bool) else None
-    verdict = Verdict(row["score"].number, passed=passed, reason=grading["reason"].text, parts=_parts(grading))
+    verdict = LoggedGrade(row["score"].number, passed=passed, reason=grading["reason"].text, parts=_parts(grading))
     # promptfoo passes a test that asserts nothing, which is no grade at all.
     unchecked = grading["reason"].text == "No assertions"
-    return Sample(
+    return LoggedSample(
         _case(row, named=named),
         response["output"].shown if "output" in response else None,
         None if unchecked else verdict,

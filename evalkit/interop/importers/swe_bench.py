@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.interop.importers.log import Log, Sample, Verdict
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample
 from evalkit.interop.importers.node import Node
 from evalkit.types import Case
 from evalkit.wording import listing, percent
 
 _VERDICTS = {
-    "resolved_ids": Verdict(passed=True, reason="The patch resolved the issue."),
-    "unresolved_ids": Verdict(passed=False, cause="wrong", reason="The patch did not resolve the issue."),
-    "empty_patch_ids": Verdict(passed=False, cause="empty", reason="The patch was empty."),
+    "resolved_ids": LoggedGrade(passed=True, reason="The patch resolved the issue."),
+    "unresolved_ids": LoggedGrade(passed=False, cause="wrong", reason="The patch did not resolve the issue."),
+    "empty_patch_ids": LoggedGrade(passed=False, cause="empty", reason="The patch was empty."),
 }
 _ONLY_IDS = "The report lists only ids: the issues, the patches, the model and its settings are not reported."
 
@@ -41,9 +41,9 @@ def read(report: Node, path: Path) -> list[Log]:
     return [Log("SWE-bench", "SWE-bench", samples, metric="resolved", cases_run=total, notes=notes)]
 
 
-def _sample(name: str, verdict: Verdict | None) -> Sample:
+def _sample(name: str, verdict: LoggedGrade | None) -> LoggedSample:
     repository = name.rpartition("-")[0].replace("__", "/") if "__" in name else None
-    return Sample(
+    return LoggedSample(
         Case(name, name, fields={"repository": repository}),
         "" if verdict and verdict.cause == "empty" else None,
         verdict,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.transcript import calls_of
-from evalkit.interop.importers.log import Log, Sample, Verdict, shared_system_prompt
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, shared_system_prompt
 from evalkit.interop.importers.node import Node
 from evalkit.types import Case, Json, Message, Reply
 
@@ -37,12 +37,12 @@ def _case(name: str, task: Node) -> Case:
     return Case(name, task["instruction"].text or f"Task {name}", expected)
 
 
-def _sample(result: Node, case: Case) -> Sample:
+def _sample(result: Node, case: Case) -> LoggedSample:
     turns = [_turn(turn) for turn in result["traj"] if turn["role"].text]
     messages = [turn for turn in turns if turn["role"] != "system"]
     said = [turn["content"] for turn in messages if turn["role"] == "assistant" and turn["content"]]
     calls = [{"name": call.name, "arguments": call.arguments} for call in calls_of(Reply("", messages=messages))]
-    return Sample(
+    return LoggedSample(
         case,
         said[-1] if said else "",
         _verdict(result),
@@ -64,11 +64,11 @@ def _turn(turn: Node) -> Message:
     return {"role": turn["role"].text, "content": content} | kept | failed
 
 
-def _verdict(result: Node) -> Verdict:
+def _verdict(result: Node) -> LoggedGrade:
     reward, details = result["reward"].number, result["info"]["reward_info"]
     if reward == 0 and "reward_info" in result["info"] and not details:
-        return Verdict(reward, cause="step_limit", reason="tau-bench stopped the conversation before it ended.")
+        return LoggedGrade(reward, cause="step_limit", reason="tau-bench stopped the conversation before it ended.")
     parts = {name: details["info"][key].number == 1 for key, name in _CHECKS.items() if key in details["info"]}
     missed = " and ".join(name for name, passed in parts.items() if not passed)
     reason = f"tau-bench gave a reward of {result['reward'].shown}: the {missed} did not match." if missed else None
-    return Verdict(reward, cause="wrong", parts=parts or None, reason=reason)
+    return LoggedGrade(reward, cause="wrong", parts=parts or None, reason=reason)

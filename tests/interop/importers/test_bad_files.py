@@ -77,7 +77,7 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(name, pack, advice):
 
 
 def test_a_file_over_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(reading, "MOST_BYTES", 100)
+    monkeypatch.setattr(reading, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(ek.EvalkitError, match="was not opened"):
         ek.load_run(save("log.json", inspect_log()))
 
