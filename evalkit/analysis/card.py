@@ -6,12 +6,14 @@ from evalkit.analysis.agent import agent_section
 from evalkit.analysis.attempts import attempts_section
 from evalkit.analysis.criteria import criteria_section
 from evalkit.analysis.exports import exports_section
+from evalkit.analysis.flips import flips_between
 from evalkit.analysis.grading import grading_section
 from evalkit.analysis.people import judge_check_section, people_section
 from evalkit.analysis.record_values import eleven_values, model_name, shown_time
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
+from evalkit.bulk import in_bulk
 from evalkit.cases.sampling import selection_warnings
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
@@ -37,10 +39,14 @@ A section's `notes` join the card's, and its `lines` are what the terminal shows
 _OUTCOME_OF = {cause: outcome for outcome, causes in CAUSES.items() for cause in causes}
 
 
-def card_summary(stored: StoredRun, rows: Sequence[Row]) -> Json:
+@in_bulk()
+def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | None = None) -> Json:
+    """`earlier` is the run that this one was regraded from."""
     record, score, usage = stored.record, score_of(rows), usage_of(stored)
     reviewed = any(row.outcome != row.grader_outcome for row in rows)
     sections = {name: section for name, make in SECTIONS.items() if (section := make(stored, rows))}
+    if earlier is not None:
+        sections = {"flips": flips_between(earlier, stored)} | sections
     return {
         "id": stored.id,
         "workload": stored.workload,

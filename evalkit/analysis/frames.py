@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.results import USAGE_COLUMNS
+from evalkit.analysis.results import USAGE_COLUMNS, default_slices
+from evalkit.analysis.rows import Row
+from evalkit.analysis.slices import slice_scores
+from evalkit.errors import EvalkitError
+from evalkit.runs.stored import StoredRun
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +29,18 @@ def frame(table: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
             whole = [v.encode("utf-8", "replace").decode("utf-8") if isinstance(v, str) else v for v in values]
             columns[name] = pd.Series(whole, dtype=dtype)
     return pd.DataFrame(columns)
+
+
+def slice_frame(stored: StoredRun, rows: Sequence[Row], column: str | None) -> pd.DataFrame:
+    import pandas as pd
+
+    if not isinstance(column, str | None):
+        raise EvalkitError(f"Give one column's name, not {column!r}. To cross two columns, use run.review().")
+    tables = default_slices(stored, rows) if column is None else {column: slice_scores(stored.cases, rows, column)}
+    lines = [{"column": name, **line} for name, table in tables.items() for line in table]
+    return pd.DataFrame(
+        lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"]
+    )
 
 
 def _dtype(values: Sequence[object]) -> str | None:

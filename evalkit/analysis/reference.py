@@ -3,12 +3,18 @@
 from evalkit.files import shown_path
 from evalkit.runs.snapshots import keep_run
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.schema import RunReference, ScoreFigures
 
 FIGURES = ("passed", "total", "value", "low", "high")
 
 
-def run_reference(stored: StoredRun, score: Json) -> Json:
+def score_figures(score: ScoreFigures) -> ScoreFigures:
+    """The count, the rate and its interval, without whatever else the score holds."""
+    passed, total, value, low, high = score["passed"], score["total"], score["value"], score["low"], score["high"]
+    return {"passed": passed, "total": total, "value": value, "low": low, "high": high}
+
+
+def run_reference(stored: StoredRun, score: ScoreFigures) -> RunReference:
     """`path` is relative to the notebook where it can be, and None for a run that has no folder."""
     path = shown_path(stored.path) if stored.path else None
-    return {"id": stored.id, "path": path, "score": {name: score[name] for name in FIGURES}} | keep_run(stored)
+    return {"id": stored.id, "path": path, "score": score_figures(score), **keep_run(stored)}

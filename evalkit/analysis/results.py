@@ -8,7 +8,8 @@ from evalkit.analysis.score import score_of
 from evalkit.analysis.slices import slice_columns, slice_scores
 from evalkit.bulk import in_bulk
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Case, Json
+from evalkit.schema import GradedResults, SliceScore
+from evalkit.types import Case
 
 USAGE_COLUMNS = ("input_tokens", "output_tokens", "latency_s", "cost_usd")
 RESULT_COLUMNS = (
@@ -18,13 +19,13 @@ RESULT_COLUMNS = (
 
 
 @in_bulk()
-def record_results(stored: StoredRun) -> Json:
+def record_results(stored: StoredRun) -> GradedResults:
     """The record's `score`, `slices` and `criteria`, as the graders left them."""
     rows = grader_rows(stored)
     return {"score": score_of(rows), "slices": default_slices(stored, rows), "criteria": assess_criteria(stored, rows)}
 
 
-def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[Json]]:
+def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[SliceScore]]:
     reply_column = ((stored.record.get("model") or {}).get("settings") or {}).get("recorded")
     columns = slice_columns(stored.cases)
     if isinstance(reply_column, str) and stored.cases:

@@ -7,7 +7,8 @@ from typing import Any
 from evalkit.runs.opinions import Opinions, opinions_in, shown_name
 from evalkit.runs.reviews import reviews_of, subjects, usable
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.types import Case, Json, Outcome
+from evalkit.schema import GradeLine, Outcome, ReplyLine, ReviewLine, is_error
+from evalkit.types import Case
 from evalkit.wording import listing
 
 
@@ -23,9 +24,9 @@ class Row:
     answer: Any = None
     graded_by: str | None = None
     """The deciding grader's name, or the person's."""
-    reply: Json | None = None
+    reply: ReplyLine | None = None
     """The stored line. None where there was an error or no call."""
-    grade: Json | None = None
+    grade: GradeLine | None = None
     people: Opinions | None = None
     """Their grades, notes and tags for this reply, if there are any."""
 
@@ -46,6 +47,11 @@ class Row:
     def disputed(self) -> bool:
         return self.people is not None and self.people.disputed
 
+    @property
+    def text(self) -> str | None:
+        """The reply's."""
+        return None if self.reply is None else self.reply["text"]
+
     def from_reply(self, name: str) -> Any:
         """A value of the reply, such as `text` or `latency_s`, or None."""
         return None if self.reply is None else self.reply.get(name)
@@ -62,7 +68,7 @@ def current_rows(stored: StoredRun) -> list[Row]:
     return reviewed_rows(stored, reviews_of(stored))
 
 
-def reviewed_rows(stored: StoredRun, lines: Iterable[Json]) -> list[Row]:
+def reviewed_rows(stored: StoredRun, lines: Iterable[ReviewLine]) -> list[Row]:
     """The rows with these review lines counted and no others. It reads no file."""
     opinions = opinions_in(usable(stored, lines))
     found = subjects(stored, (case_id for case_id, _, _ in opinions))
@@ -87,14 +93,14 @@ def with_people(row: Row, people: Opinions) -> Row:
 
 def _row(stored: StoredRun, case: Case, attempt: int) -> Row:
     reply, grade = stored.replies.get((case.id, attempt)), stored.grades.get((case.id, attempt))
-    if reply is not None and "error" in reply:
+    if is_error(reply):
         error = reply["error"]
         return Row(case, attempt, "error", "error", error.get("cause"), reason=error.get("message"))
     if grade is None:
         return Row(case, attempt, "pending", "pending", "not_run", reply=reply)
-    decided = (grade.get(name) for name in ("cause", "score", "reason", "answer", "grader"))
-    cause, score, reason, answer, grader = decided
-    return Row(case, attempt, grade["outcome"], grade["outcome"], cause, score, reason, answer, grader, reply, grade)
+    outcome, cause, score, reason = grade["outcome"], grade.get("cause"), grade.get("score"), grade.get("reason")
+    answer, grader = grade.get("answer"), grade.get("grader")
+    return Row(case, attempt, outcome, outcome, cause, score, reason, answer, grader, reply, grade)
 
 
 def by_case(rows: Iterable[Row]) -> dict[str, list[Row]]:

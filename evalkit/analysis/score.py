@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalkit.analysis.rows import Row, outcomes_by_cluster
+from evalkit.schema import ScoreRecord
 from evalkit.stats import pass_rate
-from evalkit.types import CAUSES, Json
+from evalkit.types import CAUSES
 from evalkit.wording import clip, count, percent
 
 CAUSE_WORDS = {
@@ -24,7 +25,7 @@ CAUSE_WORDS = {
 }
 
 
-def score_of(rows: Sequence[Row]) -> Json:
+def score_of(rows: Sequence[Row]) -> ScoreRecord:
     """Every row stays in the denominator. There is no value while a row is pending, or when no call succeeded."""
     outcomes = Counter(row.outcome for row in rows)
     cases = len({row.case.id for row in rows})
@@ -43,7 +44,7 @@ def score_of(rows: Sequence[Row]) -> Json:
     }
 
 
-def headline(score: Json) -> str:
+def headline(score: ScoreRecord) -> str:
     """`17 of 20 passed (85%)`, never without the rows that were errors or could not be graded."""
     if score["value"] is None:
         return "No result yet" if score["outcomes"]["pending"] else "No result"
@@ -55,7 +56,7 @@ def headline(score: Json) -> str:
     return f"{text}, with {' and '.join(beside)}" if beside else text
 
 
-def expectation(score: Json, rows: Sequence[Row] = ()) -> str:
+def expectation(score: ScoreRecord, rows: Sequence[Row] = ()) -> str:
     """The interval in plain words, or why there is none."""
     if score["value"] is not None:
         return f"On cases like these, expect {percent(score['low'])} to {percent(score['high'])}."
@@ -68,5 +69,5 @@ def expectation(score: Json, rows: Sequence[Row] = ()) -> str:
     return f"Every call failed. {clip(reasons[0][0], 300) if reasons else ''}".strip()
 
 
-def score_sentence(score: Json, rows: Sequence[Row] = ()) -> str:
+def score_sentence(score: ScoreRecord, rows: Sequence[Row] = ()) -> str:
     return f"{headline(score)}. {expectation(score, rows)}"

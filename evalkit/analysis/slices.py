@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from evalkit.analysis.reference import score_figures
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, score_of
 from evalkit.cases.caseset import BLANK
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import available_columns
-from evalkit.types import Case, Json, as_text
+from evalkit.schema import SliceScore
+from evalkit.types import Case, as_text
 from evalkit.wording import did_you_mean
 
 INPUT_LENGTH = "input length"
@@ -65,11 +67,13 @@ def cut(rows: Sequence[Row], label: Labeller) -> dict[str, list[Row]]:
     return slices
 
 
-def slice_scores(cases: Sequence[Case], rows: Sequence[Row], column: str) -> list[Json]:
+def slice_scores(cases: Sequence[Case], rows: Sequence[Row], column: str) -> list[SliceScore]:
     """Each slice's count and interval, worst first."""
-    scores = [{"slice": value, **score_of(found)} for value, found in cut(rows, labeller(cases, column)).items()]
-    kept = ("slice", "cases", "passed", "total", "value", "low", "high")
-    table = [{key: score[key] for key in kept} | {"errors": score["outcomes"]["error"]} for score in scores]
+    scores = {value: score_of(found) for value, found in cut(rows, labeller(cases, column)).items()}
+    table: list[SliceScore] = [
+        {"slice": value, "cases": score["cases"], **score_figures(score), "errors": score["outcomes"]["error"]}
+        for value, score in scores.items()
+    ]
     return sorted(table, key=lambda line: (line["passed"] / line["total"], -line["total"], line["slice"]))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import expectation, headline, score_of
-from evalkit.api.redrawing import redraw
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import MANIFEST, REPORT, read_bundle
 from evalkit.evidence.verify.bundle import check_bundle
@@ -15,6 +14,7 @@ from evalkit.evidence.verify.notebook import check_notebook, check_page
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
+from evalkit.ui.registry import redraw
 from evalkit.ui.render import View, render
 from evalkit.wording import count, listing
 

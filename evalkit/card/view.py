@@ -2,13 +2,23 @@
 
 from markupsafe import Markup
 
+from evalkit.analysis.card import card_summary
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import headline
+from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.ui.charts import rate_chart
-from evalkit.ui.render import render
+from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import duration, money
 
 _CHARTED_COLUMNS, _CHARTED_SLICES = 5, 6
+
+
+def card_output(stored: StoredRun, earlier: StoredRun | None = None) -> MimeBundle:
+    summary = card_summary(stored, current_rows(stored), earlier)
+    data: ViewData = {"view": "card", "runs": [run_reference(stored, summary["score"])]}
+    return static_bundle(card_html(summary), card_text(summary), data)
 
 
 def card_html(summary: Json, *, folded: bool = True) -> str:

@@ -34,11 +34,11 @@ def share(
 
     Stored replies are reused, and it asks before any new spend. The original is left as it is.
     """
-    from evalkit.api.redrawing import redraw
     from evalkit.cases.snapshots import SNAPSHOTS
     from evalkit.evidence.notebook import share as sharing
     from evalkit.evidence.redact.columns import Withhold
     from evalkit.runs.caller import NewSpend
+    from evalkit.ui.registry import redraw
 
     if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.
         return

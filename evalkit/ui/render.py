@@ -1,21 +1,41 @@
 """Turning a summary into HTML that needs no kernel, no network and no JavaScript."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Final, NotRequired
 
 from jinja2 import Environment, FileSystemLoader, PrefixLoader, StrictUndefined
+from typing_extensions import ReadOnly, TypedDict
 
 from evalkit import wording
-from evalkit.types import Json, as_text
+from evalkit.schema import RunReference
+from evalkit.types import as_text
 
-MIME_TYPE = "application/vnd.evalkit+json"
+MIME_TYPE: Final = "application/vnd.evalkit+json"
 PACKAGE = Path(__file__).parent.parent
 SHARED_STYLES = "ui/evalkit.css"
 ROOT_CLASSES = "ek tex2jax_ignore mathjax_ignore"
 """For the outermost element of every view. The last two keep `from $40 to $65` from being typeset as maths."""
+
+
+class ViewData(TypedDict):
+    """The JSON beside a view's HTML. Each view extends it with every figure and verdict that it displays.
+
+    Those are numbers, ids and enums, never prose: they are all that another build can verify.
+    """
+
+    view: str
+    """Its name in the registry."""
+    runs: list[RunReference]
+    options: NotRequired[ReadOnly[Mapping[str, object]]]
+    """Whatever drawing it again takes, beside the runs."""
+
+
+MimeBundle = TypedDict(
+    "MimeBundle", {"text/html": str, "text/plain": str, "application/vnd.evalkit+json": NotRequired[ViewData]}
+)
 
 
 @cache
@@ -34,7 +54,7 @@ def _templates() -> Environment:
     return environment
 
 
-def render(template: str, **context: Any) -> str:
+def render(template: str, **context: object) -> str:
     """An HTML fragment, with every value escaped. `review/list.html` is `review/templates/list.html`."""
     html = _templates().get_template(template).render(**context)
     return html.encode("utf-8", "replace").decode("utf-8")  # Half a surrogate pair can't be sent to a browser.
@@ -56,9 +76,9 @@ def styled(fragment: str, *extra_styles: str) -> str:
     return f'<style>{stylesheet(*extra_styles)}</style>\n<div class="{ROOT_CLASSES}">\n{fragment}\n</div>'
 
 
-def static_bundle(fragment: str, text: str, data: Json | None = None, styles: Sequence[str] = ()) -> Json:
-    """What a saved notebook keeps of a view. A widget merges this into its own `_repr_mimebundle_`."""
-    bundle: Json = {"text/html": styled(fragment, *styles), "text/plain": wording.for_terminal(text)}
+def static_bundle(fragment: str, text: str, data: ViewData | None = None, styles: Sequence[str] = ()) -> MimeBundle:
+    """What a saved notebook keeps of a view."""
+    bundle: MimeBundle = {"text/html": styled(fragment, *styles), "text/plain": wording.for_terminal(text)}
     return bundle if data is None else bundle | {MIME_TYPE: data}
 
 
@@ -74,11 +94,11 @@ class View(ABC):
     @abstractmethod
     def _text(self) -> str: ...
 
-    def _data(self) -> Json | None:
-        """The figures shown, as `{"view": name, "runs": [run_reference(...), ...], ...}`."""
+    def _data(self) -> ViewData | None:
+        """None for a view that shows no run."""
         return None
 
-    def _repr_mimebundle_(self, **_: Any) -> Json:
+    def _repr_mimebundle_(self, **_: object) -> MimeBundle:
         return static_bundle(self._html(), self._text(), self._data(), self._styles)
 
     def __repr__(self) -> str:

@@ -8,13 +8,13 @@ import nbformat
 import pytest
 
 import evalkit as ek
-from evalkit.api.redrawing import redraw
 from evalkit.cases.snapshots import SNAPSHOTS
 from evalkit.evidence.notebook import share as sharing
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.notebook import NOTICE
 from evalkit.evidence.verify.notebook import scores_in
 from evalkit.models.keys import use_env_file
+from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
 from tests.support.evidence import NAMES, command, edited_line, forge_notebook, forged, save_notebook, text_in, tickets
 

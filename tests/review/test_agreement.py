@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
-from evalkit.api.redrawing import redraw
+from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
 from tests.support.reviewing import Panel, judged, numbered, run_of, scripted
 

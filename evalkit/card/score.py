@@ -1,0 +1,37 @@
+"""A run's score by itself: the headline and its interval."""
+
+from collections.abc import Sequence
+
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import expectation, headline, score_of
+from evalkit.runs.stored import StoredRun
+from evalkit.schema import ScoreRecord
+from evalkit.ui.render import View, ViewData, render
+
+
+class ScoreData(ViewData):
+    score: ScoreRecord
+
+
+class ScoreView(View):
+    def __init__(self, stored: StoredRun, rows: Sequence[Row]) -> None:
+        self._score = score_of(rows)
+        self._reference = run_reference(stored, self._score)
+        self._expectation = expectation(self._score, rows)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ScoreView) and self._score == other._score
+
+    def __hash__(self) -> int:
+        return hash((self._score["passed"], self._score["total"]))
+
+    def _html(self) -> str:
+        words = {"headline": headline(self._score), "expectation": self._expectation}
+        return render("card/score.html", score=self._score, id=self._reference["id"], **words)
+
+    def _text(self) -> str:
+        return f"{headline(self._score)}. {self._expectation}"
+
+    def _data(self) -> ScoreData:
+        return {"view": "score", "runs": [self._reference], "score": self._score}
