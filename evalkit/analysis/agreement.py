@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
 from evalkit.analysis.rows import Row, cluster_of
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
+from evalkit.schema import GradeDetail, GradeEntry, GraderRecord, SetupRecord
 from evalkit.stats import pass_rate
 from evalkit.stats.agreement import cohen_kappa
 from evalkit.stats.rates import effective_size, tally
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
 from evalkit.wording import count, percent
 
 FEWEST = 10
@@ -22,7 +22,56 @@ _DRAWS = 4_000
 _MOST_REVIEWERS = 6
 
 
-class Pair(NamedTuple):
+class Proportion(TypedDict):
+    """A count with its interval, if that is known."""
+
+    count: int
+    total: int
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Kappa(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+class AgreementFigures(TypedDict):
+    total: int
+    agreed: Proportion
+    false_passes: Proportion
+    false_fails: Proportion
+    kappa: Kappa | None
+
+
+class Disagreement(TypedDict):
+    case_id: str
+    attempt: int
+    input: str
+    reply: str
+    standard: bool
+    tried: bool
+    standard_reason: str
+    tried_reason: str
+
+
+class AgreementWords(TypedDict):
+    standard: str
+    """Who is taken as right."""
+    headline: str
+    reading: str
+
+
+class AgreementSummary(AgreementFigures, AgreementWords):
+    tried: str
+    enough: bool
+    disagreements: list[Disagreement]
+    notes: list[str]
+
+
+class VerdictPair(NamedTuple):
     """Two verdicts on one reply. `tried` is measured against `standard`."""
 
     row: Row
@@ -32,21 +81,21 @@ class Pair(NamedTuple):
     tried_reason: str = ""
 
 
-def judges_in(record: Json) -> list[Json]:
+def judges_in(record: SetupRecord) -> list[GraderRecord]:
     return [entry for entry in record.get("graders") or () if isinstance(entry, dict) and entry.get("kind") == "judge"]
 
 
-def judge_entries(row: Row) -> list[Json]:
+def judge_entries(row: Row) -> list[GradeEntry]:
     """The grades for which a judge was really asked. It never sees an empty reply, for one."""
     return [entry for entry in grade_entries(row) if "judge" in detail_of(entry)]
 
 
-def grade_entries(row: Row) -> list[Json]:
-    entries = (row.grade or {}).get("grades")
+def grade_entries(row: Row) -> list[GradeEntry]:
+    entries = row.grade.get("grades") if row.grade else None
     return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
 
 
-def detail_of(entry: Json) -> Json:
+def detail_of(entry: GradeEntry) -> GradeDetail:
     detail = entry.get("detail")
     return detail if isinstance(detail, dict) else {}
 
@@ -69,12 +118,12 @@ def all_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
     return [by for by, _ in Counter(given).most_common()]
 
 
-def grader_agreement(record: Json, rows: Sequence[Row], by: Reviewer) -> Json:
+def grader_agreement(record: SetupRecord, rows: Sequence[Row], by: Reviewer) -> AgreementSummary:
     """From this person's blind grades only: the others are mostly of failures, and made with the verdict in view."""
     judged = bool(judges_in(record))
     graded = [(row, people) for row, people in _each_reply_once(rows) if by in people.blind]
     pairs = [
-        Pair(row, people.blind[by], tried, people.notes.get(by, ""), _reason(row, tried))
+        VerdictPair(row, people.blind[by], tried, people.notes.get(by, ""), _reason(row, tried))
         for row, people in graded
         if (tried := machine_verdict(row, judged=judged)) is not None
     ]
@@ -85,14 +134,16 @@ def grader_agreement(record: Json, rows: Sequence[Row], by: Reviewer) -> Json:
     return _summary(pairs, _called(by), name, notes, blind=True)
 
 
-def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -> Json:
+def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -> AgreementSummary:
     """From each person's blind grade of a reply, or failing that their open one."""
     pairs, seen = [], 0
     for row, people in _each_reply_once(rows):
         grades = {by: verdict.passed for by, verdict in people.verdicts.items()} | people.blind
         if first in grades and second in grades:
             pairs.append(
-                Pair(row, grades[first], grades[second], people.notes.get(first, ""), people.notes.get(second, ""))
+                VerdictPair(
+                    row, grades[first], grades[second], people.notes.get(first, ""), people.notes.get(second, "")
+                )
             )
             seen += not {first, second} <= people.blind.keys()
     swayed = (
@@ -101,21 +152,22 @@ def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -
     return _summary(pairs, _called(first), _called(second), [swayed] if seen else [], blind=False)
 
 
-def every_agreement(record: Json, rows: Sequence[Row]) -> list[Json]:
+def every_agreement(record: SetupRecord, rows: Sequence[Row]) -> list[AgreementSummary]:
     """The grader against each person who graded blind, then each two people who graded the same replies."""
     found = [grader_agreement(record, rows, by) for by in blind_reviewers(rows)] if record.get("graders") else []
     people = combinations(all_reviewers(rows)[:_MOST_REVIEWERS], 2)
     return found + [summary for pair in people if (summary := reviewer_agreement(rows, *pair))["total"]]
 
 
-def share(hits: Iterable[tuple[Row, bool]], *, known: bool = True) -> Json:
-    """A count with its interval, which rests on the cases or their groups."""
+def proportion(hits: Iterable[tuple[Row, bool]], *, known: bool = True) -> Proportion:
+    """Its interval rests on the cases or their groups."""
     clusters = _clustered(hits)
-    counted = {"count": sum(map(sum, clusters)), "total": sum(map(len, clusters))}
-    return counted | (asdict(pass_rate(clusters)) if clusters and known else dict.fromkeys(("value", "low", "high")))
+    rate = pass_rate(clusters) if clusters and known else None
+    value, low, high = (rate.value, rate.low, rate.high) if rate else (None, None, None)
+    return Proportion(count=sum(map(sum, clusters)), total=sum(map(len, clusters)), value=value, low=low, high=high)
 
 
-def in_words(figure: Json) -> str:
+def in_words(figure: Proportion) -> str:
     """`3 of 20 (15%, likely 5% to 36%)`."""
     counted = f"{figure['count']:,} of {figure['total']:,}"
     if figure["value"] is None:
@@ -123,31 +175,49 @@ def in_words(figure: Json) -> str:
     return f"{counted} ({percent(figure['value'])}, likely {percent(figure['low'])} to {percent(figure['high'])})"
 
 
-def _summary(pairs: Sequence[Pair], standard: str, tried: str, notes: list[str], *, blind: bool) -> Json:
+def agreement_figures(summary: AgreementFigures) -> AgreementFigures:
+    """The numbers alone."""
+    return AgreementFigures(
+        total=summary["total"],
+        agreed=summary["agreed"],
+        false_passes=summary["false_passes"],
+        false_fails=summary["false_fails"],
+        kappa=summary["kappa"],
+    )
+
+
+def _summary(
+    pairs: Sequence[VerdictPair], standard: str, tried: str, notes: list[str], *, blind: bool
+) -> AgreementSummary:
     enough = len(pairs) >= FEWEST
-    summary: Json = {
-        "standard": standard,
-        "tried": tried,
-        "total": len(pairs),
-        "enough": enough,
-        "agreed": share(((pair.row, pair.standard == pair.tried) for pair in pairs), known=enough),
-        "false_passes": share(((pair.row, pair.tried) for pair in pairs if not pair.standard), known=enough),
-        "false_fails": share(((pair.row, not pair.tried) for pair in pairs if pair.standard), known=enough),
-        "kappa": _kappa(pairs) if enough else None,
-        "disagreements": [_disagreement(pair) for pair in pairs if pair.standard != pair.tried],
-        "notes": notes,
-    }
+    figures = AgreementFigures(
+        total=len(pairs),
+        agreed=proportion(((pair.row, pair.standard == pair.tried) for pair in pairs), known=enough),
+        false_passes=proportion(((pair.row, pair.tried) for pair in pairs if not pair.standard), known=enough),
+        false_fails=proportion(((pair.row, not pair.tried) for pair in pairs if pair.standard), known=enough),
+        kappa=_kappa(pairs) if enough else None,
+    )
     what = "replies graded blind" if blind else "replies graded by both"
     if enough:
-        headline = (
-            f"{_capital(tried)} agreed with {standard} on {summary['agreed']['count']:,} of {len(pairs):,} {what}"
-        )
-        return summary | {"headline": headline, "reading": _reading(summary)}
-    reading = f"So far: {len(pairs) or 'none'}. It takes at least {FEWEST}, and 30 or more is better."
-    return summary | {"headline": f"Too few {what} to compare {tried} with {standard}", "reading": reading}
+        agreed = figures["agreed"]["count"]
+        headline = f"{_capital(tried)} agreed with {standard} on {agreed:,} of {len(pairs):,} {what}"
+        reading = _reading(figures)
+    else:
+        headline = f"Too few {what} to compare {tried} with {standard}"
+        reading = f"So far: {len(pairs) or 'none'}. It takes at least {FEWEST}, and 30 or more is better."
+    return {
+        **figures,
+        "standard": standard,
+        "tried": tried,
+        "enough": enough,
+        "disagreements": [_disagreement(pair) for pair in pairs if pair.standard != pair.tried],
+        "notes": notes,
+        "headline": headline,
+        "reading": reading,
+    }
 
 
-def _reading(summary: Json) -> str:
+def _reading(summary: AgreementFigures) -> str:
     agreed, kappa = summary["agreed"], summary["kappa"]
     expect = f"On replies like these, expect {percent(agreed['low'])} to {percent(agreed['high'])}."
     if kappa is None:
@@ -163,7 +233,7 @@ def _reading(summary: Json) -> str:
     return f"{expect} That is above chance. More blind grades would show whether one can stand in for the other."
 
 
-def _kappa(pairs: Sequence[Pair]) -> Json | None:
+def _kappa(pairs: Sequence[VerdictPair]) -> Kappa | None:
     """With a Jeffreys interval, which unlike a bootstrap does not collapse when the two never disagree."""
     value = cohen_kappa([pair.standard for pair in pairs], [pair.tried for pair in pairs])
     if value is None:
@@ -177,15 +247,17 @@ def _kappa(pairs: Sequence[Pair]) -> Json | None:
     return {"value": value, "low": min(low, value), "high": max(high, value)}
 
 
-def _disagreement(pair: Pair) -> Json:
-    row = pair.row
-    place = {
-        "case_id": row.case.id,
-        "attempt": row.attempt,
-        "input": row.case.input_text,
-        "reply": row.from_reply("text"),
-    }
-    return place | {name: value for name, value in pair._asdict().items() if name != "row"}
+def _disagreement(pair: VerdictPair) -> Disagreement:
+    return Disagreement(
+        case_id=pair.row.case.id,
+        attempt=pair.row.attempt,
+        input=pair.row.case.input_text,
+        reply=pair.row.reply["text"] if pair.row.reply else "",
+        standard=pair.standard,
+        tried=pair.tried,
+        standard_reason=pair.standard_reason,
+        tried_reason=pair.tried_reason,
+    )
 
 
 def _reason(row: Row, passed: bool) -> str:

@@ -1,18 +1,28 @@
 """The score card's sections on people's grades, and on whether a judge was ever checked."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import TypedDict
 
-from evalkit.analysis.agreement import blind_reviewers, grader_agreement, in_words, judges_in
+from evalkit.analysis.agreement import (
+    AgreementFigures,
+    AgreementSummary,
+    AgreementWords,
+    agreement_figures,
+    blind_reviewers,
+    grader_agreement,
+    in_words,
+    judges_in,
+)
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.errors import EvalkitError
 from evalkit.files import read_lines
-from evalkit.review.filters import is_reviewed, tag_counts
 from evalkit.runs.opinions import shown_name
 from evalkit.runs.reviews import review_damage, reviews_path
 from evalkit.runs.store import read_run, records_mentioning
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.schema import GraderRecord, SetupRecord
 from evalkit.wording import count, listing
 
 _TAGS_SHOWN = 8
@@ -22,7 +32,48 @@ _NEVER = (
 )
 
 
-def people_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+class TagCount(TypedDict):
+    tag: str
+    cases: int
+
+
+class PeopleSection(TypedDict):
+    graded: int
+    disputed: int
+    other_tags: int
+    sentence: str
+    tags: list[TagCount]
+    lines: list[str]
+    notes: list[str]
+
+
+class JudgeCheck(AgreementFigures, AgreementWords):
+    run: str
+
+
+class JudgeCheckSection(TypedDict):
+    checked: bool
+    checks: list[JudgeCheck]
+    lines: list[str]
+    notes: list[str]
+
+
+def tags_of(row: Row) -> list[str]:
+    return row.people.tags if row.people else []
+
+
+def is_reviewed(row: Row) -> bool:
+    """Whether anyone has given it a grade that was not blind."""
+    return bool(row.people and row.people.verdicts)
+
+
+def tag_counts(rows: Iterable[Row]) -> dict[str, int]:
+    """How many cases carry each of people's tags, commonest first."""
+    tagged = dict.fromkeys((row.case.id, tag) for row in rows for tag in tags_of(row))
+    return dict(Counter(tag for _, tag in tagged).most_common())
+
+
+def people_section(stored: StoredRun, rows: Sequence[Row]) -> PeopleSection | None:
     """How many replies people graded, which way they moved them, and what they found."""
     graded = [row for row in rows if is_reviewed(row)]
     tags, notes = tag_counts(rows), review_damage(stored)
@@ -35,13 +86,20 @@ def people_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
             f"People disagree on {count(len(disputed), 'reply', 'replies')} ({ids}). "
             "The grader's outcome stands until that is settled in run.review()."
         )
-    shown = [{"tag": tag, "cases": cases} for tag, cases in list(tags.items())[:_TAGS_SHOWN]]
+    shown = [TagCount(tag=tag, cases=cases) for tag, cases in list(tags.items())[:_TAGS_SHOWN]]
     tag_line = ["Tags: " + ", ".join(f"{line['tag']} ({line['cases']:,})" for line in shown)] if shown else []
-    counts = {"graded": len(graded), "disputed": len(disputed), "other_tags": len(tags) - len(shown)}
-    return counts | {"sentence": "".join(lines), "tags": shown, "lines": lines + tag_line, "notes": notes}
+    return PeopleSection(
+        graded=len(graded),
+        disputed=len(disputed),
+        other_tags=len(tags) - len(shown),
+        sentence="".join(lines),
+        tags=shown,
+        lines=lines + tag_line,
+        notes=notes,
+    )
 
 
-def judge_check_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+def judge_check_section(stored: StoredRun, rows: Sequence[Row]) -> JudgeCheckSection | None:
     """For a judged run: this run's blind check, or else one of the same judge on another run."""
     if not judges_in(stored.record):
         return None
@@ -54,12 +112,17 @@ def judge_check_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
         check = checks[0][1]
         note = f"This judge is not checked yet. {check['headline']}. {check['reading']}"
         return {"checked": False, "checks": [], "lines": [], "notes": [note]}
-    kept = ("headline", "reading", "standard", "total", "agreed", "kappa", "false_passes", "false_fails")
     return {
         "checked": True,
-        "checks": [{name: check[name] for name in kept} | {"run": id} for id, check in enough],
+        "checks": [_judge_check(check, id) for id, check in enough],
         "lines": [_check_line(check, None if id == stored.id else id) for id, check in enough],
+        "notes": [],
     }
+
+
+def _judge_check(check: AgreementSummary, run: str) -> JudgeCheck:
+    words = AgreementWords(standard=check["standard"], headline=check["headline"], reading=check["reading"])
+    return {**agreement_figures(check), **words, "run": run}
 
 
 def _graded_line(graded: Sequence[Row], total: int) -> str:
@@ -75,7 +138,7 @@ def _graded_line(graded: Sequence[Row], total: int) -> str:
     return f"{line}: {raised:,} changed to a pass, {len(overruled) - raised:,} to a fail."
 
 
-def _check_line(check: Json, other_run: str | None) -> str:
+def _check_line(check: AgreementSummary, other_run: str | None) -> str:
     where = f" That was on run {other_run}." if other_run else ""
     return (
         f"{check['headline']}. {check['reading']} False passes: {in_words(check['false_passes'])}. "
@@ -83,11 +146,11 @@ def _check_line(check: Json, other_run: str | None) -> str:
     )
 
 
-def _checks(stored: StoredRun, rows: Sequence[Row]) -> list[Json]:
+def _checks(stored: StoredRun, rows: Sequence[Row]) -> list[AgreementSummary]:
     return [grader_agreement(stored.record, rows, by) for by in blind_reviewers(rows)]
 
 
-def _checks_elsewhere(stored: StoredRun) -> Iterator[tuple[str, Json]]:
+def _checks_elsewhere(stored: StoredRun) -> Iterator[tuple[str, AgreementSummary]]:
     """On the runs beside this one that had the same model, rubric and prompt for a judge."""
     if stored.path is None:
         return
@@ -99,8 +162,8 @@ def _checks_elsewhere(stored: StoredRun) -> Iterator[tuple[str, Json]]:
                 yield from ((other.id, check) for check in _checks(other, current_rows(other)))
 
 
-def _judges(record: Json) -> list[Json]:
+def _judges(record: SetupRecord) -> list[GraderRecord]:
     """Asking a judge afresh, or calling it something else, does not make it another judge."""
     return [
-        judge | {"name": None, "options": (judge.get("options") or {}) | {"draw": None}} for judge in judges_in(record)
+        judge | {"name": "", "options": (judge.get("options") or {}) | {"draw": None}} for judge in judges_in(record)
     ]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from evalkit.analysis.people import tags_of
 from evalkit.analysis.results import RESULT_COLUMNS, result_columns
 from evalkit.analysis.rows import Row
-from evalkit.review.filters import tags_of
 from evalkit.runs.opinions import Reviewer
 from evalkit.types import Case
 

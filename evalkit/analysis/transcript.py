@@ -1,32 +1,45 @@
 """Chat messages as text, and an agent's transcript as a timeline of what it said and did."""
 
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass, replace
 
 from evalkit.graders.expected import parsed_json
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
+
+CALL = "call"
 
 
-def timeline(messages: Iterable[Any]) -> list[Json]:
-    """Steps with a `role` and `text`. A tool call has the role `call`, and its `name`, `result` and `failed`."""
-    steps: list[Json] = []
-    waiting: list[tuple[Any, Json]] = []
+@dataclass(frozen=True)
+class Turn:
+    """What someone said. A tool call has the role `call`, its arguments as `text`, and its `name` and `result`."""
+
+    role: str
+    text: str
+    name: str = ""
+    result: str | None = None
+    failed: bool = False
+
+
+def timeline(messages: Iterable[object]) -> list[Turn]:
+    turns: list[Turn] = []
+    waiting: list[tuple[object, int]] = []
     for message in (message for message in messages if isinstance(message, dict)):
         text = content_text(message.get("content"))
         if message.get("role") == "tool" and waiting:
             answered = next((at for at, (id, _) in enumerate(waiting) if id == message.get("tool_call_id")), 0)
-            waiting.pop(answered)[1].update(result=text, failed=message.get("is_error") is True)
+            _, place = waiting.pop(answered)
+            turns[place] = replace(turns[place], result=text, failed=message.get("is_error") is True)
             continue
         if text.strip():
-            steps.append({"role": as_text(message.get("role")), "text": text})
+            turns.append(Turn(as_text(message.get("role")), text))
         waiting = []
         for call in message.get("tool_calls") or ():
-            steps.append(call_step(call))
-            waiting.append((call.get("id") if isinstance(call, dict) else None, steps[-1]))
-    return steps
+            waiting.append((call.get("id") if isinstance(call, dict) else None, len(turns)))
+            turns.append(call_turn(call))
+    return turns
 
 
-def call_step(call: Any) -> Json:
+def call_turn(call: object) -> Turn:
     """A call in OpenAI's shape or in a `Reply`'s."""
     function = call.get("function", call) if isinstance(call, dict) else None
     if not isinstance(function, dict):
@@ -34,8 +47,7 @@ def call_step(call: Any) -> Json:
     arguments = parsed_json(function.get("arguments"))
     if isinstance(arguments, dict):
         arguments = ", ".join(f"{name}={as_text([value])[1:-1]}" for name, value in arguments.items())
-    name = as_text(function.get("name"))
-    return {"role": "call", "name": name, "text": as_text(arguments), "result": None, "failed": False}
+    return Turn(CALL, as_text(arguments), as_text(function.get("name")))
 
 
 def content_text(content: object) -> str:

@@ -20,7 +20,7 @@ from evalkit.files import PathLike, shown_path, write_atomically
 from evalkit.graders.judge import Judge
 from evalkit.placeholders import available_columns
 from evalkit.progress.line import in_notebook
-from evalkit.review.blind import USUAL_SIZE, Sample
+from evalkit.review.blind import USUAL_SIZE, BlindSample
 from evalkit.review.corrections import correct, graders_of
 from evalkit.review.desk import Desk
 from evalkit.review.filters import Filters, cause_named
@@ -54,7 +54,9 @@ class Review:
         [['pass', ['in words']]]
     """
 
-    def __init__(self, run: Run, by: Reviewer, columns: Sequence[str] | None, sample: Sample | None = None) -> None:
+    def __init__(
+        self, run: Run, by: Reviewer, columns: Sequence[str] | None, sample: BlindSample | None = None
+    ) -> None:
         self._run = run
         self._own_desk = Desk(lambda: run._stored, by=by, columns=columns, sample=sample, correct=partial(correct, run))
         self._panel: Panel | None = None
@@ -160,7 +162,7 @@ class Review:
                 raise EvalkitError(f"{name} must be a whole number, not {number!r}.")
         if n < 1:
             raise EvalkitError(f"n is how many replies to draw, so it must be 1 or more, not {n}.")
-        return Review(self._run, self._desk.by, self._desk.columns, Sample(int(n), int(seed)))
+        return Review(self._run, self._desk.by, self._desk.columns, BlindSample(int(n), int(seed)))
 
     def agreement(self, person: str | None = None, other: str | None = None) -> Agreement:
         """The judge or grader against a person's blind grades: by default yours, or else the busiest blind reviewer's.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from evalkit.analysis.diffs import word_diff
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.cases.labels import answer_column_hint
 from evalkit.cases.sampling import outgrown_notes, selection_sentences
@@ -28,6 +27,7 @@ _COLUMNS_SHOWN = 7
 _CHANGES_SHOWN = 30
 _COLUMNS_CHARTED = 6
 _LONGEST_DIFFED = 600
+_MARKS = {"same": Markup("{}"), "missing": Markup("<del>{}</del>"), "extra": Markup("<ins>{}</ins>")}
 
 
 def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Json:
@@ -212,17 +212,8 @@ class CaseDiff(View):
 
 def _marked_words(before: str, after: str) -> Markup:
     """The new text, with the words that left struck out and those that came underlined."""
-    old, new = (re.findall(r"\s+|\S+", text) for text in (before, after))
-    whole = [("replace", 0, len(old), 0, len(new))]
-    steps = (
-        whole if len(old) + len(new) > 20 * _LONGEST_DIFFED else difflib.SequenceMatcher(None, old, new).get_opcodes()
-    )
-    pieces = []
-    for step, old_start, old_end, new_start, new_end in steps:
-        left, came = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
-        if step == "equal":
-            pieces.append(Markup("{}").format(came if len(came) < 160 else f"{came[:70]} … {came[-70:]}"))
-            continue
-        marked = [(tag, text[:_LONGEST_DIFFED]) for tag, text in (("del", left), ("ins", came)) if text]
-        pieces.append(Markup(" ").join(Markup("<{0}>{1}</{0}>").format(tag, text) for tag, text in marked))
-    return Markup("").join(pieces)
+    html, last = Markup(), "same"
+    for kind, text in word_diff(before, after, context=70):
+        gap = " " if (last, kind) == ("missing", "extra") else ""
+        html, last = html + gap + _MARKS[kind].format(text[:_LONGEST_DIFFED]), kind
+    return html

@@ -10,7 +10,7 @@ USUAL_SIZE = 30
 
 
 @dataclass(frozen=True)
-class Sample:
+class BlindSample:
     n: int = USUAL_SIZE
     seed: int = 0
 

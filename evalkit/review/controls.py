@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.review.blind import Sample
+from evalkit.review.blind import BlindSample
 from evalkit.review.desk import Desk
 from evalkit.review.filters import Filters
 from evalkit.review.screen import BY_CAUSE, screen
@@ -82,7 +82,7 @@ class Controls:
     def _switch(self, blind: bool) -> None:
         desk = self.desk
         if blind not in self._desks:
-            sample = Sample() if blind else None
+            sample = BlindSample() if blind else None
             self._desks[blind] = Desk(
                 desk.source, by=desk.by, columns=desk.columns, sample=sample, correct=desk.correct
             )

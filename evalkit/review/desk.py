@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from evalkit.analysis.people import is_reviewed
 from evalkit.analysis.rows import Row
-from evalkit.review.blind import Sample
+from evalkit.review.blind import BlindSample
 from evalkit.review.confusion_matrix import Mixups
 from evalkit.review.detail import columns_read
-from evalkit.review.filters import Filters, Selection, Selector, is_reviewed
+from evalkit.review.filters import Filters, Selection, Selector
 from evalkit.review.ledger import Ledger
 from evalkit.review.weak_slices import ALL, Cut, Finder
 from evalkit.runs.marking import clean_tags
@@ -40,7 +41,7 @@ class Desk:
         by: Reviewer = None,
         columns: Sequence[str] | None = None,
         filters: Filters | None = None,
-        sample: Sample | None = None,
+        sample: BlindSample | None = None,
         correct: Correct | None = None,
     ) -> None:
         self.source, self.by, self.sample, self.correct = source, by, sample, correct

@@ -3,21 +3,22 @@
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
 from unicodedata import bidirectional
 
 from evalkit.analysis.agreement import detail_of, grade_entries, judges_in
-from evalkit.analysis.diffs import field_diff, word_diff
+from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
 from evalkit.analysis.record_values import shown_time
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS
-from evalkit.analysis.transcript import call_step, timeline
+from evalkit.analysis.transcript import CALL, Turn, call_turn, timeline
 from evalkit.graders.judging.rubrics import UNNAMED
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.placeholders import option_letter
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
 from evalkit.runs.stored import StoredRun
-from evalkit.types import CORE_COLUMNS, Case, Json, as_text
+from evalkit.schema import AttemptLine, GradeEntry, Outcome, ReplyLine, SetupRecord, is_reply
+from evalkit.types import CORE_COLUMNS, as_text
 from evalkit.wording import count, duration, money
 from evalkit.workload.spec import prompt_columns
 
@@ -29,6 +30,52 @@ _LONGEST_WHOLE_MARK = 80
 _WORDS = {"pass": "passed", "fail": "failed", "error": "error", "ungraded": "not graded", "pending": "pending"}
 
 
+@dataclass(frozen=True)
+class GradeShown:
+    """One grader's outcome, or that of one of its criteria."""
+
+    name: str | None
+    outcome: Outcome
+    reason: str
+    parts: Sequence["GradeShown"] = ()
+
+
+@dataclass(frozen=True)
+class OpinionShown:
+    name: str
+    mine: bool
+    passed: bool | None
+    when: str | None
+    settles: bool
+    overruled: bool
+    blind: bool | None
+    note: str
+    tags: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ReplyDetail:
+    case_id: str
+    input: str
+    conversation: Sequence[Turn]
+    choices: Sequence[tuple[str, str]]
+    columns: Sequence[tuple[str, str]]
+    other_columns: Sequence[tuple[str, str]]
+    expected: Sequence[str]
+    has_reply: bool
+    reply: Sequence[str]
+    """The text before, in and after the part that the grader read."""
+    steps: Sequence[Turn]
+    reasoning: str
+    state: str
+    messages: Sequence[Turn]
+    usage: Sequence[tuple[str, str]]
+    fields: Sequence[FieldDiff]
+    diff: Sequence[Stretch]
+    grades: Sequence[GradeShown]
+    trimmed: bool
+
+
 class Trimmer:
     """Shortens texts, and remembers whether it had to."""
 
@@ -36,7 +83,7 @@ class Trimmer:
         self.limit = limit
         self.trimmed = False
 
-    def __call__(self, value: Any) -> str:
+    def __call__(self, value: object) -> str:
         text = pretty(value)
         if self.limit is None or len(text) <= self.limit:
             return text
@@ -44,15 +91,14 @@ class Trimmer:
         kept = self.limit // 2
         return f"{text[:kept]}\n[… {count(len(text) - 2 * kept, 'character')} left out …]\n{text[-kept:]}"
 
-    def steps(self, steps: list[Json]) -> list[Json]:
-        if self.limit is not None and len(steps) > _MOST_STEPS:
+    def turns(self, turns: Sequence[Turn]) -> list[Turn]:
+        if self.limit is not None and len(turns) > _MOST_STEPS:
             self.trimmed, kept = True, _MOST_STEPS // 2
-            gap = {"role": "…", "text": f"{count(len(steps) - 2 * kept, 'step')} left out"}
-            steps = [*steps[:kept], gap, *steps[-kept:]]
-        return [step | {name: self(step[name]) for name in ("text", "result") if step.get(name)} for step in steps]
+            turns = [*turns[:kept], Turn("…", f"{count(len(turns) - 2 * kept, 'step')} left out"), *turns[-kept:]]
+        return [replace(turn, text=self(turn.text), result=turn.result and self(turn.result)) for turn in turns]
 
 
-def pretty(value: Any) -> str:
+def pretty(value: object) -> str:
     nested = isinstance(value, dict) and len(as_text(value)) > 60
     return json.dumps(value, ensure_ascii=False, indent=2, default=str) if nested else as_text(value)
 
@@ -61,7 +107,7 @@ def outcome_words(row: Row) -> str:
     return CAUSE_WORDS.get(row.cause, row.cause) if row.cause else _WORDS[row.outcome]
 
 
-def rubric_of(record: Json) -> list[str]:
+def rubric_of(record: SetupRecord) -> list[str]:
     """What the judges were asked, so that a person can grade by the same standard."""
     rubrics = [(judge.get("options") or {}).get("rubric") for judge in judges_in(record)]
     criteria = [item for rubric in rubrics if isinstance(rubric, dict) for item in rubric.items()]
@@ -76,84 +122,82 @@ def columns_read(stored: StoredRun) -> list[str]:
 
 def reply_detail(
     stored: StoredRun, row: Row, columns: Sequence[str], *, blind: bool = False, limit: int | None = LONGEST
-) -> Json:
+) -> ReplyDetail:
     """`blind` leaves out all that comes from a grader, and every column but those chosen."""
-    trim, case = Trimmer(limit), row.case
+    trim, case, line = Trimmer(limit), row.case, stored.replies.get(row.slot)
+    reply = line if is_reply(line) else None
     entries = [] if blind else grade_entries(row)
-    deciding = next((entry for entry in entries if entry.get("name") == (row.grade or {}).get("grader")), {})
-    fields = field_diff(case, deciding)
+    deciding = next((entry for entry in entries if row.grade and entry.get("name") == row.grade.get("grader")), None)
+    fields = field_diff(case, deciding) if deciding else []
     others = [name for name in case.fields if name not in columns and name not in case.files and not blind]
-    detail = {
-        **_case_detail(case, columns, trim),
-        **_reply_detail(stored.replies.get(row.slot, {}), detail_of(deciding).get("span"), trim),
-        "other_columns": [(name, trim(case.fields[name])) for name in others],
-        "fields": [
-            field | {"expected": trim(field["expected"]), "got": field["got"] and trim(field["got"])}
-            for field in fields
-        ],
-        "diff": _diff(row) if deciding.get("passed") is False and not fields else [],
-        "grades": []
-        if blind
-        else [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries] or _bare_grade(row, trim),
-    }
-    return detail | {"trimmed": trim.trimmed}
+    accepted = case.expected if isinstance(case.expected, list) else [] if case.expected is None else [case.expected]
+    request = line.get("request") if line else None
+    span = detail_of(deciding).get("span") if deciding else None
+    grades = [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries]
+    return ReplyDetail(
+        case_id=case.id,
+        input=trim(case.input) if isinstance(case.input, str) else "",
+        conversation=[] if isinstance(case.input, str) else trim.turns(timeline(case.input)),
+        choices=[(option_letter(at), trim(choice)) for at, choice in enumerate(case.choices or ())],
+        columns=[(name, trim(case.get(name))) for name in columns if name not in case.files],
+        other_columns=[(name, trim(case.fields[name])) for name in others],
+        expected=[trim(answer) for answer in accepted],
+        has_reply=reply is not None,
+        reply=[trim(piece) for piece in _around(reply["text"] if reply else "", span)],
+        steps=trim.turns(_steps(line)) if line else [],
+        reasoning=trim(_reasoning(line)) if line else "",
+        state=trim(reply.get("state")) if reply else "",
+        messages=trim.turns(timeline(request.get("messages") or ())) if isinstance(request, dict) else [],
+        usage=_usage(reply) if reply else [],
+        fields=[replace(one, expected=trim(one.expected), got=one.got and trim(one.got)) for one in fields],
+        diff=_diff(row) if deciding and deciding.get("passed") is False and not fields else [],
+        grades=[] if blind else grades or _bare_grade(row, trim),
+        trimmed=trim.trimmed,
+    )
 
 
-def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = False) -> list[Json]:
+def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = False) -> list[OpinionShown]:
     """A line for each person who said anything. A blind reviewer sees only their own blind grade, note and tags."""
     if people is None:
         return []
-    lines = []
-    for by in dict.fromkeys([*people.verdicts, *people.blind, *people.notes, *people.tags_by]):
-        verdict = None if blind else people.verdicts.get(by)
-        line = people.held_by(by) | {
-            "name": shown_name(by),
-            "mine": by == me,
-            "passed": verdict.passed if verdict else None,
-            "when": shown_time(verdict.time) if verdict else None,
-            "overruled": bool(verdict) and by not in people.standing,
-        }
-        if (line["mine"] or not blind) and (verdict or by in people.blind or line["note"] or line["tags"]):
-            lines.append(line)
-    return lines
+    verdicts = {} if blind else people.verdicts
+    return [
+        OpinionShown(
+            name=shown_name(by),
+            mine=by == me,
+            passed=verdicts[by].passed if by in verdicts else None,
+            when=shown_time(verdicts[by].time) if by in verdicts else None,
+            settles=by in verdicts and verdicts[by].settles,
+            overruled=by in verdicts and by not in people.standing,
+            blind=people.blind.get(by),
+            note=people.notes.get(by, ""),
+            tags=people.tags_by.get(by, []),
+        )
+        for by in dict.fromkeys([*verdicts, *people.blind, *people.notes, *people.tags_by])
+        if by == me or not blind
+    ]
 
 
-def _case_detail(case: Case, columns: Sequence[str], trim: Trimmer) -> Json:
-    accepted = case.expected if isinstance(case.expected, list) else [] if case.expected is None else [case.expected]
-    return {
-        "case_id": case.id,
-        "input": trim(case.input) if isinstance(case.input, str) else "",
-        "conversation": [] if isinstance(case.input, str) else trim.steps(timeline(case.input)),
-        "choices": [(option_letter(at), trim(choice)) for at, choice in enumerate(case.choices or ())],
-        "files": case.files,
-        "columns": [(name, trim(case.get(name))) for name in columns if name not in case.files],
-        "expected": [trim(answer) for answer in accepted],
-    }
-
-
-def _reply_detail(line: Json, span: Any, trim: Trimmer) -> Json:
-    """`line` is empty for a row that was never run. An error's may hold the steps that came before it."""
-    text, messages = line.get("text", ""), line.get("messages") or ()
-    steps = timeline(messages)
-    if steps and steps[-1]["role"] == "assistant" and steps[-1]["text"].strip() == text.strip():
+def _steps(line: AttemptLine) -> list[Turn]:
+    """What came before the reply's text, or before an error."""
+    steps = timeline(line.get("messages") or ())
+    if not is_reply(line):
+        return steps
+    if steps and steps[-1].role == "assistant" and steps[-1].text.strip() == line["text"].strip():
         steps.pop()
-    if not any(step["role"] == "call" for step in steps):
-        steps += map(call_step, line.get("tool_calls") or ())
-    thoughts = [message.get("reasoning") for message in messages if isinstance(message, dict)]
-    thoughts.append(line.get("reasoning") or split_thinking(text).reasoning)
-    request = line.get("request")
-    return {
-        "has_reply": "text" in line,
-        "reply": [trim(piece) for piece in _around(text, span)],
-        "steps": trim.steps(steps),
-        "reasoning": trim("\n\n".join(dict.fromkeys(map(as_text, filter(None, thoughts))))),
-        "state": trim(line.get("state")),
-        "messages": trim.steps(timeline(request.get("messages") or ())) if isinstance(request, dict) else [],
-        "usage": _usage(line) if "text" in line else [],
-    }
+    return (
+        steps if any(step.role == CALL for step in steps) else [*steps, *map(call_turn, line.get("tool_calls") or ())]
+    )
 
 
-def _usage(line: Json) -> list[tuple[str, str]]:
+def _reasoning(line: AttemptLine) -> str:
+    thoughts = [message.get("reasoning") for message in line.get("messages") or () if isinstance(message, dict)]
+    if is_reply(line):
+        thoughts.append(line.get("reasoning") or split_thinking(line["text"]).reasoning)
+    return "\n\n".join(dict.fromkeys(map(as_text, filter(None, thoughts))))
+
+
+def _usage(line: ReplyLine) -> list[tuple[str, str]]:
     usage = {
         "Tokens in": _number(line.get("input_tokens")),
         "Tokens out": _number(line.get("output_tokens")),
@@ -165,7 +209,7 @@ def _usage(line: Json) -> list[tuple[str, str]]:
     return [(label, value) for label, value in usage.items() if value]
 
 
-def _around(text: str, span: Any) -> tuple[str, str, str]:
+def _around(text: str, span: object) -> tuple[str, str, str]:
     """The reply before, in and after the part that the grader read."""
     if not (isinstance(span, list | tuple) and len(span) == 2 and all(type(end) is int for end in span)):
         return text, "", ""
@@ -178,22 +222,21 @@ def _around(text: str, span: Any) -> tuple[str, str, str]:
     return (text, "", "") if whole and len(read) > _LONGEST_WHOLE_MARK else (before, read, after)
 
 
-def _diff(row: Row) -> list[tuple[str, str]]:
+def _diff(row: Row) -> list[Stretch]:
     read = row.answer if isinstance(row.answer, str) and row.answer else None
-    return word_diff(row.case.expected, read or split_thinking(row.from_reply("text") or "").text)
+    return answer_diff(row.case.expected, read or split_thinking(row.reply["text"] if row.reply else "").text)
 
 
-def _grade(entry: Json, trim: Trimmer, parts_shown: bool) -> Json:
+def _grade(entry: GradeEntry, trim: Trimmer, parts_shown: bool) -> GradeShown:
     parts = entry.get("parts") if not parts_shown else None
     reasons = detail_of(entry).get("reasons")
     reasons = reasons if isinstance(reasons, dict) else {}
     listed = [
-        {"name": name, "outcome": _outcome(result), "reason": trim(_part_reason(result, reasons.get(name)))}
+        GradeShown(name, _outcome(result), trim(_part_reason(result, reasons.get(name))))
         for name, result in (parts.items() if isinstance(parts, dict) and len(parts) > 1 else ())
     ]
     reason = "" if listed and reasons else trim(entry.get("reason"))
-    name, outcome = entry.get("name"), _outcome(entry)
-    return {"name": name, "outcome": outcome, "reason": _isolated(reason), "parts": listed[:_MOST_STEPS]}
+    return GradeShown(entry.get("name"), _outcome(entry), _isolated(reason), listed[:_MOST_STEPS])
 
 
 def _isolated(reason: str) -> str:
@@ -206,28 +249,24 @@ def _isolated(reason: str) -> str:
     return _QUOTATION.sub(fenced, reason)
 
 
-def _bare_grade(row: Row, trim: Trimmer) -> list[Json]:
+def _bare_grade(row: Row, trim: Trimmer) -> list[GradeShown]:
     """For an error, or another tool's grade, which has no entries."""
-    source = row.grade or {"reason": row.reason}
-    if row.grader_outcome == "pending":
-        return []
-    return [
-        {"name": source.get("grader"), "outcome": row.grader_outcome, "reason": trim(source.get("reason")), "parts": []}
-    ]
+    name, reason = (row.grade.get("grader"), row.grade.get("reason")) if row.grade else (None, row.reason)
+    return [] if row.grader_outcome == "pending" else [GradeShown(name, row.grader_outcome, trim(reason))]
 
 
-def _outcome(result: Any) -> str:
+def _outcome(result: object) -> Outcome:
     passed = result.get("passed") if isinstance(result, dict) else result
     return "pass" if passed is True else "fail" if passed is False else "ungraded" if passed is None else "pending"
 
 
-def _part_reason(result: Any, reason: Any) -> Any:
+def _part_reason(result: object, reason: object) -> object:
     return reason or (result.get("reason") if isinstance(result, dict) else "" if isinstance(result, bool) else result)
 
 
-def _known(value: Any) -> float | None:
+def _known(value: object) -> float | None:
     return value if isinstance(value, int | float) else None
 
 
-def _number(value: Any) -> str:
+def _number(value: object) -> str:
     return "unknown" if _known(value) is None else f"{value:,}"

@@ -1,12 +1,11 @@
 """Which rows the list shows."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from evalkit.analysis.rows import Row
+from evalkit.analysis.people import is_reviewed, tags_of
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.errors import EvalkitError
 from evalkit.review.confusion_matrix import Mixups
@@ -129,21 +128,6 @@ class Selector:
 def cause_named(words: str | None) -> str | None:
     """A cause's code, from that or from the words that the panel shows for it."""
     return next((cause for cause, shown in CAUSE_WORDS.items() if shown == words), words)
-
-
-def tags_of(row: Row) -> list[str]:
-    return row.people.tags if row.people else []
-
-
-def is_reviewed(row: Row) -> bool:
-    """Whether anyone has given it a grade that was not blind."""
-    return bool(row.people and row.people.verdicts)
-
-
-def tag_counts(rows: Iterable[Row]) -> dict[str, int]:
-    """How many cases carry each of people's tags, commonest first."""
-    tagged = dict.fromkeys((row.case.id, tag) for row in rows for tag in tags_of(row))
-    return dict(Counter(tag for _, tag in tagged).most_common())
 
 
 def _among(what: str, value: str | None, options: list[str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from evalkit.analysis.agreement import in_words, judge_entries, machine_verdict, share
+from evalkit.analysis.agreement import in_words, judge_entries, machine_verdict, proportion
 from evalkit.analysis.rows import Row, by_case
 from evalkit.types import Json
 from evalkit.wording import count, percent
@@ -21,9 +21,9 @@ def flicker_summary(first: Sequence[Row], second: Sequence[Row]) -> Json:
     }
     decided = [row for row in asked if None not in verdicts[row.slot]]
     changed = {row.slot for row in decided if len(set(verdicts[row.slot])) > 1}
-    judge = share((row, row.slot in changed) for row in decided)
+    judge = proportion((row, row.slot in changed) for row in decided)
     cases = by_case(decided).values()
-    attempts = share(
+    attempts = proportion(
         (one, verdicts[one.slot][0] != verdicts[other.slot][0])
         for case in cases
         for one, other in combinations(case, 2)

@@ -1,14 +1,15 @@
 """What a saved notebook keeps of a review: the slices and the failures, readable with no kernel."""
 
 from evalkit.analysis.agreement import every_agreement
+from evalkit.analysis.people import tag_counts
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
 from evalkit.review.attachments import file_previews
-from evalkit.review.blind import Sample
+from evalkit.review.blind import BlindSample
 from evalkit.review.desk import Desk
 from evalkit.review.detail import opinions_detail, outcome_words, reply_detail
-from evalkit.review.filters import Filters, Selection, tag_counts
+from evalkit.review.filters import Filters, Selection
 from evalkit.review.screen import head_summary
 from evalkit.review.weak_slices import ALL, NOT_PASSED, slice_name
 from evalkit.runs.stored import StoredRun
@@ -23,7 +24,7 @@ def review_bundle(stored: StoredRun, options: Json) -> Json:
     """Draw a review again from the run and the `options` in its output. It depends on nothing else."""
     given = options.get("filters") or {}
     filters = Filters(**given | {"mixup": tuple(given["mixup"]) if given.get("mixup") else None})
-    sample = Sample(**options["sample"]) if options.get("sample") else None
+    sample = BlindSample(**options["sample"]) if options.get("sample") else None
     return desk_bundle(
         Desk(lambda: stored, by=options.get("by"), columns=options.get("columns"), filters=filters, sample=sample)
     )

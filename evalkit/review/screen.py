@@ -3,6 +3,7 @@
 from functools import partial
 
 from evalkit.analysis.agreement import every_agreement, judges_in
+from evalkit.analysis.people import is_reviewed, tag_counts, tags_of
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import expectation, headline
@@ -12,7 +13,6 @@ from evalkit.review.attachments import file_previews
 from evalkit.review.blind import USUAL_SIZE
 from evalkit.review.desk import PAGE, Desk
 from evalkit.review.detail import LONGEST, opinions_detail, outcome_words, reply_detail, rubric_of
-from evalkit.review.filters import is_reviewed, tag_counts, tags_of
 from evalkit.review.weak_slices import ALL, NOT_PASSED, slice_name
 from evalkit.runs.reviews import reviews_path
 from evalkit.types import Json, as_text

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalkit.analysis.rows import Row
+from evalkit.analysis.transcript import CALL
 from evalkit.cases.cells import read_tags
 from evalkit.cases.formats.reading import Reader, read_file
 from evalkit.cases.formats.table import Table
@@ -137,18 +138,18 @@ def _key(ledger: Ledger, subject: Subject, blind: bool) -> str:
 def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> Json:
     detail, case = reply_detail(stored, row, columns, blind=True, limit=None), row.case
     steps = (
-        f"{step['name']}({step['text']})" + (f" → {step['result']}" if step["result"] else "")
-        if step["role"] == "call"
-        else f"{step['role']}: {step['text']}"
-        for step in detail["steps"]
+        f"{step.name}({step.text})" + (f" → {step.result}" if step.result else "")
+        if step.role == CALL
+        else f"{step.role}: {step.text}"
+        for step in detail.steps
     )
     line = {
         "case": case.id,
-        "input": "\n".join([case.input_text, *(f"{letter}. {choice}" for letter, choice in detail["choices"])]),
+        "input": "\n".join([case.input_text, *(f"{letter}. {choice}" for letter, choice in detail.choices)]),
         "files": "\n".join(file.name for file in case.files.values()),
-        "expected": "\nor\n".join(detail["expected"]),
+        "expected": "\nor\n".join(detail.expected),
         "steps": "\n".join(steps),
-        "reply": "".join(detail["reply"]),
+        "reply": "".join(detail.reply),
     } | ({} if blind else {"outcome so far": outcome_words(row), "why": row.reason})
     taken = {*line, *_OWN}
     chosen = {f"case's {name}" if fold_header(name) in taken else name: as_text(case.get(name)) for name in columns}

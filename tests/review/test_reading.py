@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 import evalkit as ek
-from evalkit.analysis.diffs import word_diff
-from evalkit.analysis.transcript import timeline
+from evalkit.analysis.diffs import answer_diff
+from evalkit.analysis.transcript import Turn, timeline
 from tests.support.reviewing import Panel, run_of, scripted, write_csv
 
 
@@ -26,8 +26,8 @@ def detail_of(run, **options):
         (None, "anything", []),
     ],
 )
-def test_word_diff(expected, got, runs):
-    assert word_diff(expected, got) == runs
+def test_answer_diff(expected, got, runs):
+    assert answer_diff(expected, got) == runs
 
 
 def test_what_the_grader_read_is_highlighted_past_emoji_and_reasoning():
@@ -81,11 +81,11 @@ def test_a_transcript_pairs_each_call_with_its_result():
             {"role": "user", "content": [{"type": "text", "text": "Thanks"}, {"type": "image_url"}]},
         ]
     )
-    assert [tuple(step.values()) for step in steps] == [
-        ("assistant", "Looking."),
-        ("call", "find", 'id="7"', "Order 7", False),
-        ("call", "pay", "{bad", "Not JSON.", True),
-        ("user", "Thanks\n[image_url]"),
+    assert steps == [
+        Turn("assistant", "Looking."),
+        Turn("call", 'id="7"', "find", "Order 7", False),
+        Turn("call", "{bad", "pay", "Not JSON.", True),
+        Turn("user", "Thanks\n[image_url]"),
     ]
 
 
