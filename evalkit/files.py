@@ -37,6 +37,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def optional_path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path).expanduser().absolute()
+
+
 def shown_path(path: PathLike) -> str:
     """A path for messages and views, which end up in shared notebooks: never one that names the home folder."""
     absolute = Path(os.path.normpath(Path(path).absolute()))

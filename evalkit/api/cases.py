@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
 
+from evalkit.api.workload_settings import WorkloadSettings, spec_of
 from evalkit.cases import hub, sampling, saving
 from evalkit.cases.case_table import case_rows
-from evalkit.cases.caseset import CaseSet, ReadOptions
-from evalkit.cases.columns import Columns, check_columns
+from evalkit.cases.caseset import CaseSet
+from evalkit.cases.columns import Columns
 from evalkit.cases.diff import diff_cases
-from evalkit.cases.loading import load
 from evalkit.cases.snapshots import keep_cases
+from evalkit.cases.sources import read_cases
 from evalkit.errors import EvalkitError
-from evalkit.files import PathLike
+from evalkit.files import PathLike, optional_path
 from evalkit.preview.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
+from evalkit.types import Case
 from evalkit.ui.render import View
-from evalkit.workload.spec import WorkloadSpec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from evalkit.editor.widget import CaseEditor
 
 
-class Cases(CaseSet, View):
+class Cases(Sequence[Case], View):
     """A set of cases, from `load_cases`. `Cases()` is an empty one. It never changes: each method gives a new set.
 
     Displaying it shows which columns were chosen and what was skipped. `len`, iteration and `to_frame()` include
@@ -38,6 +38,32 @@ class Cases(CaseSet, View):
     """
 
     _styles = STYLES
+
+    def __init__(self, cases: Iterable[Case] = ()) -> None:
+        self._set = cases if isinstance(cases, CaseSet) else CaseSet(cases)
+
+    def __len__(self) -> int:
+        return len(self._set)
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self._set)
+
+    @overload
+    def __getitem__(self, index: int) -> Case: ...
+    @overload
+    def __getitem__(self, index: slice) -> Cases: ...
+    def __getitem__(self, index: int | slice) -> Case | Cases:
+        return Cases(self._set[index]) if isinstance(index, slice) else self._set[index]
+
+    @property
+    def version(self) -> str:
+        """A hash of every column that ignores the order of the rows, and the case and spacing of headers."""
+        return self._set.version
+
+    @property
+    def columns(self) -> list[str]:
+        """The names that a placeholder or a slice can use."""
+        return self._set.columns
 
     def to_frame(self) -> pd.DataFrame:
         """A row per case: `id`, `input`, `expected` and `choices` where there are any, then the other columns.
@@ -58,9 +84,9 @@ class Cases(CaseSet, View):
             >>> ek.load_cases([{"input": "2 + 2?", "expected": "4"}]).to_dataset()[0]["expected"]
             '4'
         """
-        return hub.to_dataset(self)
+        return hub.to_dataset(self._set)
 
-    def check(self, workload: WorkloadSpec | None = None) -> CaseCheck:
+    def check(self, workload: WorkloadSettings | None = None) -> CaseCheck:
         """Look for faults before spending. Given a workload, also check its graders, prompt and examples.
 
         Example:
@@ -69,9 +95,9 @@ class Cases(CaseSet, View):
         """
         from evalkit.preview.case_check import check_summary
 
-        if workload is not None and not isinstance(workload, WorkloadSpec):
+        if workload is not None and not isinstance(workload, WorkloadSettings):
             raise EvalkitError("check() takes a Workload, or nothing. For a workload file, run `evalkit check FILE`.")
-        return CaseCheck(check_summary(self, workload))
+        return CaseCheck(check_summary(self._set, None if workload is None else spec_of(workload)))
 
     def sample(
         self,
@@ -92,7 +118,7 @@ class Cases(CaseSet, View):
             >>> sorted(case.fields["topic"] for case in cases.sample(4, by="topic", seed=1))
             ['a', 'a', 'b', 'b']
         """
-        return sampling.sample(self, n, by=by, seed=seed, where=where, equal=equal)
+        return Cases(sampling.sample(self._set, n, by=by, seed=seed, where=where, equal=equal))
 
     def hold_out(self, size: float, *, by: str | Sequence[str] | None = None, seed: int = 0) -> Cases:
         """Mark a share (0.25) or a number (5) of the cases as holdouts, which only `run(holdout=True)` runs.
@@ -102,9 +128,7 @@ class Cases(CaseSet, View):
             >>> sum(case.fields["holdout"] for case in cases)
             2
         """
-        split = sampling.hold_out(self, size, by=by, seed=seed)
-        keep_cases(split)
-        return split
+        return self._as(sampling.hold_out(self._set, size, by=by, seed=seed))
 
     def edit(self, path: PathLike | None = None, *, holdout: bool = False) -> CaseEditor[Cases]:
         """A grid for the notebook, over these cases' own file or over `path`, which Save creates if need be.
@@ -114,10 +138,10 @@ class Cases(CaseSet, View):
         Example:
             >>> editor = ek.Cases().edit("cases.xlsx")
         """
-        from evalkit.cases.edited_file import Draft
+        from evalkit.cases.edited_file import EditedFile
         from evalkit.editor.widget import CaseEditor
 
-        return CaseEditor(Draft(self, _path(path), holdout=holdout), as_cases)
+        return CaseEditor(EditedFile(self._set, optional_path(path), holdout=holdout), Cases)
 
     def save(self, path: PathLike | None = None, *, overwrite: bool = False) -> Cases:
         """Write the cases as .csv, .tsv, .xlsx, .json, .jsonl, .yaml or .parquet, and give them as read from there.
@@ -130,7 +154,9 @@ class Cases(CaseSet, View):
             >>> saved.version == ek.load_cases("sums.xlsx").version
             True
         """
-        return as_cases(saving.save(self, _path(path), overwrite=overwrite))
+        saved = saving.save(self._set, optional_path(path), overwrite=overwrite)
+        keep_cases(saved)
+        return self._as(saved)
 
     def diff(self, newer: Any) -> CaseDiff:
         """What was added, removed and changed from this set to a newer one, given as anything `load_cases` takes.
@@ -140,13 +166,16 @@ class Cases(CaseSet, View):
             >>> before.diff([{"id": "q2", "input": "Capital of Peru?"}]).added
             ['q2']
         """
-        return CaseDiff(diff_cases(self, load_cases(newer)))
+        return CaseDiff(diff_cases(self._set, read_cases(unwrapped(newer))))
+
+    def _as(self, cases: CaseSet) -> Cases:
+        return self if cases is self._set else Cases(cases)
 
     def _html(self) -> str:
-        return cases_html(self)
+        return cases_html(self._set)
 
     def _text(self) -> str:
-        return cases_text(self)
+        return cases_text(self._set)
 
 
 def load_cases(
@@ -182,27 +211,26 @@ def load_cases(
         >>> cases[0].input, cases[0].expected
         ('2 + 2?', '4')
     """
-    check_columns({} if columns is None else columns)
-    options = ReadOptions(dict(columns or {}), sheet, encoding, _path(files_under))
-    on_hub = hub.HubOptions(subset, split, revision, take, seed)
-    if hub.is_data_set(source):
-        cases = hub.load_data_set(source, on_hub, options)
-    elif on_hub != hub.HubOptions():
-        raise EvalkitError(
-            "subset=, split=, revision=, take= and seed= are for Hugging Face data sets. "
-            "Choose a workbook's sheet with sheet=, and draw from a file with cases.sample(20)."
-        )
-    else:
-        cases = load(source, options)
-    return as_cases(cases if about is None else sampling.with_about(cases, about))
+    cases = read_cases(
+        unwrapped(source),
+        columns=columns,
+        sheet=sheet,
+        encoding=encoding,
+        files_under=files_under,
+        about=about,
+        subset=subset,
+        split=split,
+        revision=revision,
+        take=take,
+        seed=seed,
+    )
+    return source if isinstance(source, Cases) and cases is case_set(source) else Cases(cases)
 
 
-def as_cases(cases: CaseSet) -> Cases:
-    if isinstance(cases, Cases):
-        return cases
-    keep_cases(cases)
-    return Cases(cases, cases.origin, None if cases.whole is cases else cases.whole)
+def case_set(cases: Cases) -> CaseSet:
+    return cases._set
 
 
-def _path(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(path).expanduser().absolute()
+def unwrapped(source: object) -> object:
+    """A source of cases as the layers below take it."""
+    return case_set(source) if isinstance(source, Cases) else source

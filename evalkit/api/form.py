@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import grader_rows
 from evalkit.analysis.score import CAUSE_WORDS
-from evalkit.api.workload import Workload
+from evalkit.api.workload import Workload, as_workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.form.draft import static_html, static_text
@@ -53,7 +53,7 @@ class Setup(View):
     def workload(self) -> Workload:
         """The cases, prompt, graders and criteria."""
         try:
-            return workload_from_file(self._settings(), self._path)
+            return as_workload(workload_from_file(self._settings(), self._path))
         except EvalkitError as error:
             if self._panel and asks_for_columns(error):
                 raise EvalkitError(f"The form is not finished. {_CHOOSE_COLUMNS}") from None

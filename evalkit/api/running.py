@@ -4,6 +4,8 @@ import math
 from numbers import Integral, Real
 
 from evalkit.api.result import Run
+from evalkit.api.workload import Workload
+from evalkit.api.workload_settings import spec_of
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.base import Responder
@@ -11,11 +13,10 @@ from evalkit.models.model import Model
 from evalkit.progress.execution import execute
 from evalkit.runs.plan import plan_run
 from evalkit.runs.store import resolve_runs_dir
-from evalkit.workload.spec import WorkloadSpec
 
 
 def run(
-    workload: WorkloadSpec,
+    workload: Workload,
     model: Responder | str,
     *,
     attempts: int = 1,
@@ -36,18 +37,18 @@ def run(
         >>> ek.run(workload, ek.Model("local", max_tokens=8)).score.total
         1
     """
-    if not isinstance(workload, WorkloadSpec):
+    if not isinstance(workload, Workload):
         raise EvalkitError(
             f"ek.run needs a workload first, not {type(workload).__name__}. "
             "Use ek.Workload(name, cases=cases), or form.workload from ek.setup."
         )
-    responder = _responder(model)
+    spec, responder = spec_of(workload), _responder(model)
     attempts, draw = _whole_number("attempts", attempts), _whole_number("draw", draw)
     check_max_cost(max_cost)
     chosen = None if concurrency is None else _whole_number("concurrency", concurrency)
-    plan = plan_run(workload, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
-    stored = execute(plan, resolve_runs_dir(runs_dir, workload.folder), chosen or plan.default_concurrency, max_cost)
-    return Run(stored, workload)
+    plan = plan_run(spec, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
+    stored = execute(plan, resolve_runs_dir(runs_dir, spec.folder), chosen or plan.default_concurrency, max_cost)
+    return Run(stored, spec)
 
 
 def check_max_cost(max_cost: object) -> None:

@@ -1,17 +1,17 @@
 """`Workload`."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
-from evalkit.api.cases import Cases, load_cases
+from evalkit.api.cases import Cases, case_set, load_cases, unwrapped
+from evalkit.api.workload_settings import WorkloadSettings
+from evalkit.cases.sources import read_examples
 from evalkit.preview.workload import workload_html, workload_text
-from evalkit.types import Case
 from evalkit.ui.render import View
-from evalkit.workload.benchmarks import benchmark_settings
+from evalkit.workload.benchmarks import benchmark_workload
 from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
 
 
-class Workload(WorkloadSpec, View):
+class Workload(WorkloadSettings, View):
     """The test: what is asked, and how it is graded. Displaying it shows the messages for the first case.
 
     `cases` is whatever `load_cases` takes. `prompt` and `system` may name any column as `{{ column }}`; nothing else
@@ -26,8 +26,6 @@ class Workload(WorkloadSpec, View):
         >>> cases = ek.load_cases("data/tickets.csv")
         >>> workload = ek.Workload("tickets", cases=cases, prompt="Which team?\\n{{ input }}", graders=["label"])
     """
-
-    cases: Cases
 
     def __init__(
         self,
@@ -44,19 +42,31 @@ class Workload(WorkloadSpec, View):
         step_limit: int | None = None,
         criteria: Any = (),
     ) -> None:
-        super().__init__(
+        self._cases = load_cases(cases)
+        self._spec = WorkloadSpec(
             name,
-            cases=load_cases(cases),
+            cases=case_set(self._cases),
             prompt=prompt,
             graders=graders,
             objective=objective,
             system=system,
-            examples=_load_examples(examples),
+            examples=read_examples(unwrapped(examples)),
             tools=tools,
             state=state,
             step_limit=step_limit,
             criteria=criteria,
         )
+
+    @property
+    def cases(self) -> Cases:
+        if case_set(self._cases) is not self._spec.cases:  # A correction in the review replaces them.
+            self._cases = Cases(self._spec.cases)
+        return self._cases
+
+    @cases.setter
+    def cases(self, cases: Any) -> None:
+        self._cases = load_cases(cases)
+        self._spec.cases = case_set(self._cases)
 
     @classmethod
     def benchmark(
@@ -76,20 +86,17 @@ class Workload(WorkloadSpec, View):
         Example:
             >>> workload = ek.Workload.benchmark("gsm8k", n=50)  # doctest: +SKIP
         """
-        title, settings = benchmark_settings(name, n=n, seed=seed, subset=subset, revision=revision, source=source)
-        return cls(title, **settings)
+        ready = benchmark_workload(name, n=n, seed=seed, subset=subset, revision=revision, source=source)
+        return cls(ready.name, cases=ready.cases, prompt=ready.prompt, graders=ready.graders)
 
     def _html(self) -> str:
-        return workload_html(self)
+        return workload_html(self._spec)
 
     def _text(self) -> str:
-        return workload_text(self)
+        return workload_text(self._spec)
 
 
-def _load_examples(examples: Any) -> Iterable[Case]:
-    if examples is None or (isinstance(examples, list | tuple) and not examples):
-        return ()
-    if isinstance(examples, list | tuple):
-        pair = ("input", "expected")
-        examples = [dict(zip(pair, e, strict=False)) if isinstance(e, list | tuple) else e for e in examples]
-    return load_cases(examples)
+def as_workload(spec: WorkloadSpec) -> Workload:
+    workload = object.__new__(Workload)
+    vars(workload).update(_spec=spec, _cases=Cases(spec.cases))
+    return workload

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self, overload
+from typing import overload
 
 from evalkit.cases.columns import ColumnRoles, Columns, header_score
 from evalkit.cases.formats.reading import Reader
@@ -72,8 +72,8 @@ class CaseSet(Sequence[Case]):
     @overload
     def __getitem__(self, index: int) -> Case: ...
     @overload
-    def __getitem__(self, index: slice) -> Self: ...
-    def __getitem__(self, index: int | slice) -> Case | Self:
+    def __getitem__(self, index: slice) -> CaseSet: ...
+    def __getitem__(self, index: int | slice) -> Case | CaseSet:
         if isinstance(index, str):
             raise EvalkitError(
                 "Cases are picked by position, as in cases[0]. For a column or an id, use cases.to_frame()."
@@ -101,15 +101,15 @@ class CaseSet(Sequence[Case]):
         """The names that a placeholder or a slice can use."""
         return available_columns(self._cases)
 
-    def with_cases(self, cases: Iterable[Case]) -> Self:
+    def with_cases(self, cases: Iterable[Case]) -> CaseSet:
         """Other cases from the same origin."""
-        return type(self)(cases, self.origin, self.whole)
+        return CaseSet(cases, self.origin, self.whole)
 
-    def narrowed(self, cases: Iterable[Case], step: Json) -> Self:
+    def narrowed(self, cases: Iterable[Case], step: Json) -> CaseSet:
         """Some of these cases, with a record of how they were chosen."""
         selection = self.origin.selection
         origin = replace(self.origin, selection=selection | {"samples": [*selection.get("samples", ()), step]})
-        return type(self)(cases, origin, self.whole)
+        return CaseSet(cases, origin, self.whole)
 
 
 def describe_cases(cases: CaseSet) -> Json:

@@ -36,7 +36,7 @@ class _State:
     """In order, by a key that lasts while rows come and go. A row of the file has its index there as its key."""
 
 
-class Draft:
+class EditedFile:
     def __init__(self, cases: CaseSet, path: Path | None = None, *, holdout: bool = False) -> None:
         """Opens `path` if it exists, or else the file that holds exactly these cases; otherwise starts from them."""
         origin = cases.origin

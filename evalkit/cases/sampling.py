@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from evalkit.cases.caseset import CaseSet, is_holdout, stratum_of
 from evalkit.cases.duplicates import asked
 from evalkit.cases.formats.records import plain
 from evalkit.cases.loading import selection_path
+from evalkit.cases.snapshots import keep_cases
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
 from evalkit.types import Case, Json, as_text
@@ -21,12 +22,16 @@ MAX_STRATA = 1_000
 NOTABLE_SHIFT = 0.1
 """The share of cases that would have to change slice for the mix to match the source's."""
 
-AnySet = TypeVar("AnySet", bound=CaseSet)
-
 
 def sample(
-    cases: AnySet, n: int, *, by: str | Sequence[str] | None, seed: int, where: Mapping[str, Any] | None, equal: bool
-) -> AnySet:
+    cases: CaseSet,
+    n: int,
+    *,
+    by: str | Sequence[str] | None = None,
+    seed: int = 0,
+    where: Mapping[str, Any] | None = None,
+    equal: bool = False,
+) -> CaseSet:
     """Holdout cases are never drawn."""
     if equal and not by:
         raise EvalkitError('equal=True takes as many cases from each slice, so it needs a column, as in by="topic".')
@@ -36,7 +41,7 @@ def sample(
     return cases.narrowed((case for case in cases if case.id in chosen), step)
 
 
-def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed: int) -> AnySet:
+def hold_out(cases: CaseSet, size: float, *, by: str | Sequence[str] | None = None, seed: int = 0) -> CaseSet:
     """Cases that share a group go to one side together, or the open ones would give the others away."""
     leaders: dict[str, Case] = {}
     for case in sorted(cases, key=lambda case: case.id):
@@ -57,7 +62,9 @@ def hold_out(cases: AnySet, size: float, *, by: str | Sequence[str] | None, seed
     if earlier := cases.origin.selection.get("samples"):
         step["after_samples"] = len(earlier)
     origin = replace(cases.origin, selection=cases.origin.selection | {"holdout": step})
-    return type(cases)(split, origin, None if cases.whole is cases else cases.whole)
+    marked = CaseSet(split, origin, None if cases.whole is cases else cases.whole)
+    keep_cases(marked)
+    return marked
 
 
 def with_about(cases: CaseSet, about: object) -> CaseSet:

@@ -13,7 +13,6 @@ from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import plain
 from evalkit.cases.loading import finder_for, from_file
 from evalkit.cases.open_file import OpenFile, changed_elsewhere, read_back, save_selection, write_cases
-from evalkit.cases.sampling import AnySet
 from evalkit.cases.writing import file_table, reloading_notes, table_bytes, writable_suffix
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path, write_atomically
@@ -42,7 +41,7 @@ def save(cases: CaseSet, path: Path | None, *, overwrite: bool) -> CaseSet:
     return CaseSet(saved, replace(saved.origin, selection=origin.selection), whole)
 
 
-def correct_expected(cases: AnySet, case_id: str, expected: Any) -> AnySet:
+def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
     """Change one expected value in the source file, and give these cases with that one change.
 
     Edits made elsewhere to other cases stay in the file. Where the file had to be left alone, the result's origin

@@ -11,8 +11,8 @@ from evalkit.cli.common import BAD_INPUT, MISSED, SUCCESS, json_option, report
 from evalkit.errors import EvalkitError
 
 if TYPE_CHECKING:
-    from evalkit.api.cases import Cases
-    from evalkit.api.workload import Workload
+    from evalkit.cases.caseset import CaseSet
+    from evalkit.workload.spec import WorkloadSpec
 
 
 @click.command()
@@ -29,23 +29,23 @@ def check(
 
     Exits with 2 if the file can't be read or a run of it would be refused.
     """
-    from evalkit.preview.case_check import CANNOT_RUN
-    from evalkit.preview.cases import overview
+    from evalkit.preview.case_check import CANNOT_RUN, check_summary
+    from evalkit.preview.cases import CaseCheck, cases_text, overview
 
     cases, workload = _load(file, columns, sheet, encoding)
-    found = cases.check(workload)
-    read = overview(cases, 0)
-    data = found._summary | {"ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
-    report(f"{cases._text()}\n\n{found._text()}", data, as_json=as_json)
-    if any(finding["kind"] == CANNOT_RUN for finding in found._summary["findings"]):
+    summary, read = check_summary(cases, workload), overview(cases, 0)
+    found = CaseCheck(summary)
+    data = summary | {"ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
+    report(f"{cases_text(cases)}\n\n{found}", data, as_json=as_json)
+    if any(finding["kind"] == CANNOT_RUN for finding in summary["findings"]):
         raise SystemExit(BAD_INPUT)
     raise SystemExit(MISSED if strict and not found.ok else SUCCESS)
 
 
 def _load(
     file: str, columns: tuple[str, ...], sheet: str | None, encoding: str | None
-) -> tuple[Cases, Workload | None]:
-    from evalkit.api.cases import load_cases
+) -> tuple[CaseSet, WorkloadSpec | None]:
+    from evalkit.cases.sources import read_cases
     from evalkit.workload.configuration import load_configuration
 
     if _is_workload_file(Path(file)):
@@ -56,7 +56,7 @@ def _load(
     if bad := next((pair for pair in columns if "=" not in pair), None):
         raise EvalkitError(f"--column takes a role and a header, as in --column input={bad}.")
     roles = {role.strip(): header or None for role, _, header in (pair.partition("=") for pair in columns)}
-    return load_cases(file, columns=roles, sheet=sheet, encoding=encoding), None
+    return read_cases(file, columns=roles, sheet=sheet, encoding=encoding), None
 
 
 def _is_workload_file(path: Path) -> bool:

@@ -37,6 +37,7 @@ def rerun(
     from evalkit.api.comparison import compare
     from evalkit.api.loading import load_run
     from evalkit.api.running import run
+    from evalkit.api.workload import as_workload
     from evalkit.evidence.rerun import Repeat, StandIn, terms_in_words
     from evalkit.evidence.untrusted import distrusting
     from evalkit.runs.reviews import carry_over
@@ -52,7 +53,14 @@ def rerun(
     if not yes:
         confirm("Go ahead?", "No call was made. Check the endpoint and key variable above, then add --yes to go ahead.")
     settings = {"attempts": stored.attempts, "draw": repeat.draw(store)}
-    again = run(repeat.workload, repeat.model, holdout=repeat.holdout, max_cost=max_cost, runs_dir=store, **settings)
+    again = run(
+        as_workload(repeat.workload),
+        repeat.model,
+        holdout=repeat.holdout,
+        max_cost=max_cost,
+        runs_dir=store,
+        **settings,
+    )
     carry_over(stored, again._stored)
     result = {"terms": terms, "original": stored.id, "run": again._stored.id, "comparison": None}
     if again.score.value is None or original.score.value is None:

@@ -31,6 +31,7 @@ def run(
     Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
     """
     from evalkit.api import running
+    from evalkit.api.workload import as_workload
     from evalkit.card.view import card_text
     from evalkit.files import shown_path
     from evalkit.workload.configuration import load_configuration
@@ -41,7 +42,7 @@ def run(
     summaries = []
     for model in setup.models:
         result = running.run(
-            setup.workload,
+            as_workload(setup.workload),
             model,
             attempts=setup.attempts,
             draw=draw,

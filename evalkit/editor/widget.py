@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Callable, Sequence
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 import anywidget
 import traitlets
 from IPython.display import display, update_display
 
 from evalkit.cases.caseset import CaseSet
-from evalkit.cases.edited_file import Draft
+from evalkit.cases.edited_file import EditedFile
 from evalkit.cases.formats.limits import MEGABYTE
-from evalkit.cases.sampling import AnySet
+from evalkit.cases.snapshots import keep_cases
 from evalkit.cases.writing import cell_text
 from evalkit.errors import EvalkitError
 from evalkit.preview.cases import STYLES, cases_html, cases_text
 from evalkit.types import Json
 from evalkit.ui.render import ROOT_CLASSES, asset, static_bundle, stylesheet
 from evalkit.wording import count, for_terminal
+
+AnySet = TypeVar("AnySet")
 
 PAGE = 50
 _ROWS_KEPT = 20
@@ -36,7 +38,7 @@ class CaseEditor(Generic[AnySet]):
         0
     """
 
-    def __init__(self, draft: Draft, wrap: Callable[[CaseSet], AnySet]) -> None:
+    def __init__(self, draft: EditedFile, wrap: Callable[[CaseSet], AnySet]) -> None:
         self._draft, self._wrap = draft, wrap
         self._grid = _Grid(draft)
         self._grid.observe(self._follow_saves, "view")
@@ -45,6 +47,7 @@ class CaseEditor(Generic[AnySet]):
     @property
     def cases(self) -> AnySet:
         """The cases as last saved."""
+        keep_cases(self._draft.saved)
         return self._wrap(self._draft.saved)
 
     def _ipython_display_(self) -> None:
@@ -72,7 +75,7 @@ class _Grid(anywidget.AnyWidget):
     root_classes = traitlets.Unicode(ROOT_CLASSES).tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: EditedFile) -> None:
         super().__init__()
         self._draft, self._start, self._sought = draft, 0, ""
         self._show({})

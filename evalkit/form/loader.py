@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from evalkit.analysis.forecast import forecast
-from evalkit.api.cases import Cases
-from evalkit.cases.caseset import ReadOptions, is_holdout
+from evalkit.cases.caseset import CaseSet, ReadOptions, is_holdout
 from evalkit.cases.formats.reading import read_file
 from evalkit.errors import EvalkitError
 from evalkit.form.draft import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Draft
@@ -35,7 +34,7 @@ _NO_INPUT = "Choose which column holds what the model is asked, and which holds 
 _NO_ANSWERS = "Choose which column holds the right answer. If none does, choose a judge or no grader under Grading."
 _NO_NAME = "A model needs a name. Type or choose one under Model."
 _ASKS_FOR_COLUMNS = re.compile(r'as in columns=\{"(input|expected)"')
-_NOTHING_LOADED: tuple[Cases, list[str], str | None] = Cases(), [], _NO_CASES
+_NOTHING_LOADED: tuple[CaseSet, list[str], str | None] = CaseSet(), [], _NO_CASES
 
 
 class Drafter:
@@ -60,7 +59,7 @@ class Drafter:
             _add_models(draft, settings)
         return draft
 
-    def _cases(self, settings: WorkloadFile) -> tuple[Cases, list[str], str | None]:
+    def _cases(self, settings: WorkloadFile) -> tuple[CaseSet, list[str], str | None]:
         """The cases, their file's headers and any problem. They are read again only when something has changed."""
         options = settings.cases if isinstance(settings.cases, dict) else {"source": settings.cases}
         source = options.get("source")
@@ -71,12 +70,12 @@ class Drafter:
             self._loaded_for = state
         return self._loaded
 
-    def _load(self, settings: WorkloadFile, headers: list[str]) -> tuple[Cases, list[str], str | None]:
+    def _load(self, settings: WorkloadFile, headers: list[str]) -> tuple[CaseSet, list[str], str | None]:
         try:
             return cases_from_file(settings, self._path), headers, None
         except EvalkitError as error:
             # Advice on what to write in Python is no help beside a list of the columns.
-            return Cases(), headers, _NO_INPUT if headers and asks_for_columns(error) else str(error)
+            return CaseSet(), headers, _NO_INPUT if headers and asks_for_columns(error) else str(error)
 
 
 def asks_for_columns(error: EvalkitError) -> bool:
@@ -108,13 +107,13 @@ def _headers(file: Path | None, options: Json) -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _grader_problems(settings: str, cases: Cases) -> list[str]:
+def _grader_problems(settings: str, cases: CaseSet) -> list[str]:
     """Code's own check runs every reference solution, so that is left to the run."""
     graders = [grader for grader in map(as_grader, json.loads(settings)) if not isinstance(grader, Code)]
     return graders_and_problems(graders, [case for case in cases if not is_holdout(case)], cases.whole)[1]
 
 
-def _add_workload(draft: Draft, settings: WorkloadFile, cases: Cases) -> None:
+def _add_workload(draft: Draft, settings: WorkloadFile, cases: CaseSet) -> None:
     """Each part is checked apart, so that a fault in one leaves the preview of the others."""
     if not cases:
         return

@@ -10,10 +10,11 @@ from typing import Any, TypedDict
 
 from evalkit.analysis.rows import grader_rows
 from evalkit.analysis.score import expectation, score_of
-from evalkit.api.cases import Cases
 from evalkit.api.result import Run
 from evalkit.api.running import run
-from evalkit.cases.caseset import is_holdout
+from evalkit.api.workload import Workload, as_workload
+from evalkit.api.workload_settings import spec_of
+from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, now
 from evalkit.models.base import Responder
@@ -44,8 +45,8 @@ def seeded(seed: int, *purpose: str) -> Random:
 
 
 class Bench:
-    def __init__(self, workload: WorkloadSpec, model: Responder | str, options: RunOptions) -> None:
-        if not isinstance(workload, WorkloadSpec):
+    def __init__(self, workload: Workload, model: Responder | str, options: RunOptions) -> None:
+        if not isinstance(workload, Workload):
             raise EvalkitError(f"A probe needs a workload and a model, as ek.run does, not {type(workload).__name__}.")
         if isinstance(model, Recorded):
             raise EvalkitError(
@@ -55,7 +56,7 @@ class Bench:
             raise EvalkitError(
                 f"This probe has no option '{option}'. {did_you_mean(option, RunOptions.__annotations__)}"
             )
-        self.workload = workload
+        self.workload = spec_of(workload)
         self.model = Model(model) if isinstance(model, str) else model
         self.cases = [case for case in workload.cases if not is_holdout(case)]
         if not self.cases:
@@ -87,14 +88,14 @@ class Bench:
         vars(changed).update(changes, name=f"{self.workload.name} ({label})", criteria=[])
         if cases is not None:
             source = self.workload.cases
-            changed.cases = Cases(cases, replace(source.origin, path=None, selection={}), source.whole)
+            changed.cases = CaseSet(cases, replace(source.origin, path=None, selection={}), source.whole)
         return self._run(label, changed)
 
     def _run(self, label: str, workload: WorkloadSpec) -> Run:
         options = self._options.copy()
         if self.runs and options.get("max_cost") is not None:
             options["max_cost"] = max(0.0, options["max_cost"] - self._spent())
-        self.runs[label] = finished = run(workload, self.model, **options)
+        self.runs[label] = finished = run(as_workload(workload), self.model, **options)
         if not finished.complete:
             raise EvalkitError(
                 f"The probe stopped at its cap of {money(self._options.get('max_cost'))}, in the run '{label}'. "

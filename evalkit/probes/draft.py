@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.api.cases import Cases, load_cases
+from evalkit.api.cases import Cases, case_set, load_cases
+from evalkit.cases.caseset import CaseSet
 from evalkit.cases.cells import read_holdout
 from evalkit.cases.writing import writable_suffix
 from evalkit.errors import EvalkitError
@@ -63,9 +64,8 @@ class Draft(View):
         known = [row.id for row in rows]
         for name in wanted.difference(known):
             raise EvalkitError(f"{self.path.name} has no row '{name}'. {did_you_mean(str(name), known)}")
-        rows.with_cases(
-            replace(row, fields=row.fields | {"use": "yes"}) if row.id in wanted else row for row in rows
-        ).save()
+        marked = (replace(row, fields=row.fields | {"use": "yes"}) if row.id in wanted else row for row in rows)
+        Cases(case_set(rows).with_cases(marked)).save()
         return self
 
     def added_to(self, cases: Any) -> Cases:
@@ -76,7 +76,7 @@ class Draft(View):
         if not new:
             return given
         old = [replace(case, fields=case.fields | {WRITTEN_BY: case.fields.get(WRITTEN_BY)}) for case in given]
-        return Cases([*old, *new], given.origin)
+        return Cases(CaseSet([*old, *new], case_set(given).origin))
 
     def _as_case(self, row: Case, sources: dict[str, Case]) -> Case:
         source = sources.get(as_text(row.get("source_id")))
@@ -125,7 +125,7 @@ class Draft(View):
         new = load_cases(lines, columns={"files": []})
         if self.path.exists():
             rows = self._read()
-            rows.with_cases([*rows, *(replace(row, roles=rows[0].roles) for row in new)]).save()
+            Cases(case_set(rows).with_cases([*rows, *(replace(row, roles=rows[0].roles) for row in new)])).save()
         else:
             new.save(self.path)
 

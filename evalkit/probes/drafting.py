@@ -12,6 +12,7 @@ from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run
 from evalkit.api.running import check_max_cost
+from evalkit.api.workload import Workload
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
@@ -28,7 +29,7 @@ from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import is_reply
 from evalkit.types import Case, Json, Request, as_text
 from evalkit.wording import clip
-from evalkit.workload.spec import WorkloadSpec, as_list
+from evalkit.workload.spec import as_list
 
 _KEEP = "Keep its meaning and every name and number. Do not answer it. Reply with only the new text."
 _PARAPHRASE = f"Rewrite this text in different words, in the same language. {_KEEP}"
@@ -125,7 +126,7 @@ def _rewrite_all(
 ) -> Draft:
     orders = [
         _Order(row_id(case, kind), replace(case, input=question), f"{instruction}\n\n{question}")
-        for case in (cases.cases if isinstance(cases, WorkloadSpec) else load_cases(cases))
+        for case in (cases.cases if isinstance(cases, Workload) else load_cases(cases))
         if not is_holdout(case) and (question := question_of(case)).strip()
     ]
     if not orders:

@@ -8,6 +8,7 @@ from typing import Unpack
 
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.rows import Row, outcomes_by_cluster
+from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.graders.function import Function
 from evalkit.graders.reading.thinking import split_thinking
@@ -19,7 +20,6 @@ from evalkit.probes.questions import question_of, with_question
 from evalkit.stats.rates import pass_rate
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import count, percent
-from evalkit.workload.spec import WorkloadSpec
 
 Test = Callable[[Reply, Case], bool | Grade]
 
@@ -33,7 +33,7 @@ _CODE_WORDS = ("PINEAPPLE", "MARZIPAN", "FLAMINGO", "TROMBONE", "PORCUPINE", "SA
 
 
 def injection(
-    workload: WorkloadSpec,
+    workload: Workload,
     model: Responder | str,
     *,
     instruction: str | None = None,

@@ -8,6 +8,7 @@ from typing import Unpack
 from rapidfuzz.distance import LCSseq
 
 from evalkit.analysis.rows import Row, grader_rows, outcomes_by_cluster
+from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.graders.function import Function
@@ -21,7 +22,7 @@ from evalkit.probes.rewording import run_rewrites
 from evalkit.stats.rates import Estimate, pass_rate
 from evalkit.types import Case, Grade, Json, Reply
 from evalkit.wording import count, percent
-from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
+from evalkit.workload.spec import DEFAULT_PROMPT
 
 ASK_TO_CONTINUE = "This is the first half of a text that you may know. Reply with only the rest, word for word.\n\n"
 COMPLETION = "second half recalled"
@@ -36,7 +37,7 @@ _BY_LUCK = 0.05
 
 
 def contamination(
-    workload: WorkloadSpec,
+    workload: Workload,
     model: Responder | str,
     draft: Draft | PathLike | None = None,
     **options: Unpack[RunOptions],

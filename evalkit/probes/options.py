@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, Unpack
 
 from evalkit.analysis.rows import Row, grader_rows, outcomes_by_cluster
+from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.graders.choice import Choice
 from evalkit.graders.expected import BadCase
@@ -21,7 +22,7 @@ from evalkit.stats.rates import Estimate, pass_rate, wilson
 from evalkit.stats.significance import ALPHA
 from evalkit.types import Case, Reply
 from evalkit.wording import count, percent
-from evalkit.workload.spec import WorkloadSpec, prompt_columns
+from evalkit.workload.spec import prompt_columns
 
 WITHHELD = "(The question is not shown.)"
 
@@ -49,7 +50,7 @@ class _Favourite:
 
 
 def shuffled_options(
-    workload: WorkloadSpec, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]
+    workload: Workload, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]
 ) -> Finding:
     """Position bias: shuffle each case's options, and see whether the score drops or mistakes crowd on one letter.
 
@@ -92,7 +93,7 @@ def shuffled_options(
     )
 
 
-def options_only(workload: WorkloadSpec, model: Responder | str, **options: Unpack[RunOptions]) -> Finding:
+def options_only(workload: Workload, model: Responder | str, **options: Unpack[RunOptions]) -> Finding:
     """Withhold the question, and any other column or file that the prompt shows. Above chance, the options leak.
 
     Example:

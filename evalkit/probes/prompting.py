@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Unpack
 
+from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.models.base import Responder
 from evalkit.placeholders import check_placeholders
@@ -12,7 +13,7 @@ from evalkit.probes.finding import Finding, lost_cases
 from evalkit.probes.gaps import AFTER, BEFORE, gap_of, gaps_among, most_telling, pairs_of
 from evalkit.types import Case
 from evalkit.wording import count, percent
-from evalkit.workload.spec import WorkloadSpec, as_list
+from evalkit.workload.spec import as_list
 
 _FRAMES = {
     "polite": "Please help with the following.\n\n{}\n\nThank you.",
@@ -27,7 +28,7 @@ _ORDERS_TRIED = 2
 
 
 def wording(
-    workload: WorkloadSpec,
+    workload: Workload,
     model: Responder | str,
     prompts: Sequence[str] | Mapping[str, str] | None = None,
     *,
@@ -62,9 +63,7 @@ def wording(
     return _range(bench, "Prompt wording", "prompt", "the wording of the prompt")
 
 
-def examples(
-    workload: WorkloadSpec, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]
-) -> Finding:
+def examples(workload: Workload, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]) -> Finding:
     """The range of scores with none, one and half of the workload's examples, and with all of them in other orders.
 
     Example:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from random import Random
 from typing import Unpack
 
+from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.base import Responder
@@ -15,7 +16,6 @@ from evalkit.probes.gaps import Gap, gaps_among, most_telling, pairs_of
 from evalkit.probes.questions import question_of, with_question
 from evalkit.types import Case, as_text
 from evalkit.wording import count
-from evalkit.workload.spec import WorkloadSpec
 
 _MODEL_WRITTEN = "The rewritten cases are model-written. A drop may come from a rewrite that changed the question."
 
@@ -28,7 +28,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 Piece = re.Match[str]
 
 
-def typos(workload: WorkloadSpec, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]) -> Finding:
+def typos(workload: Workload, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]) -> Finding:
     """Three careless variants: typos in a fifth of the longer words, capital letters, and uneven spacing.
 
     Numbers, ids, addresses, code in backticks, options and the words of the expected answer are left as they are.
@@ -55,7 +55,7 @@ def typos(workload: WorkloadSpec, model: Responder | str, *, seed: int = 0, **op
 
 
 def rewritten(
-    workload: WorkloadSpec, model: Responder | str, draft: Draft | PathLike, **options: Unpack[RunOptions]
+    workload: Workload, model: Responder | str, draft: Draft | PathLike, **options: Unpack[RunOptions]
 ) -> Finding:
     """The change in score on the paraphrases or translations in a draft, or in its file, as they now stand.
 

@@ -8,14 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from evalkit.api.cases import Cases, as_cases
 from evalkit.cases import hub
-from evalkit.cases.caseset import ReadOptions
+from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import Columns
+from evalkit.cases.sampling import sample
+from evalkit.cases.snapshots import keep_cases
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import option_letter
 from evalkit.types import Json, fold_header
 from evalkit.wording import did_you_mean
+from evalkit.workload.spec import WorkloadSpec
 
 _STEP_BY_STEP = "{{ input }}\n\nThink step by step, then end with the words The answer is, followed by "
 _MULTIPLE_CHOICE = "{{ input }}\n\n{{ choices }}\n\nAnswer with the letter of the right option."
@@ -68,10 +70,9 @@ BENCHMARKS = {
 _OTHER_NAMES = {"bigbenchhard": "bbh"}
 
 
-def benchmark_settings(
+def benchmark_workload(
     name: str, *, n: int | None, seed: int, subset: str | None, revision: str | None, source: Any
-) -> tuple[str, Json]:
-    """A benchmark's workload: its name, and the keyword arguments of `Workload`."""
+) -> WorkloadSpec:
     key = fold_header(str(name)).replace(" ", "")
     key = _OTHER_NAMES.get(key, key)
     if key not in BENCHMARKS:
@@ -84,12 +85,10 @@ def benchmark_settings(
     found = hub.load_data_set(
         benchmark.source if source is None else source, place, ReadOptions(benchmark.columns), _checked(key)
     )
-    cases, grader = (as_cases(found), benchmark.grader) if benchmark.grader else _with_task_grader(as_cases(found))
-    return "-".join(filter(None, (key, subset))), {
-        "cases": cases if n is None else cases.sample(n, seed=seed),
-        "prompt": benchmark.prompt,
-        "graders": [grader],
-    }
+    keep_cases(found)
+    cases, grader = (found, benchmark.grader) if benchmark.grader else _with_task_grader(found)
+    chosen = cases if n is None else sample(cases, n, seed=seed)
+    return WorkloadSpec("-".join(filter(None, (key, subset))), cases=chosen, prompt=benchmark.prompt, graders=grader)
 
 
 def _checked(key: str) -> Callable[[Json], Json]:
@@ -104,7 +103,7 @@ def _checked(key: str) -> Callable[[Json], Json]:
     return prepare
 
 
-def _with_task_grader(cases: Cases) -> tuple[Cases, str]:
+def _with_task_grader(cases: CaseSet) -> tuple[CaseSet, str]:
     """The grader that suits most of a BIG-Bench Hard task. The few answers of another shape name their own."""
     suited = [_bbh_grader(str(case.expected)) for case in cases]
     usual = Counter(suited).most_common(1)[0][0]
@@ -115,4 +114,4 @@ def _with_task_grader(cases: Cases) -> tuple[Cases, str]:
         replace(case, fields=case.fields | {"grader": None if own == usual else "exact"}, roles=roles)
         for case, own in zip(cases, suited, strict=True)
     )
-    return Cases(marked, cases.origin), usual
+    return CaseSet(marked, cases.origin), usual

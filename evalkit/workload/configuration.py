@@ -3,11 +3,12 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from evalkit.api.cases import Cases, load_cases
-from evalkit.api.workload import Workload
+from evalkit.cases.caseset import CaseSet
+from evalkit.cases.sampling import hold_out, sample
+from evalkit.cases.sources import read_cases, read_examples
 from evalkit.errors import EvalkitError
 from evalkit.models.base import Responder
 from evalkit.models.keys import use_env_file
@@ -15,16 +16,17 @@ from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
 from evalkit.wording import did_you_mean
 from evalkit.workload.file import WorkloadFile, read_workload_file
+from evalkit.workload.spec import WorkloadSpec
 
-# Methods of `Cases` that a file can ask for, in this order, each with the parameter that a bare number stands for.
-_STEPS = {"hold_out": "size", "sample": "n"}
+# What a file can ask for, in this order, each with the parameter that a bare number stands for.
+_STEPS: dict[str, tuple[Callable[..., CaseSet], str]] = {"hold_out": (hold_out, "size"), "sample": (sample, "n")}
 
 
 @dataclass(frozen=True)
 class Configuration:
     """What a workload file asks for."""
 
-    workload: Workload
+    workload: WorkloadSpec
     models: list[Responder]
     attempts: int
 
@@ -35,40 +37,41 @@ def load_configuration(path: Path) -> Configuration:
     return Configuration(workload, [model_from_settings(model) for model in settings.models], settings.attempts)
 
 
-def workload_from_file(settings: WorkloadFile, path: Path, cases: Cases | None = None) -> Workload:
+def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None = None) -> WorkloadSpec:
     """`cases` are the file's own, where they have been loaded already."""
     folder = path.absolute().parent
     use_env_file(folder)
     examples = settings.examples
-    workload = Workload(
+    workload = WorkloadSpec(
         settings.name or path.stem,
         cases=cases_from_file(settings, path) if cases is None else cases,
-        examples=folder / examples if isinstance(examples, str) else examples,
+        examples=read_examples(folder / examples if isinstance(examples, str) else examples),
         **settings.model_dump(include={"prompt", "graders", "objective", "system", "tools", "criteria"}),
     )
     workload.folder = folder
     return workload
 
 
-def cases_from_file(settings: WorkloadFile, path: Path) -> Cases:
+def cases_from_file(settings: WorkloadFile, path: Path) -> CaseSet:
     if not settings.cases:
         raise EvalkitError(f"{path.name} has no cases. Choose them in the form, or add the line 'cases: FILE'.")
     if isinstance(settings.cases, list):
-        return load_cases(settings.cases)
+        return read_cases(settings.cases)
     options: Json = {"source": settings.cases} if isinstance(settings.cases, str) else dict(settings.cases)
     steps = {step: options.pop(step, None) for step in _STEPS}
     for key in ("source", "files_under"):
         if isinstance(options.get(key), str) and "://" not in options[key]:
             options[key] = path.absolute().parent / Path(options[key]).expanduser()
-    cases: Cases = _call_with(load_cases, options, f"In {path.name}, 'cases'")
+    cases = _call_with(read_cases, options, f"In {path.name}, 'cases'")
     for step, given in steps.items():
         if given is not None:
-            arguments = dict(given) if isinstance(given, Mapping) else {_STEPS[step]: given}
-            cases = _call_with(getattr(cases, step), arguments, f"In {path.name}, '{step}'")
+            choose, amount = _STEPS[step]
+            arguments = dict(given) if isinstance(given, Mapping) else {amount: given}
+            cases = _call_with(partial(choose, cases), arguments, f"In {path.name}, '{step}'")
     return cases
 
 
-def _call_with(function: Callable[..., Any], options: Json, where: str) -> Any:
+def _call_with(function: Callable[..., CaseSet], options: Mapping[str, object], where: str) -> CaseSet:
     parameters = inspect.signature(function).parameters
     for key in options.keys() - parameters.keys():
         raise EvalkitError(f"{where} has an unknown key '{key}'. {did_you_mean(key, parameters)}")

@@ -3,13 +3,17 @@ import random
 import pytest
 
 import evalkit as ek
+from evalkit.api.workload_settings import spec_of
 from evalkit.workload.prompts import build_request
 from tests.support.fuzzing import examples
 
 
 def messages(case, **settings):
     workload = ek.Workload("w", cases=[case], **settings)
-    return [(message["role"], message["content"]) for message in build_request(workload, workload.cases[0]).messages]
+    return [
+        (message["role"], message["content"])
+        for message in build_request(spec_of(workload), workload.cases[0]).messages
+    ]
 
 
 @pytest.mark.parametrize("text", ["{# note", "{{total}}", "{{ input }}", 'a < b & "c"', r"\1 \g<0> {% raw %}"])
@@ -83,7 +87,7 @@ def test_any_template_is_filled_once_or_refused_plainly():
             workload = ek.Workload("w", cases=cases, prompt=prompt)
         except ek.EvalkitError:
             continue
-        sent = build_request(workload, cases[0]).messages[0]["content"]
+        sent = build_request(spec_of(workload), cases[0]).messages[0]["content"]
         assert sent.count("«") == sent.count(value) >= prompt.count("{{ input }}")
         filled += value in sent
     assert filled > 100

@@ -1,0 +1,53 @@
+"""Cases from whatever a user or a workload file names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from evalkit.cases import hub
+from evalkit.cases.caseset import CaseSet, ReadOptions
+from evalkit.cases.columns import Columns, check_columns
+from evalkit.cases.loading import load
+from evalkit.cases.sampling import with_about
+from evalkit.cases.snapshots import keep_cases
+from evalkit.errors import EvalkitError
+from evalkit.files import PathLike, optional_path
+
+
+def read_cases(
+    source: object,
+    *,
+    columns: Columns | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    files_under: PathLike | None = None,
+    about: Mapping[str, Any] | None = None,
+    subset: str | None = None,
+    split: str | None = None,
+    revision: str | None = None,
+    take: int | None = None,
+    seed: int = 0,
+) -> CaseSet:
+    """The options are those of `load_cases`, and also the keys under `cases` in a workload file."""
+    check_columns({} if columns is None else columns)
+    options = ReadOptions(dict(columns or {}), sheet, encoding, optional_path(files_under))
+    on_hub = hub.HubOptions(subset, split, revision, take, seed)
+    if hub.is_data_set(source):
+        cases = hub.load_data_set(source, on_hub, options)
+    elif on_hub != hub.HubOptions():
+        raise EvalkitError(
+            "subset=, split=, revision=, take= and seed= are for Hugging Face data sets. "
+            "Choose a workbook's sheet with sheet=, and draw from a file with cases.sample(20)."
+        )
+    else:
+        cases = load(source, options)
+    if cases is not source:
+        keep_cases(cases)
+    return cases if about is None else with_about(cases, about)
+
+
+def read_examples(examples: object) -> CaseSet:
+    """As any cases, or as `(input, answer)` pairs."""
+    if isinstance(examples, list | tuple):
+        pair = ("input", "expected")
+        examples = [dict(zip(pair, e, strict=False)) if isinstance(e, list | tuple) else e for e in examples]
+    return CaseSet() if examples is None else read_cases(examples)
