@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
+from evalkit.api.cases import case_set
 from evalkit.cases.caseset import describe_cases, is_holdout
 from evalkit.cases.sampling import selection_warnings
 from tests.support.cases import write
@@ -47,7 +48,7 @@ def test_every_case_is_about_as_likely_to_be_drawn():
 
 def test_the_record_keeps_how_cases_were_chosen():
     cases = ek.load_cases(export(a=60, b=20), about={"period": "March", "labelled_by": "Ana"})
-    task_set = describe_cases(cases.sample(8, by="topic", seed=5, where={"language": "EN"}))
+    task_set = describe_cases(case_set(cases.sample(8, by="topic", seed=5, where={"language": "EN"})))
     assert task_set["selection"]["about"] == {"period": "March", "labelled_by": "Ana"}
     assert task_set["selection"]["samples"] == [
         {
@@ -66,7 +67,7 @@ def test_the_card_warns_when_the_mix_differs_and_labels_come_from_the_whole_set(
 
 
 def test_rows_taken_by_position_are_not_passed_off_as_the_set():
-    assert "by position" in selection_warnings(describe_cases(ek.load_cases(export(a=9))[:3]))[0]
+    assert "by position" in selection_warnings(describe_cases(case_set(ek.load_cases(export(a=9))[:3])))[0]
 
 
 @pytest.mark.parametrize(
