@@ -15,6 +15,7 @@ from evalkit.cases.snapshots import keep_cases
 from evalkit.cases.sources import read_cases
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path
+from evalkit.preview.case_check import check_summary
 from evalkit.preview.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
 from evalkit.types import Case
 from evalkit.ui.render import View
@@ -93,8 +94,6 @@ class Cases(Sequence[Case], View):
             >>> ek.load_cases([{"input": "2 + 2?", "expected": "tbd"}]).check().ok
             False
         """
-        from evalkit.preview.case_check import check_summary
-
         if workload is not None and not isinstance(workload, WorkloadSettings):
             raise EvalkitError("check() takes a Workload, or nothing. For a workload file, run `evalkit check FILE`.")
         return CaseCheck(check_summary(self._set, None if workload is None else spec_of(workload)))

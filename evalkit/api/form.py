@@ -12,8 +12,8 @@ from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.api.workload import Workload, as_workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.form.draft import static_html, static_text
-from evalkit.form.loader import NO_MODEL, Drafter, asks_for_columns
+from evalkit.form.loaded_file import static_html, static_text
+from evalkit.form.loader import NO_MODEL, FileLoader, asks_for_columns
 from evalkit.models.base import Responder
 from evalkit.models.keys import use_env_file
 from evalkit.models.library import warm_up
@@ -30,7 +30,7 @@ from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import DEFAULT_PROMPT
 
 if TYPE_CHECKING:
-    from evalkit.form.panel import Panel
+    from evalkit.form.panel import FormPanel
 
 _CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the right answer."
 _NEW_FILE = {"prompt": DEFAULT_PROMPT, "graders": ["label"], "models": [{"name": "local", "temperature": 0}]}
@@ -46,8 +46,8 @@ class Setup(View):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._draft = Drafter(path)
-        self._panel: Panel | None = None
+        self._draft = FileLoader(path)
+        self._panel: FormPanel | None = None
 
     @property
     def workload(self) -> Workload:
@@ -83,10 +83,10 @@ class Setup(View):
     def _text(self) -> str:
         return static_text(self._draft())
 
-    def _form(self) -> Panel:
-        from evalkit.form.panel import Panel
+    def _form(self) -> FormPanel:
+        from evalkit.form.panel import FormPanel
 
-        self._panel = self._panel or Panel(self._draft, self._try_case)
+        self._panel = self._panel or FormPanel(self._draft, self._try_case)
         return self._panel
 
     def _ipython_display_(self) -> None:

@@ -14,7 +14,8 @@ from evalkit.cases.formats.reading import Reader
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
-from evalkit.types import Case, Json, as_text, fold_header
+from evalkit.schema import CaseLine, SampleStep, SelectionRecord, TaskSetRecord
+from evalkit.types import Case, as_text, fold_header
 
 BLANK = "(blank)"
 
@@ -42,7 +43,7 @@ class Origin:
     """A file's name or a hub address. Never a full path: it goes into the record."""
     path: Path | None = None
     subset: str | None = None
-    selection: Json = field(default_factory=dict)
+    selection: SelectionRecord = field(default_factory=SelectionRecord)
     options: ReadOptions = field(default_factory=ReadOptions)
     roles: ColumnRoles = field(default_factory=ColumnRoles)
     notes: Sequence[str] = ()
@@ -81,7 +82,7 @@ class CaseSet(Sequence[Case]):
         if not isinstance(index, slice):
             return self._cases[index]
         chosen = self._cases[index]
-        step = {"method": "rows", "n": len(chosen), "from": len(self)}
+        step: SampleStep = {"method": "rows", "n": len(chosen), "from": len(self)}
         return self.with_cases(chosen) if len(chosen) == len(self) else self.narrowed(chosen, step)
 
     @cached_property
@@ -89,10 +90,12 @@ class CaseSet(Sequence[Case]):
         """A hash of every column that ignores the order of the rows, and the case and spacing of headers."""
         fold = cache(fold_header)
 
-        def line(case: Case) -> Json:
-            whole = case.to_json()
-            by_header = [key for key in ("fields", "files") if key in whole]
-            return whole | {key: {fold(name): value for name, value in whole[key].items()} for key in by_header}
+        def line(case: Case) -> CaseLine:
+            folded = case.to_json()
+            folded["fields"] = {fold(name): value for name, value in case.fields.items()}
+            if "files" in folded:
+                folded["files"] = {fold(name): file for name, file in folded["files"].items()}
+            return folded
 
         return digest(sorted(digest(line(case)) for case in self._cases))
 
@@ -105,14 +108,14 @@ class CaseSet(Sequence[Case]):
         """Other cases from the same origin."""
         return CaseSet(cases, self.origin, self.whole)
 
-    def narrowed(self, cases: Iterable[Case], step: Json) -> CaseSet:
+    def narrowed(self, cases: Iterable[Case], step: SampleStep) -> CaseSet:
         """Some of these cases, with a record of how they were chosen."""
         selection = self.origin.selection
         origin = replace(self.origin, selection=selection | {"samples": [*selection.get("samples", ()), step]})
         return CaseSet(cases, origin, self.whole)
 
 
-def describe_cases(cases: CaseSet) -> Json:
+def describe_cases(cases: CaseSet) -> TaskSetRecord:
     """The record's `task_set`."""
     origin = cases.origin
     return {
@@ -126,7 +129,7 @@ def describe_cases(cases: CaseSet) -> Json:
     }
 
 
-def _mix(cases: CaseSet) -> Json:
+def _mix(cases: CaseSet) -> SelectionRecord:
     """The size of each stratum in the source and in these cases, which may have been edited since they were drawn."""
     step = next((step for step in cases.origin.selection.get("samples", ()) if step.get("by")), None)
     if step is None or not cases or not all(cases[0].column(column) for column in step["by"]):

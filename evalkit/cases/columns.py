@@ -45,6 +45,10 @@ _ANSWER_PART = re.compile(r"expected\s*[.:\s_]\s*(.+)", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
+class ColumnsUnclear(EvalkitError):
+    """Only the user can say which column holds the input or the answer."""
+
+
 @dataclass
 class ColumnRoles:
     """Each value is a header, or a dotted path into a nested column."""
@@ -176,7 +180,7 @@ def _recognise(table: Table, role: str, headers: Sequence[str]) -> str | None:
         found = [header for header in headers if header_key(header.rpartition(".")[2] or header) in group]
         found = [header for header in found if "." not in header.rstrip(".") or header not in table.headers]
         if len(found) > 1:
-            raise EvalkitError(
+            raise (ColumnsUnclear if role in ("input", "expected") else EvalkitError)(
                 f"{table.name}: the {role} column could be {listing(found, last='or', quote=True)}. "
                 f'Say which, as in columns={{"{role}": "{found[0]}"}}.'
             )
@@ -191,13 +195,14 @@ def _recognise_nested(table: Table, roles: ColumnRoles, columns: Columns) -> Non
         if role not in columns and role not in roles.single and (path := _recognise(table, role, paths)):
             roles.single[role] = path
     if "input" not in roles.single:
-        raise EvalkitError(
-            f"{table.name} has no input column. Its headers are {listing(table.headers, quote=True, limit=30)}. "
-            + _input_advice(table, [header for header in (*table.headers, *paths) if header not in roles.taken()])
-        )
+        problem = f"{table.name} has no input column. Its headers are {listing(table.headers, quote=True, limit=30)}."
+        if advice := _layout_advice(table):
+            raise EvalkitError(f"{problem} {advice}")
+        free = [header for header in (*table.headers, *paths) if header not in roles.taken()]
+        raise ColumnsUnclear(f"{problem} {_input_advice(table, free)}")
 
 
-def _input_advice(table: Table, free: Sequence[str]) -> str:
+def _layout_advice(table: Table) -> str | None:
     if len(table.headers) == 1 and header_score(None)(re.split(r"[,;|]", table.headers[0].replace('"', ""))):
         return "Each whole row is in one cell. Split it in a spreadsheet, with Data > Text to Columns."
     for header, value in (table.rows[0] if table.rows else {}).items():
@@ -206,6 +211,10 @@ def _input_advice(table: Table, free: Sequence[str]) -> str:
                 f"Each has a list under '{header}'. If those are the cases, give them a row each with "
                 f'pandas.json_normalize(records, "{header}"), and load that.'
             )
+    return None
+
+
+def _input_advice(table: Table, free: Sequence[str]) -> str:
     longest = max(
         free or ["Question"], key=lambda path: sum(len(str(value_at(row, path) or "")) for row in table.rows[:50])
     )

@@ -3,16 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypedDict
 
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.hashing import digest, short
-from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header
+from evalkit.types import CORE_COLUMNS, Case, as_text, fold_header
 
 SAME_CASE_SIMILARITY = 80
 MOST_PAIRS_COMPARED = 1_000_000
 
 
-def diff_cases(before: CaseSet, after: CaseSet) -> Json:
+class SetVersion(TypedDict):
+    name: str
+    version: str
+    count: int
+
+
+class ListedCase(TypedDict):
+    id: str
+    input: str | None
+
+
+class CellChange(TypedDict):
+    column: str
+    before: str | None
+    after: str | None
+
+
+class ChangedCase(ListedCase):
+    columns: list[CellChange]
+
+
+class DiffSummary(TypedDict):
+    before: SetVersion
+    after: SetVersion
+    added: list[ListedCase]
+    removed: list[ListedCase]
+    changed: list[ChangedCase]
+    unchanged: int
+
+
+def diff_cases(before: CaseSet, after: CaseSet) -> DiffSummary:
     """A plain summary. A holdout case is listed without its text."""
     old = {case.id: case for case in before}
     new_ids = {case.id for case in after}
@@ -25,12 +56,8 @@ def diff_cases(before: CaseSet, after: CaseSet) -> Json:
     changed = [change for case in after if case.id in old and (change := _change(old[case.id], case))]
     matched = {case.id for case in renamed.values()}
     return {
-        "before": {
-            "name": before.origin.source or before.origin.name,
-            "version": before.version,
-            "count": len(before),
-        },
-        "after": {"name": after.origin.source or after.origin.name, "version": after.version, "count": len(after)},
+        "before": _version(before),
+        "after": _version(after),
         "added": [_listed(case) for case in added if case.id not in renamed],
         "removed": [_listed(case) for case in removed if case.id not in matched],
         "changed": changed,
@@ -38,7 +65,11 @@ def diff_cases(before: CaseSet, after: CaseSet) -> Json:
     }
 
 
-def _listed(case: Case) -> Json:
+def _version(cases: CaseSet) -> SetVersion:
+    return {"name": cases.origin.source or cases.origin.name, "version": cases.version, "count": len(cases)}
+
+
+def _listed(case: Case) -> ListedCase:
     return {"id": case.id, "input": None if is_holdout(case) else case.input_text}
 
 
@@ -52,12 +83,12 @@ def _values(case: Case) -> dict[str, tuple[str, str]]:
     }
 
 
-def _change(old: Case, new: Case) -> Json | None:
+def _change(old: Case, new: Case) -> ChangedCase | None:
     if old == new:
         return None
     was, now = _values(old), _values(new)
     private = is_holdout(old) or is_holdout(new)
-    columns = []
+    columns: list[CellChange] = []
     for key, (name, _) in (was | now).items():
         before, after = was.get(key, (name, ""))[1], now.get(key, (name, ""))[1]
         if before != after:

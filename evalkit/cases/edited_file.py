@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count as count_from
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from evalkit.cases.case_table import file_contents
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
@@ -34,6 +34,14 @@ class _State:
     headers: list[str]
     rows: dict[int, Json]
     """In order, by a key that lasts while rows come and go. A row of the file has its index there as its key."""
+
+
+class EditStatus(TypedDict):
+    unsaved: bool
+    on_disk: bool
+    can_undo: bool
+    can_redo: bool
+    hidden: int
 
 
 class EditedFile:
@@ -76,7 +84,7 @@ class EditedFile:
     def headers(self) -> list[str]:
         return self._state.headers
 
-    def status(self) -> Json:
+    def status(self) -> EditStatus:
         """What the toolbar shows."""
         return {
             "unsaved": self._state is not self._on_disk or (self._file is None and bool(self._state.rows)),

@@ -19,6 +19,7 @@ from evalkit.cases.hub_session import SCHEME, explained_for_hub, library_module,
 from evalkit.cases.loading import from_table
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest_bytes, short
+from evalkit.schema import SampleStep
 from evalkit.types import Json, as_text
 from evalkit.wording import count, did_you_mean, listing
 
@@ -172,14 +173,14 @@ def _check_size(name: str, rows: int) -> None:
         )
 
 
-def _draw(data: Any, size: int, seed: int) -> tuple[Any, Json]:
+def _draw(data: Any, size: int, seed: int) -> tuple[Any, SampleStep]:
     if hasattr(data, "__len__"):
         drawn = data.shuffle(seed=seed, keep_in_memory=True).select(range(min(size, len(data))))
         return drawn, {"method": "random", "n": len(drawn), "from": len(data), "seed": seed}
     splits = data.info.splits or {}
     total = splits[str(data.split)].num_examples if str(data.split) in splits else None
     buffer = max(SHUFFLED_ROWS, size)
-    step = {"method": "streamed", "n": size, "from": total or None, "seed": seed, "buffer": buffer}
+    step: SampleStep = {"method": "streamed", "n": size, "from": total or None, "seed": seed, "buffer": buffer}
     return data.shuffle(seed=seed, buffer_size=buffer).take(size), step
 
 

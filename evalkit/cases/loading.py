@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from evalkit.cases.attachments import FileFinder
 from evalkit.cases.bfcl import is_bfcl, with_answers
@@ -26,7 +26,8 @@ from evalkit.cases.formats.table import Table
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest_bytes
-from evalkit.types import Case, Json
+from evalkit.schema import SelectionRecord
+from evalkit.types import Case
 from evalkit.wording import did_you_mean
 
 
@@ -86,7 +87,7 @@ def selection_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.about.json")
 
 
-def read_selection(path: Path) -> Json:
+def read_selection(path: Path) -> SelectionRecord:
     beside = selection_path(path)
     with explained("read", beside):
         if not beside.is_file():
@@ -97,7 +98,7 @@ def read_selection(path: Path) -> Json:
             selection = None
     if not isinstance(selection, dict):
         raise EvalkitError(f"{beside.name}, which says how the cases were chosen, is damaged. Restore or delete it.")
-    return selection
+    return cast(SelectionRecord, selection)
 
 
 def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:

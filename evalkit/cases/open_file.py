@@ -19,6 +19,7 @@ from evalkit.cases.loading import finder_for, from_file, read_selection, selecti
 from evalkit.cases.writing import SUFFIXES, cell_text, table_bytes
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, write_atomically
+from evalkit.schema import SelectionRecord
 from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header
 from evalkit.wording import listing
 
@@ -85,7 +86,7 @@ def free_name(path: Path, word: str) -> Path:
     return next(candidate for name in names if not (candidate := path.with_name(name)).exists())
 
 
-def save_selection(path: Path, selection: Json) -> None:
+def save_selection(path: Path, selection: SelectionRecord) -> None:
     if selection:
         write_atomically(selection_path(path), json_bytes(selection, indent=2))
     else:

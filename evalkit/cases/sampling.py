@@ -14,7 +14,8 @@ from evalkit.cases.loading import selection_path
 from evalkit.cases.snapshots import keep_cases
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
-from evalkit.types import Case, Json, as_text
+from evalkit.schema import SampleStep, SelectionRecord, StrataMix, TaskSetRecord
+from evalkit.types import Case, as_text
 from evalkit.wording import count, did_you_mean, listing, percent
 
 ABOUT = {"source": "Source", "period": "Period", "labelled_by": "Labelled by", "filter": "Filter"}
@@ -37,7 +38,8 @@ def sample(
         raise EvalkitError('equal=True takes as many cases from each slice, so it needs a column, as in by="topic".')
     pool = _matching(cases, [case for case in cases if not is_holdout(case)], where or {})
     chosen, step = _draw(cases, pool, n, by=by, seed=seed, salt="sample", equal=equal)
-    step |= {"where": plain(where)} if where else {}
+    if where:
+        step["where"] = plain(where)
     return cases.narrowed((case for case in cases if case.id in chosen), step)
 
 
@@ -80,7 +82,7 @@ def with_about(cases: CaseSet, about: object) -> CaseSet:
     return CaseSet(cases, origin, None if cases.whole is cases else cases.whole)
 
 
-def selection_warnings(task_set: Json) -> list[str]:
+def selection_warnings(task_set: TaskSetRecord) -> list[str]:
     """Why a score on these cases may not hold for their source."""
     selection = task_set.get("selection") or {}
     warnings = _mix_warnings(selection["mix"]) if selection.get("mix") else []
@@ -92,15 +94,15 @@ def selection_warnings(task_set: Json) -> list[str]:
             )
         if step.get("method") == "rows":
             warnings.append(
-                f"These are {step['n']:,} of {count(step['from'], 'row')} taken by position, not at random."
+                f"These are {step['n']:,} of {count(step['from'] or 0, 'row')} taken by position, not at random."
             )
     return warnings
 
 
-def selection_sentences(selection: Json) -> list[str]:
+def selection_sentences(selection: SelectionRecord) -> list[str]:
     """How the cases were chosen, in words."""
     sentences = [f"{ABOUT.get(key, key)}: {value}." for key, value in selection.get("about", {}).items()]
-    if commit := selection.get("hub", {}).get("commit"):
+    if "hub" in selection and (commit := selection["hub"].get("commit")):
         sentences.append(f"Hub commit {short(commit)}.")
     steps = [("Drew", step) for step in selection.get("samples", ())]
     if split := selection.get("holdout"):
@@ -136,7 +138,7 @@ def _either(wanted: Any) -> str:
     return listing((as_text(item) or "blank" for item in (wanted if isinstance(wanted, list) else [wanted])), last="or")
 
 
-def _mix_warnings(mix: Json) -> list[str]:
+def _mix_warnings(mix: StrataMix) -> list[str]:
     source, here = mix["source"], mix["cases"]
     if not sum(here.values()) or not sum(source.values()):
         return []
@@ -186,7 +188,7 @@ def _matching(cases: CaseSet, pool: list[Case], where: Mapping[str, Any]) -> lis
 
 def _draw(
     cases: CaseSet, pool: list[Case], n: int, *, by: str | Sequence[str] | None, seed: int, salt: str, equal: bool
-) -> tuple[set[str], Json]:
+) -> tuple[set[str], SampleStep]:
     """The chosen ids, and the step for the record."""
     if type(n) is not int or not 0 < n <= len(pool):
         raise EvalkitError(f"Can't draw {n!r} from {count(len(pool), 'case')}. Give a whole number, from 1 up to that.")
@@ -201,7 +203,7 @@ def _draw(
         raise EvalkitError(f"{listing(columns, quote=True)} has {len(strata):,} values. Sample by a column with fewer.")
     sizes = {name: len(ids) for name, ids in strata.items()}
     quotas = _allocate(sizes, n, equal)
-    step: Json = {
+    step: SampleStep = {
         "method": "equal" if equal else "stratified" if columns else "random",
         "n": n,
         "from": len(pool),

@@ -35,7 +35,7 @@ def check(
     cases, workload = _load(file, columns, sheet, encoding)
     summary, read = check_summary(cases, workload), overview(cases, 0)
     found = CaseCheck(summary)
-    data = summary | {"ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
+    data = {**summary, "ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
     report(f"{cases_text(cases)}\n\n{found}", data, as_json=as_json)
     if any(finding["kind"] == CANNOT_RUN for finding in summary["findings"]):
         raise SystemExit(BAD_INPUT)

@@ -9,9 +9,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from evalkit.files import explained, json_bytes, write_atomically
-from evalkit.form.draft import Draft, form_part
+from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, Fields, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
 from evalkit.ui.layout import box, button, folded, refill
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet")
@@ -31,12 +31,12 @@ _SHEET = Field("sheet", "Sheet", placeholder="automatic", as_typed=False)
 class CasesEditor:
     """`guard` runs an action and shows any error in the form."""
 
-    def __init__(self, draft: Draft, on_change: OnChange, guard: Callable[[Callable[[], None]], None]) -> None:
+    def __init__(self, draft: LoadedFile, on_change: OnChange, guard: Callable[[Callable[[], None]], None]) -> None:
         self._on_change = on_change
         self._path = draft.path
         value = draft.settings.cases if draft.settings else None
         options = value if isinstance(value, dict) else {"source": value}
-        self._fields = Fields(options, self._changed)
+        self._fields = FieldGroup(options, self._changed)
         self._drawn_for: object = None
         self._details, self._summary = box("ek-stack"), widgets.HTML()
 
@@ -55,7 +55,7 @@ class CasesEditor:
         choosing = box("ek-row", labelled(source, self._source), self._upload)
         self.widget = box("ek-stack", choosing, pasting, self._summary, self._details)
 
-    def update(self, draft: Draft) -> None:
+    def update(self, draft: LoadedFile) -> None:
         self._summary.value = form_part("cases", cases=draft.cases, columns=draft.columns, shown=draft.shown_cases[:3])
         source = as_text(self._fields.get("source"))
         if self._drawn_for == (source, draft.headers):
@@ -81,7 +81,7 @@ class CasesEditor:
         """The options go with the old source, since they name its sheet and columns."""
         if isinstance(rows := self._fields.get("source"), list):
             self._keep(f"{self._path.stem}-earlier-cases.json", json_bytes(rows, indent=2))
-        self._fields = Fields({"source": source}, self._changed)
+        self._fields = FieldGroup({"source": source}, self._changed)
         self._drawn_for = None
         self._changed(self._fields.values)
 

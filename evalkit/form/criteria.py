@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evalkit.types import Case, Json, as_text
-from evalkit.ui.fields import Field, Fields, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
 from evalkit.ui.layout import box, refill
 from evalkit.workload.criteria import DEFAULT_PERCENTILE
 
@@ -53,7 +53,7 @@ class CriterionEditor:
 
     def _draw(self, limit: Field, value: Json) -> None:
         self._limit = limit
-        self._fields = Fields(value, self._changed)
+        self._fields = FieldGroup(value, self._changed)
         shown = [limit]
         if limit.key == "max_failure_cost":
             choices = [("Choose…", None), *((column, column) for column in self._columns)]

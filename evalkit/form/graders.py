@@ -9,7 +9,7 @@ from evalkit.form.models import NEW_MODEL, ModelEditor
 from evalkit.form.rubric import rubric_editor
 from evalkit.graders.registry import Entry, Option, catalogue
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, Fields, Kind, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, FieldGroup, Kind, OnChange, labelled, make_input
 from evalkit.ui.layout import box, folded, note, refill
 
 NEW_GRADER = "exact"
@@ -48,7 +48,7 @@ class GraderEditor:
 
     def _draw(self, kind: str, values: Json) -> None:
         self._kind = kind
-        self._fields = Fields(values, self._changed)
+        self._fields = FieldGroup(values, self._changed)
         entry = self._entries.get(kind, Entry(kind, "", ()))
         needed = [option for option in entry.options if option.required]
         others = [option for option in entry.options if option not in needed]

@@ -1,7 +1,6 @@
 """Loading as much of a workload file as can be loaded, quickly enough to do so at each keystroke."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -9,9 +8,10 @@ from pathlib import Path
 
 from evalkit.analysis.forecast import forecast
 from evalkit.cases.caseset import CaseSet, ReadOptions, is_holdout
+from evalkit.cases.columns import ColumnsUnclear
 from evalkit.cases.formats.reading import read_file
 from evalkit.errors import EvalkitError
-from evalkit.form.draft import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Draft
+from evalkit.form.loaded_file import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, LoadedFile
 from evalkit.graders.code import Code
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import as_grader
@@ -33,21 +33,20 @@ _NO_CASES = "There are no cases yet. Choose a file, upload one, or paste cells f
 _NO_INPUT = "Choose which column holds what the model is asked, and which holds the right answer."
 _NO_ANSWERS = "Choose which column holds the right answer. If none does, choose a judge or no grader under Grading."
 _NO_NAME = "A model needs a name. Type or choose one under Model."
-_ASKS_FOR_COLUMNS = re.compile(r'as in columns=\{"(input|expected)"')
 _NOTHING_LOADED: tuple[CaseSet, list[str], str | None] = CaseSet(), [], _NO_CASES
 
 
-class Drafter:
+class FileLoader:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._loaded_for: object = None
         self._loaded = _NOTHING_LOADED
 
-    def __call__(self, *, afresh: bool = False) -> Draft:
+    def __call__(self, *, afresh: bool = False) -> LoadedFile:
         """`afresh` reads the cases even if nothing seems to have changed, as after the hub could not be reached."""
         if afresh:
             self._loaded_for = None
-        draft = Draft(self._path)
+        draft = LoadedFile(self._path)
         use_env_file(self._path.parent)
         with _noted(draft, FILE):
             draft.settings = read_workload_file(self._path)
@@ -75,15 +74,11 @@ class Drafter:
             return cases_from_file(settings, self._path), headers, None
         except EvalkitError as error:
             # Advice on what to write in Python is no help beside a list of the columns.
-            return CaseSet(), headers, _NO_INPUT if headers and asks_for_columns(error) else str(error)
-
-
-def asks_for_columns(error: EvalkitError) -> bool:
-    return bool(_ASKS_FOR_COLUMNS.search(str(error)))
+            return CaseSet(), headers, _NO_INPUT if headers and isinstance(error, ColumnsUnclear) else str(error)
 
 
 @contextmanager
-def _noted(draft: Draft, where: str) -> Iterator[None]:
+def _noted(draft: LoadedFile, where: str) -> Iterator[None]:
     try:
         yield
     except EvalkitError as error:
@@ -113,7 +108,7 @@ def _grader_problems(settings: str, cases: CaseSet) -> list[str]:
     return graders_and_problems(graders, [case for case in cases if not is_holdout(case)], cases.whole)[1]
 
 
-def _add_workload(draft: Draft, settings: WorkloadFile, cases: CaseSet) -> None:
+def _add_workload(draft: LoadedFile, settings: WorkloadFile, cases: CaseSet) -> None:
     """Each part is checked apart, so that a fault in one leaves the preview of the others."""
     if not cases:
         return
@@ -138,7 +133,7 @@ def _add_workload(draft: Draft, settings: WorkloadFile, cases: CaseSet) -> None:
             draft.workload.criteria = criteria
 
 
-def _unnamed_labels(draft: Draft) -> list[str]:
+def _unnamed_labels(draft: LoadedFile) -> list[str]:
     """As when the prompt was written for other cases: every call would be paid for, and fail."""
     messages = draft.messages(next(iter(draft.shown_cases), None))
     sent = " ".join(message["text"] for message in messages).casefold()
@@ -164,7 +159,7 @@ def _model(settings: str | Json) -> Responder:
     return model
 
 
-def _add_models(draft: Draft, settings: WorkloadFile) -> None:
+def _add_models(draft: LoadedFile, settings: WorkloadFile) -> None:
     for model in settings.models:
         with _noted(draft, MODELS):
             draft.models.append(_model(model))

@@ -14,7 +14,7 @@ from evalkit.models.model import DEFAULT_RETRIES, price_of
 from evalkit.models.parameters import EFFORTS, checked
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, Fields, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
 from evalkit.ui.layout import box, folded, note, refill
 
 LOCAL, RECORDED, OTHER = "local", "recorded", "other"
@@ -76,7 +76,7 @@ class ModelEditor:
         return f"{self._provider}/{(model or '').removeprefix(self._provider + '/')}"
 
     def _draw(self, settings: Json) -> None:
-        self._fields = fields = Fields(settings, self._changed, hidden=_holding_keys(settings))
+        self._fields = fields = FieldGroup(settings, self._changed, hidden=_holding_keys(settings))
         self._saved = settings
         self._price, self._alert = box("ek-stack"), note("", "ek-help ek-alert")
         if self._provider == RECORDED:

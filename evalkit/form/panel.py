@@ -12,23 +12,23 @@ from IPython.display import display, update_display
 from evalkit.errors import EvalkitError
 from evalkit.form.cases import CasesEditor
 from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
-from evalkit.form.draft import (
+from evalkit.form.graders import NEW_GRADER, GraderEditor
+from evalkit.form.loaded_file import (
     CRITERIA,
     GRADING,
     MODELS,
     PROMPT,
     TASK,
-    Draft,
+    LoadedFile,
     form_part,
     static_html,
     static_text,
 )
-from evalkit.form.graders import NEW_GRADER, GraderEditor
 from evalkit.form.models import ModelEditor, next_model
 from evalkit.form.prompt import PromptEditor
 from evalkit.form.trial import Trial, TryCase
 from evalkit.types import Json
-from evalkit.ui.fields import Field, Fields
+from evalkit.ui.fields import Field, FieldGroup
 from evalkit.ui.layout import Editor, Repeater, box, button, explain, note, refill
 from evalkit.ui.render import ROOT_CLASSES, static_bundle, stylesheet
 from evalkit.workload.editing import update_workload_file
@@ -42,10 +42,10 @@ _NO_GRADER = "A reply passes when every grader passes it. With no grader, you gr
 _WHY_CRITERIA = "Optional. Write down what good enough means before you see results, and each run is held to it."
 
 
-class Panel:
+class FormPanel:
     """Each change goes to the file at once, and all that is shown is then loaded from the file."""
 
-    def __init__(self, load: Callable[..., Draft], try_case: TryCase) -> None:
+    def __init__(self, load: Callable[..., LoadedFile], try_case: TryCase) -> None:
         self._load = load
         self._draft = load()
         self._lock = threading.RLock()  # JupyterLab handles a widget's messages on another thread than the cells.
@@ -121,7 +121,7 @@ class Panel:
             refill(self._pages[PROMPT], self._prompt.widget)
         self._refresh(draft)
 
-    def _refresh(self, draft: Draft) -> None:
+    def _refresh(self, draft: LoadedFile) -> None:
         self._draft = draft
         self._tabs.layout.display = self._trial.widget.layout.display = None if draft.settings else "none"
         if draft.settings:
@@ -137,7 +137,7 @@ class Panel:
         if self._display_id:
             update_display(self._static(), raw=True, display_id=self._display_id)
 
-    def _draw_lists(self, draft: Draft, settings: WorkloadFile) -> None:
+    def _draw_lists(self, draft: LoadedFile, settings: WorkloadFile) -> None:
         """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
         columns = [column for column in draft.cases.columns if column not in ("id", "input", "expected", "choices")]
         slices = slice_choices(draft.cases)
@@ -166,7 +166,7 @@ class Panel:
         return static_bundle(static_html(self._draft), static_text(self._draft), styles=["ui/fields.css"])
 
 
-class _FileFields(Fields):
+class _FileFields(FieldGroup):
     """Inputs over the file's own keys, each saved by itself."""
 
     def __init__(self, settings: WorkloadFile, save: Callable[[str, Any], None]) -> None:

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from evalkit.form.draft import Draft
+from evalkit.form.loaded_file import LoadedFile
 from evalkit.types import Json
-from evalkit.ui.fields import Field, Fields, OnChange
+from evalkit.ui.fields import Field, FieldGroup, OnChange
 from evalkit.ui.layout import Repeater, box, button, folded, note, refill
 from evalkit.wording import listing
 from evalkit.workload.spec import DEFAULT_PROMPT, prompt_columns
@@ -23,7 +23,7 @@ _FORMAT_LINES = {
 
 
 class PromptEditor:
-    def __init__(self, fields: Fields, save_examples: OnChange) -> None:
+    def __init__(self, fields: FieldGroup, save_examples: OnChange) -> None:
         self._fields = fields
         self._save_examples = save_examples
         self._chips, self._examples = box("ek-chips"), box("ek-stack")
@@ -32,7 +32,7 @@ class PromptEditor:
         self._accordion = folded("Examples", self._examples)
         self.widget = box("ek-stack", fields.field(_SYSTEM), fields.field(_PROMPT), self._chips, self._accordion)
 
-    def update(self, draft: Draft) -> None:
+    def update(self, draft: LoadedFile) -> None:
         assert draft.settings
         examples = draft.settings.examples
         self._accordion.titles = [f"Examples ({len(examples)})" if isinstance(examples, list) else "Examples"]
@@ -68,10 +68,10 @@ class PromptEditor:
 def _example_editor(example: Json, on_change: OnChange, columns: list[str]) -> Any:
     own = [Field(column, column, "list" if column == "choices" else "text", wide=True) for column in columns]
     shown = [Field("input", "Input", "long"), *own, Field("expected", "Answer to show", "long", rows=1)]
-    return Fields(example, on_change).grid(shown)
+    return FieldGroup(example, on_change).grid(shown)
 
 
-def _format_line(draft: Draft) -> str | None:
+def _format_line(draft: LoadedFile) -> str | None:
     """A sentence that asks for the kind of answer the first grader reads. It holds no sample answer to echo."""
     if labels := draft.labels:
         return f"Reply with exactly one of: {listing(labels, limit=len(labels), last='or')}."

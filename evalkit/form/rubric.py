@@ -7,7 +7,7 @@ from typing import Any
 from evalkit.errors import EvalkitError
 from evalkit.graders.judging.rubrics import RUBRICS, UNNAMED, criteria_of
 from evalkit.types import Json
-from evalkit.ui.fields import Field, Fields, OnChange
+from evalkit.ui.fields import Field, FieldGroup, OnChange
 from evalkit.ui.layout import Repeater, box, button, note
 
 _CHECK = (
@@ -20,7 +20,7 @@ def rubric_editor(rubric: Any, on_change: OnChange) -> Any:
     checks = Repeater(
         "check",
         _checks(rubric),
-        lambda check, changed: Fields(check, changed).grid(_CHECK),
+        lambda check, changed: FieldGroup(check, changed).grid(_CHECK),
         {},
         lambda edited: on_change(_rubric(edited)),
     )

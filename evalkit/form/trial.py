@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import ipywidgets as widgets
 
-from evalkit.form.draft import Draft, form_part
+from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.types import Case, Json
 from evalkit.ui.layout import box, button, explain
 from evalkit.wording import clip
@@ -15,7 +15,7 @@ TryCase: TypeAlias = Callable[[str], Iterable[Json]]
 
 
 class Trial:
-    def __init__(self, draft: Draft, try_case: TryCase) -> None:
+    def __init__(self, draft: LoadedFile, try_case: TryCase) -> None:
         self._draft = draft
         self._try_case = try_case
         self._asking: threading.Thread | None = None
@@ -28,7 +28,7 @@ class Trial:
         choosing = box("ek-row", box("ek-field", self._picker), self._button)
         self.widget = box("ek-stack ek-trial", choosing, self._answers, self._messages)
 
-    def update(self, draft: Draft) -> None:
+    def update(self, draft: LoadedFile) -> None:
         self._draft = draft
         options = tuple((_label(case), case.id) for case in draft.shown_cases)
         if options != self._picker.options:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypedDict
 
 from evalkit.analysis.slices import slice_columns, slices_of
 from evalkit.cases.caseset import CaseSet, describe_cases, is_holdout
 from evalkit.cases.checks import all_findings
 from evalkit.cases.duplicates import shown_in_prompt
-from evalkit.cases.findings import Finding, whereabouts
+from evalkit.cases.findings import Finding, Level, whereabouts
 from evalkit.cases.labels import commonest_answer
 from evalkit.cases.privacy import masked
 from evalkit.cases.sampling import selection_warnings
 from evalkit.graders.grading import graders_and_problems
 from evalkit.stats.rates import wilson
-from evalkit.types import Case, Json, as_text
+from evalkit.types import Case, as_text
 from evalkit.wording import clip, count, listing, percent
 from evalkit.workload.spec import WorkloadSpec, prompt_columns, prompt_warnings
 
@@ -27,7 +28,49 @@ _GROUPS_SHOWN = 6
 _LEVELS = ("problem", "warning", "note")
 
 
-def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> Json:
+class SliceSize(TypedDict):
+    slice: str
+    cases: int
+    thin: bool
+
+
+class Baseline(TypedDict):
+    """What always giving the commonest answer would score."""
+
+    answer: str
+    passed: int
+    value: float
+    sentence: str
+
+
+class Excerpt(TypedDict):
+    where: str
+    input: str | None
+    value: str | None
+
+
+class ReportedFinding(TypedDict):
+    kind: str
+    level: Level
+    title: str
+    advice: str
+    where: str
+    case_ids: list[str]
+    examples: list[list[Excerpt]]
+
+
+class CheckSummary(TypedDict):
+    name: str
+    version: str
+    count: int
+    held_out: int
+    findings: list[ReportedFinding]
+    coverage: dict[str, list[SliceSize]]
+    baseline: Baseline | None
+    size: list[str]
+
+
+def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> CheckSummary:
     ordinary = [case for case in cases if not is_holdout(case)]
     reads = prompt_columns(workload.prompt, workload.system, cases) if workload else []
     coverage = {column: _slice_sizes(ordinary, column) for column in slice_columns(ordinary)}
@@ -63,7 +106,7 @@ def _workload_findings(cases: CaseSet, workload: WorkloadSpec, reads: Sequence[s
     yield from shown_in_prompt(cases, workload.examples, f"{workload.system or ''}\n{workload.prompt}", reads)
 
 
-def _slice_sizes(cases: Sequence[Case], column: str) -> list[Json]:
+def _slice_sizes(cases: Sequence[Case], column: str) -> list[SliceSize]:
     """Nothing for a column of amounts, whose ranges are cut to hold the same number each."""
     slices = slices_of(cases, column)
     single = (case for case in cases if not isinstance(case.get(column), list | None))
@@ -73,7 +116,7 @@ def _slice_sizes(cases: Sequence[Case], column: str) -> list[Json]:
     return [{"slice": masked(name), "cases": size, "thin": size < THIN_SLICE} for name, size in sizes.most_common()]
 
 
-def _baseline(cases: Sequence[Case]) -> Json | None:
+def _baseline(cases: Sequence[Case]) -> Baseline | None:
     if (commonest := commonest_answer(cases)) is None:
         return None
     answer, passed = masked(commonest[0]), commonest[1]
@@ -84,7 +127,9 @@ def _baseline(cases: Sequence[Case]) -> Json | None:
     return {"answer": answer, "passed": passed, "value": passed / len(cases), "sentence": sentence}
 
 
-def _balance_findings(cases: CaseSet, coverage: Json, baseline: Json | None) -> Iterator[Finding]:
+def _balance_findings(
+    cases: CaseSet, coverage: Mapping[str, list[SliceSize]], baseline: Baseline | None
+) -> Iterator[Finding]:
     if not cases:
         yield Finding("empty", "problem", "There are no cases", "Add some with cases.edit().")
     if baseline and baseline["value"] >= _LOPSIDED and baseline["passed"] > 2:
@@ -129,7 +174,7 @@ def _size_sentences(cases: Sequence[Case]) -> list[str]:
     ]
 
 
-def _reported(cases: CaseSet, finding: Finding) -> Json:
+def _reported(cases: CaseSet, finding: Finding) -> ReportedFinding:
     return {
         "kind": finding.kind,
         "level": finding.level,
@@ -143,7 +188,7 @@ def _reported(cases: CaseSet, finding: Finding) -> Json:
     }
 
 
-def _excerpt(cases: CaseSet, case: Case, column: str) -> Json:
+def _excerpt(cases: CaseSet, case: Case, column: str) -> Excerpt:
     private = is_holdout(case)
     return {
         "where": whereabouts(cases, [case]),

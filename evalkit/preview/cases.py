@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from markupsafe import Markup
 
 from evalkit.analysis.diffs import word_diff
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.cases.diff import DiffSummary
 from evalkit.cases.labels import answer_column_hint
 from evalkit.cases.sampling import outgrown_notes, selection_sentences
 from evalkit.cases.writing import cell_text
 from evalkit.hashing import short
-from evalkit.types import Json
+from evalkit.preview.case_check import CheckSummary, SliceSize
 from evalkit.ui import charts
 from evalkit.ui.render import View, render
 from evalkit.wording import clip, count, listing
@@ -30,7 +31,19 @@ _LONGEST_DIFFED = 600
 _MARKS = {"same": Markup("{}"), "missing": Markup("<del>{}</del>"), "extra": Markup("<ins>{}</ins>")}
 
 
-def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Json:
+class Overview(TypedDict):
+    name: str
+    version: str
+    count: int
+    held_out: int
+    roles: list[tuple[str, str]]
+    notes: list[str]
+    columns: list[str]
+    more_columns: list[str]
+    rows: list[list[str]]
+
+
+def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Overview:
     """What was read and from where, with the first cases that are not held out."""
     origin = cases.origin
     ordinary = [case for case in cases if not is_holdout(case)]
@@ -83,7 +96,7 @@ def cases_text(cases: CaseSet) -> str:
     return "\n".join([*lines, *summary["notes"]])
 
 
-def _size(summary: Json) -> str:
+def _size(summary: Overview | CheckSummary) -> str:
     return count(summary["count"], "case") + (f", and {summary['held_out']:,} held out" if summary["held_out"] else "")
 
 
@@ -97,7 +110,7 @@ class CaseCheck(View):
 
     _styles = STYLES
 
-    def __init__(self, summary: Json) -> None:
+    def __init__(self, summary: CheckSummary) -> None:
         self._summary = summary
 
     @property
@@ -143,11 +156,11 @@ class CaseCheck(View):
         return "\n".join(lines)
 
 
-def _sizes(lines: Sequence[Json]) -> str:
+def _sizes(lines: Sequence[SliceSize]) -> str:
     return ", ".join(f"{line['slice']} {line['cases']:,}" for line in lines)
 
 
-def _coverage_chart(column: str, lines: Sequence[Json]) -> Markup:
+def _coverage_chart(column: str, lines: Sequence[SliceSize]) -> Markup:
     import altair as alt
 
     values = [
@@ -180,16 +193,15 @@ class CaseDiff(View):
 
     _styles = STYLES
 
-    def __init__(self, summary: Json) -> None:
+    def __init__(self, summary: DiffSummary) -> None:
         self._summary = summary
         self.added: list[str] = [case["id"] for case in summary["added"]]
         self.removed: list[str] = [case["id"] for case in summary["removed"]]
         self.changed: list[str] = [case["id"] for case in summary["changed"]]
 
     def _headline(self) -> str:
-        parts = [
-            f"{len(self._summary[kind]):,} {kind}" for kind in ("changed", "added", "removed") if self._summary[kind]
-        ]
+        kinds = {"changed": self.changed, "added": self.added, "removed": self.removed}
+        parts = [f"{len(ids):,} {kind}" for kind, ids in kinds.items() if ids]
         return ", ".join([*parts, f"{self._summary['unchanged']:,} unchanged"]) if parts else "No case differs"
 
     def _html(self) -> str:
@@ -200,7 +212,8 @@ class CaseDiff(View):
         lines = [f"{self._headline()}."]
         for case in self._summary["changed"][:_CHANGES_SHOWN]:
             for cell in case["columns"]:
-                said = "held out" if cell["before"] is None else f"'{clip(cell['before'])}' -> '{clip(cell['after'])}'"
+                before, after = cell["before"], cell["after"]
+                said = "held out" if before is None or after is None else f"'{clip(before)}' -> '{clip(after)}'"
                 lines.append(f"changed {case['id']}, {cell['column']}: {said}")
         for kind in ("added", "removed"):
             lines += [

@@ -1,8 +1,10 @@
 """A workload, shown through the exact messages for one case."""
 
+from typing import TypedDict
+
 from evalkit.analysis.transcript import content_text
 from evalkit.cases.caseset import is_holdout
-from evalkit.types import Json, Message
+from evalkit.types import Message
 from evalkit.ui.render import render
 from evalkit.wording import count, listing
 from evalkit.workload.criteria import describe_criterion
@@ -10,8 +12,13 @@ from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec, prompt_warnings
 
 
-def readable_messages(messages: list[Message]) -> list[Json]:
-    """Each message's `role` and `text`, with a file standing as its name."""
+class ReadableMessage(TypedDict):
+    role: str
+    text: str
+
+
+def readable_messages(messages: list[Message]) -> list[ReadableMessage]:
+    """With a file standing as its name."""
     return [{"role": message.get("role", ""), "text": content_text(message.get("content"))} for message in messages]
 
 

@@ -106,7 +106,7 @@ def labelled(field: Field, control: Any) -> Any:
     return box("ek-field ek-span" if wide else "ek-field", control, *([note(field.help)] if field.help else []))
 
 
-class Fields:
+class FieldGroup:
     """Edits a mapping, and keeps the keys that it does not show."""
 
     def __init__(self, values: Json, on_change: OnChange, *, hidden: Sequence[str] = ()) -> None:

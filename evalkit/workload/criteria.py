@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import inf, isfinite
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import available_columns
+from evalkit.schema import CriterionSettings
 from evalkit.types import Case, Json, as_text
 from evalkit.wording import did_you_mean, listing, money
 
@@ -125,10 +126,11 @@ def _checked_where(where: Any) -> Json | None:
     return {column: values if len(values) > 1 else values[0] for column, values in plain.items()} or None
 
 
-def criterion_settings(criterion: Criterion) -> Json:
+def criterion_settings(criterion: Criterion) -> CriterionSettings:
     """A criterion as it stands in a workload file and in the record."""
     given = {field.name: getattr(criterion, field.name) for field in fields(criterion)}
-    return {name: list(value) if name == "must_pass" else value for name, value in given.items() if value is not None}
+    plain = {name: list(value) if name == "must_pass" else value for name, value in given.items() if value is not None}
+    return cast(CriterionSettings, plain)
 
 
 def criterion_from_settings(settings: Mapping[str, Any]) -> Criterion:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from copy import copy, deepcopy
+from copy import deepcopy
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -17,6 +17,7 @@ from evalkit.hashing import digest
 from evalkit.models.parameters import checked
 from evalkit.models.threads import UserCodeError, call_user_function
 from evalkit.placeholders import available_columns
+from evalkit.schema import ToolsRecord
 from evalkit.types import Case, Json
 from evalkit.wording import clip, did_you_mean, listing
 from evalkit.workload.definitions import names_of, read_definitions
@@ -53,43 +54,62 @@ class Tool:
         description: str | None = None,
         timeout: float | None = None,
     ) -> None:
-        from evalkit.workload.signatures import Signature  # pydantic is slow to import.
-
-        if not callable(function):
-            raise EvalkitError("ek.Tool needs a function. A JSON Schema definition goes straight into tools=[…].")
-        self._function = function
-        self._inner = function.func if isinstance(function, partial) else function
-        self.name = wire_name(str(name or getattr(self._inner, "__name__", type(self._inner).__name__)))
-        if name is None and getattr(self._inner, "__name__", "") == "<lambda>":
-            raise EvalkitError("A lambda has no name to call it by. Give it one: ek.Tool(function, name='find_order').")
-        self._signature = Signature(function, self.name)
-        self._description = self._signature.description if description is None else str(description)
-        self._timeout: float = checked({"timeout": timeout}).get("timeout", DEFAULT_TIMEOUT)
+        self._runnable = RunnableTool(function, name, description, timeout)
+        self.name = self._runnable.name
 
     def __repr__(self) -> str:
         return f"Tool({self.name!r})"
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         """Call the function itself, so that `@ek.Tool` works as a decorator."""
-        return self._function(*arguments, **named)
+        return self._runnable.function(*arguments, **named)
 
     @property
     def definition(self) -> Json:
         """What the model is told: the `name`, the `description` and a JSON Schema of the `parameters`."""
-        return {"name": self.name, "description": self._description, "parameters": deepcopy(self._signature.schema)}
+        runnable = self._runnable
+        return {
+            "name": self.name,
+            "description": runnable.description,
+            "parameters": deepcopy(runnable.signature.schema),
+        }
 
-    async def _use(self, arguments: Json | str, state: Any) -> Any:
+
+def _runnable_of(tool: Tool) -> RunnableTool:
+    return tool._runnable
+
+
+class RunnableTool:
+    """The function behind a `Tool`, called with a model's arguments."""
+
+    def __init__(
+        self, function: Callable[..., Any], name: str | None, description: str | None, timeout: float | None
+    ) -> None:
+        from evalkit.workload.signatures import Signature  # pydantic is slow to import.
+
+        if not callable(function):
+            raise EvalkitError("ek.Tool needs a function. A JSON Schema definition goes straight into tools=[…].")
+        self.function = function
+        self.inner = function.func if isinstance(function, partial) else function
+        self.name = wire_name(str(name or getattr(self.inner, "__name__", type(self.inner).__name__)))
+        if name is None and getattr(self.inner, "__name__", "") == "<lambda>":
+            raise EvalkitError("A lambda has no name to call it by. Give it one: ek.Tool(function, name='find_order').")
+        self.signature = Signature(function, self.name)
+        self.description = self.signature.description if description is None else str(description)
+        self._timeout: float = checked({"timeout": timeout}).get("timeout", DEFAULT_TIMEOUT)
+
+    async def use(self, arguments: Json | str, state: Any) -> Any:
         if not isinstance(arguments, dict):
             raise ToolError(f"The arguments must be one valid JSON object, but were: {clip(arguments, 300)}")
         try:
-            named = self._signature.checked(deepcopy(arguments))
+            named = self.signature.checked(deepcopy(arguments))
         except Exception as error:  # Users' own validators may raise anything.
             raise ToolError(str(error)) from None
-        if self._signature.takes_state:
+        if self.signature.takes_state:
             named["state"] = state
         try:
             async with asyncio.timeout(self._timeout):
-                return await call_user_function(partial(self._function, **named))
+                return await call_user_function(partial(self.function, **named))
         except TimeoutError:
             raise ToolError(f"{self.name} gave no result within {self._timeout:g} s.") from None
         except UserCodeError as error:
@@ -112,7 +132,7 @@ class Toolbox:
                 "model's calls carried out, or all as definitions (ek.Tool(function).definition) to grade the calls."
             )
         self._shared = read_definitions([tool.definition for tool in functions] or given)
-        self._functions = {tool.name: tool for tool in functions}
+        self._functions = {tool.name: _runnable_of(tool) for tool in functions}
         self._cases = cases
         self._state = state
         self.step_limit = DEFAULT_STEP_LIMIT if step_limit is None else step_limit
@@ -125,9 +145,7 @@ class Toolbox:
 
     def without_functions(self) -> Toolbox:
         """For an app or recorded replies, which bring their own loop and are asked once."""
-        plain = copy(self)
-        plain._functions = {}
-        return plain
+        return Toolbox(self._shared) if self.executes else self
 
     def definitions(self, case: Case) -> list[Json]:
         if self._column is None:
@@ -148,14 +166,14 @@ class Toolbox:
         schema = self._shared[names_of(self._shared).index(name)]["function"]["parameters"]
         return None if schema.get("additionalProperties", not schema["properties"]) else list(schema["properties"])
 
-    def describe(self) -> Json:
+    def describe(self) -> ToolsRecord:
         """The toolbox's part of the record's `harness`. `tools_hash` covers what `tools` does not spell out."""
         if self._column is not None:
             distinct = {digest(definitions) for definitions in self._every_list()}
             return {"tools": self._column, "step_limit": None, "tools_hash": digest(sorted(distinct))}
         if not self.executes:
             return {"tools": self._shared, "step_limit": None}
-        code = [source_hash(tool._inner) for tool in self._functions.values()]
+        code = [source_hash(tool.inner) for tool in self._functions.values()]
         start = source_hash(self._state) if callable(self._state) else snapshot(self._state)
         return {"tools": self._shared, "step_limit": self.step_limit, "tools_hash": digest([code, start])}
 
@@ -175,7 +193,7 @@ class Toolbox:
         if name not in self._functions:
             known = listing(self._functions, limit=len(self._functions))
             raise ToolError(f"There is no tool called '{clip(str(name))}'. The tools are {known}.")
-        return await self._functions[name]._use(arguments, state)
+        return await self._functions[name].use(arguments, state)
 
     def _every_list(self) -> list[list[Json]]:
         return [self._shared] if self._column is None else [self.definitions(case) for case in self._cases]
@@ -183,7 +201,7 @@ class Toolbox:
     def _check(self, *, agent_options: bool) -> None:
         if agent_options and not self.executes:
             raise EvalkitError("state= and step_limit= are for tools that are run, as in tools=[ek.Tool(function)].")
-        if self._state is None and (needy := [n for n, tool in self._functions.items() if tool._signature.takes_state]):
+        if self._state is None and (needy := [n for n, tool in self._functions.items() if tool.signature.takes_state]):
             raise EvalkitError(
                 f"The tool '{needy[0]}' takes `state`, but the workload has none. Say what each attempt starts from, "
                 "as in state={'orders': []}. If the model should fill it in, as in an address, write `state: str`."

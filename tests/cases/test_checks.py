@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 import evalkit as ek
+from evalkit.api.cases import case_set
 from evalkit.cases.checks import run_warnings
 from evalkit.cli import main
 from tests.support.cases import png, write
@@ -47,8 +48,8 @@ def test_a_column_that_the_prompt_reads_tells_inputs_apart():
     cases = ek.load_cases([{"input": "Total?", "expected": n, "page": word} for n, word in enumerate(WORDS[:2])])
     assert not cases.check().ok
     assert cases.check(ek.Workload("w", cases=cases, prompt="{{ page }} {{ input }}")).ok
-    assert len(run_warnings(cases)) == 1
-    assert run_warnings(cases, reads=["page"]) == []
+    assert len(run_warnings(case_set(cases))) == 1
+    assert run_warnings(case_set(cases), reads=["page"]) == []
 
 
 def test_a_shared_opening_does_not_make_near_duplicates():

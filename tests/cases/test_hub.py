@@ -38,12 +38,14 @@ FILES = {
 SESSION = """
 import json, sys
 import evalkit as ek
+from evalkit.api.cases import case_set
 from evalkit.cases.caseset import describe_cases
 results = []
 for source, options in json.load(sys.stdin):
     try:
         cases = ek.load_cases(source, **options)
-        results.append({"cases": [[c.input, c.expected] for c in cases], "shown": repr(cases), **describe_cases(cases)})
+        described = describe_cases(case_set(cases))
+        results.append({"cases": [[c.input, c.expected] for c in cases], "shown": repr(cases), **described})
     except ek.EvalkitError as error:
         results.append(str(error))
 print(json.dumps(results))

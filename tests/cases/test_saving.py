@@ -10,8 +10,9 @@ from openpyxl.chart import BarChart
 from openpyxl.styles import Font
 
 import evalkit as ek
+from evalkit.api.cases import case_set
+from evalkit.cases import saving
 from evalkit.cases.caseset import describe_cases
-from evalkit.cases.saving import correct_expected
 from tests.support.cases import pairs, png, workbook, write
 
 AWKWARD = [
@@ -59,6 +60,10 @@ MESSAGES = st.lists(st.fixed_dictionaries({"role": st.just("user"), "content": T
 SEEDED = settings(
     derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+
+
+def correct_expected(cases, case_id, expected):
+    return ek.Cases(saving.correct_expected(case_set(cases), case_id, expected))
 
 
 def rows_of(expected, other):
@@ -168,7 +173,10 @@ def test_how_a_sample_was_chosen_survives_saving():
     cases = ek.load_cases([{"input": str(n), "topic": "ab"[n % 2]} for n in range(20)], about={"period": "March"})
     sample = cases.sample(4, by="topic", seed=3)
     sample.save("four.xlsx")
-    assert describe_cases(ek.load_cases("four.xlsx"))["selection"] == describe_cases(sample)["selection"]
+    assert (
+        describe_cases(case_set(ek.load_cases("four.xlsx")))["selection"]
+        == describe_cases(case_set(sample))["selection"]
+    )
 
 
 def test_named_files_go_with_the_cases():

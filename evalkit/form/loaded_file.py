@@ -9,7 +9,7 @@ from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.graders.label import Label
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
-from evalkit.preview.workload import readable_messages
+from evalkit.preview.workload import ReadableMessage, readable_messages
 from evalkit.types import Case, Json, as_text
 from evalkit.ui.render import render
 from evalkit.wording import count, listing
@@ -26,7 +26,7 @@ _SETTING_WORDS = {"api_base": "address", "api_key_env": "the key named", "max_to
 
 
 @dataclass
-class Draft:
+class LoadedFile:
     """A part that is faulty is left out, and has a line in `problems`: where it is, and what to do."""
 
     path: Path
@@ -61,7 +61,7 @@ class Draft:
         labels = list(grader.for_cases(self.cases.whole).labels or ()) if isinstance(grader, Label) else []
         return labels if len(labels) <= _MOST_LABELS else []
 
-    def messages(self, case: Case | None) -> list[Json]:
+    def messages(self, case: Case | None) -> list[ReadableMessage]:
         return readable_messages(build_request(self.workload, case).messages) if self.workload and case else []
 
 
@@ -70,12 +70,12 @@ def form_part(part: str, **context: Any) -> str:
     return render("form/form.html", part=part, context=context).strip()
 
 
-def static_html(draft: Draft) -> str:
+def static_html(draft: LoadedFile) -> str:
     case = next(iter(draft.shown_cases), None)
     return form_part("static", draft=draft, facts=_facts(draft), case=case)
 
 
-def static_text(draft: Draft) -> str:
+def static_text(draft: LoadedFile) -> str:
     lines = [
         f"{draft.name}, from {draft.path.name}",
         *(f"{label}: {'; '.join(values)}" for label, values in _facts(draft)),
@@ -84,7 +84,7 @@ def static_text(draft: Draft) -> str:
     return "\n".join(lines)
 
 
-def _facts(draft: Draft) -> list[tuple[str, list[str]]]:
+def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
     source = draft.cases.origin.source
     facts = {
         "Cases": [count(len(draft.cases), "case") + (f" from {source}" if source else "")] if draft.cases else [],
