@@ -19,7 +19,7 @@ from evalkit.cases.hub_session import SCHEME, explained_for_hub, library_module,
 from evalkit.cases.loading import from_table
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest_bytes, short
-from evalkit.schema import SampleStep
+from evalkit.schema import HubPlace, SampleStep
 from evalkit.types import Json, as_text
 from evalkit.wording import count, did_you_mean, listing
 
@@ -111,7 +111,7 @@ def _open(source: str | os.PathLike[str], hub: HubOptions) -> tuple[Any, Origin]
         builder.download_and_prepare()
         data = builder.as_dataset(split)
     subset = None if builder.config.name == "default" else builder.config.name
-    place = {"subset": subset, "split": split, "revision": hub.revision, "commit": commit}
+    place: HubPlace = {"subset": subset, "split": split, "revision": hub.revision, "commit": commit}
     part = "/".join(filter(None, (subset, split)))
     return data, Origin(Path(path).name, shown, subset=part, selection={"hub": place}, notes=notes)
 

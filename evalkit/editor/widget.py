@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 import anywidget
 import traitlets
-from IPython.display import display, update_display
 
 from evalkit.cases.caseset import CaseSet
 from evalkit.cases.edited_file import EditedFile
 from evalkit.cases.formats.limits import MEGABYTE
 from evalkit.cases.snapshots import keep_cases
 from evalkit.cases.writing import cell_text
-from evalkit.errors import EvalkitError
 from evalkit.preview.cases import STYLES, cases_html, cases_text
 from evalkit.types import Json
-from evalkit.ui.render import ROOT_CLASSES, asset, static_bundle, stylesheet
+from evalkit.ui.live import LiveView
+from evalkit.ui.render import ROOT_CLASSES, MimeBundle, asset, static_bundle, stylesheet
 from evalkit.wording import count, for_terminal
 
 AnySet = TypeVar("AnySet")
@@ -41,8 +39,6 @@ class CaseEditor(Generic[AnySet]):
     def __init__(self, draft: EditedFile, wrap: Callable[[CaseSet], AnySet]) -> None:
         self._draft, self._wrap = draft, wrap
         self._grid = _Grid(draft)
-        self._grid.observe(self._follow_saves, "view")
-        self._display_id: str | None = None
 
     @property
     def cases(self) -> AnySet:
@@ -51,22 +47,35 @@ class CaseEditor(Generic[AnySet]):
         return self._wrap(self._draft.saved)
 
     def _ipython_display_(self) -> None:
-        """Two outputs: the grid, and a plain table of what was last saved, which shows once the grid is gone."""
-        self._display_id = self._display_id or secrets.token_hex(8)
-        live, _ = self._grid._repr_mimebundle_() or ({}, {})
-        display(live | {"text/plain": "", "text/html": "<span></span>"}, raw=True)
-        display(self._repr_mimebundle_(), raw=True, display_id=self._display_id)
+        self._grid.live.show()
 
-    def _repr_mimebundle_(self, **_: Any) -> Json:
-        table = f'<div class="ek-editor-record">{cases_html(self._draft.saved, _ROWS_KEPT)}</div>'
-        return static_bundle(table, repr(self), styles=STYLES)
-
-    def _follow_saves(self, change: Json) -> None:
-        if self._display_id and change["new"].get("done") in ("save", "reload"):
-            update_display(self._repr_mimebundle_(), raw=True, display_id=self._display_id)
+    def _repr_mimebundle_(self, **_: Any) -> MimeBundle:
+        return _last_saved(self._draft)
 
     def __repr__(self) -> str:
         return for_terminal(cases_text(self._draft.saved))
+
+
+def _last_saved(draft: EditedFile) -> MimeBundle:
+    return static_bundle(cases_html(draft.saved, _ROWS_KEPT), cases_text(draft.saved), styles=STYLES)
+
+
+class _Command(TypedDict, total=False):
+    """From the browser. Which keys it has depends on the action."""
+
+    action: str
+    number: int
+    key: int
+    keys: list[int]
+    header: str
+    name: str
+    text: str
+
+
+class _ShownRow(TypedDict):
+    key: int
+    number: int
+    cells: list[str]
 
 
 class _Grid(anywidget.AnyWidget):
@@ -78,27 +87,29 @@ class _Grid(anywidget.AnyWidget):
     def __init__(self, draft: EditedFile) -> None:
         super().__init__()
         self._draft, self._start, self._sought = draft, 0, ""
-        self._show({})
+        self.live = LiveView(self, lambda: _last_saved(draft))
+        self._show()
         self.on_msg(lambda _, message, buffers: self.receive(message, buffers))
 
-    def receive(self, message: Json, buffers: Sequence[bytes] = ()) -> None:
-        """Do what the user asked. A widget's exceptions are never shown, so each becomes a message in the grid."""
-        try:
-            outcome = {"done": message["action"], **self._perform(message, buffers)}
-        except EvalkitError as error:
-            outcome = {"problem": str(error)}
-        except Exception as error:
-            outcome = {"problem": f"That did not work ({type(error).__name__}: {error}). Your rows are still here."}
-        self._show(outcome | {"seen": message.get("number", 0)})
+    def receive(self, message: _Command, buffers: Sequence[bytes] = ()) -> None:
+        seen = message.get("number", 0)
 
-    def _perform(self, message: Json, buffers: Sequence[bytes]) -> Json:
+        def perform() -> None:
+            self._show(seen, done=message["action"], message=self._perform(message, buffers))
+            if message["action"] in ("save", "reload"):
+                self.live.update_twin()
+
+        if problem := self.live.guard(perform):
+            self._show(seen, problem=problem)
+
+    def _perform(self, message: _Command, buffers: Sequence[bytes]) -> str:
         draft, action = self._draft, message["action"]
         if action in ("add_row", "upload") or (action == "paste" and "key" not in message):
             self._sought, self._start = "", len(draft.visible_rows())
         elif action in ("find", "previous", "next"):
             self._sought = message.get("text", self._sought)
             self._start = {"find": 0, "previous": self._start - PAGE, "next": self._start + PAGE}[action]
-            return {}
+            return ""
         edits: dict[str, Callable[[], str | None]] = {
             "add_row": lambda: draft.add_row(message["key"]),
             "set_cell": lambda: draft.set_cell(message["key"], message["header"], message["text"]),
@@ -111,7 +122,7 @@ class _Grid(anywidget.AnyWidget):
             "save": lambda: draft.save(message.get("name")),
             **{"undo": draft.undo, "redo": draft.redo, "reload": draft.reload},
         }
-        return {"message": edits[action]() or ""}
+        return edits[action]() or ""
 
     def _rows(self) -> list[tuple[int, int, Json]]:
         rows, sought = self._draft.visible_rows(), self._sought.strip().casefold()
@@ -123,10 +134,10 @@ class _Grid(anywidget.AnyWidget):
         keys = [line[0] for line in self._rows()]
         return keys[keys.index(key) :] if key in keys else []
 
-    def _show(self, outcome: Json) -> None:
+    def _show(self, seen: int = 0, *, done: str | None = None, message: str = "", problem: str = "") -> None:
         rows, headers, status = self._rows(), self._draft.headers, self._draft.status()
         self._start = start = max(0, min(self._start, len(rows) - 1)) // PAGE * PAGE
-        page = [
+        page: list[_ShownRow] = [
             {
                 "key": key,
                 "number": number,
@@ -137,13 +148,8 @@ class _Grid(anywidget.AnyWidget):
         extent = (f"{start + 1:,} to {start + len(page):,} of " if len(rows) > PAGE else "") + count(len(rows), "row")
         self.view = {
             **{"file": self._draft.path.name, "headers": headers, "rows": page, "widths": _widths(headers, page)},
-            **{
-                "has_previous": start > 0,
-                "has_next": start + PAGE < len(rows),
-                "seen": 0,
-                "message": "",
-                "problem": "",
-            },
+            **{"has_previous": start > 0, "has_next": start + PAGE < len(rows)},
+            **{"seen": seen, "message": message, "problem": problem},
             "extent": extent + (f", and {status['hidden']:,} held out" if status["hidden"] else ""),
             "nothing": "No row matches."
             if self._sought
@@ -151,7 +157,7 @@ class _Grid(anywidget.AnyWidget):
             "largest_upload": _LARGEST_UPLOAD,
             "too_large": f"That file is over {_LARGEST_UPLOAD // MEGABYTE} MB. Read it with ek.load_cases.",
             **status,
-            **outcome,
+            **({"done": done} if done else {}),
         }
 
 
@@ -159,7 +165,7 @@ def _sendable(text: str) -> str:
     return text.encode("utf-8", "replace").decode("utf-8")
 
 
-def _widths(headers: Sequence[str], page: Sequence[Json]) -> list[int]:
+def _widths(headers: Sequence[str], page: Sequence[_ShownRow]) -> list[int]:
     """In pixels, by the longest text. The table stretches them to fill its space."""
     longest = [max([len(header), *(len(row["cells"][at]) for row in page)]) for at, header in enumerate(headers)]
     return [

@@ -12,7 +12,10 @@ from evalkit.cases.columns import ColumnsUnclear
 from evalkit.cases.formats.reading import read_file
 from evalkit.errors import EvalkitError
 from evalkit.form.loaded_file import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, LoadedFile
+from evalkit.graders.base import Grader
+from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
+from evalkit.graders.expected import BadCase, NoExpected
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import as_grader
 from evalkit.hashing import digest
@@ -20,7 +23,7 @@ from evalkit.models.base import Responder
 from evalkit.models.keys import use_env_file
 from evalkit.models.model import Model
 from evalkit.models.settings import model_from_settings
-from evalkit.types import Json, as_text
+from evalkit.types import Case, Json, as_text
 from evalkit.wording import listing
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, criterion_from_settings
@@ -121,7 +124,7 @@ def _add_workload(draft: LoadedFile, settings: WorkloadFile, cases: CaseSet) -> 
         if draft.workload:
             draft.workload.graders = graders
         problems = _grader_problems(json.dumps(settings.graders), cases)
-        if draft.headers and "expected" not in cases[0].roles and any("no expected answer" in p for p in problems):
+        if draft.headers and "expected" not in cases[0].roles and any(_misses_answer(g, cases[0]) for g in graders):
             draft.problems.append((TASK, _NO_ANSWERS))
         else:
             draft.problems += [(GRADING, problem) for problem in problems]
@@ -131,6 +134,15 @@ def _add_workload(draft: LoadedFile, settings: WorkloadFile, cases: CaseSet) -> 
         check_criteria(criteria, cases)
         if draft.workload:
             draft.workload.criteria = criteria
+
+
+def _misses_answer(grader: Grader, case: Case) -> bool:
+    try:
+        if isinstance(grader, BuiltIn):
+            grader.wanted(case)
+    except BadCase as fault:
+        return isinstance(fault, NoExpected)
+    return False
 
 
 def _unnamed_labels(draft: LoadedFile) -> list[str]:

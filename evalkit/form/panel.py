@@ -1,13 +1,10 @@
 """The whole form: its tabs, and keeping them and the file in step."""
 
-import secrets
-import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
-from IPython.display import display, update_display
 
 from evalkit.errors import EvalkitError
 from evalkit.form.cases import CasesEditor
@@ -26,11 +23,11 @@ from evalkit.form.loaded_file import (
 )
 from evalkit.form.models import ModelEditor, next_model
 from evalkit.form.prompt import PromptEditor
-from evalkit.form.trial import Trial, TryCase
-from evalkit.types import Json
+from evalkit.form.trial import Trial
 from evalkit.ui.fields import Field, FieldGroup
-from evalkit.ui.layout import Editor, Repeater, box, button, explain, note, refill
-from evalkit.ui.render import ROOT_CLASSES, static_bundle, stylesheet
+from evalkit.ui.layout import Editor, Repeater, box, button, note, refill
+from evalkit.ui.live import LiveView
+from evalkit.ui.render import ROOT_CLASSES, MimeBundle, static_bundle, stylesheet
 from evalkit.workload.editing import update_workload_file
 from evalkit.workload.file import WorkloadFile, read_workload_file
 
@@ -45,33 +42,29 @@ _WHY_CRITERIA = "Optional. Write down what good enough means before you see resu
 class FormPanel:
     """Each change goes to the file at once, and all that is shown is then loaded from the file."""
 
-    def __init__(self, load: Callable[..., LoadedFile], try_case: TryCase) -> None:
+    def __init__(self, load: Callable[..., LoadedFile]) -> None:
         self._load = load
         self._draft = load()
-        self._lock = threading.RLock()  # JupyterLab handles a widget's messages on another thread than the cells.
-        self._display_id: str | None = None
         self._notice = ""
         self._pages = {title: box("ek-stack") for title in _TABS}
         self._tabs = widgets.Tab(list(self._pages.values()), titles=_TABS)
-        self._trial = Trial(self._draft, try_case)
+        self._trial = Trial(self._draft)
         self._title, self._problems, self._forecast = widgets.HTML(), widgets.HTML(), widgets.HTML()
         reload = button("Reload", self._reload, tooltip="Read the file, cases and keys again")
         body = box("ek-columns", self._tabs, box("ek-stack ek-side", self._problems, self._trial.widget))
         parts = (box("ek-row ek-top", self._title, reload), body, self._forecast)
         style = widgets.HTML(f"<style>{stylesheet('ui/fields.css')}</style>", _dom_classes=["ek-hidden"])
         self.widget = box(f"{ROOT_CLASSES} ek-form", style, box("ek-panel ek-stack", *parts))
+        self._live = LiveView(self.widget, self._static)
         self._redraw()
 
     def show(self) -> None:
-        """Two outputs, since a saved notebook must keep the last edit and updating the form's own would rebuild it."""
         self.catch_up()
-        self._display_id = self._display_id or secrets.token_hex(8)
-        display(self.widget._repr_mimebundle_() | {"text/plain": "", "text/html": "<span></span>"}, raw=True)
-        display(self._static(), raw=True, display_id=self._display_id)
+        self._live.show()
 
     def catch_up(self) -> None:
         """Show any change made to the file, or its cases, in another program."""
-        with self._lock:
+        with self._live.lock:
             draft = self._load()
             if draft.settings != self._draft.settings:
                 self._redraw()
@@ -82,13 +75,10 @@ class FormPanel:
         self._guard(lambda: self._redraw(afresh=True))
 
     def _guard(self, action: Callable[[], None]) -> None:
-        """A widget's callback fails unseen, so each one that can fail runs here."""
-        with self._lock:
+        with self._live.lock:
             self._notice = ""
-            try:
-                action()
-            except Exception as error:
-                self._notice = explain(error)
+            if problem := self._live.guard(action):
+                self._notice = problem
                 self._report()
 
     def _save(self, key: str, value: Any) -> None:
@@ -134,8 +124,7 @@ class FormPanel:
         self._title.value = form_part("title", draft=draft)
         self._forecast.value = form_part("forecast", lines=draft.forecast)
         self._report()
-        if self._display_id:
-            update_display(self._static(), raw=True, display_id=self._display_id)
+        self._live.update_twin()
 
     def _draw_lists(self, draft: LoadedFile, settings: WorkloadFile) -> None:
         """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
@@ -162,7 +151,7 @@ class FormPanel:
         self._tabs.titles = [f"{title} !" if title in faulty else title for title in _TABS]
         self._problems.value = form_part("problems", draft=self._draft, notice=self._notice)
 
-    def _static(self) -> Json:
+    def _static(self) -> MimeBundle:
         return static_bundle(static_html(self._draft), static_text(self._draft), styles=["ui/fields.css"])
 
 

@@ -1,23 +1,20 @@
 """The exact messages for a chosen case, and "Try one case"."""
 
 import threading
-from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 import ipywidgets as widgets
 
 from evalkit.form.loaded_file import LoadedFile, form_part
-from evalkit.types import Case, Json
-from evalkit.ui.layout import box, button, explain
+from evalkit.form.one_case import TrialAnswer, try_case
+from evalkit.types import Case
+from evalkit.ui.layout import box, button
+from evalkit.ui.live import explain
 from evalkit.wording import clip
-
-TryCase: TypeAlias = Callable[[str], Iterable[Json]]
 
 
 class Trial:
-    def __init__(self, draft: LoadedFile, try_case: TryCase) -> None:
+    def __init__(self, draft: LoadedFile) -> None:
         self._draft = draft
-        self._try_case = try_case
         self._asking: threading.Thread | None = None
         self._edition = 0
         """Counts changes, so that an answer is never shown under a prompt or a case that it was not for."""
@@ -55,7 +52,7 @@ class Trial:
             self._asking.start()
 
     def _ask(self, case_id: str, edition: int) -> None:
-        answers: list[Json] = []
+        answers: list[TrialAnswer] = []
         local = any(model.name.partition("/")[0] == "local" for model in self._draft.models)
 
         def show(*, waiting: bool) -> None:
@@ -64,11 +61,11 @@ class Trial:
 
         try:
             show(waiting=True)
-            for answer in self._try_case(case_id):
+            for answer in try_case(self._draft.path, case_id):
                 answers.append(answer)
                 show(waiting=True)
         except Exception as error:
-            answers.append({"model": None, "problem": explain(error)})
+            answers.append(TrialAnswer(None, problem=explain(error)))
         finally:
             show(waiting=False)
             self._asking = None

@@ -21,6 +21,10 @@ class BadCase(EvalkitError):
         super().__init__(f"This case {fault}{self.found}. {fix}")
 
 
+class NoExpected(BadCase):
+    """The case has no expected answer, and its grader needs one."""
+
+
 def listed(cell: Any) -> list[Any]:
     """The values in a cell that holds one, a list or a JSON array. Blanks are dropped; no separator splits a cell."""
     if isinstance(cell, str) and cell.lstrip().startswith("["):
@@ -49,11 +53,11 @@ def accepted_texts(case: Case) -> list[str]:
     return [as_text(answer) for answer in accepted(case)]
 
 
-def no_expected(case: Case) -> BadCase:
+def no_expected(case: Case) -> NoExpected:
     if "expected" in case.roles or not case.fields:
-        return BadCase("has no expected answer", "Fill it in, or remove the case.")
+        return NoExpected("has no expected answer", "Fill it in, or remove the case.")
     columns = listing(case.fields, quote=True)
-    return BadCase(
+    return NoExpected(
         "has no expected answer",
         "Name the column that holds it: under Task in the form, or as in load_cases(…, columns={'expected': …}). "
         f"The other columns: {columns}.",

@@ -66,7 +66,7 @@ def test_building_a_set_from_a_blank_page(lab):
         ("with headers", "z", []),
         ("Zoë?", "q", []),
     ]
-    expect(notebook.output(1).locator(".ek-editor-record")).to_be_hidden()
+    expect(notebook.output(1).locator(".ek-twin")).to_be_hidden()
 
     theirs = workbook("cases.xlsx", [["input"], ["edited elsewhere"]]).read_bytes()
     cell("expected, row 2").fill("too late")

@@ -25,7 +25,7 @@ def test_change_the_form_run_review_and_reopen_without_a_kernel(lab, provider):
     expect(form.get_by_role("region", name="Messages")).to_contain_text("From $4 to $6: I was charged twice")
     form.get_by_role("tab", name="Models").click()
     use_own_server(form, provider, "router")
-    expect(form.locator(".ek-form-record")).to_be_hidden()
+    expect(form.locator(".ek-twin")).to_be_hidden()
 
     notebook.run(running)
     expect(notebook.output(running)).to_contain_text("14 of 20 passed")

@@ -26,7 +26,7 @@ def use_own_server(form, provider, name):
 class FormUser:
     def __init__(self, path):
         self.setup = ek.setup(path)
-        self.panel = self.setup._form()
+        self.panel = self.setup._session.panel()
 
     def widgets(self, root=None):
         root = root or self.panel.widget

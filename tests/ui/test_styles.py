@@ -15,7 +15,4 @@ def test_no_two_views_style_one_class_since_a_notebook_applies_every_sheet_to_ev
     for sheet in sorted(PACKAGE.glob("*/*.css"), key=lambda sheet: sheet.name):
         for name in classes(sheet) - shared:
             sheets[name].append(sheet.name)
-    # cases.css only asks whether a live editor is there, to hide its static twin.
-    assert {name: found for name, found in sheets.items() if len(found) > 1} == {
-        "ek-editor": ["cases.css", "editor.css"]
-    }
+    assert {name: found for name, found in sheets.items() if len(found) > 1} == {}
