@@ -18,6 +18,8 @@ _EVERY_PAIR_UP_TO = 250_000
 """In characters of input. A larger set compares each input with its neighbours in sorted order."""
 _NEIGHBOURS = 3
 _LONGEST_COMPARED = 2_000
+_LONGEST_SCREENED, _WORTH_COMPARING = 600, 60
+"""Every pair is screened on a shorter excerpt, with room for all of its differences to lie there."""
 
 Item = TypeVar("Item")
 
@@ -59,12 +61,14 @@ def repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
 
 
 def near_repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
-    distinct = [group[0] for group in grouped(cases, lambda case: asked(case, reads))]
+    distinct: dict[tuple[str, ...], Case] = {}
+    for case in cases:
+        distinct.setdefault(asked(case, reads), case)
     groups = []
-    for alike in grouped(distinct, lambda case: asked(case, reads)[1:]):
+    for alike in grouped(distinct, lambda shown: shown[1:]):
         if len(alike) > 1:
-            clusters = _clusters([loosely(case.input_text) for case in alike])
-            groups += [[alike[index] for index in cluster] for cluster in clusters]
+            clusters = _clusters([shown[0] for shown in alike])
+            groups += [[distinct[alike[index]] for index in cluster] for cluster in clusters]
     if groups:
         title = f"{count(sum(map(len, groups)), 'case is', 'cases are')} nearly the same as another"
         advice = 'Near-duplicates add little evidence. Keep one, or name a column that links them as the "group".'
@@ -96,12 +100,13 @@ def _holdout_leaks(groups: Sequence[Sequence[Case]], *, nearly: bool = False) ->
 
 def _clusters(texts: Sequence[str]) -> list[list[int]]:
     """Indexes of texts that are nearly the same, leaving aside the opening and ending that all of them share."""
+    from rapidfuzz import fuzz
+
     if len(texts) > 4:
         start = len(os.path.commonprefix(list(texts)))  # noqa: RUF071  These are not paths.
         end = len(os.path.commonprefix([text[start:][::-1] for text in texts]))  # noqa: RUF071
         texts = [text[start : len(text) - end] for text in texts]
-    half = _LONGEST_COMPARED // 2
-    texts = [text if len(text) <= _LONGEST_COMPARED else text[:half] + text[-half:] for text in texts]
+    texts = [_ends(text, _LONGEST_COMPARED) for text in texts]
     leaders = list(range(len(texts)))
 
     def leader(index: int) -> int:
@@ -110,16 +115,24 @@ def _clusters(texts: Sequence[str]) -> list[list[int]]:
             index = leaders[index]
         return index
 
-    for first, second in _alike_pairs(texts):
-        leaders[leader(second)] = leader(first)
+    for first, second in _candidate_pairs(texts):
+        apart = leader(first) != leader(second)
+        if apart and fuzz.ratio(texts[first], texts[second], score_cutoff=NEARLY_THE_SAME):
+            leaders[leader(second)] = leader(first)
     return [cluster for cluster in grouped(range(len(texts)), leader) if len(cluster) > 1]
 
 
-def _alike_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+def _ends(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length // 2] + text[-length // 2 :]
+
+
+def _candidate_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     from rapidfuzz import fuzz, process
 
     if len(texts) <= 2_000 and sum(map(len, texts)) <= _EVERY_PAIR_UP_TO:
-        scores = process.cdist(texts, texts, scorer=fuzz.ratio, score_cutoff=NEARLY_THE_SAME)
+        ends = [_ends(text, _LONGEST_SCREENED) for text in texts]
+        cutoff = NEARLY_THE_SAME if ends == texts else _WORTH_COMPARING
+        scores = process.cdist(ends, ends, scorer=fuzz.ratio, score_cutoff=cutoff)
         yield from (
             (int(first), int(second)) for first, second in zip(*scores.nonzero(), strict=True) if first < second
         )
@@ -127,5 +140,4 @@ def _alike_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     for step in (1, -1):
         order = sorted(range(len(texts)), key=lambda index: texts[index][::step])
         for gap in range(1, _NEIGHBOURS + 1):
-            pairs = zip(order, order[gap:], strict=False)
-            yield from ((a, b) for a, b in pairs if fuzz.ratio(texts[a], texts[b], score_cutoff=NEARLY_THE_SAME))
+            yield from zip(order, order[gap:], strict=False)

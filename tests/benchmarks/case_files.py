@@ -42,6 +42,9 @@ def main(size):
             ours, theirs = seconds(ek.load_cases, path), seconds(read, path)
             print(f"{suffix:9} load {ours:5.1f} s, {ours / theirs:.1f} times pandas; save {saving:5.1f} s")
     print(f"sample {seconds(lambda: cases.sample(20, by='topic')):.1f} s; check {seconds(cases.check):.1f} s")
+    documents = [{"input": " ".join(rng.choices(words, k=7_000)), "expected": f"team{n % 5}"} for n in range(120)]
+    few, many = (min(seconds(ek.load_cases(documents[:n]).check) for _ in range(5)) for n in (12, 120))
+    print(f"check on 50 kB inputs: ten times the cases take {many / few:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -217,3 +217,11 @@ def test_an_option_given_twice_is_found():
 def test_a_misspelt_slice_is_shown_beside_its_case():
     rows = [{"input": word, "region": "north" if word == "river" else "North"} for word in WORDS]
     assert 'river</td><td dir="auto">north<' in ek.load_cases(rows).check()._repr_mimebundle_()["text/html"]
+
+
+def test_long_inputs_that_differ_only_at_both_ends_are_near_duplicates():
+    rng = random.Random(0)
+    bodies = ["".join(rng.choices("abcdefghijklmnop  ", k=5_000)) for _ in range(30)]
+    inputs = [*bodies, "z" * 70 + bodies[3][70:-70] + "z" * 70]
+    findings = ek.load_cases([{"id": f"c{n}", "input": text} for n, text in enumerate(inputs)]).check().findings
+    assert findings.set_index("kind")["case_ids"]["near_duplicate"] == ["c3", "c30"]
