@@ -29,6 +29,9 @@ Count: TypeAlias = Annotated[int, Rule(minimum=0)]
 Amount: TypeAlias = Annotated[float, Rule(minimum=0)]
 Share: TypeAlias = Annotated[float, Rule(minimum=0, maximum=1)]
 
+WITHHELD = "[withheld]"
+"""What stands in an export in place of text that it leaves out."""
+
 Outcome: TypeAlias = Literal["pass", "fail", "error", "ungraded", "pending"]
 GradeOutcome: TypeAlias = Literal["pass", "fail", "ungraded", "pending"]
 ErrorCause: TypeAlias = Literal["provider_error", "timeout", "app_error"]
@@ -171,7 +174,8 @@ class _Entry(TypedDict):
     name: str
     answer: Any
     reason: str
-    parts: Json | None
+    parts: Json | str | None
+    """Text where a user's grader gave parts that JSON can't hold."""
     detail: GradeDetail
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, cast
+from typing import Any, Final
 
 from evalkit.errors import EvalkitError
 from evalkit.schema import CaseLine, FileRecord, GradeDetail, ReplyFields
@@ -23,6 +23,9 @@ CAUSES: Mapping[Outcome, tuple[str, ...]] = {
 }
 CORE_COLUMNS = ("id", "input", "expected", "choices")
 
+_OPTIONAL_IN_REPLY: Final = (
+    "reasoning", "tool_calls", "messages", "finish_reason", "input_tokens", "output_tokens", "cost_usd", "state",
+)  # fmt: skip
 _HEADER_GAPS = re.compile(r"[\s_\-]+")
 
 
@@ -162,7 +165,11 @@ class Reply:
             raise EvalkitError(f"A Reply's text must be a string, not {type(self.text).__name__}. Use '' for no text.")
 
     def to_json(self) -> ReplyFields:
-        return cast(ReplyFields, {name: value for name, value in vars(self).items() if value is not None})
+        line: ReplyFields = {"text": self.text}
+        for name in _OPTIONAL_IN_REPLY:
+            if (value := getattr(self, name)) is not None:
+                line[name] = value
+        return line
 
     @classmethod
     def from_json(cls, line: ReplyFields) -> Reply:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.graders.base import StopRun
-from evalkit.models.base import CallFailure, Completion, Connection, Responder
+from evalkit.models.base import CallFailure, Completion, Connection, FailureKind, Responder
 from evalkit.models.recorded import Recorded
 from evalkit.runs.pacing import Pacer
 from evalkit.runs.progress import Progress
 from evalkit.runs.spending import SpendingCap
-from evalkit.types import Case, Json, Request
+from evalkit.schema import AttemptLine, CallError, ErrorCause, Place, ReplyLine
+from evalkit.types import Case, Request
 from evalkit.wording import duration
 
 STORED_ONLY = "EVALKIT_STORED_ONLY"
@@ -25,7 +26,7 @@ STORED_ONLY = "EVALKIT_STORED_ONLY"
 _FIRST_WAIT_S, _LONGEST_BACKOFF_S, _LONGEST_RETRY_AFTER_S = 0.5, 20.0, 300.0
 _REJECTED_ALIKE = 5
 _FAILED_IN_A_ROW = 50
-_CAUSES = {"timeout": "timeout", "app": "app_error"}
+_CAUSES: dict[FailureKind, ErrorCause] = {"timeout": "timeout", "app": "app_error"}
 
 
 class NewSpend(StopRun):
@@ -37,7 +38,7 @@ class Halted(StopRun):
 
 
 @dataclass
-class _Line:
+class _Channel:
     """One responder's connection, and how it has been doing."""
 
     connection: Connection
@@ -51,7 +52,7 @@ class Caller:
     def __init__(self, progress: Progress, max_cost: float | None) -> None:
         self._progress = progress
         self._cap = None if max_cost is None else SpendingCap(max_cost)
-        self._lines: dict[int, _Line] = {}
+        self._channels: dict[int, _Channel] = {}
         self._halt = asyncio.Event()
 
     @property
@@ -66,73 +67,74 @@ class Caller:
         self, responder: Responder, cases: Sequence[Case], requests: Sequence[Request], answered: int = 0
     ) -> None:
         """Run the checks that come before any spend. `answered` counts the replies that this set-up gave earlier."""
-        if id(responder) in self._lines:
+        if id(responder) in self._channels:
             return
-        line = _Line(responder.connect(cases, requests), successes=answered)
-        self._highest_cost(responder, line, requests[0] if requests else Request([{"role": "user", "content": ""}]))
-        self._lines[id(responder)] = line
+        channel = _Channel(responder.connect(cases, requests), successes=answered)
+        self._highest_cost(responder, channel, requests[0] if requests else Request([{"role": "user", "content": ""}]))
+        self._channels[id(responder)] = channel
 
-    async def call(self, responder: Responder, request: Request, case: Case) -> Json:
+    async def call(self, responder: Responder, request: Request, case: Case, attempt: int = 1) -> AttemptLine:
         """The line to store for this request: a reply, or an `error` once the retries are used up."""
-        if id(responder) not in self._lines:
+        if id(responder) not in self._channels:
             await asyncio.to_thread(self.connect, responder, [case], [request])
-        line = self._lines[id(responder)]
+        channel = self._channels[id(responder)]
+        place = Place(case_id=case.id, attempt=attempt)
         retries = counted = 0
-        successes = line.successes
+        successes = channel.successes
         while True:
             try:
-                return _reply_line(await self._try(responder, line, request, case), retries)
+                return _reply_line(place, await self._try(responder, channel, request, case), retries)
             except CallFailure as failure:
                 _stop_if_hopeless(failure)
                 # A busy provider that still answers others is a queue, not a fault.
-                counted += failure.kind != "rate_limit" or line.successes == successes
-                successes = line.successes
+                counted += failure.kind != "rate_limit" or channel.successes == successes
+                successes = channel.successes
                 if failure.kind in ("case", "app") or counted > responder.retries:
-                    line.failures.append(failure)
-                    cause = _CAUSES.get(failure.kind, "provider_error")
-                    return {"error": {"cause": cause, "message": str(failure)}, "time": now(), "retries": retries}
+                    channel.failures.append(failure)
+                    error = CallError(cause=_CAUSES.get(failure.kind, "provider_error"), message=str(failure))
+                    return {**place, "error": error, "time": now(), "retries": retries}
                 wait = _wait_after(failure, counted)
             retries += 1
             self._progress.retries += 1
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._halt.wait(), wait)
 
-    async def _try(self, responder: Responder, line: _Line, request: Request, case: Case) -> Completion:
-        _stop_if_all_fail(line)
-        highest_cost = self._highest_cost(responder, line, request)
+    async def _try(self, responder: Responder, channel: _Channel, request: Request, case: Case) -> Completion:
+        _stop_if_all_fail(channel)
+        highest_cost = self._highest_cost(responder, channel, request)
         if self._cap:
             await self._cap.reserve(highest_cost)
         cost: float | None = 0.0
         try:
-            turn = await line.pacer.turn(self._halt)
+            turn = await channel.pacer.turn(self._halt)
             if self.halted:
                 raise Halted
             cost = None
-            completion = await line.connection.call(request, case)
+            completion = await channel.connection.call(request, case)
             cost = completion.reply.cost_usd
         except CallFailure as failure:
             cost = None if failure.kind == "timeout" else 0.0  # The provider may have finished, and billed it.
             if failure.kind == "rate_limit":
-                line.pacer.refused(turn, _wait_after(failure, 1))
+                channel.pacer.refused(turn, _wait_after(failure, 1))
             raise
         finally:
             if self._cap:
                 self._cap.settle(highest_cost, cost)
-        line.pacer.succeeded(turn)
-        line.successes += 1
-        line.failures.clear()
+        channel.pacer.succeeded(turn)
+        channel.successes += 1
+        channel.failures.clear()
         if not isinstance(responder, Recorded):
             spent = self._progress.spent_usd
             self._progress.calls += 1
             self._progress.spent_usd = None if spent is None or cost is None else spent + cost
         return completion
 
-    def _highest_cost(self, responder: Responder, line: _Line, request: Request) -> float:
+    def _highest_cost(self, responder: Responder, channel: _Channel, request: Request) -> float:
         """What to set aside for a call, once it is known to be allowed at all."""
         stored_only = bool(os.environ.get(STORED_ONLY))
         if isinstance(responder, Recorded) or not (self._cap or stored_only):
             return 0.0
-        highest = line.connection.highest_cost(request)
+        highest = channel.connection.highest_cost(request)
         if stored_only and highest != 0:
             raise NewSpend(f"This run needs new calls to {responder.name}, which may cost money.")
         if highest is None:
@@ -151,16 +153,16 @@ def _stop_if_hopeless(failure: CallFailure) -> None:
         raise StopRun(f"The provider asks for a wait of {duration(failure.retry_after)}. {failure}") from None
 
 
-def _stop_if_all_fail(line: _Line) -> None:
+def _stop_if_all_fail(channel: _Channel) -> None:
     """Before another call, look at whether the last ones show a fault that is not about any one case."""
-    failures = line.failures
+    failures = channel.failures
     if not failures:
         return
     last = failures[-1]
     if sum(failure.kind == "rate_limit" for failure in failures) >= 2:
         raise StopRun(f"The provider's rate limit outlasted every retry, so the quota may be spent. {last}")
     alike = all(failure.kind == "case" and str(failure) == str(last) for failure in failures)
-    if not line.successes and alike and len(failures) >= _REJECTED_ALIKE:
+    if not channel.successes and alike and len(failures) >= _REJECTED_ALIKE:
         raise StopRun(f"The first {len(failures)} calls were all rejected alike, so check the settings. {last}")
     if sum(failure.kind in ("passing", "timeout") for failure in failures) >= _FAILED_IN_A_ROW:
         raise StopRun(f"{len(failures)} calls in a row failed, so the provider seems to be down. {last}")
@@ -172,13 +174,14 @@ def _wait_after(failure: CallFailure, tries: int) -> float:
     return min(_LONGEST_BACKOFF_S, _FIRST_WAIT_S * 2.0 ** min(tries - 1, 10)) * random.uniform(0.75, 1.25)
 
 
-def _reply_line(completion: Completion, retries: int) -> Json:
-    facts = {"latency_s": completion.latency_s, "served_model": completion.served_model, "sent": completion.sent}
-    return {
-        **completion.reply.to_json(),
-        **{name: value for name, value in facts.items() if value is not None},
-        **({"extra": completion.extra} if completion.extra else {}),
-        "time": completion.time or now(),
-        "retries": retries,
-        "call_id": secrets.token_hex(8),
-    }
+def _reply_line(place: Place, completion: Completion, retries: int) -> ReplyLine:
+    line: ReplyLine = {**place, **completion.reply.to_json()}
+    if completion.latency_s is not None:
+        line["latency_s"] = completion.latency_s
+    if completion.served_model is not None:
+        line["served_model"] = completion.served_model
+    if completion.sent is not None:
+        line["sent"] = completion.sent
+    if completion.extra:
+        line["extra"] = completion.extra
+    return line | {"time": completion.time or now(), "retries": retries, "call_id": secrets.token_hex(8)}

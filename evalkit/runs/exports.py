@@ -3,15 +3,15 @@
 from contextlib import suppress
 
 from evalkit.errors import EvalkitError
-from evalkit.files import append_lines, read_lines
+from evalkit.files import append_lines
+from evalkit.runs.logs import read_log
 from evalkit.runs.stored import StoredRun
+from evalkit.schema import WITHHELD as WITHHELD
 from evalkit.schema import (
     ExportLine,
 )
 
 EXPORTS = "exports.jsonl"
-WITHHELD = "[withheld]"
-"""What stands in an export in place of text that it leaves out."""
 
 
 def log_export(stored: StoredRun, line: ExportLine) -> None:
@@ -23,5 +23,5 @@ def log_export(stored: StoredRun, line: ExportLine) -> None:
 
 def exports_beside(stored: StoredRun) -> list[ExportLine]:
     """The exports of this run's workload, oldest first."""
-    lines = read_lines(stored.path.parent / EXPORTS)[0] if stored.path else []
-    return [line for line in lines if line.get("workload") == stored.workload]
+    lines = read_log(stored.path.parent / EXPORTS, ExportLine) if stored.path else []
+    return [line for line in lines if line["workload"] == stored.workload]

@@ -6,20 +6,22 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.files import append_lines, explained, json_bytes, write_atomically
 from evalkit.runs.plan import Plan
-from evalkit.runs.store import read_files, read_run
+from evalkit.runs.record import blank_record
+from evalkit.runs.store import read_files, read_run, tracked
 from evalkit.runs.stored import (
     CALLS,
     GRADES,
     RECORD,
     REPLIES,
+    LineReader,
     Slot,
     StoredRun,
     attachment_files,
+    format_of,
     slot_of,
-    sound_lines,
     to_files,
 )
-from evalkit.types import Json
+from evalkit.schema import AttemptLine, CallLine, GradeLine, Record, is_decided, is_reply
 from evalkit.version import NewerFormat
 
 
@@ -31,19 +33,22 @@ def latest_folder(runs_dir: Path, plan_id: str) -> Path:
     return folder
 
 
-def read_or_salvage(folder: Path, plan: Plan) -> StoredRun:
-    """What is stored for a plan. The record and cases can be written again, so their loss costs no reply."""
+def read_if_whole(folder: Path) -> StoredRun | None:
     try:
         return read_run(folder)
     except NewerFormat:
         raise
     except EvalkitError:
-        files = read_files(folder, REPLIES, CALLS)
+        return None
+
+
+def salvage(folder: Path, plan: Plan) -> StoredRun:
+    """What is left of a run that does not open. Its record and cases can be written again, so no reply is lost."""
+    files = read_files(folder, RECORD, REPLIES, CALLS)
+    reader = LineReader(files, format_of(files, folder.name))
     keys = {job.slot: job.key for job in plan.jobs}
-    replies = {
-        slot_of(line): line for line in sound_lines(files, REPLIES, []) if keys.get(slot_of(line)) == line.get("key")
-    }
-    return StoredRun({}, plan.cases, replies, calls=sound_lines(files, CALLS, []), path=folder)
+    replies = {slot_of(line): line for line in reader.attempts() if keys.get(slot_of(line)) == line.get("key")}
+    return StoredRun(blank_record(plan), plan.cases, replies, calls=reader.read(CALLS, CallLine))
 
 
 class Journal:
@@ -65,24 +70,24 @@ class Journal:
         if target != self._folder:
             with explained("save", self._folder):
                 target.rename(self._folder)
-        self.stored.path, self.stored.damage = self._folder, []
+        self.stored.folder, self.stored.damage = tracked(self._folder), []
 
-    def write_record(self, record: Json) -> None:
+    def write_record(self, record: Record) -> None:
         write_atomically(self._folder / RECORD, json_bytes(record, indent=2))
         self.stored.record = record
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def add_call(self, line: Json) -> None:
+    def add_call(self, line: CallLine) -> None:
         append_lines(self._folder / CALLS, [line])
         self.stored.calls.append(line)
 
-    def add_reply(self, line: Json) -> Json:
+    def add_reply(self, line: AttemptLine) -> AttemptLine:
         """Store a reply or an error, and return the line that now stands for its slot."""
         slot = slot_of(line)
         earlier = self.stored.replies.get(slot)
-        if earlier is not None and "error" not in earlier:
+        if is_reply(earlier):
             if all(earlier.get(part) == line.get(part) for part in ("text", "messages", "state", "finish_reason")):
                 return earlier
             self._branch()
@@ -91,7 +96,7 @@ class Journal:
         self.changed = True
         return line
 
-    def add_grade(self, line: Json) -> None:
+    def add_grade(self, line: GradeLine) -> None:
         slot = slot_of(line)
         earlier = self.stored.grades.get(slot)
         if earlier is not None and _verdict(earlier) == _verdict(line):
@@ -117,11 +122,11 @@ class Journal:
         self.write_all()
 
 
-def _verdict(grade: Json) -> list[object]:
-    return [grade["outcome"], grade.get("cause"), [(g["passed"], g["score"]) for g in grade.get("grades", ())]]
+def _verdict(grade: GradeLine) -> list[object]:
+    return [grade["outcome"], grade["cause"], [(g["passed"], g["score"]) for g in grade["grades"]]]
 
 
-def _overturns(earlier: Json, later: Json) -> bool:
+def _overturns(earlier: GradeLine, later: GradeLine) -> bool:
     """A grader that broke before and works now only fills a gap."""
-    pairs = zip(earlier.get("grades", ()), later.get("grades", ()), strict=False)
-    return any(a["passed"] is not None and (a["passed"], a["score"]) != (b["passed"], b["score"]) for a, b in pairs)
+    pairs = zip(earlier["grades"], later["grades"], strict=False)
+    return any(is_decided(a) and (a["passed"], a["score"]) != (b["passed"], b["score"]) for a, b in pairs)

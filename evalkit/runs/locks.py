@@ -13,7 +13,7 @@ _POLL_S = 0.1
 
 
 @contextmanager
-def claim(runs_dir: Path, run_id: str, keys: Collection[str], on_wait: Callable[[], None]) -> Iterator[None]:
+def locked(runs_dir: Path, run_id: str, keys: Collection[str], on_wait: Callable[[], None]) -> Iterator[None]:
     """Hold a run and its reply keys, first waiting for any live run that shares one. A killed run holds nothing."""
     folder = runs_dir / ".locks"
     wanted = {run_id, *keys}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from evalkit.runs.reviews import Subject, subject_in
 from evalkit.schema import (
@@ -10,13 +10,14 @@ from evalkit.schema import (
     ReviewLine,
 )
 
+T = TypeVar("T")
 Reviewer: TypeAlias = str | None
 """The name that a person chose to go by, if any."""
 
 UNNAMED = "reviewer"
 
 
-class Verdict(NamedTuple):
+class PersonGrade(NamedTuple):
     passed: bool
     time: str
     settles: bool = False
@@ -26,14 +27,14 @@ class Verdict(NamedTuple):
 class Opinions:
     """Each person's latest grade, blind grade, note and tags for one reply."""
 
-    verdicts: dict[Reviewer, Verdict] = field(default_factory=dict)
+    verdicts: dict[Reviewer, PersonGrade] = field(default_factory=dict)
     """Oldest first."""
     blind: dict[Reviewer, bool] = field(default_factory=dict)
     notes: dict[Reviewer, str] = field(default_factory=dict)
     tags_by: dict[Reviewer, list[str]] = field(default_factory=dict)
 
     @property
-    def standing(self) -> dict[Reviewer, Verdict]:
+    def standing(self) -> dict[Reviewer, PersonGrade]:
         """The grades that count: all of them, or those from the last settlement on."""
         given = list(self.verdicts.items())
         return dict(given[max((at for at, (_, verdict) in enumerate(given) if verdict.settles), default=0) :])
@@ -75,16 +76,22 @@ class Opinions:
         }
 
     def take(self, line: ReviewLine) -> None:
-        by = line.get("by")
+        by = line["by"]
         if "passed" in line:
-            self.verdicts.pop(by, None)
-            if line["passed"] is not None:
-                self.verdicts[by] = Verdict(line["passed"], line["time"], line.get("settles") is True)
-        for name, held in (("blind", self.blind), ("note", self.notes), ("tags", self.tags_by)):
-            if name in line:
-                held.pop(by, None)
-                if line[name] or line[name] is False:
-                    held[by] = line[name]
+            passed, settles = line["passed"], line.get("settles", False)
+            _set_last(self.verdicts, by, None if passed is None else PersonGrade(passed, line["time"], settles))
+        if "blind" in line:
+            _set_last(self.blind, by, line["blind"])
+        if "note" in line:
+            _set_last(self.notes, by, line["note"] or None)
+        if "tags" in line:
+            _set_last(self.tags_by, by, line["tags"] or None)
+
+
+def _set_last(held: dict[Reviewer, T], by: Reviewer, value: T | None) -> None:
+    held.pop(by, None)
+    if value is not None:
+        held[by] = value
 
 
 def opinions_in(lines: Iterable[ReviewLine]) -> dict[Subject, Opinions]:

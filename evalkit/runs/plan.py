@@ -19,8 +19,11 @@ from evalkit.runs.store import folder_name
 from evalkit.runs.stored import Slot, StoredRun
 from evalkit.schema import (
     PlannedRecord,
+    ResponderRecord,
+    ReuseKeys,
+    SetupRecord,
 )
-from evalkit.types import Attachment, Case, Json, Request, as_text
+from evalkit.types import Attachment, Case, Request, as_text
 from evalkit.workload.criteria import criterion_settings
 from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec, prompt_columns, prompt_warnings
@@ -57,13 +60,11 @@ class Plan:
 
     @property
     def id(self) -> str:
-        setup = self.setup
-        decided_by = [setup["workload"], setup["task_set"]["version"], setup["keys"]["requests"], setup["graders"]]
-        return f"{folder_name(setup['workload'])}-{short(digest(decided_by))}"
+        return run_id(self.setup, self.setup["keys"])
 
     @property
     def draw(self) -> int:
-        return int(self.setup["harness"].get("draw") or 1)
+        return self.setup["harness"].get("draw") or 1
 
     @property
     def judges(self) -> list[Responder]:
@@ -79,6 +80,11 @@ class Plan:
     def rule_based(self) -> bool:
         """Whether stored results can be taken as they are. Users' own code runs again every time."""
         return not self.toolbox.executes and all(grader.rule_based for grader in self.graders)
+
+
+def run_id(setup: SetupRecord, keys: ReuseKeys) -> str:
+    decided_by = [setup["workload"], setup["task_set"]["version"], keys["requests"], setup["graders"]]
+    return f"{folder_name(setup['workload'])}-{short(digest(decided_by))}"
 
 
 def responder_key(responder: Responder) -> str:
@@ -108,7 +114,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     described = responder.describe()
     system = workload.system or _reported_system_prompt(described)
     reads = prompt_columns(workload.prompt, workload.system, cases)
-    setup = {
+    setup: PlannedRecord = {
         "workload": workload.name,
         "objective": workload.objective,
         **described,
@@ -135,12 +141,20 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
     prepared = prepare_graders(graders, cases, cases.whole)
     record = source.record
     keys = record.get("keys") or {"requests": digest([source.id, [*source.replies.values()]]), "responders": []}
-    kept = ("workload", "objective", "model", "endpoint", "sampling", "budget", "retries", "system_prompt", "harness")
-    setup = {key: record.get(key) for key in kept} | {
-        "task_set": (record.get("task_set") or {}) | {"version": cases.version},
+    setup: PlannedRecord = {
+        "workload": record["workload"],
+        "objective": record["objective"],
+        "model": record["model"],
+        "endpoint": record["endpoint"],
+        "sampling": record["sampling"],
+        "budget": record["budget"],
+        "retries": record["retries"],
+        "system_prompt": record["system_prompt"],
+        "harness": record["harness"],
+        "task_set": record["task_set"] | {"version": cases.version},
         "graders": [grader.describe() for grader in prepared],
-        "criteria_settings": record.get("criteria_settings", []),
-        "warnings": record.get("warnings", []),
+        "criteria_settings": record["criteria_settings"],
+        "warnings": record["warnings"],
         "keys": {"requests": keys["requests"], "responders": [*keys["responders"][:1], *_judge_keys(prepared)]},
         "regraded_from": source.id,
     }
@@ -153,9 +167,9 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
     return Plan(setup, list(cases), jobs, prepared, source=source)
 
 
-def _reported_system_prompt(described: Json) -> str | None:
+def _reported_system_prompt(described: ResponderRecord) -> str | None:
     """An app has a system prompt of its own, and may give it in its settings."""
-    return as_text((described["model"]["settings"].get("settings") or {}).get("system_prompt")) or None
+    return as_text((described["model"].get("settings", {}).get("settings") or {}).get("system_prompt")) or None
 
 
 def _judges(graders: Sequence[Grader]) -> list[Responder]:

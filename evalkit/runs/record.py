@@ -4,20 +4,23 @@ import os
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, TypeVar
 
+from evalkit import version
 from evalkit.files import now
 from evalkit.hashing import digest
 from evalkit.runs.deviations import deviations
 from evalkit.runs.plan import Plan
 from evalkit.runs.store import records_mentioning
-from evalkit.runs.stored import ELEVEN_VALUES, StoredRun, is_reply
+from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
+from evalkit.schema import CriterionSettings, GradedResults, PlannedRecord, Record, ReplyLine, TimeRecord, is_reply
 from evalkit.types import Json
-from evalkit.version import FORMAT, installed_version
+from evalkit.version import installed_version
+
+T = TypeVar("T")
 
 USER_VARIABLE = "EVALKIT_USER"
-_KEY_ORDER = ("format", "id", "workload", "objective", "complete", "run_by", "score", *ELEVEN_VALUES)
 _BUDGET_WORDS = ("token", "thinking", "reasoning")
 
 
@@ -28,125 +31,159 @@ def chosen_name() -> str | None:
 
 def setup_key(plan: Plan) -> str:
     """Changes with anything in the record that is not in the run's id, such as the criteria or the row order."""
-    price = (plan.setup["model"] or {}).get("price")
-    return digest(
-        [plan.setup | {"model": price, "retries": None, "regraded_from": None}, [case.id for case in plan.cases]]
-    )
+    setup = {**plan.setup, "model": plan.setup["model"].get("price"), "retries": None, "regraded_from": None}
+    return digest([setup, [case.id for case in plan.cases]])
 
 
-def opening_record(plan: Plan, earlier: Json, runs_dir: Path, concurrency: int, *, calling: bool) -> Json:
-    """`earlier` is the record of the run that this one resumes, or empty. `calling`: whether replies are missing."""
+def blank_record(plan: Plan) -> Record:
+    """Of a run that has not started. The keys are in the order in which a person would read them."""
     setup = plan.setup
-    same_cases = (
-        [record for _, record in records_mentioning(runs_dir, setup["task_set"]["version"])] if not earlier else []
-    )
-    versions = {
-        name: installed_version(package) for name, package in (("evalkit", "evalkit-workbook"), ("litellm", "litellm"))
-    }
-    versions |= {name: value for name, value in earlier.get("harness", {}).items() if name in versions}
-    task_set = setup["task_set"]
-    if task_set.get("holdout"):
-        counted = earlier.get("task_set", {}).get("holdout_runs")
-        task_set = task_set | {"holdout_runs": counted or _holdout_runs(runs_dir, setup)}
-    record: Json = {
-        **{key: earlier[key] for key in ("branched_from", "regraded_from") if key in earlier},
-        **setup,
-        "format": FORMAT,
+    return {
+        "format": version.FORMAT,
         "id": plan.id,
+        "workload": setup["workload"],
+        "objective": setup["objective"],
         "complete": False,
-        "run_by": earlier.get("run_by") or chosen_name(),
+        "run_by": chosen_name(),
         "score": None,
-        "time": earlier.get("time") or {"start": now(), "end": None},
-        "harness": versions | setup["harness"],
-        "retries": setup["retries"] if plan.source else setup["retries"] | {"concurrency": concurrency},
-        "task_set": task_set,
+        "model": setup["model"],
+        "endpoint": setup["endpoint"],
+        "time": None,
+        "sampling": setup["sampling"],
+        "budget": setup["budget"],
+        "system_prompt": setup["system_prompt"],
+        "harness": setup["harness"],
+        "retries": setup["retries"],
+        "task_set": setup["task_set"],
+        "graders": setup["graders"],
         "usage": None,
+        "criteria_settings": setup["criteria_settings"],
+        "warnings": setup["warnings"],
+        "keys": setup["keys"],
         "slices": {},
         "criteria": [],
-        "first_criteria_settings": _first_criteria(setup, [earlier] if earlier else same_cases),
         "deviations": [],
-        "keys": setup["keys"] | {"setup": setup_key(plan)},
     }
-    if earlier and not calling:  # Settings that no call will use are not how this run was made.
-        record["retries"] = earlier["retries"]
+
+
+def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurrency: int, *, calling: bool) -> Record:
+    """`earlier` is the record of the run that this one resumes. `calling`: whether replies are missing."""
+    setup, record = plan.setup, blank_record(plan)
+    versions: _Versions = {"evalkit": installed_version(), "litellm": installed_version("litellm")}
+    record["time"] = {"start": now(), "end": None}
+    record["keys"] = setup["keys"] | {"setup": setup_key(plan)}
+    if plan.source is None:
+        record["retries"] = (setup["retries"] or {}) | {"concurrency": concurrency}
+    if earlier:
+        for name in ("evalkit", "litellm"):
+            versions[name] = earlier["harness"].get(name, versions[name])
+        for link in ("branched_from", "regraded_from"):
+            if link in earlier:
+                record[link] = earlier[link]
+        record["run_by"], record["time"] = earlier["run_by"] or record["run_by"], earlier["time"] or record["time"]
+        if not calling:  # Settings that no call will use are not how this run was made.
+            record["retries"] = earlier["retries"]
+    record["harness"] = {**versions, **setup["harness"]}
+    if setup["task_set"].get("holdout"):
+        counted = earlier["task_set"].get("holdout_runs") if earlier else None
+        record["task_set"] = setup["task_set"] | {"holdout_runs": counted or _holdout_runs(runs_dir, setup)}
+    if "regraded_from" in setup:
+        record["regraded_from"] = setup["regraded_from"]
     if record.get("regraded_from") == plan.id:
         del record["regraded_from"]
-    return dict.fromkeys(_KEY_ORDER) | record
+    same_cases = (found for _, found in records_mentioning(runs_dir, setup["task_set"]["version"]))
+    return record | {"first_criteria_settings": _first_criteria(setup, [earlier] if earlier else same_cases)}
 
 
-def closing_record(stored: StoredRun, results: Json, *, changed: bool) -> Json:
-    """Add what only the replies can tell. `results` holds the `score`, `slices` and `criteria`."""
+class _Versions(TypedDict):
+    evalkit: str | None
+    litellm: str | None
+
+
+def closing_record(stored: StoredRun, results: GradedResults, *, changed: bool) -> Record:
+    """Add what only the replies can tell. Where they tell nothing, what an imported log said stays."""
     record = stored.record
     replies = [line for line in stored.replies.values() if is_reply(line)]
-    calls = [*replies, *(line for line in stored.calls if line.get("role") == "step")]
+    calls = [*replies, *(line for line in stored.calls if line["role"] == "step")]
     sent = _sent(calls)
     budget = {name: value for name, value in sent.items() if any(word in name.casefold() for word in _BUDGET_WORDS)}
-    observed = {
+    sampling = {name: value for name, value in sent.items() if name not in budget}
+    model, retries = record["model"], record["retries"] or {}
+    served = _distinct(line.get("served_model") for line in calls)
+    fingerprints = _distinct(line["extra"].get("fingerprint") for line in calls if "extra" in line)
+    made = sum(line.get("retries", 0) for line in stored.replies.values())
+    closed: Record = {
+        **record,
+        **results,
+        "complete": stored.complete,
         "model": {
-            "served": _distinct(line.get("served_model") for line in calls),
-            "fingerprints": _distinct(line.get("extra", {}).get("fingerprint") for line in calls),
+            **model,
+            "served": served or model.get("served", []),
+            "fingerprints": fingerprints or model.get("fingerprints", []),
         },
-        "time": _time(record["time"], calls, changed=changed),
-        "sampling": {"sent": {name: value for name, value in sent.items() if name not in budget} if sent else None},
-        "budget": {"sent": budget if sent else None},
-        "retries": {"made": sum(line.get("retries", 0) for line in stored.replies.values())},
+        "time": _time(record["time"] or {"start": None, "end": None}, calls, changed=changed),
+        "sampling": _with_sent(record["sampling"] or {}, sampling if sent else None),
+        "budget": _with_sent(record["budget"] or {}, budget if sent else None),
+        "retries": retries | {"made": made or retries.get("made", 0)},
+        "usage": usage_of(stored),
     }
-    closed = record | {key: _merged(record[key] or {}, values) for key, values in observed.items()} | results
-    closed |= {"complete": stored.complete, "usage": usage_of(stored)}
     cut_off = sum(line.get("finish_reason") == "length" for line in replies)
     return closed | {"deviations": list(deviations(closed, cut_off=cut_off))}
 
 
-def _merged(known: Json, observed: Json) -> Json:
-    """Replies imported from another tool may say less than its log did."""
-    return known | {name: value for name, value in observed.items() if value or name not in known}
+def _with_sent(asked: Json, sent: Json | None) -> Json:
+    return asked | {"sent": sent or asked.get("sent", sent)}
 
 
-def _holdout_runs(runs_dir: Path, setup: Json) -> int:
+def _holdout_runs(runs_dir: Path, setup: PlannedRecord) -> int:
     """Sets of replies to these private cases, this one included, also under another name or with a label corrected."""
     own = setup["task_set"]
-    looks = set()
+    looks: set[str | None] = {setup["keys"]["requests"]}
     for _, record in records_mentioning(runs_dir, '"holdout": true'):
-        other = record.get("task_set") or {}
-        same_file = own["source"] is not None and other.get("source") == own["source"]
-        if same_file or record["workload"] == setup["workload"] or other.get("version") == own["version"]:
-            looks.add(record.get("keys", {}).get("requests"))
-    return len(looks | {setup["keys"]["requests"]})
+        other = record["task_set"]
+        same_file = own["source"] is not None and other["source"] == own["source"]
+        if same_file or record["workload"] == setup["workload"] or other["version"] == own["version"]:
+            looks.add(record["keys"]["requests"] if "keys" in record else None)
+    return len(looks)
 
 
-def _first_criteria(setup: Json, others: Sequence[Json]) -> Any:
+def _first_criteria(setup: PlannedRecord, others: Iterable[Record]) -> list[CriterionSettings]:
     """The criteria that stood when results on these cases were first seen."""
-    same_workload = [record for record in others if record["workload"] == setup["workload"] and record.get("time")]
-    first = min(same_workload, key=lambda record: record["time"].get("start") or "", default={})
-    return first.get("first_criteria_settings", setup["criteria_settings"])
+    seen = [
+        (time["start"] or "", record.get("first_criteria_settings", setup["criteria_settings"]))
+        for record in others
+        if record["workload"] == setup["workload"] and (time := record["time"])
+    ]
+    return min(seen, key=lambda found: found[0])[1] if seen else setup["criteria_settings"]
 
 
-def _sent(calls: Sequence[Json]) -> Json:
+def _sent(calls: Sequence[ReplyLine]) -> Json:
     """What really went out. A parameter that varied between calls is given as the list of its values."""
     forms = _distinct(line.get("sent") for line in calls)
     values = {name: _distinct(form.get(name) for form in forms) for form in forms for name in form}
     return {name: found[0] if len(found) == 1 else found for name, found in values.items() if found}
 
 
-def _time(time: Json, calls: Sequence[Json], *, changed: bool) -> Json:
+def _time(time: TimeRecord, calls: Sequence[ReplyLine], *, changed: bool) -> TimeRecord:
     made = sorted(line["time"] for line in calls if isinstance(line.get("time"), str))
     reused = [line for line in calls if "reused_from" in line]
     ages = [age for line in reused if (age := _seconds_between(line.get("time"), time["start"])) is not None]
-    return {
-        "end": now() if changed or not time.get("end") else time["end"],
-        "first_reply": made[0] if made else None,
-        "last_reply": made[-1] if made else None,
-        "reused_replies": len(reused),
-        "oldest_reused_age_s": round(max(ages)) if ages else None,
+    oldest = round(max(ages)) if ages else None
+    return time | {
+        "end": now() if changed or not time["end"] else time["end"],
+        "first_reply": made[0] if made else time.get("first_reply"),
+        "last_reply": made[-1] if made else time.get("last_reply"),
+        "reused_replies": len(reused) or time.get("reused_replies", 0),
+        "oldest_reused_age_s": oldest or time.get("oldest_reused_age_s", oldest),
     }
 
 
-def _seconds_between(earlier: str | None, later: str) -> float | None:
+def _seconds_between(earlier: str | None, later: str | None) -> float | None:
     try:
-        return max(0.0, (datetime.fromisoformat(later) - datetime.fromisoformat(earlier or "")).total_seconds())
+        return max(0.0, (datetime.fromisoformat(later or "") - datetime.fromisoformat(earlier or "")).total_seconds())
     except (TypeError, ValueError):  # Recorded replies carry dates as their owner typed them.
         return None
 
 
-def _distinct(values: Iterable[Any]) -> list[Any]:
+def _distinct(values: Iterable[T | None]) -> list[T]:
     return list({repr(value): value for value in values if value is not None}.values())

@@ -6,16 +6,17 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.grading import grade_by_rule
 from evalkit.graders.registry import BUILT_IN, from_record
-from evalkit.types import Case, Json, Reply
+from evalkit.schema import GradeEntry, ReplyLine, SetupRecord
+from evalkit.types import Case, Reply
 
 _VERDICT = ("passed", "cause", "score", "answer")
 """Not the reason, which a later release may reword without changing the grader's version."""
 
 
-def rule_based_graders(record: Json) -> dict[str, Grader]:
+def rule_based_graders(record: SetupRecord) -> dict[str, Grader]:
     """By name. Judges, code, users' functions and whatever this version can't rebuild are left out."""
     graders = {}
-    for entry in record.get("graders") or ():
+    for entry in record["graders"] or ():
         kind = BUILT_IN.get(str(entry.get("kind")))
         try:
             grader = from_record(entry) if kind and kind.rule_based else None
@@ -26,11 +27,11 @@ def rule_based_graders(record: Json) -> dict[str, Grader]:
     return graders
 
 
-def regrade(graders: Mapping[str, Grader], reply: Json, case: Case) -> dict[str, Json]:
+def regrade(graders: Mapping[str, Grader], reply: ReplyLine, case: Case) -> dict[str, GradeEntry]:
     """Each grader's entry for one reply, by name."""
     entries = grade_by_rule(list(graders.values()), Reply.from_json(reply), case)["grades"]
     return {entry["name"]: entry for entry in entries}
 
 
-def differing(stored: Json, fresh: Json, parts: tuple[str, ...] = _VERDICT) -> list[str]:
+def differing(stored: GradeEntry, fresh: GradeEntry, parts: tuple[str, ...] = _VERDICT) -> list[str]:
     return [part for part in parts if stored.get(part) != fresh.get(part)]

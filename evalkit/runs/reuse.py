@@ -5,29 +5,35 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from evalkit.errors import EvalkitError
+from evalkit.folders import sync_copies
 from evalkit.models.base import Completion, Responder
 from evalkit.runs.plan import Job
-from evalkit.runs.store import TRIES, read_files, records_mentioning
-from evalkit.runs.stored import CALLS, REPLIES, Slot, StoredRun, is_reply, sound_lines
-from evalkit.types import Json, Reply
+from evalkit.runs.store import TRIES, all_folders
+from evalkit.runs.stored import CALLS, RECORD, REPLIES, LineReader, Slot, StoredRun, format_of
+from evalkit.schema import CallLine, ReplyLine, is_reply
+from evalkit.types import Reply
+from evalkit.version import NewerFormat
 
 _KEY = re.compile(rb'"key": ?"([\w:/]+)"')
+_RESPONDERS = re.compile(rb'"responders":\s*\[[\w\s:,"]*\]')
+
+Line = TypeVar("Line", bound=ReplyLine)
 
 
-def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: StoredRun) -> dict[Slot, Json]:
+def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: StoredRun) -> dict[Slot, ReplyLine]:
     """A stored reply for as many of these jobs as have one. No call answers two jobs of one run."""
     wanted = {job.key for job in jobs}
     taken = {line.get("call_id") for line in own.replies.values()}
-    offers: dict[str, list[Json]] = defaultdict(list)
-    for line in _stored_lines(runs_dir, responder, REPLIES, wanted):
+    offers: dict[str, list[ReplyLine]] = defaultdict(list)
+    for line in _stored_lines(runs_dir, responder, REPLIES, ReplyLine, wanted):
         if line["key"] in wanted:
             offers[line["key"]].append(line)
     by_case = {(line["key"], line["case_id"]): line for lines in offers.values() for line in reversed(lines)}
-    found: dict[Slot, Json] = {}
+    found: dict[Slot, ReplyLine] = {}
 
-    def take(job: Job, line: Json | None) -> None:
+    def take(job: Job, line: ReplyLine | None) -> None:
         if line is not None and line.get("call_id") not in taken:
             taken.add(line.get("call_id"))
             found[job.slot] = line | {"case_id": job.case.id}
@@ -41,12 +47,12 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
     return found
 
 
-def reusable_calls(runs_dir: Path, responder: str) -> dict[str, Json]:
+def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:
     """Judges' verdicts and agents' steps, by key."""
-    return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS)}
+    return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS, CallLine)}
 
 
-def reprice(line: Json, responder: Responder) -> Json:
+def reprice(line: Line, responder: Responder) -> Line:
     """The price is in no key, so a stored reply takes the one given now."""
     cost = responder.cost_of(Completion(Reply.from_json(line), extra=line.get("extra", {})))
     if cost is not None:
@@ -54,14 +60,27 @@ def reprice(line: Json, responder: Responder) -> Json:
     return line
 
 
-def _stored_lines(runs_dir: Path, responder: str, name: str, keys: Set[str] | None = None) -> Iterator[Json]:
-    """A responder's replies in every run. A file that has none of the `keys` is not even parsed."""
+def _stored_lines(
+    runs_dir: Path, responder: str, name: str, kind: type[Line], keys: Set[str] | None = None
+) -> Iterator[Line]:
+    """A responder's replies in every run and every copy. A file that has none of the `keys` is not even parsed."""
     main = runs_dir.parent if runs_dir.name == TRIES else runs_dir
-    for folder, _ in (*records_mentioning(main, responder), *records_mentioning(main / TRIES, responder)):
-        with suppress(EvalkitError):  # One unreadable run must not stop another.
-            files = read_files(folder, name)
-            if keys is not None and keys.isdisjoint(map(bytes.decode, _KEY.findall(files.get(name, b"")))):
-                continue
-            for line in sound_lines(files, name, []):
+    for folder in (*all_folders(main), *all_folders(main / TRIES)):
+        record = _content(folder / RECORD)
+        # A record only spares reading the lines. Without one, their keys still say whose they are.
+        if responder.encode() not in record and _RESPONDERS.search(record):
+            continue
+        content = b"\n".join(map(_content, (folder / name, *sync_copies(folder / name))))
+        if not content or (keys is not None and keys.isdisjoint(map(bytes.decode, _KEY.findall(content)))):
+            continue
+        with suppress(NewerFormat):
+            for line in LineReader({name: content}, format_of({RECORD: record}, folder.name)).read(name, kind):
                 if is_reply(line) and isinstance(line.get("key"), str):
-                    yield {"reused_from": folder.name} | line
+                    line.setdefault("reused_from", folder.name)
+                    yield line
+
+
+def _content(path: Path) -> bytes:
+    with suppress(OSError):  # One unreadable run must not stop another.
+        return path.read_bytes()
+    return b""

@@ -1,33 +1,33 @@
-"""People's grades, kept in `runs/reviews.jsonl` so that they outlive any one run.
-
-A line names a reply (`workload`, `case_id`, and the hashes `case` and `reply`), says who wrote it and when (`by`,
-`time`), and sets any of that person's `passed`, `blind` (a grade given without seeing the grader's), `note` and `tags`.
-Null withdraws a grade. `settles` beside `passed` overrules the grades that came before it.
-"""
+"""People's grades, kept in `runs/reviews.jsonl` so that they outlive any one run."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from filelock import FileLock
 
+from evalkit.errors import EvalkitError
 from evalkit.files import append_lines, explained, jsonl_bytes, read_lines, shown_path, write_atomically
+from evalkit.folders import namesakes, sync_copies
 from evalkit.graders.transcript import calls_of
 from evalkit.hashing import digest
+from evalkit.runs.logs import read_log
 from evalkit.runs.store import resolve_runs_dir
-from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, is_reply
+from evalkit.runs.stored import Slot, StoredRun, case_fingerprint
 from evalkit.schema import (
     ReplyLine,
     ReviewLine,
+    is_reply,
 )
 from evalkit.types import Case, Reply
+from evalkit.validation import fits
 from evalkit.wording import listing
 
 REVIEWS = "reviews.jsonl"
 Subject: TypeAlias = tuple[str, str, str]
 """What a person graded: a case's id, its fingerprint and the reply's."""
 
-_OPENED = "opened_copy_of"
 _LOCK_WAIT_S = 10
 
 
@@ -67,26 +67,41 @@ def reviews_of(stored: StoredRun) -> list[ReviewLine]:
     """Every line for this run's workload, oldest first: those that came with it, then those written here."""
     if stored.sealed:
         return usable(stored, stored.reviews)
-    own = read_lines(reviews_path(stored))[0]
-    if stored.path is None:
+    own = read_log(reviews_path(stored), ReviewLine)
+    if stored.folder is None:
         # An export is frozen: only grades given on the opened copy join it, not later ones on the original.
-        own = [line for line in own if line.get(_OPENED) == stored.id]
-    lines = usable(stored, own)
+        own = [line for line in own if line.get("opened_copy_of") == stored.id]
+    lines = [line for line in own if line["workload"] == stored.workload]
     if brought := usable(stored, _brought(stored)):
         known = set(map(line_identity, brought))
         lines = brought + [line for line in lines if line_identity(line) not in known]
     return lines
 
 
-def applicable_reviews(stored: StoredRun, lines: Sequence[ReviewLine] | None = None) -> list[ReviewLine]:
+class ReviewsState(NamedTuple):
+    """Changes whenever a grade is saved, here or on another computer."""
+
+    size: int
+    changed_ns: int
+
+
+def reviews_state(stored: StoredRun) -> ReviewsState:
+    path, found = reviews_path(stored), []
+    for file in (path, *sync_copies(path)):
+        with suppress(OSError):
+            found.append(file.stat())
+    return ReviewsState(sum(file.st_size for file in found), sum(file.st_mtime_ns for file in found))
+
+
+def applicable_reviews(stored: StoredRun, lines: Sequence[object] | None = None) -> list[ReviewLine]:
     """Only the lines about this run's cases and replies as they now are. This is what an export holds."""
-    lines = reviews_of(stored) if lines is None else usable(stored, lines)
-    present = set(subjects(stored, (line["case_id"] for line in lines)).values())
-    return [_portable(line) for line in lines if subject_in(line) in present]
+    found = reviews_of(stored) if lines is None else usable(stored, lines)
+    present = set(subjects(stored, (line["case_id"] for line in found)).values())
+    return [_portable(line) for line in found if subject_in(line) in present]
 
 
-def usable(stored: StoredRun, lines: Iterable[ReviewLine]) -> list[ReviewLine]:
-    return [line for line in lines if line.get("workload") == stored.workload and _is_sound(line)]
+def usable(stored: StoredRun, lines: Iterable[object]) -> list[ReviewLine]:
+    return [line for line in lines if fits(line, ReviewLine) and line["workload"] == stored.workload]
 
 
 def line_identity(line: ReviewLine) -> str:
@@ -98,7 +113,9 @@ def append_reviews(stored: StoredRun, lines: Sequence[ReviewLine]) -> int:
     if not lines:
         return 0
     path = reviews_path(stored)
-    saved = lines if stored.path else [line | {_OPENED: stored.id} for line in lines]
+    if stored.folder and not path.parent.is_dir():
+        raise EvalkitError(f"Nothing was saved. {_gone(path)}")
+    saved = lines if stored.path else [line | {"opened_copy_of": stored.id} for line in lines]
     lock = path.parent / ".locks" / "reviews"
     with explained("save to", path):
         lock.parent.mkdir(parents=True, exist_ok=True)
@@ -116,30 +133,49 @@ def carry_over(source: StoredRun, regraded: StoredRun) -> None:
 
 
 def review_damage(stored: StoredRun) -> list[str]:
-    """A sentence if some saved grades can't be read."""
-    path = reviews_path(stored)
-    lines, torn = read_lines(path) if stored.path else ([], [])
-    if not torn and all(map(_is_sound, lines)):
+    """Sentences on saved grades that can't be read, or that are not where they belong."""
+    if stored.folder is None:
         return []
-    where = f" (line {listing(torn, limit=3)})" if torn else ""
-    return [f"Part of {shown_path(path)} could not be read{where}, so a person's grade may be missing."]
+    path = reviews_path(stored)
+    if not path.parent.is_dir():
+        return [f"Any grades that people gave are not counted. {_gone(path)}"]
+    copies, sentences = sync_copies(path), []
+    for file in (path, *copies):
+        lines, torn = read_lines(file)
+        if torn or not all(fits(line, ReviewLine) for line in lines):
+            where = f" (line {listing(torn, limit=3)})" if torn else ""
+            sentences.append(
+                f"Part of {shown_path(file)} could not be read{where}, so a person's grade may be missing."
+            )
+    for file in namesakes(path):
+        counted = read_lines(path)[0] if file in copies else reviews_of(stored)
+        if _adds_to(applicable_reviews(stored, counted), applicable_reviews(stored, read_lines(file)[0])):
+            sentences.append(
+                f"Grades in {shown_path(file)}, a sync tool's copy, are counted too. Keep that file."
+                if file in copies
+                else f"Grades in {shown_path(file)} are not counted. To take them in, give it to run.review().merge()."
+            )
+    return sentences
+
+
+def _adds_to(counted: Sequence[ReviewLine], others: Sequence[ReviewLine]) -> bool:
+    """Going by the reply and the time, since merging may have put a name to a line."""
+    known = {(subject_in(line), line["time"]) for line in counted}
+    return any((subject_in(line), line["time"]) not in known for line in others)
+
+
+def _gone(path: Path) -> str:
+    return (
+        f"The folder {shown_path(path.parent)} has been moved, renamed or deleted. "
+        "Put it back, or open the run where it is now with ek.load_run."
+    )
 
 
 def _brought(stored: StoredRun) -> list[ReviewLine]:
-    return [*stored.reviews, *(read_lines(stored.path / REVIEWS)[0] if stored.path else ())]
+    return [*stored.reviews, *(read_log(stored.path / REVIEWS, ReviewLine) if stored.path else ())]
 
 
 def _portable(line: ReviewLine) -> ReviewLine:
-    return {name: value for name, value in line.items() if name != _OPENED}
-
-
-def _is_sound(line: ReviewLine) -> bool:
-    tags = line.get("tags", [])
-    return (
-        all(isinstance(line.get(name), str) for name in ("case_id", "case", "reply", "time"))
-        and all(isinstance(line.get(name), bool | None) for name in ("passed", "blind"))
-        and isinstance(line.get("by"), str | None)
-        and isinstance(line.get("note", ""), str)
-        and isinstance(tags, list)
-        and all(isinstance(tag, str) for tag in tags)
-    )
+    portable = line.copy()
+    portable.pop("opened_copy_of", None)
+    return portable

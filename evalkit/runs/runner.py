@@ -11,22 +11,26 @@ from evalkit.graders.base import StopRun
 from evalkit.graders.grading import grade_by_rule, grade_reply
 from evalkit.models.base import CallFailure, Responder
 from evalkit.runs.caller import Caller
-from evalkit.runs.calls import StoredCalls, request_json
-from evalkit.runs.journal import Journal, latest_folder, read_or_salvage
-from evalkit.runs.locks import claim
-from evalkit.runs.loop import run_until_done
+from evalkit.runs.interrupts import run_until_done
+from evalkit.runs.journal import Journal, latest_folder, read_if_whole, salvage
+from evalkit.runs.locks import locked
 from evalkit.runs.plan import Job, Plan, responder_key
 from evalkit.runs.progress import GETTING_READY, Progress, Watcher
 from evalkit.runs.record import closing_record, opening_record, setup_key
 from evalkit.runs.reuse import reprice, reusable_replies
 from evalkit.runs.spending import CapReached
-from evalkit.runs.stored import StoredRun, is_reply
+from evalkit.runs.stored import StoredRun
+from evalkit.runs.stored_calls import StoredCalls, request_record
 from evalkit.runs.tool_loop import run_agent
 from evalkit.runs.workers import share_out
 from evalkit.schema import (
+    AttemptLine,
+    CombinedGrade,
     GradedResults,
+    is_error,
+    is_reply,
 )
-from evalkit.types import Json, Reply, Request
+from evalkit.types import Reply, Request
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,6 @@ class Execution:
     max_cost: float | None
     watch: Watcher
     summarise: Callable[[StoredRun], GradedResults]
-    """Gives the record's `score`, `slices` and `criteria`."""
 
 
 class Runner:
@@ -55,7 +58,7 @@ class Runner:
         plan, runs_dir = self._plan, self._execution.runs_dir
         stored = self._stored_and_current()
         if stored is None:
-            with claim(runs_dir, plan.id, [job.key for job in plan.jobs], self._wait_for_other_run):
+            with locked(runs_dir, plan.id, [job.key for job in plan.jobs], self._wait_for_other_run):
                 stored = self._carry_out(self._open())
         self.stored = stored
         return stored
@@ -65,9 +68,10 @@ class Runner:
         plan = self._plan
         if not plan.rule_based:
             return None
-        stored = read_or_salvage(latest_folder(self._execution.runs_dir, plan.id), plan)
-        settled = stored.record.get("complete") and not stored.damage and len(stored.grades) == len(plan.jobs)
-        if not settled or stored.record.get("keys", {}).get("setup") != setup_key(plan):
+        stored = read_if_whole(latest_folder(self._execution.runs_dir, plan.id))
+        if stored is None or stored.damage or not stored.record["complete"] or len(stored.grades) != len(plan.jobs):
+            return None
+        if "keys" not in stored.record or stored.record["keys"].get("setup") != setup_key(plan):
             return None
         self.progress.done = self.progress.reused = len(plan.jobs)
         return stored
@@ -80,7 +84,8 @@ class Runner:
         """Gather the replies that exist and check the models. Nothing is written unless the run can start."""
         plan, runs_dir = self._plan, self._execution.runs_dir
         folder = latest_folder(runs_dir, plan.id)
-        stored = read_or_salvage(folder, plan)
+        earlier = read_if_whole(folder)
+        stored = earlier or salvage(folder, plan)
         stored.cases = plan.cases
         self._gather_replies(stored)
         unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
@@ -95,8 +100,8 @@ class Runner:
             for judge in plan.judges:
                 self._caller.connect(judge, [], [])
         self.progress.status, self.progress.started = "", time.monotonic()
-        concurrency = self._execution.concurrency
-        stored.record = opening_record(plan, stored.record, runs_dir, concurrency, calling=bool(unanswered))
+        concurrency, resumed = self._execution.concurrency, earlier.record if earlier else None
+        stored.record = opening_record(plan, resumed, runs_dir, concurrency, calling=bool(unanswered))
         journal = Journal(plan, stored, folder)
         journal.write_all()
         return journal
@@ -105,20 +110,20 @@ class Runner:
         plan = self._plan
         missing = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
         if plan.source is not None:
-            stored.replies |= {
-                job.slot: {"reused_from": plan.source.id} | plan.source.replies[job.slot] for job in missing
-            }
-            stored.calls = stored.calls or [line for line in plan.source.calls if line.get("role") == "step"]
+            for job in missing:
+                stored.replies[job.slot] = copied = plan.source.replies[job.slot].copy()
+                copied.setdefault("reused_from", plan.source.id)
+            stored.calls = stored.calls or [line for line in plan.source.calls if line["role"] == "step"]
         if plan.responder is None:
             return
         if missing and plan.responder.reusable and not plan.toolbox.executes:
             stored.replies |= reusable_replies(self._execution.runs_dir, responder_key(plan.responder), missing, stored)
         for line in filter(is_reply, stored.replies.values()):
             reprice(line, plan.responder)
-        for line in stored.calls:
-            for responder in (plan.responder,) if line.get("role") == "step" else plan.judges:
-                if responder.name == line.get("model"):
-                    reprice(line, responder)
+        for call in stored.calls:
+            for responder in (plan.responder,) if call["role"] == "step" else plan.judges:
+                if responder.name == call["model"]:
+                    reprice(call, responder)
 
     def _carry_out(self, journal: Journal) -> StoredRun:
         self.stored = stored = journal.stored
@@ -150,10 +155,10 @@ class Runner:
         plan, stored = self._plan, journal.stored
         line = stored.replies.get(job.slot)
         if plan.responder and (plan.toolbox.executes or not is_reply(line)):
-            place = {"case_id": job.case.id, "attempt": job.attempt}
             answer = await self._answer(plan.responder, calls, job)
-            line = journal.add_reply(place | answer | {"request": request_json(job.request), "key": job.key})
-        if line is not None and is_reply(line):
+            answer["request"], answer["key"] = request_record(job.request), job.key
+            line = journal.add_reply(answer)
+        if is_reply(line):
             if not (plan.rule_based and job.slot in stored.grades):
                 grade = await self._grade(calls, job, Reply.from_json(line))
                 journal.add_grade(
@@ -164,13 +169,13 @@ class Runner:
             self.progress.errors += 1
         self.progress.done += 1
 
-    async def _answer(self, responder: Responder, calls: StoredCalls, job: Job) -> Json:
+    async def _answer(self, responder: Responder, calls: StoredCalls, job: Job) -> AttemptLine:
         if not self._plan.toolbox.executes:
-            return await self._caller.call(responder, job.request, job.case)
+            return await self._caller.call(responder, job.request, job.case, job.attempt)
         step = partial(calls.ask, responder, case=job.case, attempt=job.attempt, draw=self._plan.draw, role="step")
         return await run_agent(job, self._plan.toolbox, step)
 
-    async def _grade(self, calls: StoredCalls, job: Job, reply: Reply) -> Json:
+    async def _grade(self, calls: StoredCalls, job: Job, reply: Reply) -> CombinedGrade:
         plan = self._plan
         if all(grader.rule_based for grader in plan.graders):
             return grade_by_rule(plan.graders, reply, job.case)
@@ -182,7 +187,7 @@ class Runner:
                 raise
             except EvalkitError as error:  # A missing key or a full disk is no fault of this one grade.
                 raise StopRun(str(error)) from None
-            if not is_reply(line):
+            if is_error(line):
                 raise CallFailure("case", line["error"]["message"])
             return Reply.from_json(line)
 

@@ -3,20 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalkit.files import append_lines, read_lines
+from evalkit.files import append_lines
 from evalkit.models.base import Responder
 from evalkit.runs.caller import Caller
-from evalkit.runs.calls import StoredCalls, stored_call_key
-from evalkit.runs.locks import claim
-from evalkit.runs.loop import run_until_done
+from evalkit.runs.interrupts import run_until_done
+from evalkit.runs.locks import locked
+from evalkit.runs.logs import with_sync_copies
 from evalkit.runs.plan import responder_key
 from evalkit.runs.progress import Progress, Watcher
-from evalkit.runs.stored import CALLS, is_reply
+from evalkit.runs.stored import CALLS
+from evalkit.runs.stored_calls import StoredCalls, stored_call_key
 from evalkit.runs.workers import share_out
 from evalkit.schema import (
     AttemptLine,
+    CallLine,
+    is_reply,
 )
 from evalkit.types import Case, Request
+from evalkit.validation import fits_in_outline
 
 
 def ask_all(
@@ -29,14 +33,14 @@ def ask_all(
     draw: int = 1,
     max_cost: float | None = None,
 ) -> list[AttemptLine]:
-    """A reply line or an `error` line for each question, in order. Replies are kept in `runs/calls.jsonl`."""
+    """A reply or an error for each question, in order. Replies are kept in `runs/calls.jsonl`."""
     path = runs_dir / CALLS
     progress = Progress(total=len(questions))
     caller = Caller(progress, max_cost)
     keys = [stored_call_key(responder_key(responder), responder, request, case, 1, draw) for case, request in questions]
     answers: dict[int, AttemptLine] = {}
-    with claim(runs_dir, role, keys, lambda: watch(progress)):
-        earlier = read_lines(path)[0]
+    with locked(runs_dir, role, keys, lambda: watch(progress)):
+        earlier = [line for line in with_sync_copies(path) if fits_in_outline(line, CallLine)]
         known = {line.get("key") for line in earlier} if responder.reusable else set()
         new = [question for key, question in zip(keys, questions, strict=True) if key not in known]
         progress.reused = len(questions) - len(new)

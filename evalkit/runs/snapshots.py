@@ -9,12 +9,15 @@ from pathlib import Path
 
 from evalkit.cases.snapshots import snapshot_folder
 from evalkit.errors import EvalkitError
-from evalkit.files import append_lines, jsonl_bytes, read_lines, write_atomically
+from evalkit.files import append_lines, jsonl_bytes, write_atomically
 from evalkit.hashing import digest, digest_bytes, short
+from evalkit.runs.logs import read_log
 from evalkit.runs.reviews import REVIEWS, reviews_of
-from evalkit.runs.store import read_run
+from evalkit.runs.store import read_run, tracked
 from evalkit.runs.stored import StoredRun, to_files
 from evalkit.schema import (
+    ReviewLine,
+    ShownLine,
     SnapshotReference,
 )
 
@@ -31,7 +34,7 @@ def keep_run(stored: StoredRun) -> SnapshotReference:
     if not (folder / key).exists():
         for name, content in files.items():
             write_atomically(folder / key / name, content)
-    append_lines(folder / SHOWN, [{"snapshot": key, "path": str(stored.path) if stored.path else None}])
+    append_lines(folder / SHOWN, [ShownLine(snapshot=key, path=str(stored.path) if stored.path else None)])
     return {"snapshot": key}
 
 
@@ -39,11 +42,12 @@ def kept_runs(folder: Path) -> tuple[dict[str, StoredRun], list[StoredRun]]:
     """Each state by its snapshot's name, and each run as it stands now, with any grades given after it was shown."""
     shown: dict[str, StoredRun] = {}
     last: dict[str, StoredRun] = {}
-    for line in read_lines(folder / SHOWN)[0]:
+    for line in read_log(folder / SHOWN, ShownLine):
         key = line["snapshot"]
         if key not in shown:
-            path, reviews = line["path"] and Path(line["path"]), read_lines(folder / key / REVIEWS)[0]
-            shown[key] = replace(read_run(folder / key), path=path, reviews=reviews, sealed=True)
+            home = tracked(Path(line["path"])) if line["path"] else None
+            reviews = read_log(folder / key / REVIEWS, ReviewLine)
+            shown[key] = replace(read_run(folder / key), folder=home, reviews=reviews, sealed=True)
         last[shown[key].id] = shown[key]
     for run_id, stored in last.items():
         with suppress(EvalkitError):  # Its folder may have been a temporary one.

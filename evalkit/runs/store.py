@@ -1,5 +1,6 @@
 """The `runs/` folder: finding and reading what is stored in it. There is no index to go stale."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, explained, shown_path
+from evalkit.folders import TrackedFolder
 from evalkit.runs.stored import CALLS, CASES, FILES, GRADES, RECORD, REPLIES, StoredRun, from_files, parse_record
 from evalkit.schema import (
     Record,
@@ -15,6 +17,9 @@ from evalkit.schema import (
 
 TRIES = ".tries"
 """Inside `runs/`: the form's one-case trials, whose replies are reused though they are not listed as runs."""
+
+_GIVEN_NAME = re.compile(r"[\w-]+-[0-9a-f]{12}(-\d+)?")
+_ID = re.compile(rb'"id":\s*("[^"]+")')
 
 
 def resolve_runs_dir(runs_dir: PathLike | None, workload_folder: Path | None = None) -> Path:
@@ -37,11 +42,38 @@ def read_run(folder: Path) -> StoredRun:
     # Grades come first, so that a run in progress never shows a grade without its reply.
     files = read_files(folder, RECORD, CASES, GRADES, REPLIES, CALLS, *attachments)
     stored = from_files(files, f"The run in {shown_path(folder)}")
-    stored.path = folder.absolute()
+    stored.folder = tracked(folder)
     return stored
 
 
+def tracked(folder: Path) -> TrackedFolder:
+    return TrackedFolder(folder, known_by=CASES)
+
+
 def run_folders(runs_dir: Path) -> list[Path]:
+    """One for each run. A copy of a run's folder, such as a sync tool leaves, is not a second run."""
+    folders = all_folders(runs_dir)
+    renamed = {folder: _id_in(folder) for folder in folders if not _GIVEN_NAME.fullmatch(folder.name)}
+    if not renamed:
+        return folders
+    seen = {folder.name for folder in folders if folder not in renamed and (folder / RECORD).exists()}
+    copies = set()
+    for folder, run_id in sorted(renamed.items(), key=lambda item: item[0].name != item[1]):
+        if run_id in seen:
+            copies.add(folder)
+        seen.add(run_id)
+    return [folder for folder in folders if folder not in copies]
+
+
+def _id_in(folder: Path) -> str:
+    """Without parsing the record, whose first `id` is the run's."""
+    with suppress(OSError, ValueError):
+        if found := _ID.search((folder / RECORD).read_bytes()):
+            return str(json.loads(found[1]))
+    return folder.name
+
+
+def all_folders(runs_dir: Path) -> list[Path]:
     if not runs_dir.is_dir():
         return []
     with explained("read", runs_dir), os.scandir(runs_dir) as entries:

@@ -2,38 +2,47 @@
 
 import json
 import mimetypes
-from collections.abc import Iterable, Mapping, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Final, TypeAlias, TypeGuard, TypeVar
 
+from evalkit import version
 from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.files import json_bytes, jsonl_bytes, parse_lines
+from evalkit.folders import TrackedFolder
 from evalkit.hashing import digest, digest_bytes, short
+from evalkit.runs.migrations import migrated
 from evalkit.schema import (
+    WITHHELD,
     AttemptLine,
     CallLine,
+    CaseLine,
+    ErrorLine,
     GradeLine,
     Place,
     Record,
+    ReplyLine,
     ReviewLine,
 )
 from evalkit.schema import is_reply as is_reply
 from evalkit.types import Attachment, Case, Json
-from evalkit.version import check_format
+from evalkit.validation import fits_in_outline
 from evalkit.wording import listing
 from evalkit.workload.spec import prompt_columns
 
+T = TypeVar("T")
 Slot: TypeAlias = tuple[str, int]
 """A case's id and an attempt, counted from 1."""
 
 RECORD, CASES, REPLIES, GRADES, CALLS = "record.json", "cases.jsonl", "replies.jsonl", "grades.jsonl", "calls.jsonl"
 FILES = "files"
-ELEVEN_VALUES = (
-    *("model", "endpoint", "time", "sampling", "budget", "system_prompt"),
-    *("harness", "retries", "task_set", "graders", "usage"),
-)
+ELEVEN_VALUES: Final = (
+    "model", "endpoint", "time", "sampling", "budget", "system_prompt",
+    "harness", "retries", "task_set", "graders", "usage",
+)  # fmt: skip
 _MOST_ROWS = 5_000_000
 
 
@@ -45,14 +54,18 @@ class StoredRun:
     grades: dict[Slot, GradeLine] = field(default_factory=dict)
     calls: list[CallLine] = field(default_factory=list)
     """Calls made on the way to a reply or a grade: an agent's steps and a judge's verdicts."""
-    path: Path | None = None
-    """The run's folder, if it has one."""
+    folder: TrackedFolder | None = None
     reviews: list[ReviewLine] = field(default_factory=list)
     """People's grades that came with it, in a bundle."""
     sealed: bool = False
     """Being exported or verified: only the people's grades in `reviews` count, whatever was marked on this computer."""
     damage: list[str] = field(default_factory=list)
     """What could not be read, in words."""
+
+    @property
+    def path(self) -> Path | None:
+        """The run's folder, if it has one."""
+        return self.folder.path if self.folder else None
 
     @property
     def id(self) -> str:
@@ -78,8 +91,8 @@ class StoredRun:
 
     @property
     def prompt_columns(self) -> list[str]:
-        system = self.record.get("system_prompt") or {}
-        return prompt_columns(self.record["harness"].get("prompt"), system.get("text"), self.cases)
+        system = self.record["system_prompt"]
+        return prompt_columns(self.record["harness"]["prompt"], system["text"] if system else None, self.cases)
 
 
 def case_fingerprint(case: Case, columns: Sequence[str]) -> str:
@@ -116,20 +129,32 @@ def to_files(stored: StoredRun) -> dict[str, bytes]:
 
 def parse_record(content: bytes, what: str) -> Record:
     """`what` names the run in messages."""
+    return _record_and_format(content, what)[0]
+
+
+def format_of(files: Mapping[str, bytes], what: str) -> int:
+    """The format of a run's lines. Without a readable record they are tried as today's. Raises `NewerFormat`."""
     try:
-        record = json.loads(content)
+        return _record_and_format(files.get(RECORD, b""), what)[1]
+    except version.NewerFormat:
+        raise
+    except EvalkitError:
+        return version.FORMAT
+
+
+def _record_and_format(content: bytes, what: str) -> tuple[Record, int]:
+    try:
+        found = json.loads(content)
     except (ValueError, RecursionError):
         raise damaged(what, RECORD) from None
-    if not isinstance(record, dict):
+    if not isinstance(found, dict):
         raise damaged(what, RECORD)
-    check_format(record.get("format"), what)
-    harness = record.get("harness")
-    attempts = harness.get("attempts") if isinstance(harness, dict) else None
-    named = isinstance(record.get("id"), str) and isinstance(record.get("workload"), str)
-    shaped = all(isinstance(record.get(key), (list if key == "graders" else dict) | None) for key in ELEVEN_VALUES)
-    if not (named and shaped and type(attempts) is int and attempts >= 1):
+    version.check_format(found.get("format"), what)
+    written_in = found["format"]
+    record = migrated([found], RECORD, written_in)[0] | {"format": version.FORMAT}
+    if not fits_in_outline(record, Record) or record["harness"]["attempts"] < 1:
         raise damaged(what, RECORD)
-    return record
+    return record, written_in
 
 
 @in_bulk()
@@ -138,52 +163,70 @@ def from_files(files: Mapping[str, bytes], what: str) -> StoredRun:
     for name in (RECORD, CASES):
         if name not in files:
             raise EvalkitError(f"{what} has no {name}, so it is not a whole evalkit run.")
-    record = parse_record(files[RECORD], what)
-    stored = StoredRun(record, _parse_cases(files, record, what))
-    if len(stored.cases) * stored.attempts > _MOST_ROWS:
+    record, written_in = _record_and_format(files[RECORD], what)
+    reader = LineReader(files, written_in)
+    lines = reader.read(CASES, CaseLine)
+    if reader.damage or len(lines) != record["task_set"]["count"]:
+        raise damaged(what, CASES)
+    if len(lines) * record["harness"]["attempts"] > _MOST_ROWS:
         raise EvalkitError(f"{what} claims more than {_MOST_ROWS:,} results, which is more than evalkit opens.")
-    stored.replies = {slot_of(line): line for line in sound_lines(files, REPLIES, stored.damage)}
-    for line in sound_lines(files, GRADES, stored.damage):
+    contents = _attachment_contents(files, lines)
+    stored = StoredRun(record, [Case.from_json(line, record["task_set"]["columns"], contents) for line in lines])
+    stored.replies = {slot_of(line): line for line in reader.attempts()}
+    for line in reader.read(GRADES, GradeLine):
         reply = stored.replies.get(slot_of(line))
         # A grade belongs to one reply, and must not pass to another that later took its place.
-        if reply is not None and is_reply(reply) and reply.get("call_id") == line.get("call_id"):
+        if is_reply(reply) and reply.get("call_id") == line["call_id"]:
             stored.grades[slot_of(line)] = line
-    stored.calls = sound_lines(files, CALLS, stored.damage)
+    stored.calls = reader.read(CALLS, CallLine)
+    stored.damage = reader.damage + ([] if "export" in record else _lost_attachments(stored.cases))
     return stored
 
 
-def sound_lines(files: Mapping[str, bytes], name: str, damage: list[str]) -> list[Json]:
-    """The lines of one file that can be used, adding a sentence to `damage` if any can't."""
-    lines, torn = parse_lines(files.get(name, b""))
-    sound = [line for line in lines if _is_sound(line, name)]
-    if torn or len(sound) < len(lines):
-        where = f" (line {listing(torn, limit=3)})" if torn else ""
-        damage.append(f"Part of {name} could not be read{where} and was left out.")
-    return sound
+@dataclass
+class LineReader:
+    """Gives the lines of a run's files that can be used, and keeps a sentence on each file that has others."""
+
+    files: Mapping[str, bytes]
+    written_in: int
+    damage: list[str] = field(default_factory=list)
+
+    def read(self, name: str, kind: type[T]) -> list[T]:
+        return self._sound(name, lambda lines: [line for line in lines if fits_in_outline(line, kind)])
+
+    def attempts(self) -> list[AttemptLine]:
+        return self._sound(REPLIES, lambda lines: [line for line in lines if _is_attempt(line)])
+
+    def _sound(self, name: str, sift: Callable[[list[Json]], list[T]]) -> list[T]:
+        lines, torn = parse_lines(self.files.get(name, b""))
+        sound = sift(migrated(lines, name, self.written_in))
+        if torn or len(sound) < len(lines):
+            where = f" (line {listing(torn, limit=3)})" if torn else ""
+            self.damage.append(f"Part of {name} could not be read{where} and was left out.")
+        return sound
 
 
-def _is_sound(line: Json, name: str) -> bool:
-    if not (isinstance(line.get("case_id"), str) and type(line.get("attempt")) is int):
-        return False
-    if name == GRADES:
-        return line.get("outcome") in ("pass", "fail", "ungraded", "pending")
-    return isinstance(line["error"], dict) if "error" in line else isinstance(line.get("text"), str)
+def _is_attempt(line: Json) -> TypeGuard[AttemptLine]:
+    return fits_in_outline(line, ErrorLine) if "error" in line else fits_in_outline(line, ReplyLine)
 
 
-def _parse_cases(files: Mapping[str, bytes], record: Json, what: str) -> list[Case]:
-    lines, torn = parse_lines(files[CASES])
-    task_set = record.get("task_set") or {}
+def _attachment_contents(files: Mapping[str, bytes], lines: Sequence[CaseLine]) -> dict[str, bytes]:
+    """By digest. Text is stored with LF, which git or an editor may have turned into CRLF, or given a byte-order mark."""
     contents = {digest_bytes(content): content for name, content in files.items() if name.startswith(f"{FILES}/")}
-    try:
-        cases = [Case.from_json(line, task_set.get("columns"), contents) for line in lines]
-    except (KeyError, TypeError, AttributeError):
-        raise damaged(what, CASES) from None
-    shaped = all(
-        isinstance(c.id, str) and isinstance(c.input, str | list) and isinstance(c.fields, dict) for c in cases
-    )
-    if torn or not shaped or task_set.get("count") not in (None, len(cases)):
-        raise damaged(what, CASES)
-    return cases
+    wanted = {file["digest"] for line in lines if "files" in line for file in line["files"].values()}
+    changed = (content for found, content in contents.items() if found not in wanted)
+    restored = (content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n") for content in changed)
+    return {digest_bytes(content): content for content in restored} | contents
+
+
+def _lost_attachments(cases: Sequence[Case]) -> list[str]:
+    lost = {file.name for case in cases for file in case.files.values() if file.content is None} - {WITHHELD}
+    if not lost:
+        return []
+    return [
+        f"Missing or changed in the run's {FILES} folder, and so left out: {listing(sorted(lost), limit=3)}. "
+        "Running the workload again restores attachments."
+    ]
 
 
 def damaged(what: str, name: str) -> EvalkitError:

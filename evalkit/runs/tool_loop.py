@@ -2,44 +2,56 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import Final
 
 from evalkit.files import now
 from evalkit.hashing import digest, short
 from evalkit.models.keys import redact_all
 from evalkit.models.threads import UserCodeError
 from evalkit.runs.plan import Job
-from evalkit.runs.stored import is_reply
 from evalkit.runs.usage import totals
+from evalkit.schema import (
+    AttemptLine,
+    CallError,
+    CallExtras,
+    CallFacts,
+    CallLine,
+    ErrorLine,
+    Place,
+    ReplyLine,
+    is_error,
+)
 from evalkit.types import Json, Message, Request, as_text
 from evalkit.workload.tool_results import snapshot
 from evalkit.workload.tools import Toolbox, ToolError
 
-_SUMMED = ("input_tokens", "output_tokens", "cost_usd", "latency_s")
-_SUMMED_EXTRAS = ("reasoning_tokens", "cached_tokens", "cache_write_tokens")
-_FROM_LAST_STEP = ("text", "reasoning", "finish_reason", "served_model", "sent", "time")
+_SUMMED_EXTRAS: Final = ("reasoning_tokens", "cached_tokens", "cache_write_tokens")
 _NO_ARGUMENTS = {"arguments": "{}"}
 
 
-async def run_agent(job: Job, toolbox: Toolbox, step: Callable[[Request], Awaitable[Json]]) -> Json:
-    """The attempt's reply line. `step` makes one stored model call, and gives a reply line or an `error` line."""
+async def run_agent(
+    job: Job, toolbox: Toolbox, step: Callable[[Request], Awaitable[CallLine | ErrorLine]]
+) -> AttemptLine:
+    """`step` makes one stored model call."""
+    place = Place(case_id=job.case.id, attempt=job.attempt)
     try:
         state = await toolbox.fresh_state(job.case)
     except UserCodeError as error:
-        failure = {"cause": "app_error", "message": f"The function that makes the state raised {error}"}
-        return {"error": failure, "time": now(), "retries": 0}
+        failure = CallError(cause="app_error", message=f"The function that makes the state raised {error}")
+        return {**place, "error": failure, "time": now(), "retries": 0}
     sent = list(job.request.messages)
-    steps: list[Json] = []
+    steps: list[CallLine] = []
     transcript: list[Message] = []
     while len(steps) < toolbox.step_limit:
         line = await step(replace(job.request, messages=list(sent)))
-        if not is_reply(line):
-            so_far = _usage(steps) | {"messages": transcript} if steps else {}
+        if is_error(line):
+            so_far: CallFacts = _usage(steps) | {"messages": transcript} if steps else {}
             retries = line["retries"] + so_far.get("retries", 0)
-            return so_far | {"error": line["error"], "time": line["time"], "retries": retries}
+            return {**place, **so_far, "error": line["error"], "time": line["time"], "retries": retries}
         steps.append(line)
         transcript.append(_shown_turn(line))
         if not line.get("tool_calls"):
-            return _reply_line(steps, transcript, state)
+            return _reply_line(place, steps, transcript, state)
         turn = line["extra"]["message"]
         sent.append(_sendable(turn, line["tool_calls"]))
         # One at a time, so that calls which share state give the same result on every rerun.
@@ -48,10 +60,10 @@ async def run_agent(job: Job, toolbox: Toolbox, step: Callable[[Request], Awaita
             result = {"role": "tool", "tool_call_id": asked["id"]}
             sent.append(result | {"content": outcome["content"]})
             transcript.append(result | {"name": call["name"]} | outcome)
-    return _reply_line(steps, transcript, state) | {"finish_reason": "step_limit"}
+    return _reply_line(place, steps, transcript, state) | {"finish_reason": "step_limit"}
 
 
-async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Json:
+async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Message:
     try:
         result = snapshot(await toolbox.use(call["name"], call["arguments"], state))
     except ToolError as error:
@@ -59,7 +71,7 @@ async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Json:
     return {"content": "null" if result is None else as_text(redact_all(result))}
 
 
-def _shown_turn(line: Json) -> Message:
+def _shown_turn(line: ReplyLine) -> Message:
     calls = [
         {"id": call["id"], "type": "function", "function": call["function"]}
         for call in line.get("extra", {}).get("message", {}).get("tool_calls", ())
@@ -78,22 +90,30 @@ def _sendable(turn: Message, calls: Sequence[Json]) -> Message:
     }
 
 
-def _usage(steps: Sequence[Json]) -> Json:
-    summed = totals(steps)
-    extra = {name: sum(step.get("extra", {}).get(name, 0) for step in steps) for name in _SUMMED_EXTRAS}
-    return {
-        **{name: summed[name] for name in _SUMMED if summed[name] is not None},
-        "extra": {name: tokens for name, tokens in extra.items() if tokens},
-        "retries": sum(step.get("retries", 0) for step in steps),
-    }
+def _usage(steps: Sequence[CallLine]) -> CallFacts:
+    summed, usage, extra = totals(steps), CallFacts(), CallExtras()
+    for side in ("input_tokens", "output_tokens"):
+        if (tokens := summed[side]) is not None:
+            usage[side] = tokens
+    for measure in ("cost_usd", "latency_s"):
+        if (amount := summed[measure]) is not None:
+            usage[measure] = amount
+    for kind in _SUMMED_EXTRAS:
+        if tokens := sum(step["extra"].get(kind, 0) for step in steps if "extra" in step):
+            extra[kind] = tokens
+    return usage | {"extra": extra, "retries": sum(step.get("retries", 0) for step in steps)}
 
 
-def _reply_line(steps: Sequence[Json], transcript: list[Message], state: object) -> Json:
+def _reply_line(place: Place, steps: Sequence[CallLine], transcript: list[Message], state: object) -> ReplyLine:
     last = steps[-1]
-    final_state = redact_all(snapshot(state))
-    line = {name: last[name] for name in _FROM_LAST_STEP if name in last} | _usage(steps)
+    line: ReplyLine = {**place, "text": last["text"], **_usage(steps)}
+    for name in ("reasoning", "finish_reason", "served_model", "time"):
+        if name in last:
+            line[name] = last[name]
+    if "sent" in last:
+        line["sent"] = last["sent"]
     line |= {"tool_calls": [call for step in steps for call in step.get("tool_calls") or ()], "messages": transcript}
-    if final_state is not None:
+    if (final_state := redact_all(snapshot(state))) is not None:
         line["state"] = final_state
     if all("reused_from" in step for step in steps):
         line["reused_from"] = last["reused_from"]

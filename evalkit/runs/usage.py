@@ -3,39 +3,45 @@
 from collections.abc import Sequence
 from math import fsum
 
-from evalkit.runs.stored import StoredRun, is_reply
+from evalkit.runs.stored import StoredRun
 from evalkit.schema import (
     CallFacts,
     UsageRecord,
     UsageTotals,
+    is_reply,
 )
-from evalkit.types import Json
 
 
 def usage_of(stored: StoredRun) -> UsageRecord:
     """The record's `usage`: the tested model's, with any judge's kept apart under `judges`."""
     # An agent that met an error part-way has paid for its earlier steps.
     replies = [line for line in stored.replies.values() if is_reply(line) or line.get("messages")]
-    verdicts = [line for line in stored.calls if line.get("role") == "judge"]
-    return totals(replies) | {"judges": totals(verdicts) if verdicts else None}
+    verdicts = [line for line in stored.calls if line["role"] == "judge"]
+    return {**totals(replies), "judges": totals(verdicts) if verdicts else None}
 
 
 def totals(lines: Sequence[CallFacts]) -> UsageTotals:
-    latencies = sorted(line["latency_s"] for line in lines if line.get("latency_s") is not None)
-    tokens = {name: _total(lines, name) for name in ("input_tokens", "output_tokens")}
+    latencies = [line.get("latency_s") for line in lines]
+    ordered = sorted(latency for latency in latencies if latency is not None)
     return {
         "replies": len(lines),
-        **{name: None if total is None else round(total) for name, total in tokens.items()},
-        "cost_usd": _total(lines, "cost_usd"),
-        "latency_s": _total(lines, "latency_s"),
-        "median_latency_s": _percentile(latencies, 0.5),
-        "p95_latency_s": _percentile(latencies, 0.95),
+        "input_tokens": _tokens([line.get("input_tokens") for line in lines]),
+        "output_tokens": _tokens([line.get("output_tokens") for line in lines]),
+        "cost_usd": _total([line.get("cost_usd") for line in lines]),
+        "latency_s": _total(latencies),
+        "median_latency_s": _percentile(ordered, 0.5),
+        "p95_latency_s": _percentile(ordered, 0.95),
     }
 
 
-def _total(lines: Sequence[Json], name: str) -> float | None:
-    values = [line[name] for line in lines if line.get(name) is not None]
-    return fsum(values) if lines and len(values) == len(lines) else None
+def _total(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fsum(known) if values and len(known) == len(values) else None
+
+
+def _tokens(counts: Sequence[int | None]) -> int | None:
+    total = _total(counts)
+    return None if total is None else round(total)
 
 
 def _percentile(ordered: Sequence[float], share: float) -> float | None:

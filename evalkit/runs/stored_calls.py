@@ -7,22 +7,24 @@ from evalkit.models.base import Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.plan import call_key, responder_key
 from evalkit.runs.reuse import reprice, reusable_calls
-from evalkit.runs.stored import is_reply
-from evalkit.types import Case, Json, Request
+from evalkit.schema import CallLine, ErrorLine, RequestRecord, is_reply
+from evalkit.types import Case, Request
 
 
 class StoredCalls:
-    def __init__(self, caller: Caller, runs_dir: Path, own: Iterable[Json], save: Callable[[Json], None]) -> None:
+    def __init__(
+        self, caller: Caller, runs_dir: Path, own: Iterable[CallLine], save: Callable[[CallLine], None]
+    ) -> None:
         self._caller = caller
         self._runs_dir = runs_dir
         self._own = {line.get("key"): line for line in own}
-        self._elsewhere: dict[str, dict[str, Json]] = {}
+        self._elsewhere: dict[str, dict[str, CallLine]] = {}
         self._save = save
 
     async def ask(
         self, responder: Responder, request: Request, case: Case, *, attempt: int, draw: int, role: str
-    ) -> Json:
-        """A line as `Caller.call` gives it. `role` says what the call was for: `judge`, `step` and so on."""
+    ) -> CallLine | ErrorLine:
+        """`role` says what the call was for: `judge`, `step` and so on."""
         who = responder_key(responder)
         key = stored_call_key(who, responder, request, case, attempt, draw)
         if responder.reusable and key in self._own:
@@ -31,13 +33,14 @@ class StoredCalls:
             self._elsewhere[who] = reusable_calls(self._runs_dir, who)
         line = self._elsewhere.get(who, {}).get(key)
         if line is None:
-            line = {"case_id": case.id, "attempt": attempt, "role": role, "model": responder.name, "key": key}
-            line |= await self._caller.call(responder, request, case)
+            answer = await self._caller.call(responder, request, case, attempt)
+            if not is_reply(answer):
+                return answer
+            line = {**answer, "role": role, "model": responder.name, "key": key}
             if role != "step":  # An agent's transcript is in its reply already.
-                line["request"] = request_json(request)
-        if is_reply(line):
-            self._save(reprice(line, responder))
-            self._own[key] = line
+                line["request"] = request_record(request)
+        self._save(reprice(line, responder))
+        self._own[key] = line
         return line
 
 
@@ -45,5 +48,5 @@ def stored_call_key(who: str, responder: Responder, request: Request, case: Case
     return call_key(who, request, responder.reads(case), case.id, attempt, draw)
 
 
-def request_json(request: Request) -> Json:
-    return {"messages": request.messages} | ({"tools": request.tools} if request.tools else {})
+def request_record(request: Request) -> RequestRecord:
+    return {"messages": request.messages, "tools": request.tools} if request.tools else {"messages": request.messages}
