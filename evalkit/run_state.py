@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from evalkit.analysis.results import record_results
@@ -10,6 +11,7 @@ from evalkit.analysis.rows import Row, current_rows
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.graders.base import Grader
 from evalkit.progress.execution import execute
+from evalkit.runs.marking import Marker
 from evalkit.runs.plan import plan_regrade
 from evalkit.runs.reviews import carry_over
 from evalkit.runs.store import resolve_runs_dir
@@ -32,6 +34,10 @@ class RunState:
     @property
     def runs_dir(self) -> Path:
         return self.stored.path.parent if self.stored.path else resolve_runs_dir(None)
+
+    @cached_property
+    def marker(self) -> Marker:
+        return Marker(self.stored)
 
     def rows(self) -> list[Row]:
         """With people's grades as they stand now."""

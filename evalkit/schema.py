@@ -213,11 +213,15 @@ class CombinedGrade(TypedDict):
     unsure: NotRequired[bool]
 
 
-class GradeLine(Place, CombinedGrade):
+class GradedReply(Place):
     call_id: str | None
     """Of the reply that was graded."""
     withheld: NotRequired[bool]
     """In an export: it no longer follows from what is left of the case and the reply."""
+
+
+class GradeLine(GradedReply, CombinedGrade):
+    pass
 
 
 # reviews.jsonl, votes.jsonl and exports.jsonl

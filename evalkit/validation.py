@@ -1,4 +1,4 @@
-"""Whether a value read from a file is of a type in `schema`. Importing pydantic would take longer than opening a run."""
+"""Whether a value read from a file is of a type in `schema`. Importing pydantic takes longer than opening a run."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -31,8 +31,7 @@ def fits_in_outline(value: object, kind: type[T]) -> TypeGuard[T]:
     return _check(kind, False)(value)
 
 
-@cache
-def _check(kind: Any, whole: bool) -> _Check:
+def _compile(kind: Any, whole: bool) -> _Check:
     origin, parts = get_origin(kind), get_args(kind)
     if types := _plain_types(kind, whole):
         return lambda value: type(value) in types
@@ -49,6 +48,9 @@ def _check(kind: Any, whole: bool) -> _Check:
     if origin is dict:
         return lambda value: type(value) is dict and all(map(item, value.values()))
     return lambda value: type(value) is list and all(map(item, value))
+
+
+_check: Callable[[object, bool], _Check] = cache(_compile)
 
 
 def _keys_check(kind: Any, whole: bool) -> _Check:

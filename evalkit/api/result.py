@@ -17,7 +17,7 @@ from evalkit.files import PathLike
 from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
 from evalkit.run_state import RunState
-from evalkit.runs.marking import checked_changes, mark, reviewer
+from evalkit.runs.marking import checked_changes, reviewer
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.ui.render import MimeBundle
@@ -123,7 +123,7 @@ class Run:
             >>> run.score.passed
             1
         """
-        mark(self._state.stored, case_id, attempt, reviewer(by), checked_changes(passed, note, tags))
+        self._state.marker.mark(case_id, attempt, reviewer(by), checked_changes(passed, note, tags))
 
     def regrade(self, graders: Any) -> Run:
         """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed.

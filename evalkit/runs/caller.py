@@ -16,7 +16,7 @@ from evalkit.models.recorded import Recorded
 from evalkit.runs.pacing import Pacer
 from evalkit.runs.progress import Progress
 from evalkit.runs.spending import SpendingCap
-from evalkit.schema import AttemptLine, CallError, ErrorCause, Place, ReplyLine
+from evalkit.schema import AttemptLine, CallError, ErrorCause, ErrorLine, ReplyLine
 from evalkit.types import Case, Request
 from evalkit.wording import duration
 
@@ -78,12 +78,11 @@ class Caller:
         if id(responder) not in self._channels:
             await asyncio.to_thread(self.connect, responder, [case], [request])
         channel = self._channels[id(responder)]
-        place = Place(case_id=case.id, attempt=attempt)
         retries = counted = 0
         successes = channel.successes
         while True:
             try:
-                return _reply_line(place, await self._try(responder, channel, request, case), retries)
+                return _reply_line(case, attempt, await self._try(responder, channel, request, case), retries)
             except CallFailure as failure:
                 _stop_if_hopeless(failure)
                 # A busy provider that still answers others is a queue, not a fault.
@@ -92,7 +91,7 @@ class Caller:
                 if failure.kind in ("case", "app") or counted > responder.retries:
                     channel.failures.append(failure)
                     error = CallError(cause=_CAUSES.get(failure.kind, "provider_error"), message=str(failure))
-                    return {**place, "error": error, "time": now(), "retries": retries}
+                    return ErrorLine(case_id=case.id, attempt=attempt, error=error, time=now(), retries=retries)
                 wait = _wait_after(failure, counted)
             retries += 1
             self._progress.retries += 1
@@ -174,8 +173,9 @@ def _wait_after(failure: CallFailure, tries: int) -> float:
     return min(_LONGEST_BACKOFF_S, _FIRST_WAIT_S * 2.0 ** min(tries - 1, 10)) * random.uniform(0.75, 1.25)
 
 
-def _reply_line(place: Place, completion: Completion, retries: int) -> ReplyLine:
-    line: ReplyLine = {**place, **completion.reply.to_json()}
+def _reply_line(case: Case, attempt: int, completion: Completion, retries: int) -> ReplyLine:
+    placed = ReplyLine(case_id=case.id, attempt=attempt, text=completion.reply.text)
+    line: ReplyLine = {**placed, **completion.reply.to_json()}
     if completion.latency_s is not None:
         line["latency_s"] = completion.latency_s
     if completion.served_model is not None:

@@ -138,7 +138,3 @@ def _news(wanted: ReviewChanges, opinions: Opinions, by: Reviewer) -> ReviewChan
         if wanted.get("settles"):
             news["settles"] = True
     return news
-
-
-def mark(stored: StoredRun, case_id: object, attempt: int | None, by: Reviewer, changes: ReviewChanges) -> None:
-    Marker(stored).mark(case_id, attempt, by, changes)

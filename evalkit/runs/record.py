@@ -76,7 +76,8 @@ def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurren
         record["retries"] = (setup["retries"] or {}) | {"concurrency": concurrency}
     if earlier:
         for name in ("evalkit", "litellm"):
-            versions[name] = earlier["harness"].get(name, versions[name])
+            if name in earlier["harness"]:
+                versions[name] = earlier["harness"][name]
         for link in ("branched_from", "regraded_from"):
             if link in earlier:
                 record[link] = earlier[link]

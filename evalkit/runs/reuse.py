@@ -12,7 +12,7 @@ from evalkit.models.base import Completion, Responder
 from evalkit.runs.plan import Job
 from evalkit.runs.store import TRIES, all_folders
 from evalkit.runs.stored import CALLS, RECORD, REPLIES, LineReader, Slot, StoredRun, format_of
-from evalkit.schema import CallLine, ReplyLine, is_reply
+from evalkit.schema import CallFacts, CallLine, ReplyLine, is_reply
 from evalkit.types import Reply
 from evalkit.version import NewerFormat
 
@@ -52,12 +52,16 @@ def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:
     return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS, CallLine)}
 
 
-def reprice(line: Line, responder: Responder) -> Line:
+def note_reuse(line: CallFacts, run: str) -> None:
+    """A copy of a copy still names the run that made the call."""
+    line.setdefault("reused_from", run)
+
+
+def reprice(line: ReplyLine, responder: Responder) -> None:
     """The price is in no key, so a stored reply takes the one given now."""
     cost = responder.cost_of(Completion(Reply.from_json(line), extra=line.get("extra", {})))
     if cost is not None:
         line["cost_usd"] = cost
-    return line
 
 
 def _stored_lines(
@@ -76,7 +80,7 @@ def _stored_lines(
         with suppress(NewerFormat):
             for line in LineReader({name: content}, format_of({RECORD: record}, folder.name)).read(name, kind):
                 if is_reply(line) and isinstance(line.get("key"), str):
-                    line.setdefault("reused_from", folder.name)
+                    note_reuse(line, folder.name)
                     yield line
 
 

@@ -17,7 +17,7 @@ from evalkit.runs.locks import locked
 from evalkit.runs.plan import Job, Plan, responder_key
 from evalkit.runs.progress import GETTING_READY, Progress, Watcher
 from evalkit.runs.record import closing_record, opening_record, setup_key
-from evalkit.runs.reuse import reprice, reusable_replies
+from evalkit.runs.reuse import note_reuse, reprice, reusable_replies
 from evalkit.runs.spending import CapReached
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.stored_calls import StoredCalls, request_record
@@ -26,6 +26,7 @@ from evalkit.runs.workers import share_out
 from evalkit.schema import (
     AttemptLine,
     CombinedGrade,
+    GradedReply,
     GradedResults,
     is_error,
     is_reply,
@@ -112,7 +113,7 @@ class Runner:
         if plan.source is not None:
             for job in missing:
                 stored.replies[job.slot] = copied = plan.source.replies[job.slot].copy()
-                copied.setdefault("reused_from", plan.source.id)
+                note_reuse(copied, plan.source.id)
             stored.calls = stored.calls or [line for line in plan.source.calls if line["role"] == "step"]
         if plan.responder is None:
             return
@@ -161,9 +162,8 @@ class Runner:
         if is_reply(line):
             if not (plan.rule_based and job.slot in stored.grades):
                 grade = await self._grade(calls, job, Reply.from_json(line))
-                journal.add_grade(
-                    {"case_id": job.case.id, "attempt": job.attempt, **grade, "call_id": line.get("call_id")}
-                )
+                place = GradedReply(case_id=job.case.id, attempt=job.attempt, call_id=line.get("call_id"))
+                journal.add_grade({**place, **grade})
             self.progress.passed += stored.grades[job.slot]["outcome"] == "pass"
         else:
             self.progress.errors += 1

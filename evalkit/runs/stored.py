@@ -211,7 +211,7 @@ def _is_attempt(line: Json) -> TypeGuard[AttemptLine]:
 
 
 def _attachment_contents(files: Mapping[str, bytes], lines: Sequence[CaseLine]) -> dict[str, bytes]:
-    """By digest. Text is stored with LF, which git or an editor may have turned into CRLF, or given a byte-order mark."""
+    """By digest. Git or an editor may have given a text file CRLF or a byte-order mark since it was stored."""
     contents = {digest_bytes(content): content for name, content in files.items() if name.startswith(f"{FILES}/")}
     wanted = {file["digest"] for line in lines if "files" in line for file in line["files"].values()}
     changed = (content for found, content in contents.items() if found not in wanted)

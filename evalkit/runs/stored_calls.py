@@ -39,7 +39,8 @@ class StoredCalls:
             line = {**answer, "role": role, "model": responder.name, "key": key}
             if role != "step":  # An agent's transcript is in its reply already.
                 line["request"] = request_record(request)
-        self._save(reprice(line, responder))
+        reprice(line, responder)
+        self._save(line)
         self._own[key] = line
         return line
 

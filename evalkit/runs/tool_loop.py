@@ -17,7 +17,6 @@ from evalkit.schema import (
     CallFacts,
     CallLine,
     ErrorLine,
-    Place,
     ReplyLine,
     is_error,
 )
@@ -33,12 +32,11 @@ async def run_agent(
     job: Job, toolbox: Toolbox, step: Callable[[Request], Awaitable[CallLine | ErrorLine]]
 ) -> AttemptLine:
     """`step` makes one stored model call."""
-    place = Place(case_id=job.case.id, attempt=job.attempt)
     try:
         state = await toolbox.fresh_state(job.case)
     except UserCodeError as error:
         failure = CallError(cause="app_error", message=f"The function that makes the state raised {error}")
-        return {**place, "error": failure, "time": now(), "retries": 0}
+        return ErrorLine(case_id=job.case.id, attempt=job.attempt, error=failure, time=now(), retries=0)
     sent = list(job.request.messages)
     steps: list[CallLine] = []
     transcript: list[Message] = []
@@ -47,11 +45,11 @@ async def run_agent(
         if is_error(line):
             so_far: CallFacts = _usage(steps) | {"messages": transcript} if steps else {}
             retries = line["retries"] + so_far.get("retries", 0)
-            return {**place, **so_far, "error": line["error"], "time": line["time"], "retries": retries}
+            return {**line, **so_far, "retries": retries}
         steps.append(line)
         transcript.append(_shown_turn(line))
         if not line.get("tool_calls"):
-            return _reply_line(place, steps, transcript, state)
+            return _reply_line(job, steps, transcript, state)
         turn = line["extra"]["message"]
         sent.append(_sendable(turn, line["tool_calls"]))
         # One at a time, so that calls which share state give the same result on every rerun.
@@ -60,7 +58,7 @@ async def run_agent(
             result = {"role": "tool", "tool_call_id": asked["id"]}
             sent.append(result | {"content": outcome["content"]})
             transcript.append(result | {"name": call["name"]} | outcome)
-    return _reply_line(place, steps, transcript, state) | {"finish_reason": "step_limit"}
+    return _reply_line(job, steps, transcript, state) | {"finish_reason": "step_limit"}
 
 
 async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Message:
@@ -98,15 +96,17 @@ def _usage(steps: Sequence[CallLine]) -> CallFacts:
     for measure in ("cost_usd", "latency_s"):
         if (amount := summed[measure]) is not None:
             usage[measure] = amount
+    extras = [step["extra"] for step in steps if "extra" in step]
     for kind in _SUMMED_EXTRAS:
-        if tokens := sum(step["extra"].get(kind, 0) for step in steps if "extra" in step):
+        if tokens := sum(reported[kind] for reported in extras if kind in reported):
             extra[kind] = tokens
     return usage | {"extra": extra, "retries": sum(step.get("retries", 0) for step in steps)}
 
 
-def _reply_line(place: Place, steps: Sequence[CallLine], transcript: list[Message], state: object) -> ReplyLine:
+def _reply_line(job: Job, steps: Sequence[CallLine], transcript: list[Message], state: object) -> ReplyLine:
     last = steps[-1]
-    line: ReplyLine = {**place, "text": last["text"], **_usage(steps)}
+    placed = ReplyLine(case_id=job.case.id, attempt=job.attempt, text=last["text"])
+    line: ReplyLine = {**placed, **_usage(steps)}
     for name in ("reasoning", "finish_reason", "served_model", "time"):
         if name in last:
             line[name] = last[name]

@@ -1,4 +1,4 @@
-"""People's blind choices between two replies, kept in `runs/votes.jsonl`. One lapses when its case or a reply changes."""
+"""People's blind choices between two replies, kept in `runs/votes.jsonl`. One lapses when a case or reply changes."""
 
 from pathlib import Path
 

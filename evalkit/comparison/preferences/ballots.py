@@ -139,12 +139,12 @@ class BallotBox:
         self.cast: list[Question] = []
 
     def choose(self, choice: VoteChoice) -> None:
-        save_vote(self._runs_dir, self.waiting[0].hashes | {"by": self._by, "choice": choice})
+        save_vote(self._runs_dir, self.waiting[0].hashes, self._by, choice)
         self.cast.append(self.waiting.pop(0))
 
     def skip(self) -> None:
         self.waiting.append(self.waiting.pop(0))
 
     def undo(self) -> None:
-        save_vote(self._runs_dir, self.cast[-1].hashes | {"by": self._by, "choice": None})
+        save_vote(self._runs_dir, self.cast[-1].hashes, self._by, None)
         self.waiting.insert(0, self.cast.pop())
