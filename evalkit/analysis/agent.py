@@ -5,16 +5,51 @@ from collections.abc import Sequence
 from math import fsum
 from statistics import median
 
+from typing_extensions import TypedDict
+
 from evalkit.analysis.rows import Row
+from evalkit.analysis.section import Section
 from evalkit.graders.transcript import Call, calls_of
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json, Reply, as_text
+from evalkit.schema import CallFacts
+from evalkit.types import Reply, as_text
 from evalkit.wording import UNKNOWN, count, duration, money
 
 _TOOLS_SHOWN = 30
 
 
-def agent_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+class PerSuccess(TypedDict):
+    tokens: float | None
+    latency_s: float | None
+    cost_usd: float | None
+
+
+class ToolUse(TypedDict):
+    name: str
+    calls: int
+    errors: int
+
+
+class AgentFigures(TypedDict):
+    attempts: int
+    steps: int
+    median_steps: float
+    most_steps: int
+    tool_calls: int
+    tool_errors: int
+    recoveries: int
+    attempts_with_errors: int
+    passed_despite_errors: int
+    successes: int
+    per_success: PerSuccess
+    tools: list[ToolUse]
+
+
+class AgentSection(AgentFigures, Section):
+    pass
+
+
+def agent_section(stored: StoredRun, rows: Sequence[Row]) -> AgentSection | None:
     """For runs with transcripts. Attempts that ended in an error count too, as far as they got: they were paid for."""
     lines = [(row, stored.replies[row.slot]) for row in rows if row.slot in stored.replies]
     worked = [(row, line) for row, line in lines if isinstance(line.get("messages"), list) and line["messages"]]
@@ -28,7 +63,7 @@ def agent_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
     met_errors = [row for row, path in paths if any(call.failed for call in path)]
     paid = [line for _, line in lines if "error" not in line or line.get("messages")]
     passed = sum(row.passed for row in rows)
-    section: Json = {
+    section: AgentFigures = {
         "attempts": len(worked),
         "steps": sum(steps),
         "median_steps": median(steps),
@@ -46,7 +81,7 @@ def agent_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
         },
         "tools": _by_tool(calls),
     }
-    return section | {"lines": _sentences(section)}
+    return {**section, "lines": _sentences(section)}
 
 
 def _recoveries(path: Sequence[Call]) -> int:
@@ -55,19 +90,19 @@ def _recoveries(path: Sequence[Call]) -> int:
     return sum(call.failed and place < last_success.get(call.name, -1) for place, call in enumerate(path))
 
 
-def _per_success(lines: Sequence[Json], passed: int, *names: str) -> float | None:
+def _per_success(lines: Sequence[CallFacts], passed: int, *names: str) -> float | None:
     values = [line.get(name) for line in lines for name in names]
     known = [value for value in values if isinstance(value, int | float)]
     return fsum(known) / passed if passed and len(known) == len(values) else None
 
 
-def _by_tool(calls: Sequence[Call]) -> list[Json]:
+def _by_tool(calls: Sequence[Call]) -> list[ToolUse]:
     errors = Counter(call.name for call in calls if call.failed)
     made = Counter(call.name for call in calls).most_common(_TOOLS_SHOWN)
     return [{"name": as_text(name), "calls": times, "errors": errors[name]} for name, times in made]
 
 
-def _sentences(section: Json) -> list[str]:
+def _sentences(section: AgentFigures) -> list[str]:
     sentences = [
         f"{count(section['steps'], 'step')} and {count(section['tool_calls'], 'tool call')} in "
         f"{count(section['attempts'], 'attempt')}; the longest took {count(section['most_steps'], 'step')}."

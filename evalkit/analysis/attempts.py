@@ -1,22 +1,50 @@
 """What repeated attempts show: how steady a model is, and what more calls per case would buy."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from math import fsum
 
+from typing_extensions import TypedDict
+
 from evalkit.analysis.rows import Row, by_case, by_cluster
+from evalkit.analysis.section import Section
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import totals
+from evalkit.schema import Outcome
 from evalkit.stats.attempts import chance_of_all, chance_of_any, with_k_attempts
 from evalkit.stats.rates import share_of
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
 from evalkit.wording import clip, count, listing, percent
 
 _USUAL_KS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 _FLAKY_SHOWN = 30
 
 
-def attempts_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+class Measure(TypedDict):
+    name: str
+    meaning: str
+    k: int
+    value: float
+    low: float
+    high: float
+    cost_per_case_usd: float | None
+
+
+class FlakyCase(TypedDict):
+    case_id: str
+    input: str
+    outcomes: list[Outcome]
+
+
+class AttemptsSection(Section):
+    passes: list[int]
+    """For each attempt."""
+    flaky_count: int
+    flaky: list[FlakyCase]
+    measures: list[Measure]
+    sentence: str
+
+
+def attempts_section(stored: StoredRun, rows: Sequence[Row]) -> AttemptsSection | None:
     """None for a run with one attempt, or with no result."""
     attempts, outcomes = stored.attempts, {row.outcome for row in rows}
     if attempts < 2 or "pending" in outcomes or outcomes <= {"error"}:
@@ -47,11 +75,11 @@ def attempts_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
     }
 
 
-def _in_words(measure: Json) -> str:
+def _in_words(measure: Measure) -> str:
     return f"{measure['name']} {percent(measure['value'])} ({percent(measure['low'])} to {percent(measure['high'])})"
 
 
-def _measures(rows: Sequence[Row], attempts: int) -> list[Json]:
+def _measures(rows: Sequence[Row], attempts: int) -> list[Measure]:
     """Each with its calls and cost per case, since a score bought with retries is another score."""
     groups = [list(by_case(found).values()) for found in by_cluster(rows)]
     tallies = [[(sum(row.passed for row in case), len(case)) for case in group] for group in groups]
@@ -72,8 +100,16 @@ def _measures(rows: Sequence[Row], attempts: int) -> list[Json]:
     usage = totals([row.reply for row in rows if row.reply is not None])
     each = None if usage["cost_usd"] is None else usage["cost_usd"] / usage["replies"]
     return [
-        {"name": name, "meaning": meaning, "k": k, **asdict(estimate), "cost_per_case_usd": each and each * k}
-        for name, meaning, k, estimate in found
+        {
+            "name": name,
+            "meaning": meaning,
+            "k": k,
+            "value": rate.value,
+            "low": rate.low,
+            "high": rate.high,
+            "cost_per_case_usd": each and each * k,
+        }
+        for name, meaning, k, rate in found
     ]
 
 
@@ -83,7 +119,7 @@ def _ballot(row: Row) -> str:
 
 def _can_vote(rows: Sequence[Row]) -> bool:
     """Voting needs an answer read from right and wrong replies alike. Anything else would be a vote on the grade."""
-    entries = (entry for row in rows for entry in (row.grade or {}).get("grades") or ())
+    entries = (entry for row in rows for entry in row.entries)
     judged = any("judge" in (entry.get("detail") or {}) for entry in entries)
     return not judged and any(map(_ballot, rows)) and all(_ballot(row) for row in rows if row.cause in (None, "wrong"))
 

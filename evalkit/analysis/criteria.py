@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import ceil, fsum, isfinite
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from evalkit.analysis.rows import Row, by_cluster
+from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
+from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
 from evalkit.stats.rates import Estimate, Z, share_of, wilson
 from evalkit.stats.resampling import bootstrap_ratio
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
 from evalkit.wording import count, listing, money, percent
 from evalkit.workload.criteria import (
     DEFAULT_PERCENTILE,
@@ -22,62 +24,67 @@ from evalkit.workload.criteria import (
     limit_of,
 )
 
-MET, MET_HERE, MISSED = "met", "met on these cases", "missed"
+MET: Final = "met"
+MET_HERE: Final = "met on these cases"
+MISSED: Final = "missed"
 _ROUNDING = 1e-9
 
 
-class _Finding(NamedTuple):
-    status: str
+class _Standing(NamedTuple):
+    status: CriterionStatus
     sentence: str
 
 
-def criteria_of(record: Json) -> list[Criterion]:
-    return [criterion_from_settings(settings) for settings in record.get("criteria_settings") or ()]
+class CriteriaSection(Section):
+    criteria: list[CriterionResult]
 
 
-def assess_criteria(stored: StoredRun, rows: Sequence[Row], criteria: Sequence[Json] | None = None) -> list[Json]:
+def assess_criteria(
+    stored: StoredRun, rows: Sequence[Row], criteria: Sequence[CriterionSettings] | None = None
+) -> list[CriterionResult]:
     """The run's own criteria, or those whose settings are given. One that can't be checked is missed, and says why."""
-    assessed = []
+    assessed: list[CriterionResult] = []
     for settings in (stored.record.get("criteria_settings") or ()) if criteria is None else criteria:
         try:
             criterion = criterion_from_settings(settings)
             description, finding = describe_criterion(criterion), _assess(criterion, stored, rows)
         except EvalkitError as error:  # A later release may have written it, and the run must still open.
-            description, finding = as_text(settings), _Finding(MISSED, f"This version can't check it. {error}")
-        assessed.append({"settings": settings, "description": description, **finding._asdict()})
+            description, finding = as_text(settings), _Standing(MISSED, f"This version can't check it. {error}")
+        assessed.append(
+            {"settings": settings, "description": description, "status": finding.status, "sentence": finding.sentence}
+        )
     return assessed
 
 
-def overall_status(assessed: Sequence[Json]) -> str | None:
+def overall_status(assessed: Sequence[CriterionResult]) -> CriterionStatus | None:
     """The worst status, or None without criteria."""
     return min((criterion["status"] for criterion in assessed), key=(MISSED, MET_HERE, MET).index, default=None)
 
 
-def criteria_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
-    assessed = assess_criteria(stored, rows)
+def criteria_section(assessed: list[CriterionResult]) -> CriteriaSection | None:
     lines = [f"Criterion {line['status']}: {line['description']}. {line['sentence']}" for line in assessed]
     return {"criteria": assessed, "lines": lines} if assessed else None
 
 
-def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _Finding:
+def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _Standing:
     limit = limit_of(criterion)
     ids = {case.id for case in cases_covered(criterion, stored.cases)}
     covered = [row for row in rows if row.case.id in ids]
     if not covered:
-        return _Finding(MISSED, "This run has none of the cases that it is about.")
+        return _Standing(MISSED, "This run has none of the cases that it is about.")
     needs_grades = limit not in ("max_latency_s", "max_error_rate")
     waiting = sum(row.outcome == "pending" and (needs_grades or row.reply is None) for row in covered)
     if waiting:
-        return _Finding(MISSED, f"Not known yet, with {waiting:,} of {len(covered):,} still to run or to grade.")
+        return _Standing(MISSED, f"Not known yet, with {waiting:,} of {len(covered):,} still to run or to grade.")
     return _CHECKS[limit](criterion, getattr(criterion, limit), covered)
 
 
-def _at_most(limit: float, seen: float, worst: float) -> str:
+def _at_most(limit: float, seen: float, worst: float) -> CriterionStatus:
     allowed = limit * (1 + _ROUNDING)
     return MISSED if seen > allowed else MET if worst <= allowed else MET_HERE
 
 
-def _at_least(limit: float, share: Estimate) -> str:
+def _at_least(limit: float, share: Estimate) -> CriterionStatus:
     return MISSED if share.value < limit - _ROUNDING else MET if share.low >= limit else MET_HERE
 
 
@@ -90,7 +97,7 @@ def _expect(share: Estimate) -> str:
     return f"({percent(share.value)}); expect {percent(share.low)} to {percent(share.high)}."
 
 
-def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Finding:
+def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Standing:
     counted, rate = _share(rows, lambda row: row.passed)
     status = _at_least(least, rate)
     sentence = f"{counted} passed {_expect(rate)}"
@@ -98,14 +105,14 @@ def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Find
         # The size at which Wilson's lower bound reaches the limit.
         needed = ceil(Z**2 * least * (1 - least) / (rate.value - least) ** 2)
         sentence += f" At this rate, about {count(needed, 'unrelated case')} would confirm it."
-    return _Finding(status, sentence)
+    return _Standing(status, sentence)
 
 
-def _must_pass(criterion: Criterion, ids: Sequence[str], rows: Sequence[Row]) -> _Finding:
+def _must_pass(criterion: Criterion, ids: Sequence[str], rows: Sequence[Row]) -> _Standing:
     failed = dict.fromkeys(row.case.id for row in rows if not row.passed)
     absent = sorted(set(ids) - {row.case.id for row in rows})
     faults = [f"{words}: {listing(found)}." for words, found in (("Not passed", failed), ("Not run", absent)) if found]
-    return _Finding(MISSED, " ".join(faults)) if faults else _Finding(MET, "Passed on every attempt.")
+    return _Standing(MISSED, " ".join(faults)) if faults else _Standing(MET, "Passed on every attempt.")
 
 
 def _lost(rows: Sequence[Row], stake: Callable[[Row], float]) -> tuple[float, float]:
@@ -130,28 +137,28 @@ def _amount(number: float) -> str:
     return f"{number:,.2f}".rstrip("0").rstrip(".")
 
 
-def _failures(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+def _failures(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Standing:
     failed, worst = _lost(rows, lambda row: 1)
     cases = count(len({row.case.id for row in rows}), "case")
     sentence = f"{_amount(failed)} of {cases} failed{_which_failed(rows)}."
-    return _Finding(_at_most(most, failed, worst), f"{sentence} On as many new cases, expect up to {ceil(worst):,}.")
+    return _Standing(_at_most(most, failed, worst), f"{sentence} On as many new cases, expect up to {ceil(worst):,}.")
 
 
-def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Standing:
     costs = {row.case.id: failure_cost(row.case, criterion.column or "") for row in rows}
     if unread := [case_id for case_id, cost in costs.items() if cost is None]:
-        return _Finding(MISSED, f"It can't be checked: {criterion.column} holds no amount for {listing(unread)}.")
+        return _Standing(MISSED, f"It can't be checked: {criterion.column} holds no amount for {listing(unread)}.")
     lost, worst = _lost(rows, lambda row: costs[row.case.id] or 0)
     sentence = f"Failures add up to {_amount(lost)}{_which_failed(rows)}."
     ceiling = _amount(ceil(worst) if worst >= 100 else worst)
-    return _Finding(_at_most(most, lost, worst), f"{sentence} On as many new cases, expect up to {ceiling}.")
+    return _Standing(_at_most(most, lost, worst), f"{sentence} On as many new cases, expect up to {ceiling}.")
 
 
-def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Standing:
     if not any(row.passed for row in rows):
-        return _Finding(MISSED, "Nothing passed.")
+        return _Standing(MISSED, "Nothing passed.")
     if any(row.reply is not None and row.from_reply("cost_usd") is None for row in rows):
-        return _Finding(MISSED, "It can't be checked, since the cost is unknown. Give the model a price.")
+        return _Standing(MISSED, "It can't be checked, since the cost is unknown. Give the model a price.")
     spent = [
         (fsum(row.from_reply("cost_usd") or 0 for row in found), sum(row.passed for row in found))
         for found in by_cluster(rows)
@@ -160,23 +167,23 @@ def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _F
     # Resampling a clean sweep never draws a failure, so the pass rate's own interval is allowed for too.
     worst = max(cost.high, cost.value * rate.value / rate.low)
     ceiling = f"expect up to {money(worst)}" if isfinite(worst) else "with so few passes it could be far more"
-    return _Finding(_at_most(most, cost.value, worst), f"A pass cost {money(cost.value)}; {ceiling}.")
+    return _Standing(_at_most(most, cost.value, worst), f"A pass cost {money(cost.value)}; {ceiling}.")
 
 
-def _latency(criterion: Criterion, seconds: float, rows: Sequence[Row]) -> _Finding:
+def _latency(criterion: Criterion, seconds: float, rows: Sequence[Row]) -> _Standing:
     if any(row.reply is not None and row.from_reply("latency_s") is None for row in rows):
-        return _Finding(MISSED, "It can't be checked, since not every reply has a recorded time.")
+        return _Standing(MISSED, "It can't be checked, since not every reply has a recorded time.")
     counted, share = _share(rows, lambda row: row.reply is not None and row.reply["latency_s"] <= seconds)
     least = (criterion.percentile or DEFAULT_PERCENTILE) / 100
-    return _Finding(_at_least(least, share), f"{counted} were answered in time {_expect(share)}")
+    return _Standing(_at_least(least, share), f"{counted} were answered in time {_expect(share)}")
 
 
-def _error_rate(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Finding:
+def _error_rate(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Standing:
     counted, share = _share(rows, lambda row: row.outcome == "error")
-    return _Finding(_at_most(most, share.value, share.high), f"{counted} ended in an error {_expect(share)}")
+    return _Standing(_at_most(most, share.value, share.high), f"{counted} ended in an error {_expect(share)}")
 
 
-_CHECKS: dict[str, Callable[..., _Finding]] = {
+_CHECKS: dict[str, Callable[..., _Standing]] = {
     "min_pass_rate": _pass_rate,
     "must_pass": _must_pass,
     "max_failures": _failures,

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
+from evalkit.analysis.section import Section
 from evalkit.hashing import digest, short
 from evalkit.runs.exports import exports_beside
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.schema import ExportLine, ExportRecord, RunStanding, ScoreFigures
 from evalkit.wording import count, listing, percent
 
 _MOST_SHOWN = 3
@@ -19,34 +21,36 @@ _MONTHS = (
 )
 
 
-def standing(stored: StoredRun, rows: Sequence[Row]) -> Json:
+def standing(stored: StoredRun, rows: Sequence[Row]) -> RunStanding:
     """What an export's line keeps of a run, to explain a later change."""
     record, score = stored.record, score_of(rows)
-    harness, task_set = record["harness"], record.get("task_set") or {}
+    harness, task_set, keys = record["harness"], record.get("task_set"), record.get("keys")
     asked = [record.get(key) for key in ("system_prompt", "endpoint")]
     asked += [harness.get(key) for key in ("prompt", "examples", "tools", "attempts", "draw")]
-    model = (record.get("keys") or {}).get("responders") or [stored.id]
+    model = (keys and keys.get("responders")) or [stored.id]
     return {
         "workload": stored.workload,
         "run": stored.id,
-        "asked": short(digest([asked, model[0], task_set.get("holdout")])),
-        "cases": task_set.get("version"),
+        "asked": short(digest([asked, model[0], task_set.get("holdout") if task_set else None])),
+        "cases": task_set.get("version") if task_set else None,
         "graders": short(digest(record.get("graders"))),
-        **{name: score[name] for name in ("passed", "total", "value")},
+        "passed": score["passed"],
+        "total": score["total"],
+        "value": score["value"],
         "unanswered": sum(row.outcome == "error" or row.cause == "not_run" for row in rows),
         "ungraded": sum(row.grader_outcome == "ungraded" for row in rows),
         "by_people": short(digest([[*row.slot, row.outcome] for row in rows if row.outcome != row.grader_outcome])),
     }
 
 
-def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Json | None:
+def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Section | None:
     """Covers exports of this run, and of those that asked the same model the same way before it was made."""
     if export := stored.record.get("export"):
         return _opened(export, rows)
     lines = [line for line in exports_beside(stored) if _is_sound(line)]
     if not lines:
         return None
-    now, started = standing(stored, rows), (stored.record.get("time") or {}).get("start") or ""
+    now, started = standing(stored, rows), start_of(stored.record)
     own = [line for line in lines if line["run"] == stored.id]
     before = [line for line in lines if line["asked"] == now["asked"] and line["time"] <= started]
     latest = {(line["run"], line["passed"], line["total"], line["value"]): line for line in [*before, *own]}
@@ -66,29 +70,31 @@ def shown_day(stamp: str) -> str:
     return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
 
 
-def _opened(export: Json, rows: Sequence[Row]) -> Json:
+def _opened(export: ExportRecord, rows: Sequence[Row]) -> Section:
     then, now = export["score"], score_of(rows)
     moved = _figures(then) != _figures(now)
     said = f"Export {export['id']}, made on {shown_day(export['time'])}."
     return {
-        "notes": [f"{_then_and_now(then | export, now)}, because people's grades changed."] if moved else [],
+        "notes": [f"{_then_and_now(export, then, now)}, because people's grades changed."] if moved else [],
         "lines": [said, *(f"Withheld: {sentence}" for sentence in export["withheld"])],
     }
 
 
-def _figures(score: Json) -> tuple[int, int, bool]:
+def _figures(score: ScoreFigures | RunStanding) -> tuple[int, int, bool]:
     return score["passed"], score["total"], score["value"] is None
 
 
-def _then_and_now(then: Json, now: Json) -> str:
+def _then_and_now(
+    export: ExportLine | ExportRecord, then: ScoreFigures | RunStanding, now: ScoreFigures | RunStanding
+) -> str:
     shown = ["no result" if score["value"] is None else percent(score["value"]) for score in (then, now)]
     if shown[0] == shown[1]:
         shown = [f"{score['passed']:,} of {score['total']:,}" for score in (then, now)]
-    return f"{shown[0].capitalize()} as exported on {shown_day(then['time'])} ({then['id']}), {shown[1]} now"
+    return f"{shown[0].capitalize()} as exported on {shown_day(export['time'])} ({export['id']}), {shown[1]} now"
 
 
-def _drift(then: Json, now: Json) -> str:
-    answered, graded = (then[name] - now[name] for name in ("unanswered", "ungraded"))
+def _drift(then: ExportLine, now: RunStanding) -> str:
+    answered, graded = then["unanswered"] - now["unanswered"], then["ungraded"] - now["ungraded"]
     same_run = then["run"] == now["run"]
     reasons = {
         "the cases or their labels changed": then["cases"] != now["cases"],
@@ -98,10 +104,10 @@ def _drift(then: Json, now: Json) -> str:
         f"{count(graded, 'more reply', 'more replies')} could be graded": same_run and graded > 0,
     }
     because = listing(reason for reason, holds in reasons.items() if holds)
-    return f"{_then_and_now(then, now)}, because {because or 'the replies or their grades are not the same'}."
+    return f"{_then_and_now(then, then, now)}, because {because or 'the replies or their grades are not the same'}."
 
 
-def _is_sound(line: Json) -> bool:
+def _is_sound(line: ExportLine) -> bool:
     texts = ("id", "time", "run", "asked", "graders", "by_people")
     return (
         all(isinstance(line.get(name), str) for name in texts)

@@ -2,20 +2,33 @@
 
 from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import Literal
+
+from typing_extensions import TypedDict
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.judge import Judge
 from evalkit.models.base import Responder
 from evalkit.models.model import Model, price_of
 from evalkit.models.prices import estimate_tokens
-from evalkit.types import Json, Reply, Request
+from evalkit.types import Reply, Request
 from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec
 
 _CASES_MEASURED = 200
 
 
-def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int) -> list[Json]:
+class ForecastLine(TypedDict):
+    role: Literal["model", "judge"]
+    name: str
+    calls: int
+    input_tokens: int
+    most_output_tokens: int | None
+    least_usd: float | None
+    most_usd: float | None
+
+
+def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int) -> list[ForecastLine]:
     """A line for each model and each judge. A reply's length can't be known, so the cost is a range.
 
     `least_usd` leaves the replies out. `most_usd` has each reach its token limit, and is None without one.
@@ -45,7 +58,9 @@ def _limit(model: Responder) -> int | None:
     return model._decoding.get("max_tokens") if isinstance(model, Model) else None
 
 
-def _line(role: str, model: Responder, calls: int, tokens: int, reply_read: int | None) -> Json:
+def _line(
+    role: Literal["model", "judge"], model: Responder, calls: int, tokens: int, reply_read: int | None
+) -> ForecastLine:
     """`reply_read` is the most that the reply under judgement adds to each call's input."""
     calls = calls if isinstance(model, Model) else 0
     price, limit = price_of(model), _limit(model)

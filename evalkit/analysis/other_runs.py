@@ -4,35 +4,43 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
 from evalkit.runs.store import read_files, read_record, read_run, run_folders
 from evalkit.runs.stored import CASES, RECORD, StoredRun, from_files
-from evalkit.types import Case, Json
+from evalkit.schema import Record, TriedRecord
+from evalkit.types import Case
 from evalkit.wording import count, listing, percent
 
 
-def tried_beside(stored: StoredRun) -> Json | None:
+def tried_beside(stored: StoredRun) -> TriedRecord | None:
     """From the other runs in the same store. None for a run that has no folder."""
     if stored.path is None:
         return None
     others = list(_on_same_cases(stored, stored.path.parent))
     records = [stored.record, *(record for _, record in others)]
-    values = [value for record in records if (value := (record.get("score") or {}).get("value")) is not None]
-    earlier = sorted((_start(record), _version(record), folder) for folder, record in others)
-    versions = {version: folder for start, version, folder in reversed(earlier) if start <= _start(stored.record)}
+    values = [
+        value for record in records if (score := record.get("score")) and (value := score.get("value")) is not None
+    ]
+    earlier = sorted((start_of(record), _version(record), folder) for folder, record in others)
+    versions = {version: folder for start, version, folder in reversed(earlier) if start <= start_of(stored.record)}
     versions.pop(_version(stored.record), None)
+    removed, relabelled, reworded = _changes(stored, list(versions.values()))
     return {
         "runs": len(records),
         "configurations": len(set(map(_configuration, records))),
         "lowest": min(values, default=None),
         "highest": max(values, default=None),
-        **_changes(stored, list(versions.values())),
+        "removed": sorted(removed),
+        "removed_failing": sum(removed.values()),
+        "relabelled": sorted(relabelled),
+        "reworded": sorted(reworded - relabelled),
     }
 
 
-def tried_sentences(tried: Json | None) -> list[str]:
+def tried_sentences(tried: TriedRecord | None) -> list[str]:
     if tried is None:
         return ["How many other runs were tried on these cases is not known: this one was opened from a file."]
     if tried["runs"] == 1:
@@ -48,13 +56,13 @@ def tried_sentences(tried: Json | None) -> list[str]:
             f"{count(len(removed), 'case')} removed or left out after results were seen, "
             f"of which {tried['removed_failing']:,} had not passed: {listing(removed)}."
         )
-    for change in ("relabelled", "reworded"):
-        if ids := tried[change]:
+    for change, ids in (("relabelled", tried["relabelled"]), ("reworded", tried["reworded"])):
+        if ids:
             sentences.append(f"{count(len(ids), 'case')} {change} after results were seen: {listing(ids)}.")
     return sentences if sentences[1:] else [*sentences, "No case was removed or relabelled after results were seen."]
 
 
-def _on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Json]]:
+def _on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Record]]:
     """The runs that share a question with this one, whatever their workload or file is called."""
     inputs = {case.input_text for case in stored.cases}
     shares = {_version(stored.record): True}
@@ -68,7 +76,8 @@ def _on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Js
                 yield folder, record
 
 
-def _changes(stored: StoredRun, earlier: list[Path]) -> Json:
+def _changes(stored: StoredRun, earlier: list[Path]) -> tuple[dict[str, bool], set[str], set[str]]:
+    """The cases removed, with whether each had failed; those relabelled; and those reworded."""
     by_id = {case.id: case for case in stored.cases}
     by_input = {case.input_text: case for case in stored.cases}
     removed: dict[str, bool] = {}
@@ -81,12 +90,7 @@ def _changes(stored: StoredRun, earlier: list[Path]) -> Json:
             relabelled.add(now.id)
         elif (now.input, now.choices) != (row.case.input, row.case.choices):
             reworded.add(now.id)
-    return {
-        "removed": sorted(removed),
-        "removed_failing": sum(removed.values()),
-        "relabelled": sorted(relabelled),
-        "reworded": sorted(reworded - relabelled),
-    }
+    return removed, relabelled, reworded
 
 
 def _results_seen(folders: list[Path]) -> Iterator[Row]:
@@ -101,16 +105,14 @@ def _counterpart(case: Case, by_id: dict[str, Case], by_input: dict[str, Case]) 
     return same_id if same_id and same_id.input == case.input else by_input.get(case.input_text, same_id)
 
 
-def _start(record: Json) -> str:
-    return str((record.get("time") or {}).get("start") or "")
+def _version(record: Record) -> str:
+    task_set = record.get("task_set")
+    return str((task_set and task_set.get("version")) or record["id"])
 
 
-def _version(record: Json) -> str:
-    return str((record.get("task_set") or {}).get("version") or record["id"])
-
-
-def _configuration(record: Json) -> str:
+def _configuration(record: Record) -> str:
     """The model, its settings, the prompt and the graders. Another draw or more attempts is the same one."""
-    model = (record.get("keys") or {}).get("responders") or [record.get("model")]
+    keys = record.get("keys")
+    model = keys["responders"][0] if keys and keys.get("responders") else record.get("model")
     harness = [record["harness"].get(key) for key in ("prompt", "examples", "tools", "step_limit")]
-    return digest([model[0], record.get("system_prompt"), harness, record.get("graders")])
+    return digest([model, record.get("system_prompt"), harness, record.get("graders")])

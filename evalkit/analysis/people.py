@@ -16,6 +16,7 @@ from evalkit.analysis.agreement import (
     judges_in,
 )
 from evalkit.analysis.rows import Row, current_rows
+from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.files import read_lines
 from evalkit.runs.opinions import shown_name
@@ -37,25 +38,21 @@ class TagCount(TypedDict):
     cases: int
 
 
-class PeopleSection(TypedDict):
+class PeopleSection(Section):
     graded: int
     disputed: int
     other_tags: int
     sentence: str
     tags: list[TagCount]
-    lines: list[str]
-    notes: list[str]
 
 
 class JudgeCheck(AgreementFigures, AgreementWords):
     run: str
 
 
-class JudgeCheckSection(TypedDict):
+class JudgeCheckSection(Section):
     checked: bool
     checks: list[JudgeCheck]
-    lines: list[str]
-    notes: list[str]
 
 
 def tags_of(row: Row) -> list[str]:

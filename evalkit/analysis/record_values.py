@@ -1,11 +1,26 @@
 """The eleven values of a record, in words."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from typing_extensions import TypedDict
 
 from evalkit.hashing import short
 from evalkit.runs.stored import ELEVEN_VALUES
-from evalkit.types import Json, as_text
+from evalkit.schema import (
+    GraderRecord,
+    HarnessRecord,
+    ModelRecord,
+    Parameters,
+    Record,
+    ResponderRecord,
+    SystemPromptRecord,
+    TaskSetRecord,
+    TimeRecord,
+    UsageRecord,
+    UsageTotals,
+)
+from evalkit.types import as_text
 from evalkit.wording import count, duration, listing, money
 
 NOT_REPORTED = "not reported"
@@ -16,23 +31,55 @@ FIVE_INPUTS = {
     "task_set": ("task_set",),
     "grader": ("graders",),
 }
+_Value = TypeVar("_Value")
+VALUE_LABELS = {key: key.replace("_", " ").capitalize() for key in ELEVEN_VALUES}
 
 
-def eleven_values(record: Json) -> list[Json]:
-    """Each value's `key`, `label` and `lines`. A value that the record lacks has no lines."""
-    return [{"key": key, "label": _WORDS[key][0], "lines": value_lines(record, key)} for key in ELEVEN_VALUES]
+class RecordValue(TypedDict):
+    key: str
+    label: str
+    lines: list[str]
+    """Empty for a value that the record lacks."""
 
 
-def value_lines(record: Json, key: str) -> list[str]:
-    value = record.get(key)
-    return [] if value is None else [line for line in _WORDS[key][1](value) if line]
+def eleven_values(record: Record) -> list[RecordValue]:
+    lines = {
+        "model": _lines(_model, record.get("model")),
+        "endpoint": _lines(_plain, record.get("endpoint")),
+        "time": _lines(_time, record.get("time")),
+        "sampling": _lines(_asked_and_sent, record.get("sampling")),
+        "budget": _lines(_asked_and_sent, record.get("budget")),
+        "system_prompt": _lines(_system_prompt, record.get("system_prompt")),
+        "harness": _lines(_harness, record.get("harness")),
+        "retries": _lines(_plain, record.get("retries")),
+        "task_set": _lines(_task_set, record.get("task_set")),
+        "graders": _lines(_graders, record.get("graders")),
+        "usage": _lines(_usage, record.get("usage")),
+    }
+    return [{"key": key, "label": label, "lines": lines[key]} for key, label in VALUE_LABELS.items()]
 
 
-def model_name(record: Json) -> str:
-    model = record.get("model") or {}
-    return " ".join(
-        str(part) for part in (model.get("name") or model.get("label") or "unnamed model", model.get("version")) if part
-    )
+def _lines(words: Callable[[_Value], list[str]], value: _Value | None) -> list[str]:
+    return [] if value is None else [line for line in words(value) if line]
+
+
+def model_name(record: ResponderRecord) -> str:
+    return _named(model_of(record))
+
+
+def model_of(record: ResponderRecord) -> ModelRecord:
+    return record.get("model") or {"name": None, "kind": "imported"}
+
+
+def _named(model: ModelRecord) -> str:
+    name = model.get("name") or model.get("label") or "unnamed model"
+    return " ".join(str(part) for part in (name, model.get("version")) if part)
+
+
+def start_of(record: Record) -> str:
+    """When the run began, in ISO 8601, or nothing."""
+    time = record.get("time")
+    return str((time and time.get("start")) or "")
 
 
 def shown_time(stamp: str | None) -> str:
@@ -42,25 +89,25 @@ def shown_time(stamp: str | None) -> str:
     return f"{stamp[:10]} {stamp[11:16]} UTC" if stamp.endswith(("Z", "+00:00")) else stamp
 
 
-def _settings(values: Json | None, *skip: str) -> str:
+def _settings(values: Mapping[str, object] | None, *skip: str) -> str:
     known = {name: value for name, value in (values or {}).items() if name not in skip and value not in (None, [], {})}
     return ", ".join(f"{name}: {as_text(value)}" for name, value in known.items())
 
 
-def _labelled(label: str, text: Any) -> str:
+def _labelled(label: str, text: object) -> str:
     return f"{label} {text}" if text not in (None, "") else ""
 
 
-def _model(model: Json) -> list[str]:
+def _model(model: ModelRecord) -> list[str]:
     return [
-        model_name({"model": model}) if model.get("name") else "",
+        _named(model) if model.get("name") else "",
         _labelled("Served as", listing(model.get("served") or ())),
         _labelled("Weights:", _settings(model.get("weights"))),
         _labelled("Settings:", _settings((model.get("settings") or {}).get("settings"))),
     ]
 
 
-def _time(time: Json) -> list[str]:
+def _time(time: TimeRecord) -> list[str]:
     start, end = shown_time(time.get("start")), shown_time(time.get("end"))
     span = start if end in (start, NOT_REPORTED) else f"{start} to {end}"
     reused, age = time.get("reused_replies"), time.get("oldest_reused_age_s")
@@ -70,19 +117,24 @@ def _time(time: Json) -> list[str]:
     ]
 
 
-def _asked_and_sent(values: Json) -> list[str]:
+def _plain(values: Mapping[str, object]) -> list[str]:
+    return [_settings(values)]
+
+
+def _asked_and_sent(values: Parameters) -> list[str]:
     return [_settings(values, "sent"), _labelled("Sent as", _settings(values.get("sent")))]
 
 
-def _system_prompt(system: Json) -> list[str]:
-    return [system["text"], f"Hash {short(system.get('hash') or '')}"] if system.get("text") else ["None"]
+def _system_prompt(system: SystemPromptRecord) -> list[str]:
+    return [text, f"Hash {short(system.get('hash') or '')}"] if (text := system.get("text")) else ["None"]
 
 
-def _harness(harness: Json) -> list[str]:
+def _harness(harness: HarnessRecord) -> list[str]:
+    tools = harness.get("tools")
     parts = [
         count(harness["attempts"], "attempt") + " per case",
         count(len(harness["examples"]), "example") if harness.get("examples") is not None else "",
-        count(len(harness["tools"]), "tool") if isinstance(harness.get("tools"), list) and harness["tools"] else "",
+        count(len(tools), "tool") if isinstance(tools, list) and tools else "",
         _labelled("step limit", harness.get("step_limit")),
         _labelled("draw", harness.get("draw")) if harness.get("draw") != 1 else "",
         *(_labelled(name, harness.get(name)) for name in ("tool", "evalkit", "litellm")),
@@ -90,7 +142,7 @@ def _harness(harness: Json) -> list[str]:
     return [harness.get("prompt") or "", ", ".join(filter(None, parts))]
 
 
-def _task_set(task_set: Json) -> list[str]:
+def _task_set(task_set: TaskSetRecord) -> list[str]:
     parts = [
         task_set.get("source") or task_set.get("name"),
         _labelled("subset", task_set.get("subset")),
@@ -100,7 +152,7 @@ def _task_set(task_set: Json) -> list[str]:
     return [", ".join(filter(None, parts)), _labelled("Chosen by", _settings(task_set.get("selection")))]
 
 
-def _graders(graders: list[Json]) -> list[str]:
+def _graders(graders: list[GraderRecord]) -> list[str]:
     lines = [
         ", ".join(filter(None, (g.get("name"), _labelled("version", g.get("version")), _settings(g.get("options")))))
         for g in graders
@@ -108,25 +160,10 @@ def _graders(graders: list[Json]) -> list[str]:
     return lines or ["None: graded by people"]
 
 
-def _usage(usage: Json) -> list[str]:
-    def line(totals: Json) -> str:
+def _usage(usage: UsageRecord) -> list[str]:
+    def line(totals: UsageTotals) -> str:
         tokens = [totals.get(name) for name in ("input_tokens", "output_tokens")]
         used = f"{tokens[0]:,} tokens in, {tokens[1]:,} out" if None not in tokens else "tokens unknown"
         return f"{used}, cost {money(totals.get('cost_usd'))}, time in calls {duration(totals.get('latency_s'))}"
 
-    return [line(usage), f"Judging: {line(usage['judges'])}" if usage.get("judges") else ""]
-
-
-_WORDS: dict[str, tuple[str, Callable[[Any], list[str]]]] = {
-    "model": ("Model", _model),
-    "endpoint": ("Endpoint", lambda endpoint: [_settings(endpoint)]),
-    "time": ("Time", _time),
-    "sampling": ("Sampling", _asked_and_sent),
-    "budget": ("Budget", _asked_and_sent),
-    "system_prompt": ("System prompt", _system_prompt),
-    "harness": ("Harness", _harness),
-    "retries": ("Retries", lambda retries: [_settings(retries)]),
-    "task_set": ("Task set", _task_set),
-    "graders": ("Graders", _graders),
-    "usage": ("Usage", _usage),
-}
+    return [line(usage), f"Judging: {line(judges)}" if (judges := usage.get("judges")) else ""]

@@ -17,4 +17,7 @@ def score_figures(score: ScoreFigures) -> ScoreFigures:
 def run_reference(stored: StoredRun, score: ScoreFigures) -> RunReference:
     """`path` is relative to the notebook where it can be, and None for a run that has no folder."""
     path = shown_path(stored.path) if stored.path else None
-    return {"id": stored.id, "path": path, "score": score_figures(score), **keep_run(stored)}
+    reference: RunReference = {"id": stored.id, "path": path, "score": score_figures(score)}
+    if snapshot := keep_run(stored).get("snapshot"):
+        reference["snapshot"] = snapshot
+    return reference

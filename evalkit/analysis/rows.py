@@ -7,7 +7,7 @@ from typing import Any
 from evalkit.runs.opinions import Opinions, opinions_in, shown_name
 from evalkit.runs.reviews import reviews_of, subjects, usable
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.schema import GradeLine, Outcome, ReplyLine, ReviewLine, is_error
+from evalkit.schema import GradeEntry, GradeLine, Outcome, ReplyLine, ReviewLine, is_error
 from evalkit.types import Case
 from evalkit.wording import listing
 
@@ -51,6 +51,11 @@ class Row:
     def text(self) -> str | None:
         """The reply's."""
         return None if self.reply is None else self.reply["text"]
+
+    @property
+    def entries(self) -> list[GradeEntry]:
+        """Each grader's part of the grade."""
+        return self.grade.get("grades") or [] if self.grade else []
 
     def from_reply(self, name: str) -> Any:
         """A value of the reply, such as `text` or `latency_s`, or None."""

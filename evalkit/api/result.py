@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.card import card_summary
+from evalkit.analysis.card import CardSummary, card_summary
 from evalkit.analysis.frames import frame, slice_frame
 from evalkit.analysis.results import result_columns
 from evalkit.analysis.rows import Row
@@ -172,7 +172,7 @@ class Run:
     def _rows(self) -> list[Row]:
         return self._state.rows()
 
-    def _summary(self) -> Json:
+    def _summary(self) -> CardSummary:
         return card_summary(self._state.stored, self._state.rows(), self._state.earlier)
 
     def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:

@@ -1,33 +1,80 @@
 """The score card, as HTML and as text."""
 
+from typing import Literal, assert_never
+
 from markupsafe import Markup
 
-from evalkit.analysis.card import card_summary
-from evalkit.analysis.reference import run_reference
+from evalkit.analysis.card import CardSummary, CardUsage, SectionName, card_summary
+from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import headline
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
-from evalkit.ui.charts import rate_chart
+from evalkit.schema import CriterionStatus, ScoreRecord, SliceScore
+from evalkit.ui.charts import RateLine, rate_chart
 from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import duration, money
 
 _CHARTED_COLUMNS, _CHARTED_SLICES = 5, 6
 
 
+class CardData(ViewData):
+    score: ScoreRecord
+    graders_score: ScoreRecord | None
+    status: CriterionStatus | None
+    usage: CardUsage
+    slices: dict[str, list[SliceScore]]
+    sections: dict[SectionName, object]
+    """Each section without its words."""
+
+
 def card_output(stored: StoredRun, earlier: StoredRun | None = None) -> MimeBundle:
     summary = card_summary(stored, current_rows(stored), earlier)
-    data: ViewData = {"view": "card", "runs": [run_reference(stored, summary["score"])]}
+    data: CardData = {
+        "view": "card",
+        "runs": [run_reference(stored, summary["score"])],
+        "score": summary["score"],
+        "graders_score": summary["graders_score"],
+        "status": summary["status"],
+        "usage": summary["usage"],
+        "slices": summary["slices"],
+        # An export's own id and date are no figures, and the hashes cover them.
+        "sections": {name: _figures(section) for name, section in summary["sections"].items() if name != "exports"},
+    }
     return static_bundle(card_html(summary), card_text(summary), data)
 
 
-def card_html(summary: Json, *, folded: bool = True) -> str:
+def _figures(part: object) -> object:
+    """Numbers and criteria's statuses, so that a new section is verified with no further code."""
+    if isinstance(part, dict):
+        return {key: _figures(value) for key, value in part.items() if key == "status" or not _is_text(value)}
+    return [_figures(item) for item in part] if isinstance(part, list) else part
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(map(_is_text, value)))
+
+
+def card_html(summary: CardSummary, *, folded: bool = True) -> str:
     """`folded=False` lays everything open, for a page that will be printed."""
     graders = headline(summary["graders_score"]) if summary["graders_score"] else None
-    return render("card/card.html", card=summary, chart=_slice_chart(summary), graders_headline=graders, folded=folded)
+    places = {name: _place(name) for name in summary["sections"]}
+    chart = _slice_chart(summary)
+    return render("card/card.html", card=summary, chart=chart, places=places, graders_headline=graders, folded=folded)
 
 
-def card_text(summary: Json) -> str:
+def _place(name: SectionName) -> Literal["above the chart", "below the chart", "footer"]:
+    """Where `templates/sections/<name>.html` goes. The footer takes a section's lines, and needs no template."""
+    match name:
+        case "criteria":
+            return "above the chart"
+        case "flips" | "judge_check" | "people" | "agent" | "attempts" | "grading":
+            return "below the chart"
+        case "exports":
+            return "footer"
+    assert_never(name)
+
+
+def card_text(summary: CardSummary) -> str:
     usage = summary["usage"]
     lines = [
         f"{summary['workload']} on {summary['model']}",
@@ -35,28 +82,28 @@ def card_text(summary: Json) -> str:
         *([f"By the graders alone: {headline(summary['graders_score'])}."] if summary["graders_score"] else []),
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in summary["counts"]),
         f"{_cost(usage)} {_reply_time(usage)}",
-        *(line for section in summary["sections"].values() for line in section.get("lines", ())),
+        *(line for section in summary["sections"].values() for line in section["lines"]),
         *(f"Note: {note}" for note in summary["notes"]),
         f"Run {summary['id']}",
     ]
     return "\n".join(lines)
 
 
-def _cost(usage: Json) -> str:
+def _cost(usage: CardUsage) -> str:
     per_pass = f", {money(usage['cost_per_pass_usd'])} per pass" if usage["cost_per_pass_usd"] else ""
     judging = f", and {money(usage['judges']['cost_usd'])} for judging" if usage["judges"] else ""
     return f"Cost {money(usage['cost_usd'])}{per_pass}{judging}."
 
 
-def _reply_time(usage: Json) -> str:
+def _reply_time(usage: CardUsage) -> str:
     if usage["median_latency_s"] is None:
         return "Reply time unknown."
     return f"Median reply time {duration(usage['median_latency_s'])}, 95% within {duration(usage['p95_latency_s'])}."
 
 
-def _slice_chart(summary: Json) -> Markup | None:
-    lines = [
-        line | {"label": f"{column}: {line['slice']}"}
+def _slice_chart(summary: CardSummary) -> Markup | None:
+    lines: list[RateLine] = [
+        {**score_figures(line), "label": f"{column}: {line['slice']}"}
         for column, table in list(summary["slices"].items())[:_CHARTED_COLUMNS]
         for line in table[:_CHARTED_SLICES]
         if line["value"] is not None

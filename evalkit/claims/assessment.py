@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalkit.analysis.inputs import INPUT_WORDS
-from evalkit.analysis.record_values import FIVE_INPUTS, eleven_values
+from evalkit.analysis.record_values import FIVE_INPUTS, VALUE_LABELS
 from evalkit.claims.statement import Statement, Told, read_metric
 from evalkit.stats.rates import wilson
 from evalkit.types import Json
@@ -53,7 +53,7 @@ _NEAR_THE_TOP, _ROUNDING = 0.9, 0.005
 
 def weigh(claim: Statement) -> Json:
     told = _told(claim)
-    values = [{"key": v["key"], "label": v["label"], "stated": told[v["key"]]} for v in eleven_values({})]
+    values = [{"key": key, "label": label, "stated": told[key]} for key, label in VALUE_LABELS.items()]
     inputs = [_input(name, [value for value in values if value["key"] in keys]) for name, keys in FIVE_INPUTS.items()]
     three = _three_questions(claim)
     answered = sum(question["answered"] for question in three)

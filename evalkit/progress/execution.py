@@ -11,7 +11,8 @@ from evalkit.progress.line import ProgressLine, spend
 from evalkit.runs.plan import Plan
 from evalkit.runs.runner import Execution, Runner
 from evalkit.runs.snapshots import keep_run
-from evalkit.runs.stored import StoredRun, is_reply
+from evalkit.runs.stored import StoredRun
+from evalkit.schema import is_reply
 from evalkit.wording import count
 
 

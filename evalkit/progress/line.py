@@ -3,11 +3,14 @@
 import math
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evalkit.runs.progress import GETTING_READY, Progress
 from evalkit.ui.render import render, static_bundle
 from evalkit.wording import count, duration, for_terminal, money
+
+if TYPE_CHECKING:
+    from IPython.display import DisplayHandle
 
 _LIVE_EVERY_S, _LOG_EVERY_S = 0.25, 10.0
 
@@ -28,7 +31,7 @@ class ProgressLine:
         self._every = _LIVE_EVERY_S if self._notebook or self._terminal else _LOG_EVERY_S
         self._shown_at = time.monotonic()
         self._status = ""
-        self._handle: Any = None
+        self._handle: DisplayHandle | None = None
         self._width = 0
 
     def __call__(self, progress: Progress) -> None:

@@ -3,7 +3,8 @@
 from collections import Counter
 from functools import cached_property
 
-from evalkit.analysis.grading import by_grader, label_pair, labels_of
+from evalkit.analysis.graded import by_grader
+from evalkit.analysis.labels import label_pair, labels_of
 from evalkit.review.ledger import Ledger
 from evalkit.runs.stored import Slot
 from evalkit.types import Json

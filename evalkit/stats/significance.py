@@ -1,4 +1,7 @@
-"""Exact two-sided tests, and the correction for making many of them."""
+"""Exact two-sided tests, and the correction for making many of them.
+
+scipy is slow to import and the score card needs none of this, so each test imports it when it is first made.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -34,11 +37,11 @@ def sign_flip(differences: Iterable[Fraction | int]) -> float:
 
 def _chances_of_each_total(sizes: Counter[int]) -> NDArray[np.float64]:
     """The distribution of the sum of the sizes that came up positive."""
+    from scipy.stats import binom
+
     (size, times), *others = sizes.most_common()
     chances = np.zeros(size * times + 1)
-    heads = np.arange(times)
-    chances[::size] = np.exp(_logs_from_ratios((times - heads) / (heads + 1)))
-    chances /= chances.sum()
+    chances[::size] = binom.pmf(np.arange(times + 1), times, 0.5)
     for size, times in others:
         for _ in range(times):
             gap = np.zeros(size)
@@ -56,12 +59,9 @@ def _flip_at_random(sizes: Counter[int], observed: int) -> float:
 
 def fisher_exact(passed_a: int, total_a: int, passed_b: int, total_b: int) -> float:
     """The chance of a split of the passes this unlikely, if two separate groups passed at the same rate."""
-    passed = passed_a + passed_b
-    fewest = max(0, passed - total_b)
-    splits = np.arange(fewest, min(total_a, passed), dtype=float)
-    logs = _logs_from_ratios((total_a - splits) * (passed - splits) / ((splits + 1) * (total_b - passed + splits + 1)))
-    chances = np.exp(logs)
-    return _tidy(chances[logs <= logs[passed_a - fewest] + 1e-7].sum() / chances.sum())
+    from scipy import stats
+
+    return _tidy(stats.fisher_exact([[passed_a, total_a - passed_a], [passed_b, total_b - passed_b]]).pvalue)
 
 
 def places(scores: Mapping[int, float], wins: Collection[tuple[int, int]]) -> dict[int, int]:
@@ -98,12 +98,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _logs_from_ratios(ratios: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Log chances, with the likeliest at 0, from each one's ratio to the one before."""
-    logs: NDArray[np.float64] = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
-    return logs - float(logs.max())
-
-
 def _tidy(p_value: float) -> float:
-    """Drop the noise that logarithms leave in the last digits, so that 0.625 is 0.625."""
+    """Drop the noise that rounding leaves in the last digits, so that 0.625 is 0.625."""
     return min(1.0, float(f"{p_value:.12g}"))

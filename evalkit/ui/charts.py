@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import struct
+import subprocess
+import sys
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from evalkit.types import Json
+from evalkit.schema import ScoreFigures
 from evalkit.wording import clip, percent
 
 if TYPE_CHECKING:
@@ -23,6 +25,11 @@ ACCENT, GOOD, BAD, WARN = "#2f81d6", "#2e9958", "#d9534f", "#c27c0e"
 RANGE = "#7096bb"
 SERIES = (ACCENT, WARN, GOOD, "#9a6ad6", BAD, "#1b9aaa", INK)
 _SHARPNESS = 2
+_DRAW = f"""
+import resource, sys, vl_convert
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+sys.stdout.buffer.write(vl_convert.vegalite_to_png(sys.stdin.read(), scale={_SHARPNESS}, allowed_base_urls=[]))
+"""
 _CONFIG = {
     "font": "Liberation Sans, Arial, sans-serif",
     "background": "transparent",
@@ -40,28 +47,49 @@ _CONFIG = {
 }
 
 
+class RateLine(ScoreFigures):
+    label: str
+
+
 def picture(chart: alt.TopLevelMixin, description: str) -> Markup:
-    """An `<img>` of a chart. `description` is its alt text, and should say what the chart says."""
+    """An `<img>` of a chart. `description` is its alt text, and should say what the chart says.
+
+    Where no chart can be drawn, the description shows in its place.
+    """
     png = _png(json.dumps(chart.to_dict(validate=False) | {"config": _CONFIG}))
+    if png is None:
+        return Markup('<img class="ek-chart" alt="{}">').format(description)
     width = struct.unpack(">I", png[16:20])[0] // _SHARPNESS
     tag = Markup('<img class="ek-chart" width="{}" alt="{}" src="data:image/png;base64,{}">')
     return tag.format(width, description, b64encode(png).decode("ascii"))
 
 
 @lru_cache(maxsize=32)
-def _png(specification: str) -> bytes:
+def _png(specification: str) -> bytes | None:
+    if _address_space_is_limited():
+        # vl-convert's JavaScript engine reserves some 64 GB of addresses, and aborts its process if it is refused.
+        child = subprocess.run([sys.executable, "-P", "-c", _DRAW], input=specification.encode(), capture_output=True)
+        return child.stdout if child.returncode == 0 else None
     import vl_convert
 
     return vl_convert.vegalite_to_png(specification, scale=_SHARPNESS, allowed_base_urls=[])
 
 
-def rate_chart(lines: Sequence[Json], *, overall: float | None = None, title: str = "Pass rate") -> Markup:
-    """A dot and an interval for each line's `label`, `passed`, `total`, `value`, `low` and `high`, in order."""
+def _address_space_is_limited() -> bool:
+    if sys.platform == "win32":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+
+
+def rate_chart(lines: Sequence[RateLine], *, overall: float | None = None, title: str = "Pass rate") -> Markup:
+    """A dot and an interval for each line, in order."""
     import altair as alt
 
-    values: list[Json] = [
+    values = [
         {"row": row, "label": clip(line["label"], 44), "count": f"{line['passed']:,} of {line['total']:,}"}
-        | {key: line[key] for key in ("value", "low", "high")}
+        | {"value": line["value"], "low": line["low"], "high": line["high"]}
         for row, line in enumerate(lines)
     ]
     scale, width = alt.Scale(domain=[0, 1]), 360
@@ -78,5 +106,8 @@ def rate_chart(lines: Sequence[Json], *, overall: float | None = None, title: st
     if overall is not None:
         line = alt.Chart(alt.InlineData([{"value": overall}])).mark_rule(color=INK, strokeDash=[3, 3])
         layers.insert(0, line.encode(x="value:Q"))
-    said = "; ".join(f"{line['label']}, {line['count']} ({percent(line['value'])})" for line in values)
+    said = "; ".join(
+        f"{shown['label']}, {shown['count']} ({percent(line['value'])})"
+        for shown, line in zip(values, lines, strict=True)
+    )
     return picture(alt.layer(*layers).properties(width=width, height=alt.Step(21)), f"{title}: {said}.")

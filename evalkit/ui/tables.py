@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from evalkit.types import Json
+from evalkit.schema import ScoreFigures
 from evalkit.ui import markdown
 from evalkit.wording import clip, count, percent
 
@@ -22,11 +22,12 @@ class Heading(NamedTuple):
 Block: TypeAlias = Heading | Table | str
 
 
-def score_cells(score: Json | None) -> list[str]:
+def score_cells(score: ScoreFigures | None) -> list[str]:
     """The count, the rate and its interval."""
     if score is None or score["value"] is None:
         return ["not run" if score is None else "no result", "", ""]
-    errors = f", {count(score['errors'], 'error')}" if score.get("errors") else ""
+    failed = score.get("errors")
+    errors = f", {count(failed, 'error')}" if isinstance(failed, int) and failed else ""
     interval = f"{percent(score['low'])} to {percent(score['high'])}"
     return [f"{score['passed']:,} of {score['total']:,}{errors}", percent(score["value"]), interval]
 
