@@ -81,7 +81,7 @@ def agent_section(stored: StoredRun, rows: Sequence[Row]) -> AgentSection | None
         },
         "tools": _by_tool(calls),
     }
-    return {**section, "lines": _sentences(section)}
+    return {**section, "lines": _sentences(section), "notes": []}
 
 
 def _recoveries(path: Sequence[Call]) -> int:
