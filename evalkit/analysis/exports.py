@@ -47,7 +47,7 @@ def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Section | None:
     """Covers exports of this run, and of those that asked the same model the same way before it was made."""
     if export := stored.record.get("export"):
         return _opened(export, rows)
-    lines = [line for line in exports_beside(stored) if _is_sound(line)]
+    lines = exports_beside(stored)
     if not lines:
         return None
     now, started = standing(stored, rows), start_of(stored.record)
@@ -105,13 +105,3 @@ def _drift(then: ExportLine, now: RunStanding) -> str:
     }
     because = listing(reason for reason, holds in reasons.items() if holds)
     return f"{_then_and_now(then, then, now)}, because {because or 'the replies or their grades are not the same'}."
-
-
-def _is_sound(line: ExportLine) -> bool:
-    texts = ("id", "time", "run", "asked", "graders", "by_people")
-    return (
-        all(isinstance(line.get(name), str) for name in texts)
-        and all(isinstance(line.get(name), int) for name in ("passed", "total", "unanswered", "ungraded"))
-        and isinstance(line.get("value", ""), float | None)
-        and "cases" in line
-    )

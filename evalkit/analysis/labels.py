@@ -8,8 +8,7 @@ from evalkit.analysis.graded import Graded
 from evalkit.analysis.rows import Row
 from evalkit.graders.expected import listed
 from evalkit.graders.reading.plain import fold
-from evalkit.runs.exports import WITHHELD
-from evalkit.schema import GradeEntry, GraderRecord
+from evalkit.schema import WITHHELD, GradeEntry, GraderRecord
 from evalkit.types import as_text
 
 _LARGEST_MATRIX = 10

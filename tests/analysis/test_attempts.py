@@ -1,12 +1,13 @@
 import pytest
 
 from evalkit.analysis.attempts import attempts_section
+from evalkit.api.result import state_of
 from tests.support.scripted import scripted_run
 
 
 def section(script, **options):
     run = scripted_run(script, **options)
-    return attempts_section(run._stored, run._rows())
+    return attempts_section(state_of(run).stored, state_of(run).rows())
 
 
 def measures(script, **options):

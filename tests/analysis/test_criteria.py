@@ -2,13 +2,14 @@ import pytest
 
 import evalkit as ek
 from evalkit.analysis.criteria import assess_criteria
+from evalkit.api.result import state_of
 from tests.support.scripted import numbered_cases, scripted_run
 
 MET, HERE, MISSED = "met", "met on these cases", "missed"
 
 
 def assessed(run, **settings):
-    (found,) = assess_criteria(run._stored, run._rows(), [settings])
+    (found,) = assess_criteria(state_of(run).stored, state_of(run).rows(), [settings])
     return found["status"], found["sentence"]
 
 

@@ -2,6 +2,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.analysis.forecast import forecast
+from evalkit.api.workload_settings import spec_of
 
 # 400 bytes in one message are estimated as 104 tokens.
 CASES = [{"input": f"{number:0400}", "expected": "a", "holdout": number >= 10} for number in range(12)]
@@ -9,7 +10,7 @@ MODEL = ek.Model("hosted_vllm/tested", price=(1, 10), max_tokens=50)
 
 
 def lines(*models, graders=(), attempts=1):
-    return forecast(ek.Workload("w", cases=CASES, graders=graders), models, attempts)
+    return forecast(spec_of(ek.Workload("w", cases=CASES, graders=graders)), models, attempts)
 
 
 def test_the_cost_runs_from_the_input_alone_to_the_longest_replies():

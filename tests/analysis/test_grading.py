@@ -3,6 +3,7 @@ import re
 
 import evalkit as ek
 from tests.support.provider import Fault
+from tests.support.scripted import card_of
 
 
 def recorded(pairs, graders):
@@ -11,7 +12,7 @@ def recorded(pairs, graders):
 
 
 def section(run):
-    return run._summary()["sections"].get("grading")
+    return card_of(run)["sections"].get("grading")
 
 
 def test_the_confusion_matrix_with_precision_and_recall():

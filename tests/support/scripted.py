@@ -1,6 +1,8 @@
 """Real runs whose outcomes are written out in advance."""
 
 import evalkit as ek
+from evalkit.analysis.card import card_summary
+from evalkit.api.result import state_of
 
 
 def numbered_cases(size, **columns):
@@ -29,3 +31,8 @@ def scripted_run(script, name="app", *, cases=None, workload="quiz", cost=None, 
 
     app = ek.App(answer, name=name, version="1", settings=settings)
     return ek.run(test, app, attempts=len(script[0]), draw=draw, concurrency=1)
+
+
+def card_of(run):
+    state = state_of(run)
+    return card_summary(state.stored, state.rows(), state.earlier)
