@@ -11,7 +11,7 @@ _SYNC_SUFFIX = re.compile(r".*[ck]onfli.*| ?\(\d+\)| \d+", re.IGNORECASE)
 
 
 class TrackedFolder:
-    """Finds its folder again after one above it is renamed or moved. It knows it from a copy by one of its files."""
+    """Finds its folder again after it or one above it is renamed or moved. It knows it from a copy by one of its files."""
 
     def __init__(self, path: Path, known_by: str) -> None:
         self._path, self._known_by = path.absolute(), known_by
@@ -32,7 +32,7 @@ class TrackedFolder:
         parts, current = self._path.parts, Path.cwd()
         for base in (current, *current.parents):
             yield from (base.joinpath(*parts[start:]) for start in range(len(parts), 0, -1))
-        if gone := [folder for folder in self._path.parents if not folder.exists()]:
+        if gone := [folder for folder in (self._path, *self._path.parents) if not folder.exists()]:
             yield from (other / self._path.relative_to(gone[-1]) for other in gone[-1].parent.iterdir())
 
     def _identity_at(self, folder: Path) -> tuple[int, int] | None:

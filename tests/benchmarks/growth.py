@@ -72,6 +72,16 @@ def costs(size, stored_runs):
         return {name: cost(action) for name, action in actions(size, stored_runs).items()}
 
 
+def marking(size):
+    """CPU time to mark every case of a run of this size."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stderr(io.StringIO()):
+        run = ek.run(echo_workload(cases(size)), ek.Recorded("old"))
+        started = time.process_time()
+        for number in range(size):
+            run.mark(f"c{number}", True)
+        return time.process_time() - started
+
+
 def main():
     columns = [(costs(2000, 0), costs(20_000, 0)), (costs(20, 100), costs(20, 1000))]
     print("| | 2,000 to 20,000 results: time | memory | 100 to 1,000 runs: time | memory |\n" + "|---" * 5 + "|")
@@ -81,6 +91,8 @@ def main():
             for small, large in columns
         ]
         print(f"| {name} | {' | '.join(cells)} |")
+    few, many = (min(marking(size) for _ in range(3)) for size in (100, 1000))
+    print(f"\n100 to 1,000 calls of run.mark: ×{many / few:.1f} ({many:.2f} s)")
 
 
 if __name__ == "__main__":
