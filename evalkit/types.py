@@ -74,7 +74,7 @@ class Case:
     """By column. The same column of `fields` keeps the file's name."""
     roles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """The source's header for each role (`input`, `group`, `grader` and so on), shared by the whole set."""
-    _place: str = field(default="", repr=False, compare=False)
+    place: str = field(default="", repr=False, compare=False)
     """Where the case is in its file, such as `row 4`, for messages."""
 
     def column(self, name: str) -> str | None:

@@ -30,7 +30,7 @@ INTERNAL = {
     Grader: {*vars(Grader), "kind"} - {"version"},
     BuiltIn: {*vars(BuiltIn), "calls_named"} - {"version"},
     ek.Grade: {"detail"},
-    ek.Case: {"column", "from_json", "in_role", "input_text", "roles", "to_json"},
+    ek.Case: {"column", "from_json", "in_role", "input_text", "place", "roles", "to_json"},
     ek.Reply: {"from_json", "to_json"},
     ek.Tool: {"definition"},
 }

@@ -113,7 +113,8 @@ def part_rates(grader: GraderRecord, graded: Graded) -> PartTable | None:
     """The pass rate of each field, criterion or check, weakest first."""
     outcomes: dict[str, list[tuple[Row, bool]]] = defaultdict(list)
     for row, entry in graded:
-        for name, result in ((entry and entry.get("parts")) or {}).items():
+        parts = entry["parts"] if entry else None
+        for name, result in parts.items() if isinstance(parts, dict) else ():
             if (passed := _part_passed(result)) is not None:
                 outcomes[name].append((row, passed))
     if len(outcomes) < 2:

@@ -72,7 +72,7 @@ def _on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Re
             if _version(record) not in shares:
                 cases = from_files(read_files(folder, RECORD, CASES), folder.name).cases
                 shares[_version(record)] = any(case.input_text in inputs for case in cases)
-            if shares[_version(record)] and folder != stored.path:
+            if shares[_version(record)] and record["id"] != stored.id:
                 yield folder, record
 
 

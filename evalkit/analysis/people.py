@@ -18,12 +18,12 @@ from evalkit.analysis.agreement import (
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
-from evalkit.files import read_lines
+from evalkit.runs.logs import read_log
 from evalkit.runs.opinions import shown_name
 from evalkit.runs.reviews import review_damage, reviews_path
 from evalkit.runs.store import read_run, records_mentioning
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import GraderRecord, SetupRecord
+from evalkit.schema import GraderRecord, ReviewLine, SetupRecord
 from evalkit.wording import count, listing
 
 _TAGS_SHOWN = 8
@@ -151,7 +151,7 @@ def _checks_elsewhere(stored: StoredRun) -> Iterator[tuple[str, AgreementSummary
     """On the runs beside this one that had the same model, rubric and prompt for a judge."""
     if stored.path is None:
         return
-    checked = {str(line.get("workload")) for line in read_lines(reviews_path(stored))[0] if "blind" in line}
+    checked = {line["workload"] for line in read_log(reviews_path(stored), ReviewLine) if "blind" in line}
     for folder, record in records_mentioning(stored.path.parent, '"judge"') if checked else ():
         if record["workload"] in checked and record["id"] != stored.id and _judges(record) == _judges(stored.record):
             with suppress(EvalkitError):

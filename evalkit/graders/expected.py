@@ -76,7 +76,7 @@ def faults_in(cases: Sequence[Case], check: Callable[[Case], object]) -> list[st
         try:
             check(case)
         except BadCase as bad:
-            where = f" in {case._place}" if case._place.startswith(("row", "line")) else ""
+            where = f" in {case.place}" if case.place.startswith(("row", "line")) else ""
             found.setdefault((bad.fault, bad.fix), []).append(f"{case.id}{where}{bad.found}")
     return [
         f"{'Case' if len(names) == 1 else 'Each of cases'} {listing(names, limit=_CASES_NAMED)} {fault}. {fix}"
