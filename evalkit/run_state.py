@@ -60,7 +60,8 @@ class RunState:
         # Held-out cases' labels must not reach the record of a run that left them out.
         holdout = (self.stored.record.get("task_set") or {}).get("holdout")
         whole = CaseSet(case for case in cases.whole if holdout or not is_holdout(case))
-        plan = plan_regrade(self.stored, graders, CaseSet(cases, whole=whole))
+        placed = [grader.beside(self.workload.folder if self.workload else None) for grader in graders]
+        plan = plan_regrade(self.stored, placed, CaseSet(cases, whole=whole))
         stored = execute(plan, self.runs_dir, plan.default_concurrency, None)
         carry_over(self.stored, stored)
         return RunState(stored, self.workload, list(graders), self.stored)

@@ -79,6 +79,14 @@ class CallExtras(TypedDict, total=False):
     native_finish_reason: str
     message: Message
     """The turn as it must be sent back in a tool loop."""
+    blocked: str
+    """What the provider said when it would not let the prompt through."""
+    key_hidden: bool
+    """The reply quoted a key, which the graders did not see."""
+    asked_again: str
+    """What was wrong with the stored reply that this one replaces."""
+    unpriced_tries: int
+    """Earlier tries that brought no reply, and may have been billed."""
 
 
 class Spent(TypedDict, total=False):

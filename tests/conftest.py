@@ -11,7 +11,7 @@ def _test_environment():
     """No test sees a real key, and `local` means the smallest model."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
+            if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN", "OLLAMA_HOST")):
                 patch.delenv(name)
         patch.setenv("EVALKIT_LOCAL_MODEL", TEST_MODEL)
         yield

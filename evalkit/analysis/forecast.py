@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.judge import Judge
 from evalkit.models.base import Responder
-from evalkit.models.model import Model, price_of
+from evalkit.models.model import Model
 from evalkit.models.prices import estimate_tokens
 from evalkit.types import Reply, Request
 from evalkit.workload.prompts import build_request
@@ -40,7 +40,7 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
     tokens = _mean_tokens(build_request(workload, case) for case in measured)
     replies = len(cases) * attempts
     lines = [_line("model", model, replies, tokens, 0) for model in models]
-    limits = [_limit(model) for model in models]
+    limits = [model.output_limit() for model in models]
     longest_reply = max(filter(None, limits)) if all(limits) else None
     for judge in workload.graders:
         if isinstance(judge, Judge):
@@ -54,16 +54,12 @@ def _mean_tokens(requests: Iterable[Request]) -> int:
     return round(fmean(map(estimate_tokens, requests)))
 
 
-def _limit(model: Responder) -> int | None:
-    return model._decoding.get("max_tokens") if isinstance(model, Model) else None
-
-
 def _line(
     role: Literal["model", "judge"], model: Responder, calls: int, tokens: int, reply_read: int | None
 ) -> ForecastLine:
     """`reply_read` is the most that the reply under judgement adds to each call's input."""
     calls = calls if isinstance(model, Model) else 0
-    price, limit = price_of(model), _limit(model)
+    price, limit = model.token_price(), model.output_limit()
     least = most = None
     if not calls or (price and not price.input and not price.output):
         least = most = 0.0

@@ -13,7 +13,7 @@ from evalkit.graders.judge import Judge
 from evalkit.graders.registry import from_record
 from evalkit.models.base import Responder
 from evalkit.models.catalogue import provider_of
-from evalkit.models.model import Model, price_of
+from evalkit.models.model import Model
 from evalkit.models.parameters import BUDGET, SAMPLING
 from evalkit.models.prices import estimate_tokens
 from evalkit.runs.store import read_record, run_folders
@@ -73,7 +73,7 @@ class Repeat:
 
     def _likely_cost(self) -> float | None:
         """At today's price. The record's word for the tokens sent counts only where it exceeds our own estimate."""
-        usage, price = self._stored.record.get("usage") or {}, price_of(self.model)
+        usage, price = self._stored.record.get("usage") or {}, self.model.token_price()
         if self.model._source:
             return 0.0
         if price is None or usage.get("output_tokens") is None or not usage.get("replies"):
@@ -125,7 +125,7 @@ def _model(record: Json, stand_in: StandIn) -> Model:
         raise _cannot(f"its replies came from {source}. Name a model to ask instead, with --model")
     settings: Json = dict(described["settings"]) if described.get("kind") == "model" else {}
     address = (record.get("endpoint") or {}).get("address") or ""
-    if settings and address.startswith("http") and address != Model(**settings)._endpoint().address:
+    if settings and address.startswith("http") and address != Model(**settings).endpoint().address:
         # The address came from a variable on the author's computer.
         settings |= {"api_base": address, "api_key_env": described.get("key_variable")}
     if stand_in.model and stand_in.model != settings.get("name"):
@@ -192,8 +192,8 @@ def _applies(criterion: Json, cases: CaseSet) -> bool:
 def _destination(model: Responder) -> Json:
     if not isinstance(model, Model):
         raise _cannot("its judge's verdicts were recorded, so they can't be asked for again")
-    endpoint, settings, weights = model._endpoint(), model._settings(), model._source
-    variables = [*filter(None, [endpoint.key_variable]), *settings.get("headers_env", {}).values()]
+    endpoint = model.endpoint()
+    variables, weights = endpoint.variables, endpoint.weights
     address = endpoint.address or f"{endpoint.provider}'s own servers"
     if weights:
         source = "the folder" if isinstance(weights, Path) else "Hugging Face's"

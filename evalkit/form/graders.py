@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from evalkit.form.models import NEW_MODEL, ModelEditor
@@ -28,8 +29,9 @@ _KINDS: Mapping[str, Kind] = {
 
 
 class GraderEditor:
-    def __init__(self, value: Any, on_change: OnChange) -> None:
+    def __init__(self, value: Any, on_change: OnChange, folder: Path) -> None:
         self._on_change = on_change
+        self._folder = folder
         self._entries = {entry.name: entry for entry in catalogue()}
         kind, options = next(iter(value.items()), ("", None)) if isinstance(value, dict) else (value, None)
         kind = next((name for name in self._entries if name == kind.lower()), kind)
@@ -62,7 +64,7 @@ class GraderEditor:
 
     def _option(self, option: Option) -> Any:
         if option.type == "model":
-            editor = ModelEditor(self._fields.get(option.name), partial(self._fields.set, option.name))
+            editor = ModelEditor(self._fields.get(option.name), partial(self._fields.set, option.name), self._folder)
             return box("ek-stack", note("The judge", "ek-heading"), editor.widget)
         if option.name == "rubric":
             return rubric_editor(self._fields.get(option.name), partial(self._fields.set, option.name))

@@ -98,7 +98,7 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
 
 
 def _model_words(model: Responder) -> str:
-    settings = {_SETTING_WORDS.get(key, key): value for key, value in model._settings().items() if key != "name"}
+    settings = {_SETTING_WORDS.get(key, key): value for key, value in model.file_entry().items() if key != "name"}
     return _with_options(model.name, settings)
 
 

@@ -20,7 +20,6 @@ from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import as_grader
 from evalkit.hashing import digest
 from evalkit.models.base import Responder
-from evalkit.models.keys import use_env_file
 from evalkit.models.model import Model
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Case, Json, as_text
@@ -50,7 +49,6 @@ class FileLoader:
         if afresh:
             self._loaded_for = None
         draft = LoadedFile(self._path)
-        use_env_file(self._path.parent)
         with _noted(draft, FILE):
             draft.settings = read_workload_file(self._path)
         if settings := draft.settings:
@@ -120,7 +118,7 @@ def _add_workload(draft: LoadedFile, settings: WorkloadFile, cases: CaseSet) -> 
         draft.workload = workload_from_file(bare, draft.path, cases)
         draft.warnings = prompt_warnings(draft.workload)
     with _noted(draft, GRADING):
-        graders = [as_grader(grader) for grader in settings.graders]
+        graders = [as_grader(grader).beside(draft.path.parent) for grader in settings.graders]
         if draft.workload:
             draft.workload.graders = graders
         problems = _grader_problems(json.dumps(settings.graders), cases)
@@ -160,13 +158,13 @@ def _unnamed_labels(draft: LoadedFile) -> list[str]:
     ]
 
 
-def _model(settings: str | Json) -> Responder:
+def _model(settings: str | Json, folder: Path) -> Responder:
     """Faults that the form has a field for are told in its words."""
     name = settings.get("name") if isinstance(settings, dict) else settings
     if isinstance(name, str) and name.endswith("/"):
         raise EvalkitError(_NO_NAME)
-    model = model_from_settings(settings)
-    if isinstance(model, Model) and model._endpoint().lacks_address:
+    model = model_from_settings(settings, folder)
+    if isinstance(model, Model) and model.endpoint().lacks_address:
         raise EvalkitError(f"{model.name} needs the address of its server. Fill in Server address.")
     return model
 
@@ -174,7 +172,7 @@ def _model(settings: str | Json) -> Responder:
 def _add_models(draft: LoadedFile, settings: WorkloadFile) -> None:
     for model in settings.models:
         with _noted(draft, MODELS):
-            draft.models.append(_model(model))
+            draft.models.append(_model(model, draft.path.parent))
     if not settings.models:
         draft.problems.append((MODELS, NO_MODEL))
     if draft.workload and not any(where in (TASK, GRADING) for where, _ in draft.problems):

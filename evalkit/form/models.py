@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.models.base import DEFAULT_TIMEOUT
 from evalkit.models.catalogue import model_names, provider_of
-from evalkit.models.endpoints import KEY_VARIABLES, providers_with_keys, secrets_in
+from evalkit.models.endpoints import KEY_VARIABLES, providers_with_keys
+from evalkit.models.key_shapes import secrets_in
 from evalkit.models.keys import how_to_set
-from evalkit.models.model import DEFAULT_RETRIES, price_of
+from evalkit.models.model import DEFAULT_RETRIES
 from evalkit.models.parameters import EFFORTS, checked
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json, as_text
@@ -35,7 +37,7 @@ _ADDRESS = (
 )
 _AZURE = (
     Field("api_version", "API version"),
-    Field("base_model", "Model behind the deployment", placeholder="gpt-4o-mini"),
+    Field("base_model", "Model behind the deployment", placeholder="gpt-6-luna"),
 )
 _SAMPLING = (Field("top_p", "Top-p", "number", placeholder=_UNSET), Field("seed", "Seed", "number", placeholder=_UNSET))
 _CALLING = (
@@ -53,13 +55,14 @@ _NO_KEYS_HERE = "That looked like a key, so it was not kept. Give only a name fo
 
 
 class ModelEditor:
-    def __init__(self, value: Any, on_change: OnChange, columns: Sequence[str] = ()) -> None:
-        """`columns` are those that may hold replies made elsewhere."""
+    def __init__(self, value: Any, on_change: OnChange, folder: Path, columns: Sequence[str] = ()) -> None:
+        """`folder` holds the workload file. `columns` are those that may hold replies made elsewhere."""
         self._on_change = on_change
+        self._folder = folder
         self._columns = columns
         settings = _as_mapping(value)
         self._provider = _provider_of(settings)
-        field = Field("provider", "Provider", "choice", choices=_providers(recorded=bool(columns)), wide=True)
+        field = Field("provider", "Provider", "choice", choices=_providers(folder, recorded=bool(columns)), wide=True)
         self._body = box("ek-stack")
         self.widget = box("ek-stack", labelled(field, make_input(field, self._provider, self._switch)), self._body)
         self._draw(settings)
@@ -93,7 +96,9 @@ class ModelEditor:
 
     def _name(self) -> Any:
         name, provider = as_text(self._fields.values.get("name")), self._provider
-        field = Field("name", "Model", placeholder="type or choose a name", help=_advice(provider), wide=True)
+        field = Field(
+            "name", "Model", placeholder="type or choose a name", help=_advice(provider, self._folder), wide=True
+        )
         if provider == LOCAL:
             field = replace(field, placeholder="the default")
         elif provider == OTHER:
@@ -116,7 +121,7 @@ class ModelEditor:
 
     def _ask_for_price(self) -> None:
         settings = self._fields.values
-        if "price" not in settings and not _lacks_list_price(settings):
+        if "price" not in settings and not _lacks_list_price(settings, self._folder):
             refill(self._price)
         elif not self._price.children:
             why = note("Without a price, this model's cost is shown as unknown.")
@@ -145,8 +150,8 @@ def _provider_of(settings: Json) -> str:
     return provider if provider in (LOCAL, RECORDED, *KEY_VARIABLES, *_OWN_SERVERS) else OTHER
 
 
-def _providers(*, recorded: bool) -> list[tuple[str, str]]:
-    with_key_first = sorted(providers_with_keys().items(), key=lambda item: not item[1])
+def _providers(folder: Path, *, recorded: bool) -> list[tuple[str, str]]:
+    with_key_first = sorted(providers_with_keys(folder).items(), key=lambda item: not item[1])
     return [
         ("Small built-in model · no key needed", LOCAL),
         *((f"{_brand(name)} · {'key set ✓' if has_key else 'no key yet'}", name) for name, has_key in with_key_first),
@@ -160,10 +165,10 @@ def _brand(provider: str) -> str:
     return _BRANDS.get(provider) or provider.replace("_ai", "").title()
 
 
-def _advice(provider: str) -> str:
+def _advice(provider: str, folder: Path) -> str:
     if provider == LOCAL:
         return "A weak baseline that runs on this computer. It is downloaded on first use."
-    if provider in KEY_VARIABLES and not providers_with_keys()[provider]:
+    if provider in KEY_VARIABLES and not providers_with_keys(folder)[provider]:
         return how_to_set(KEY_VARIABLES[provider])
     return f"As your server names it. Results show it as {_GATEWAY}/NAME." if provider == _GATEWAY else ""
 
@@ -180,9 +185,9 @@ def _holding_keys(settings: Json) -> list[str]:
     return found
 
 
-def _lacks_list_price(settings: Json) -> bool:
+def _lacks_list_price(settings: Json, folder: Path) -> bool:
     naming: Json = {key: settings[key] for key in ("name", "api_base", "base_model", "service_tier") if key in settings}
     try:
-        return price_of(model_from_settings(naming)) is None
+        return model_from_settings(naming, folder).token_price() is None
     except EvalkitError:
         return False

@@ -129,13 +129,15 @@ class FormPanel:
     def _draw_lists(self, draft: LoadedFile, settings: WorkloadFile) -> None:
         """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
         columns = [column for column in draft.cases.columns if column not in ("id", "input", "expected", "choices")]
-        slices = slice_choices(draft.cases)
+        slices, folder = slice_choices(draft.cases), draft.path.parent
 
         def cards(key: str, noun: str, new: Any, editor: Editor) -> Any:
             return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget
 
-        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell).widget)
-        models = cards("models", "model", next_model, lambda value, tell: ModelEditor(value, tell, columns).widget)
+        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell, folder).widget)
+        models = cards(
+            "models", "model", next_model, lambda value, tell: ModelEditor(value, tell, folder, columns).widget
+        )
         criteria = cards(
             "criteria",
             "criterion",

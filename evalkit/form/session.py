@@ -10,7 +10,6 @@ from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.form.loader import NO_MODEL, FileLoader
 from evalkit.models.base import Responder
-from evalkit.models.keys import use_env_file
 from evalkit.models.library import warm_up
 from evalkit.models.settings import model_from_settings
 from evalkit.workload.configuration import workload_from_file
@@ -53,8 +52,7 @@ class FormSession:
             raise
 
     def models(self) -> list[Responder]:
-        use_env_file(self.path.parent)
-        if models := [model_from_settings(model) for model in self.settings().models]:
+        if models := [model_from_settings(model, self.path.parent) for model in self.settings().models]:
             return models
         raise EvalkitError(NO_MODEL)
 

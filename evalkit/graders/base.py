@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import Self, TypeAlias
 
 from evalkit.errors import EvalkitError
@@ -57,6 +58,10 @@ class Grader(ABC):
     def problems(self, cases: Sequence[Case]) -> list[str]:
         """Why some of these cases can't be graded, each with its fix. Any problem stops a run before it starts."""
         return []
+
+    def beside(self, folder: Path | None) -> Self:
+        """One whose models look for keys in this folder's `.env`, unless they came from another workload file."""
+        return self
 
     def models(self) -> Sequence[Responder]:
         """The models that this grader calls."""

@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, Self, get_type_hints
 
 from evalkit.errors import EvalkitError
@@ -11,6 +12,7 @@ from evalkit.graders.base import Grader
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import faults_in
 from evalkit.graders.reading.thinking import Span, split_thinking
+from evalkit.models.base import Responder
 from evalkit.schema import GradeDetail, GraderRecord
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, did_you_mean
@@ -62,6 +64,15 @@ class BuiltIn(Grader):
         """The options that differ from the defaults, as a workload file holds them."""
         defaults = {field.name: field.default for field in fields(self)} | {"name": self.kind}
         return {name: getattr(self, name) for name, default in defaults.items() if getattr(self, name) != default}
+
+    def beside(self, folder: Path | None) -> Self:
+        options = {field.name: getattr(self, field.name) for field in fields(self)}
+        models = {name: value.beside(folder) for name, value in options.items() if isinstance(value, Responder)}
+        if all(model is options[name] for name, model in models.items()):
+            return self
+        placed = replace(self, **models)
+        placed.only_when_picked = self.only_when_picked
+        return placed
 
     def describe(self) -> GraderRecord:
         described: GraderRecord = {**super().describe(), "kind": self.kind}

@@ -17,8 +17,9 @@ from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apar
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Responder
+from evalkit.models.keys import redact
 from evalkit.models.loop import wait_for
-from evalkit.models.settings import model_from_settings, settings_of
+from evalkit.models.settings import model_from_settings
 from evalkit.schema import GradeDetail, GraderRecord, JudgeSnapshot
 from evalkit.types import Case, Grade, Json, Reply, Request, as_text
 
@@ -78,15 +79,15 @@ class Judge(BuiltIn):
         return (self._asked,)
 
     def options(self) -> Json:
-        model = {key: value for key, value in settings_of(self.model).items() if key not in _IN_NO_KEY}
+        model = {key: value for key, value in self.model.file_entry().items() if key not in _IN_NO_KEY}
         return super().options() | {"model": model}
 
     def settings(self) -> Json:
         rubric = self._criteria[UNNAMED] if list(self._criteria) == [UNNAMED] else self._criteria
-        return super().settings() | {"model": settings_of(self.model), "rubric": rubric}
+        return super().settings() | {"model": self.model.file_entry(), "rubric": rubric}
 
     def describe(self) -> GraderRecord:
-        return {**super().describe(), "model": self.model.identity(), "prompt": self._prompt()}
+        return {**super().describe(), "model": redact(self.model.identity()), "prompt": self._prompt()}
 
     def problems(self, cases: Sequence[Case]) -> list[str]:
         return unknown_columns(self._criteria.values(), cases, where="The rubric") or super().problems(cases)

@@ -9,16 +9,26 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from inspect import signature
+from itertools import chain
 from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.models.base import DEFAULT_TIMEOUT, CallFailure, Completion, Connection, Responder, describe_outsider
+from evalkit.models.base import (
+    DEFAULT_TIMEOUT,
+    CallFailure,
+    Completion,
+    Connection,
+    Responder,
+    describe_outsider,
+    with_keys_hidden,
+)
 from evalkit.models.endpoints import public_address
-from evalkit.models.keys import HIDDEN, protect, redact_all
+from evalkit.models.keys import HIDDEN, protect, redact
 from evalkit.models.parameters import as_json, checked
 from evalkit.models.threads import UserCodeError, call_user_function
+from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
 
 _EDITABLE = ("input", "expected", "choices", "fields")
@@ -56,8 +66,8 @@ class App(Responder):
         self.name = str(name or own_name.replace("<lambda>", "app"))
         self._function = function
         self._version = None if version in (None, "") else str(version)
-        self._reported: Json = redact_all(_without_secrets(as_json(settings or {}, "An App's settings")))
-        self._timeout: float = checked({"timeout": timeout}).get("timeout", DEFAULT_TIMEOUT)
+        self._reported: Json = redact(_without_secrets(as_json(settings or {}, "An App's settings")))
+        self._timeout = checked({"timeout": timeout}).get("timeout", DEFAULT_TIMEOUT)
 
     def __repr__(self) -> str:
         return f"App({self.name!r}, version={self._version!r})"
@@ -67,43 +77,50 @@ class App(Responder):
         return self._version is not None
 
     def identity(self) -> Json:
-        return self._settings()
+        return self.file_entry()
 
-    def reads(self, case: Case) -> Json:
+    def reads(self, case: Case) -> object:
         fields = {column: value for column, value in case.fields.items() if column != "tags"}
         return replace(case, expected=None, fields=fields).to_json()
 
-    def describe(self) -> Json:
+    def describe(self) -> ResponderRecord:
         described = describe_outsider(self, "app", self._version, self._reported)
-        return described | {"retries": {"retries": self.retries, "timeout_s": self._timeout}}
+        described["retries"] = {"retries": self.retries, "timeout_s": self._timeout}
+        return described
 
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
-        return _Caller(self)
+        served = self._reported.get("model")
+        return _AppConnection(
+            self.name, self._function, self._timeout, served if isinstance(served, str) else None, cases
+        )
 
-    def _settings(self) -> Json:
+    def file_entry(self) -> Json:
         return {"app": self.name, "version": self._version, "settings": deepcopy(self._reported)}
 
 
-class _Caller(Connection):
-    def __init__(self, app: App) -> None:
-        self._app = app
+@dataclass(frozen=True)
+class _AppConnection(Connection):
+    name: str
+    function: Callable[[Case], object]
+    timeout: float
+    served_model: str | None
+    cases: Sequence[Case]
 
     async def call(self, request: Request, case: Case) -> Completion:
-        app = self._app
         # Its own copy, so that an app which edits the case can't change what is graded.
         own_case = replace(case, **{part: deepcopy(getattr(case, part)) for part in _EDITABLE})
         started = time.perf_counter()
         try:
-            async with asyncio.timeout(app._timeout):
-                answer = await call_user_function(app._function, own_case)
+            async with asyncio.timeout(self.timeout):
+                answer = await call_user_function(self.function, own_case)
         except TimeoutError:
             advice = "Give the App a longer timeout if it needs one."
-            raise CallFailure("timeout", f"{app.name} gave no answer within {app._timeout:g} s. {advice}") from None
+            raise CallFailure("timeout", f"{self.name} gave no answer within {self.timeout:g} s. {advice}") from None
         except UserCodeError as error:
-            raise CallFailure("app", f"{app.name} raised {error}") from None
+            raise CallFailure("app", f"{self.name} raised {error}") from None
         latency = time.perf_counter() - started
-        served = app._reported.get("model")
-        return Completion(_storable(answer, app.name), latency, served if isinstance(served, str) else None)
+        completion = Completion(_storable(answer, self.name), latency, self.served_model)
+        return with_keys_hidden(completion, chain([case], self.cases), request)
 
 
 def _check_takes_a_case(function: Any) -> None:
@@ -139,4 +156,4 @@ def _storable(answer: object, name: str) -> Reply:
         amount = line.get(part, 0)
         if not isinstance(amount, int | float) or not 0 <= amount < math.inf:
             raise CallFailure("app", f"{name} gave {part} as {json.dumps(amount)}. Give a number, or leave it out.")
-    return Reply.from_json(redact_all(line))
+    return Reply.from_json(line)

@@ -1,10 +1,15 @@
 """What the runner needs from anything that answers: a model, recorded replies or the user's app."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
 
+from evalkit.models.endpoints import Endpoint
+from evalkit.models.keys import HIDDEN, redact_answer
+from evalkit.models.prices import Price
+from evalkit.schema import CallExtras, EndpointRecord, ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
 
 DEFAULT_TIMEOUT = 300
@@ -16,12 +21,25 @@ FailureKind: TypeAlias = Literal["setup", "rate_limit", "passing", "timeout", "c
 
 
 class CallFailure(Exception):
-    """One try that brought no reply. The message is safe to store: it holds no key."""
+    """One try that brought no reply. The message is safe to store: it holds no key.
 
-    def __init__(self, kind: FailureKind, message: str, *, retry_after: float | None = None) -> None:
+    `settings` are those that the model refused. `may_be_billed`: the provider may have done the work all the same.
+    """
+
+    def __init__(
+        self,
+        kind: FailureKind,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        settings: Sequence[str] = (),
+        may_be_billed: bool = False,
+    ) -> None:
         super().__init__(message)
         self.kind = kind
         self.retry_after = retry_after
+        self.settings = tuple(settings)
+        self.may_be_billed = may_be_billed or kind == "timeout"
 
 
 @dataclass(frozen=True)
@@ -35,8 +53,7 @@ class Completion:
     """The parameters that really went out, without the messages and tool definitions."""
     time: str | None = None
     """When a reply that existed already was made."""
-    extra: Json = field(default_factory=dict)
-    """Whatever else was reported, such as `fingerprint`, `reasoning_tokens`, `cached_tokens`."""
+    extra: CallExtras = field(default_factory=lambda: CallExtras())
 
 
 class Connection(ABC):
@@ -65,38 +82,72 @@ class Responder(ABC):
 
     @abstractmethod
     def identity(self) -> Json:
-        """All that decides a reply besides the request. It goes into reply keys and run ids."""
+        """All that decides a reply besides the request. Only its hash is stored, since it may hold a key."""
 
     def reads(self, case: Case) -> object:
         """What this responder takes from the case itself rather than from the request, for the reply's key."""
         return None
 
     @abstractmethod
-    def describe(self) -> Json:
-        """This side of the record: `model`, `endpoint`, `sampling`, `budget` and `retries`, each a dict."""
+    def describe(self) -> ResponderRecord: ...
 
     @abstractmethod
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
         """Check all that can be checked before any spend. Called in the user's thread; raises `EvalkitError`."""
 
-    def _settings(self) -> Json:
-        """Its entry in a workload file."""
+    def file_entry(self) -> Json:
+        """As a workload file writes it, but for a `token` function and any key."""
         return {"name": self.name}
+
+    def beside(self, folder: Path | None) -> Self:
+        """One that looks for keys in this folder's `.env`, unless it came from a workload file of its own."""
+        return self
+
+    def endpoint(self) -> Endpoint | None:
+        """Where its calls go, if evalkit makes them."""
+        return None
+
+    def output_limit(self) -> int | None:
+        """The most tokens that a reply may take, if that was set."""
+        return None
+
+    def token_price(self) -> Price | None:
+        return None
 
     def cost_of(self, completion: Completion) -> float | None:
         """A stored reply's cost at the price given now, since the price is in no key."""
         return completion.reply.cost_usd
 
 
-def describe_outsider(responder: Responder, kind: str, version: str | None, reported: Json) -> Json:
+def with_keys_hidden(completion: Completion, cases: Iterable[Case], request: Request) -> Completion:
+    """Hide any key that a reply quotes, and note that, since the grader will not see it."""
+    fields, extra = redact_answer((completion.reply.to_json(), completion.extra), cases, request)
+    if HIDDEN in fields["text"]:
+        extra = extra | {"key_hidden": True}
+    return replace(completion, reply=Reply.from_json(fields), extra=extra)
+
+
+def describe_outsider(responder: Responder, kind: str, version: str | None, reported: Json) -> ResponderRecord:
     """The record for replies that evalkit did not ask a model for, where only what was `reported` is known."""
+    endpoint: EndpointRecord = {"provider": reported.get("provider"), "address": reported.get("endpoint")}
+    sampling = {name: reported.get(name) for name in ("temperature", "top_p", "seed")}
+    budget = {name: reported.get(name) for name in ("max_tokens", "reasoning")}
     parts = {
-        "endpoint": {"provider": reported.get("provider"), "address": reported.get("endpoint")},
-        "sampling": {name: reported.get(name) for name in ("temperature", "top_p", "seed")},
-        "budget": {name: reported.get(name) for name in ("max_tokens", "reasoning")},
+        "endpoint": list(endpoint.values()),
+        "sampling": list(sampling.values()),
+        "budget": list(budget.values()),
+        "system_prompt": [reported.get("system_prompt")],
     }
-    silent = [name for name, part in parts.items() if all(value is None for value in part.values())]
-    if reported.get("system_prompt") is None:
-        silent.append("system_prompt")
-    model = {"name": responder.name, "kind": kind, "version": version, "settings": responder._settings()}
-    return {"model": model | {"not_reported": silent}, **parts, "retries": {"retries": None, "timeout_s": None}}
+    return {
+        "model": {
+            "name": responder.name,
+            "kind": kind,
+            "version": version,
+            "settings": responder.file_entry(),
+            "not_reported": [name for name, values in parts.items() if all(value is None for value in values)],
+        },
+        "endpoint": endpoint,
+        "sampling": sampling,
+        "budget": budget,
+        "retries": {"retries": None, "timeout_s": None},
+    }

@@ -2,50 +2,64 @@
 
 import getpass
 import io
+import json
 import os
 import sys
 import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
-from evalkit.files import PathLike, explained
+from evalkit.files import explained
+from evalkit.models.key_shapes import secrets_among
+from evalkit.schema import ModelRecord
+from evalkit.types import Case, Request
 
 HIDDEN = "[key hidden]"
 
+_Value = TypeVar("_Value")
 _SECRET_ENDINGS = ("API_KEY", "APIKEY", "ACCESS_KEY", "TOKEN", "SECRET")
-# Placeholder keys such as `ollama` are everyday words, and hiding those would spoil replies.
+# Placeholder keys such as `ollama` are everyday words, and hiding those would spoil messages.
 _SHORTEST_KEY = 8
 _LONGEST_WORD = 15
 
-_env_folder: Path | None = None
-_typed: dict[str, str] = {}
-_in_use: set[str] = set()
+
+@dataclass
+class _Memory:
+    """What must last as long as the process. A key is only ever sent from the folder that it belongs to."""
+
+    typed: dict[tuple[Path, str], str] = field(default_factory=dict)
+    """By folder and variable."""
+    to_hide: set[str] = field(default_factory=set)
+    files_read: dict[Path, Mapping[str, str]] = field(default_factory=dict)
+    """For hiding alone, since a key from any of them can turn up in a later export."""
 
 
-def use_env_file(folder: PathLike | None) -> None:
-    """Look for keys in this folder's `.env` before the current folder's. The environment wins over both."""
-    global _env_folder
-    _env_folder = None if folder is None else Path(folder).absolute()
+_memory = _Memory()
 
 
-def lookup(variable: str) -> str | None:
-    """A variable's value from the environment, a `.env` file or an earlier prompt. Blank counts as unset."""
-    return os.environ.get(variable, "").strip() or _from_files().get(variable) or _typed.get(variable)
+def lookup(variable: str, folder: Path | None = None) -> str | None:
+    """From the environment, the `.env` in `folder`, the one in the current folder, or a prompt. Blank is unset."""
+    if value := os.environ.get(variable, "").strip():
+        return value
+    places = _places(folder)
+    found = [_env_file(place).get(variable) for place in places]
+    return next(filter(None, (*found, *(_memory.typed.get((place, variable)) for place in places))), None)
 
 
-def ask_for(variable: str) -> str | None:
+def ask_for(variable: str, folder: Path | None = None) -> str | None:
     """Ask with a hidden prompt, but only in a notebook cell with someone at the keyboard."""
-    kernel = _kernel_running_a_cell()
-    if kernel is None:
+    if not _is_running_a_cell():
         return None
     try:
         key = getpass.getpass(f"Paste {variable} (hidden, and forgotten when the kernel stops): ").strip()
     except (NotImplementedError, EOFError):  # The client, such as nbclient, takes no input.
         return None
     if key:
-        _typed[variable] = key
+        _memory.typed[_places(folder)[0], variable] = key
     return key or None
 
 
@@ -58,57 +72,93 @@ def how_to_set(variable: str) -> str:
 
 def forget_typed() -> None:
     """Ask again next time, since a key was refused."""
-    _typed.clear()
+    _memory.typed.clear()
 
 
 def protect(secret: str) -> str:
     """Have `redact` hide this value from now on."""
     if len(secret) >= _SHORTEST_KEY and not (secret.isalpha() and len(secret) <= _LONGEST_WORD):
-        _in_use.update((secret, quote(secret, safe=""), secret.removeprefix("Bearer ")))
+        _memory.to_hide.update((secret, quote(secret, safe=""), secret.removeprefix("Bearer ")))
     return secret
 
 
-def redact(text: str) -> str:
-    """Hide every key that evalkit has sent, and any other that the environment or a `.env` file holds."""
-    return str(redact_all(text))
+def protect_keys_beside(folder: Path) -> None:
+    """Have `redact` hide the keys in this folder's `.env`, which another process may have used."""
+    _env_file(folder.absolute())
 
 
-def redact_all(value: Any) -> Any:
-    """As `redact`, for all the text in a JSON value."""
-    at_hand = [lookup(name) or "" for name in (*os.environ, *_from_files()) if name.endswith(_SECRET_ENDINGS)]
-    secrets = [*_in_use, *(secret for secret in at_hand if len(secret) > _LONGEST_WORD)]
-    return _without(sorted(secrets, key=len, reverse=True), value)
+def protect_keys_of(model: ModelRecord) -> None:
+    """Have `redact` hide a recorded model's keys. Its variable can have any name, and may never have been read here."""
+    for values in _sources():
+        protect(values.get(model.get("key_variable") or "", "").strip())
+    settings = model.get("settings") or {}
+    for secret in secrets_among([settings.get("api_base"), settings.get("extra_body")]):
+        protect(secret)
 
 
-def _without(secrets: list[str], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without(secrets, item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without(secrets, item) for item in value]
-    for secret in secrets if isinstance(value, str) else ():
-        value = value.replace(secret, HIDDEN)
-    return value
+def redact(value: _Value) -> _Value:
+    """In text or JSON, hide every key that evalkit has sent, and any other in the environment or a `.env` file."""
+    return without(_secrets(), value)
 
 
-def _kernel_running_a_cell() -> Any:
+def redact_answer(value: _Value, cases: Iterable[Case], request: Request) -> _Value:
+    """As `redact`, for what will be graded. Whatever the cases or the request say themselves is left as it is."""
+    written = json.dumps(value, ensure_ascii=False, default=str)
+    secrets = [secret for secret in _secrets() if json.dumps(secret, ensure_ascii=False)[1:-1] in written]
+    if not secrets:
+        return value
+    material = [[case.to_json() for case in cases], request.messages, request.tools]
+    said = json.dumps(material, ensure_ascii=False, default=str).casefold()
+    return without([secret for secret in secrets if secret.casefold() not in said], value)
+
+
+def without(secrets: Iterable[str], value: _Value) -> _Value:
+    """A copy of text or JSON with these secrets hidden."""
+    longest_first = sorted(secrets, key=len, reverse=True)
+
+    def hide(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {name: hide(item) for name, item in part.items()}
+        if isinstance(part, list | tuple):
+            return [hide(item) for item in part]
+        for secret in longest_first if isinstance(part, str) else ():
+            part = part.replace(secret, HIDDEN)
+        return part
+
+    hidden: _Value = hide(value)
+    return hidden
+
+
+def _secrets() -> set[str]:
+    named = (values[name].strip() for values in _sources() for name in values if name.endswith(_SECRET_ENDINGS))
+    return _memory.to_hide | {secret for secret in named if len(secret) > _LONGEST_WORD}
+
+
+def _sources() -> list[Mapping[str, str]]:
+    protect_keys_beside(Path())
+    return [os.environ, *_memory.files_read.values()]
+
+
+def _places(folder: Path | None) -> list[Path]:
+    return [place.absolute() for place in (folder, Path()) if place is not None]
+
+
+def _is_running_a_cell() -> bool:
     if "ipykernel" not in sys.modules or threading.current_thread() is not threading.main_thread():
-        return None
+        return False
     from IPython.core.getipython import get_ipython
 
     kernel = getattr(get_ipython(), "kernel", None)
     # A prompt opened by a widget's button would wait for ever, unseen.
-    if kernel is None or kernel.get_parent().get("header", {}).get("msg_type") != "execute_request":
-        return None
-    return kernel
+    return kernel is not None and kernel.get_parent().get("header", {}).get("msg_type") == "execute_request"
 
 
-def _from_files() -> dict[str, str]:
-    values: dict[str, str] = {}
-    for folder in (Path(), _env_folder) if _env_folder else (Path(),):
-        path = folder / ".env"
-        if path.is_file():
-            status = path.stat()
-            values |= _parse(path.absolute(), (status.st_mtime_ns, status.st_size))
+def _env_file(folder: Path) -> Mapping[str, str]:
+    path = folder / ".env"
+    if not path.is_file():
+        return {}
+    status = path.stat()
+    values = _memory.files_read[path] = _parse(path, (status.st_mtime_ns, status.st_size))
     return values
 
 

@@ -1,6 +1,7 @@
 """Loading litellm: late, once, offline and quiet, and watching what it really sends."""
 
 import gc
+import logging
 import os
 import ssl
 import sys
@@ -79,6 +80,8 @@ def _configured() -> Any:
 
     litellm.suppress_debug_info = True
     litellm.drop_params = False
+    if "LITELLM_LOG" not in os.environ:  # It warns on every call of what a run's deviations say once.
+        logging.getLogger("LiteLLM").setLevel(logging.ERROR)
     _trust_system_certificates()
     for module in _LATE_IMPORTS:
         with suppress(ImportError):

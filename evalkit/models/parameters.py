@@ -2,20 +2,20 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, cast
 from urllib.parse import urlsplit
 
 from evalkit.errors import EvalkitError
+from evalkit.models.key_shapes import has_random_run
 from evalkit.types import Json
 from evalkit.wording import did_you_mean, listing
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
-# Some keys are valid variable names, but few variables have a long run of mixed letters and digits.
-_KEY_LIKE = re.compile(r"(?=[A-Za-z0-9]*[a-z])(?=[A-Za-z0-9]*\d)[A-Za-z0-9]{20,}")
 _KEY_ADVICE = "Put the key in an environment variable or a .env file, and give that variable's name as api_key_env."
 _INSTEAD = {
     "api_key": f"A model never holds a key. {_KEY_ADVICE}",
@@ -27,11 +27,62 @@ _INSTEAD = {
     "max_retries": "Use retries.",
     "model": "Use name.",
     "n": "For several replies to each case, use the run's attempts.",
+    "num_ctx": "Use context.",
     "num_retries": "Use retries.",
     "reasoning_effort": "Use reasoning.",
     "thinking": "Use reasoning, with a number of tokens.",
     "tools": "Tools belong to the workload.",
 }
+
+
+class GivenPrice(TypedDict):
+    input: float
+    output: float
+
+
+class Settings(TypedDict, total=False):
+    """A model's settings once they are checked. One that was not given is absent."""
+
+    name: str
+    temperature: float
+    top_p: float
+    seed: int
+    stop: list[str]
+    response_format: Json
+    top_k: int
+    frequency_penalty: float
+    presence_penalty: float
+    logit_bias: Json
+    tool_choice: str | Json
+    parallel_tool_calls: bool
+    service_tier: str
+    verbosity: str
+    user: str
+    extra_body: Json
+    max_tokens: int
+    reasoning: str | int
+    context: int
+    api_base: str
+    api_key_env: str
+    api_version: str
+    base_model: str
+    headers_env: dict[str, str]
+    token: Callable[[], object]
+    timeout: float
+    retries: int
+    price: GivenPrice
+
+
+class SettingRefused(EvalkitError):
+    """The model can't be used until these settings, named as in a workload file, are changed or removed.
+
+    `model` is its name, or None while it is being built.
+    """
+
+    def __init__(self, message: str, settings: Sequence[str] = (), model: str | None = None) -> None:
+        super().__init__(message)
+        self.settings = tuple(settings)
+        self.model = model
 
 
 class _Rule(NamedTuple):
@@ -54,7 +105,10 @@ def _is_text(value: Any) -> bool:
 
 
 def _is_variable(value: Any) -> bool:
-    return isinstance(value, str) and bool(_VARIABLE.fullmatch(value)) and not _KEY_LIKE.search(value)
+    """Some keys are valid names for a variable too."""
+    if not isinstance(value, str) or not _VARIABLE.fullmatch(value):
+        return False
+    return value in os.environ or not has_random_run(value)
 
 
 def _is_address(value: Any) -> bool:
@@ -108,6 +162,7 @@ BUDGET: Mapping[str, _Rule] = {
         lambda value: value in EFFORTS or _is_whole(value, 1),
     ),
 }
+SERVER: Mapping[str, _Rule] = {"context": _whole(1)}
 CONNECTION: Mapping[str, _Rule] = {
     "api_base": _Rule("an address such as http://localhost:8000/v1", _is_address, may_hold_key=True),
     "api_key_env": _Rule(
@@ -125,6 +180,7 @@ CONNECTION: Mapping[str, _Rule] = {
 _RULES: Mapping[str, _Rule] = {
     **SAMPLING,
     **BUDGET,
+    **SERVER,
     **CONNECTION,
     "timeout": _Rule("a number of seconds above 0", lambda value: _is_number(value) and value > 0),
     "retries": _whole(0),
@@ -132,20 +188,25 @@ _RULES: Mapping[str, _Rule] = {
 }
 
 
-def checked(settings: Mapping[str, Any]) -> Json:
+def checked(settings: Mapping[str, object]) -> Settings:
     """The settings that were given, as plain JSON values in one spelling, so that 0 and 0.0 are the same run."""
-    result: Json = {}
+    result = {}
     for name, given in settings.items():
         if name not in _RULES:
-            raise EvalkitError(f"A model has no setting '{name}'. {_advice_for(name)}")
+            raise SettingRefused(f"A model has no setting '{name}'. {_advice_for(name)}", [name])
         if given is None:
             continue
         rule, value = _RULES[name], _plain(name, given)
         if not rule.accepts(value):
             found = "" if rule.may_hold_key else f", not {given!r}"
-            raise EvalkitError(f"The model's {name} must be {rule.wanted}{found}.")
+            raise SettingRefused(f"The model's {name} must be {rule.wanted}{found}.", [name])
         result[name] = value
-    return result
+    return cast(Settings, result)
+
+
+def only(settings: Mapping[str, object], *names: str) -> Json:
+    """Those of the named settings that were given."""
+    return {name: settings[name] for name in names if name in settings}
 
 
 def as_json(value: Any, what: str) -> Any:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from evalkit.models.base import Completion
-from evalkit.models.catalogue import entry_for
+from evalkit.models.catalogue import Listing, listing_of
 from evalkit.models.endpoints import SELF_HOSTED, Endpoint
-from evalkit.types import Json, Request
+from evalkit.models.parameters import Settings
+from evalkit.schema import CallExtras, PriceRecord
+from evalkit.types import Reply, Request
 from evalkit.version import installed_version
 
 MILLION = 1_000_000
@@ -18,7 +19,6 @@ _BYTES_PER_TOKEN = 4
 _TOKENS_PER_MESSAGE = 4
 _TOKENS_PER_PAGE = 1_600
 _PDF_PAGE = re.compile(rb"/Type\s*/Page\b")
-_LONG_PROMPT_RATE = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
 
 @dataclass(frozen=True)
@@ -28,51 +28,57 @@ class Price:
     input: float
     output: float
     source: str
-    listed: Json = field(default_factory=dict, repr=False, compare=False)
-    """The table's entry, which may have other rates for cached tokens and long prompts."""
+    listing: Listing | None = field(default=None, repr=False, compare=False)
+    """It may have other rates for cached tokens, reasoning and long prompts."""
 
-    def cost(self, input_tokens: int, output_tokens: int, *, cached: int = 0, cache_writes: int = 0) -> float:
-        """Cached tokens and cache writes are part of `input_tokens`."""
-        tiers = filter(None, map(_LONG_PROMPT_RATE.fullmatch, self.listed))
-        reached = [(int(tier[2]), tier[1]) for tier in tiers if input_tokens > int(tier[2]) * 1000]
-        suffix = max(reached)[1] if reached else ""
-
-        def rate(name: str, otherwise: float) -> float:
-            listed = self.listed.get(name + suffix, self.listed.get(name))
-            return otherwise if listed is None else float(listed)
-
-        plain = rate("input_cost_per_token", self.input / MILLION)
+    def cost(
+        self, input_tokens: int, output_tokens: int, *, cached: int = 0, cache_writes: int = 0, reasoning: int = 0
+    ) -> float:
+        """Cached tokens and cache writes are part of `input_tokens`, and reasoning is part of `output_tokens`."""
+        rates = {"input_cost_per_token": self.input / MILLION, "output_cost_per_token": self.output / MILLION}
+        for tier in self.listing.tiers if self.listing else ():
+            if input_tokens > tier.above_tokens or not tier.above_tokens:
+                rates.update(tier.rates)
+        reading, writing = rates["input_cost_per_token"], rates["output_cost_per_token"]
         return (
-            max(input_tokens - cached - cache_writes, 0) * plain
-            + cached * rate("cache_read_input_token_cost", plain)
-            + cache_writes * rate("cache_creation_input_token_cost", plain)
-            + output_tokens * rate("output_cost_per_token", self.output / MILLION)
+            max(input_tokens - cached - cache_writes, 0) * reading
+            + cached * rates.get("cache_read_input_token_cost", reading)
+            + cache_writes * rates.get("cache_creation_input_token_cost", reading)
+            + output_tokens * writing
+            + min(reasoning, output_tokens) * ((rates.get("output_cost_per_reasoning_token") or writing) - writing)
         )
 
-    def cost_of(self, completion: Completion) -> float | None:
-        reply, extra = completion.reply, completion.extra
+    def highest_cost(self, input_tokens: int, output_tokens: int) -> float:
+        return max(self.cost(input_tokens, output_tokens, reasoning=thought) for thought in (0, output_tokens))
+
+    def cost_of(self, reply: Reply, extra: CallExtras) -> float | None:
         if reply.input_tokens is None or reply.output_tokens is None:
             return None
-        cached, written = extra.get("cached_tokens", 0), extra.get("cache_write_tokens", 0)
-        return self.cost(reply.input_tokens, reply.output_tokens, cached=cached, cache_writes=written)
+        return self.cost(
+            reply.input_tokens,
+            reply.output_tokens,
+            cached=extra.get("cached_tokens", 0),
+            cache_writes=extra.get("cache_write_tokens", 0),
+            reasoning=extra.get("reasoning_tokens", 0),
+        )
 
-    def to_json(self) -> Json:
+    def to_json(self) -> PriceRecord:
         return {"input": self.input, "output": self.output, "source": self.source}
 
 
-def find_price(settings: Json, endpoint: Endpoint) -> Price | None:
+def find_price(settings: Settings, endpoint: Endpoint) -> Price | None:
     if "price" in settings:
         return Price(settings["price"]["input"], settings["price"]["output"], "given")
     if endpoint.provider == "local":
         return Price(0, 0, "runs on this computer")
-    name = _name_in_price_list(settings, endpoint)
-    entry = (entry_for(name) if name else None) or {}
-    rates = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+    listing = listing_of(_name_in_price_list(settings, endpoint) or "")
+    rates = listing.tiers[0].rates if listing else {}
+    reading, writing = rates.get("input_cost_per_token"), rates.get("output_cost_per_token")
     # The table also writes zero for prices that it does not know.
-    if not rates[0] or not rates[1]:
+    if not reading or not writing:
         return None
     source = f"litellm {installed_version('litellm')} price list"
-    return Price(round(rates[0] * MILLION, 8), round(rates[1] * MILLION, 8), source, entry)
+    return Price(round(reading * MILLION, 8), round(writing * MILLION, 8), source, listing)
 
 
 def estimate_tokens(request: Request) -> int:
@@ -101,7 +107,7 @@ def _texts(request: Request) -> Iterator[str]:
     yield from map(json.dumps, request.tools)
 
 
-def _name_in_price_list(settings: Json, endpoint: Endpoint) -> str | None:
+def _name_in_price_list(settings: Settings, endpoint: Endpoint) -> str | None:
     """List prices hold only on the provider's own servers, at the standard tier."""
     if endpoint.provider in SELF_HOSTED or settings.get("service_tier", "default") not in ("default", "auto"):
         return None
@@ -110,4 +116,4 @@ def _name_in_price_list(settings: Json, endpoint: Endpoint) -> str | None:
         on_azure = (urlsplit(endpoint.url or "").hostname or "").endswith(".azure.com")
         base = settings.get("base_model")
         return f"azure/{base.removeprefix('azure/')}" if on_azure and base else None
-    return None if endpoint.is_custom else str(settings["name"])
+    return None if endpoint.is_custom else settings["name"]

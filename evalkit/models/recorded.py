@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from evalkit.errors import EvalkitError
 from evalkit.models.base import Completion, Connection, Responder, describe_outsider
 from evalkit.placeholders import available_columns
+from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request, as_text
 from evalkit.wording import clip, did_you_mean
 
@@ -58,16 +59,16 @@ class Recorded(Responder):
         self._version = None if version is None else str(version)
 
     def __repr__(self) -> str:
-        shown = [repr(value) if key == "recorded" else f"{key}={value!r}" for key, value in self._settings().items()]
+        shown = [repr(value) if key == "recorded" else f"{key}={value!r}" for key, value in self.file_entry().items()]
         return f"Recorded({', '.join(shown)})"
 
     def identity(self) -> Json:
-        return self._settings()
+        return self.file_entry()
 
-    def reads(self, case: Case) -> Json:
+    def reads(self, case: Case) -> dict[str, object]:
         return {role: case.get(header) for role, header in self._columns.items()}
 
-    def describe(self) -> Json:
+    def describe(self) -> ResponderRecord:
         return describe_outsider(self, "recorded", self._version, {})
 
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
@@ -77,9 +78,9 @@ class Recorded(Responder):
                 raise EvalkitError(f"Recorded reads the column '{header}', but the cases have no such column. {hint}")
         for case in cases:
             self._completion(case)
-        return _Reader(self)
+        return _Reader(self._completion)
 
-    def _settings(self) -> Json:
+    def file_entry(self) -> Json:
         name = None if self.name == self._columns["recorded"] else self.name
         labels = {key: value for key, value in (("name", name), ("version", self._version)) if value}
         return {"recorded": self._columns["recorded"], **labels, **self._columns}
@@ -108,11 +109,11 @@ class Recorded(Responder):
 
 
 class _Reader(Connection):
-    def __init__(self, recorded: Recorded) -> None:
-        self._recorded = recorded
+    def __init__(self, read: Callable[[Case], Completion]) -> None:
+        self._read = read
 
     async def call(self, request: Request, case: Case) -> Completion:
-        return self._recorded._completion(case)
+        return self._read(case)
 
     def highest_cost(self, request: Request) -> float:
         return 0.0

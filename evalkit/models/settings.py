@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError
@@ -12,10 +13,10 @@ from evalkit.types import Json
 from evalkit.wording import did_you_mean
 
 
-def model_from_settings(value: str | Mapping[str, Any]) -> Responder:
-    """From a name, `{name: …, temperature: …}` or `{recorded: column, …}`."""
+def model_from_settings(value: str | Mapping[str, Any], folder: Path | None = None) -> Responder:
+    """From a name, `{name: …, temperature: …}` or `{recorded: column, …}`. `folder` holds its workload file."""
     if isinstance(value, str):
-        return Model(value)
+        return Model(value).beside(folder)
     if not isinstance(value, Mapping):
         raise EvalkitError(f"A model is a name, or a mapping such as {{name: local, temperature: 0}}, not {value!r}.")
     settings = {str(key): item for key, item in value.items()}
@@ -30,12 +31,7 @@ def model_from_settings(value: str | Mapping[str, Any]) -> Responder:
         hints = [did_you_mean(key, ("name", "recorded")) for key in settings]
         hint = next((f" {hint}" for hint in hints if hint.startswith("Did")), "")
         raise EvalkitError(f"A model needs a name, as in {{name: local}} or {{recorded: column}}.{hint}")
-    return Model(**settings)
-
-
-def settings_of(responder: Responder) -> Json:
-    """The inverse of `model_from_settings`, but for a `token` function and any credentials in an address."""
-    return responder._settings()
+    return Model(**settings).beside(folder)
 
 
 def _recorded(column: Any, options: Json) -> Recorded:

@@ -5,9 +5,14 @@ import json
 from typing import Any
 
 from evalkit.models.base import Completion
-from evalkit.models.keys import redact_all
-from evalkit.models.library import Exchange
+from evalkit.models.keys import redact
+from evalkit.models.raw_reply import RawReply
+from evalkit.models.sent_settings import output_limit
+from evalkit.schema import CallExtras
 from evalkit.types import Attachment, Json, Message, Reply, Request
+
+THINKING_BEYOND_LIMIT = ("xai",)
+"""Providers whose output limit leaves out reasoning."""
 
 _CONTENT = ("messages", "tools", "system", "contents", "system_instruction", "input", "instructions", "prompt")
 _TRANSPORT = ("extra_headers", "headers", "timeout", "max_retries")
@@ -17,7 +22,7 @@ def is_text(file: Attachment) -> bool:
     return not file.media_type.startswith("image/") and file.media_type != "application/pdf"
 
 
-def outgoing(request: Request) -> Json:
+def outgoing(request: Request, provider: str | None) -> Json:
     """Messages and tools, as copies, because litellm edits what it is given."""
     files = {file.digest: file for file in request.files}
     content: Json = json.loads(json.dumps({"messages": request.messages, "tools": request.tools}))
@@ -27,37 +32,46 @@ def outgoing(request: Request) -> Json:
         if message.get("tool_calls"):
             calls = enumerate(message["tool_calls"])
             message["tool_calls"] = [_wire_call(call, f"call_{position}_{index}") for index, call in calls]
+            if provider == "deepseek":  # It wants the field even on a turn that it did not write.
+                message.setdefault("reasoning_content", " ")
     return content if request.tools else {"messages": content["messages"]}
 
 
-def incoming(response: Any, exchange: Exchange, *, latency: float, max_tokens: int | None) -> Completion:
-    """A reply with all that was reported about it. Keys that the server echoed are hidden."""
-    choice = response.choices[0] if response.choices else None
-    message = getattr(choice, "message", None)
-    usage = _usage(getattr(response, "usage", None))
-    refusal = getattr(message, "refusal", None) or _provider_field(message, "refusal")
-    calls = getattr(message, "tool_calls", None) or []
-    native = _native_finish_reason(choice, exchange.response)
-    finish = "content_filter" if refusal else getattr(choice, "finish_reason", None)
-    extra: Json = {}
-    if finish == "stop" and max_tokens and usage.get("output_tokens", 0) >= max_tokens:
+def incoming(response: Any, raw: RawReply, body: object, *, latency: float, provider: str | None) -> Completion:
+    """A reply with all that was reported about it. `body` is what litellm sent."""
+    choice = response.choices[0]
+    message = choice.message
+    sent = _sent(body)
+    calls = message.tool_calls or []
+    input_tokens, output_tokens, extra = _usage(getattr(response, "usage", None))
+    finish = "content_filter" if raw.refusal else choice.finish_reason
+    if finish == "stop" and _used_whole_limit(output_limit(sent or {}), output_tokens, extra, provider):
         finish, extra["probably_cut_off"] = "length", True
-    reply = {
-        "text": getattr(message, "content", None) or refusal or "",
-        "reasoning": getattr(message, "reasoning_content", None) or None,
-        "tool_calls": [{"name": c.function.name, "arguments": _parsed(c.function.arguments)} for c in calls] or None,
-        "finish_reason": finish,
-        "input_tokens": usage.pop("input_tokens", None),
-        "output_tokens": usage.pop("output_tokens", None),
-    }
-    extra |= usage | {
-        "fingerprint": getattr(response, "system_fingerprint", None),
-        "native_finish_reason": native if native != finish else None,
-        "message": _next_turn(message) if calls else None,
-    }
-    reported = {name: value for name, value in extra.items() if value}
-    reply, served, sent, extra = redact_all([reply, response.model or None, _sent(exchange.body), reported])
-    return Completion(Reply.from_json(reply), latency, served, sent, extra=extra)
+    if (native := raw.finish_reason or choice.finish_reason) != finish:
+        extra["native_finish_reason"] = native
+    if fingerprint := getattr(response, "system_fingerprint", None):
+        extra["fingerprint"] = fingerprint
+    if calls:
+        extra["message"] = _next_turn(message) | raw.to_send_back
+    reply = Reply(
+        message.content or raw.refusal or "",
+        reasoning=getattr(message, "reasoning_content", None) or None,
+        tool_calls=[{"name": c.function.name, "arguments": _parsed(c.function.arguments)} for c in calls] or None,
+        finish_reason=finish,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+    )
+    served, sent = redact((response.model or None, sent))
+    return Completion(reply, latency, served, sent, extra=extra)
+
+
+def _used_whole_limit(limit: int | None, output_tokens: int | None, extra: CallExtras, provider: str | None) -> bool:
+    """Some servers say `stop` whatever ended the reply. One that wrote past the limit does not count its thinking."""
+    if not limit or output_tokens is None:
+        return False
+    if provider in THINKING_BEYOND_LIMIT or output_tokens > limit:
+        output_tokens -= extra.get("reasoning_tokens", 0)
+    return output_tokens >= limit
 
 
 def _expanded(parts: list[Json], files: dict[str, Attachment]) -> list[Json] | str:
@@ -111,33 +125,21 @@ def _next_turn(message: Any) -> Message:
     return {"role": "assistant", "content": turn.get("content"), **kept}
 
 
-def _usage(usage: Any) -> dict[str, int]:
-    """litellm fills missing usage with zeros, which must not read as a free call."""
+def _usage(usage: Any) -> tuple[int | None, int | None, CallExtras]:
+    """Tokens in and out, and their parts. litellm fills missing usage with zeros, which must not read as free."""
+    parts: CallExtras = {}
     if usage is None or not (usage.prompt_tokens or usage.completion_tokens):
-        return {}
-    counts = {
-        "input_tokens": usage.prompt_tokens or None,
-        "output_tokens": usage.completion_tokens,
-        "reasoning_tokens": getattr(usage.completion_tokens_details, "reasoning_tokens", None),
-        "cached_tokens": getattr(usage.prompt_tokens_details, "cached_tokens", None),
-        "cache_write_tokens": getattr(usage, "cache_creation_input_tokens", None),
-    }
-    return {name: number for name, number in counts.items() if number is not None}
+        return None, None, parts
+    if reasoning := getattr(usage.completion_tokens_details, "reasoning_tokens", None):
+        parts["reasoning_tokens"] = reasoning
+    if cached := getattr(usage.prompt_tokens_details, "cached_tokens", None):
+        parts["cached_tokens"] = cached
+    if written := getattr(usage, "cache_creation_input_tokens", None):
+        parts["cache_write_tokens"] = written
+    return usage.prompt_tokens or None, usage.completion_tokens, parts
 
 
-def _provider_field(part: Any, name: str) -> Any:
-    return (getattr(part, "provider_specific_fields", None) or {}).get(name)
-
-
-def _native_finish_reason(choice: Any, raw: Any) -> Any:
-    if isinstance(raw, str) and '"stop_reason"' in raw:  # Anthropic's own word is only in the raw reply.
-        parsed = _parsed(raw)
-        if isinstance(parsed, dict) and parsed.get("stop_reason"):
-            return parsed["stop_reason"]
-    return _provider_field(choice, "native_finish_reason") or getattr(choice, "finish_reason", None)
-
-
-def _sent(body: Any) -> Json | None:
+def _sent(body: object) -> Json | None:
     if isinstance(body, str):
         body = _parsed(body)
     if not isinstance(body, dict):

@@ -101,7 +101,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     cases = _chosen_cases(workload.cases, holdout)
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
     whole = [case for case in cases.whole if holdout or not is_holdout(case)]
-    graders = prepare_graders(workload.graders, cases, whole)
+    graders = [grader.beside(workload.folder) for grader in prepare_graders(workload.graders, cases, whole)]
+    responder = responder.beside(workload.folder)
     # An app or a recording brings its own loop, so that one workload can compare it with a model.
     toolbox = workload.toolbox if isinstance(responder, Model) else workload.toolbox.without_functions()
     who = responder_key(responder)
@@ -117,7 +118,11 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     setup: PlannedRecord = {
         "workload": workload.name,
         "objective": workload.objective,
-        **described,
+        "model": described["model"],
+        "endpoint": described["endpoint"],
+        "sampling": described["sampling"],
+        "budget": described["budget"],
+        "retries": described["retries"],
         "system_prompt": {"text": system, "hash": digest_bytes(system.encode(errors="replace")) if system else None},
         "harness": {
             "prompt": workload.prompt,

@@ -35,6 +35,7 @@ def ask_all(
 ) -> list[AttemptLine]:
     """A reply or an error for each question, in order. Replies are kept in `runs/calls.jsonl`."""
     path = runs_dir / CALLS
+    responder = responder.beside(runs_dir.parent)  # Runs are kept beside their workload file.
     progress = Progress(total=len(questions))
     caller = Caller(progress, max_cost)
     keys = [stored_call_key(responder_key(responder), responder, request, case, 1, draw) for case, request in questions]

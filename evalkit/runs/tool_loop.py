@@ -6,7 +6,7 @@ from typing import Final
 
 from evalkit.files import now
 from evalkit.hashing import digest, short
-from evalkit.models.keys import redact_all
+from evalkit.models.keys import redact
 from evalkit.models.threads import UserCodeError
 from evalkit.runs.plan import Job
 from evalkit.runs.usage import totals
@@ -65,8 +65,8 @@ async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Message:
     try:
         result = snapshot(await toolbox.use(call["name"], call["arguments"], state))
     except ToolError as error:
-        return {"content": redact_all(f"Error: {error}"), "is_error": True}
-    return {"content": "null" if result is None else as_text(redact_all(result))}
+        return {"content": redact(f"Error: {error}"), "is_error": True}
+    return {"content": "null" if result is None else as_text(redact(result))}
 
 
 def _shown_turn(line: ReplyLine) -> Message:
@@ -113,7 +113,7 @@ def _reply_line(job: Job, steps: Sequence[CallLine], transcript: list[Message], 
     if "sent" in last:
         line["sent"] = last["sent"]
     line |= {"tool_calls": [call for step in steps for call in step.get("tool_calls") or ()], "messages": transcript}
-    if (final_state := redact_all(snapshot(state))) is not None:
+    if (final_state := redact(snapshot(state))) is not None:
         line["state"] = final_state
     if all("reused_from" in step for step in steps):
         line["reused_from"] = last["reused_from"]

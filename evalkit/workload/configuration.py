@@ -11,7 +11,6 @@ from evalkit.cases.sampling import hold_out, sample
 from evalkit.cases.sources import read_cases, read_examples
 from evalkit.errors import EvalkitError
 from evalkit.models.base import Responder
-from evalkit.models.keys import use_env_file
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
 from evalkit.wording import did_you_mean
@@ -34,13 +33,13 @@ class Configuration:
 def load_configuration(path: Path) -> Configuration:
     settings = read_workload_file(path)
     workload = workload_from_file(settings, path)
-    return Configuration(workload, [model_from_settings(model) for model in settings.models], settings.attempts)
+    models = [model_from_settings(model, workload.folder) for model in settings.models]
+    return Configuration(workload, models, settings.attempts)
 
 
 def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None = None) -> WorkloadSpec:
     """`cases` are the file's own, where they have been loaded already."""
     folder = path.absolute().parent
-    use_env_file(folder)
     examples = settings.examples
     workload = WorkloadSpec(
         settings.name or path.stem,
@@ -49,6 +48,7 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
         **settings.model_dump(include={"prompt", "graders", "objective", "system", "tools", "criteria"}),
     )
     workload.folder = folder
+    workload.graders = [grader.beside(folder) for grader in workload.graders]
     return workload
 
 

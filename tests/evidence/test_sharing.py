@@ -13,7 +13,6 @@ from evalkit.evidence.notebook import share as sharing
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.notebook import NOTICE
 from evalkit.evidence.verify.notebook import scores_in
-from evalkit.models.keys import use_env_file
 from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
 from tests.support.evidence import NAMES, command, edited_line, forge_notebook, forged, save_notebook, text_in, tickets
@@ -63,8 +62,7 @@ def author(tmp_path_factory):
         sharing.share(executed, Path(target), Withhold(**choices), redraw, hide_code=hide_code)
         return Path(target)
 
-    yield share, folder
-    use_env_file(None)
+    return share, folder
 
 
 @pytest.fixture(scope="module")

@@ -77,11 +77,6 @@ def test_empty_cut_off_and_refused_replies_are_told_apart(provider, wire, answer
         assert completion.extra["native_finish_reason"] in ("stop", "end_turn")
 
 
-def test_a_reply_with_no_choices_is_empty(provider):
-    provider.script = lambda call: Fault("no_choices")
-    assert ask(provider.model()).reply.text == ""
-
-
 @pytest.mark.parametrize("wire", ["openai", "azure", "anthropic", "ollama"])
 def test_a_tool_call_and_its_result_make_the_round_trip(provider, wire, monkeypatch):
     monkeypatch.setenv("OLLAMA_API_BASE", provider.url)
@@ -154,7 +149,6 @@ def test_a_file_that_cannot_be_sent_stops_before_any_call(name, content, advice)
         (Fault(504), "timeout", "timed out"),
         (Fault(400, "This model's maximum context length is 8192 tokens."), "case", "too long"),
         (Fault(413, "Request too large"), "case", "too long"),
-        (Fault(400, "Blocked.", code="content_policy_violation"), "case", "content filter"),
         (Fault(422, body='{"detail": "Unexpected fields."}'), "case", "Unexpected fields."),
         (Fault(400, body='{"detail": "Server is pinned to another."}'), "setup", "has no model"),
         (Fault(400, "The image is corrupt."), "case", "The image is corrupt."),
@@ -204,7 +198,7 @@ def test_a_setting_that_the_model_lacks_is_never_dropped(provider, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("gpt-4o-mnii", "Did you mean 'openai/gpt-4o-mini'?"),
+        ("gpt-6-lnua", "Did you mean 'openai/gpt-6-luna'?"),
         ("locl", "Did you mean 'local'?"),
         ("antropic/claude-sonnet-4-5", "Did you mean 'anthropic'?"),
         ("hosted_vllm/ours", "api_base"),

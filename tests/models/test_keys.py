@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import ssl
 import subprocess
@@ -104,8 +105,7 @@ def test_the_environment_wins_then_the_workloads_folder_then_the_current_one(mon
     write_env("ONE=here\nTWO=here\nTHREE=here\n")
     write_env("ONE=beside\nTWO=beside\n", "project")
     monkeypatch.setenv("ONE", "environment")
-    keys.use_env_file("project")
-    assert [keys.lookup(name) for name in ("ONE", "TWO", "THREE")] == ["environment", "beside", "here"]
+    assert [keys.lookup(name, Path("project")) for name in ("ONE", "TWO", "THREE")] == ["environment", "beside", "here"]
     assert "TWO" not in os.environ
 
 
@@ -197,3 +197,32 @@ def test_a_notebook_asks_once_with_a_hidden_prompt_and_only_if_it_takes_input():
     assert printed.split() == ["0", str(len(KEY)), str(len(KEY))]
     assert [prompt["password"] for prompt in prompts] == [True]
     assert KEY not in repr(outputs)
+
+
+def project_with_own_key(name, provider):
+    write_env(f"GATEWAY=key-of-{name}\nJUDGE=judge-of-{name}\n", name)
+    judge = {"model": provider.settings(api_key_env="JUDGE"), "rubric": "It is polite."}
+    models = [provider.settings(api_key_env="GATEWAY")]
+    Path(name, "cases.csv").write_text("input\nHello\n", encoding="utf-8")
+    Path(name, "w.yaml").write_text(json.dumps({"cases": "cases.csv", "models": models, "graders": [{"judge": judge}]}))
+    form = ek.setup(f"{name}/w.yaml")
+    return form.workload, form.models[0]
+
+
+def test_each_workload_file_keeps_its_own_keys_whatever_is_loaded_after_it(provider):
+    (workload_a, model_a), (workload_b, _) = project_with_own_key("a", provider), project_with_own_key("b", provider)
+    run = ek.run(workload_a, model_a)
+    assert [call.key for call in provider.calls] == ["key-of-a", "judge-of-a"]
+    run.regrade(ek.graders.Judge(provider.model(api_key_env="JUDGE"), "It is brief."))
+    ek.run(workload_b, model_a)
+    assert [call.key for call in provider.calls[2:]] == ["judge-of-a", "key-of-a", "judge-of-b"]
+
+
+def test_a_model_made_in_python_takes_the_keys_beside_the_workload_that_it_runs(provider):
+    workloads = [project_with_own_key(name, provider)[0] for name in "ab"]
+    model = provider.model(api_key_env="GATEWAY")
+    for workload in workloads:
+        ek.run(workload, model)
+    assert [call.key for call in provider.calls[::2]] == ["key-of-a", "key-of-b"]
+    with pytest.raises(ek.EvalkitError, match="needs GATEWAY"):
+        model.connect([], [])

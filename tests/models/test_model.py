@@ -10,9 +10,8 @@ import pytest
 
 import evalkit as ek
 from evalkit.models.base import PROVIDER_DEFAULT, Completion
-from evalkit.models.model import price_of
 from evalkit.models.prices import estimate_tokens
-from evalkit.models.settings import model_from_settings, settings_of
+from evalkit.models.settings import model_from_settings
 from tests.support.calling import request_of
 
 LOOPBACK = "http://127.0.0.1:9/v1"
@@ -114,7 +113,7 @@ def test_a_model_is_rebuilt_from_its_record():
 
 @pytest.mark.parametrize("entry", [{"name": "local", "temperature": 0}, {"recorded": "reply", "cost_usd": "spent"}])
 def test_a_file_entry_reads_back_as_written(entry):
-    assert settings_of(model_from_settings(entry)) == entry
+    assert model_from_settings(entry).file_entry() == entry
 
 
 @pytest.mark.parametrize(
@@ -152,7 +151,7 @@ def test_a_bad_file_entry_is_refused_with_advice(entry, advice):
     ],
 )
 def test_a_price_is_given_or_listed_and_never_guessed(name, settings, price):
-    found = price_of(ek.Model(name, **settings))
+    found = ek.Model(name, **settings).token_price()
     assert (found and (found.input, found.output)) == price
 
 
@@ -161,7 +160,7 @@ def test_cached_tokens_and_long_prompts_have_their_own_rates():
     reply = ek.Reply("", input_tokens=1000, output_tokens=100)
     cached = Completion(reply, extra={"cached_tokens": 600, "cache_write_tokens": 100})
     assert model.cost_of(cached) == pytest.approx((300 * 3 + 600 * 0.3 + 100 * 3.75 + 100 * 15) / 1e6)
-    assert price_of(ek.Model("gemini/gemini-2.5-pro")).cost(300_000, 0) == pytest.approx(0.75)
+    assert ek.Model("gemini/gemini-2.5-pro").token_price().cost(300_000, 0) == pytest.approx(0.75)
     assert model.cost_of(Completion(ek.Reply("no usage"))) is None
 
 

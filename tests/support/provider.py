@@ -1,4 +1,4 @@
-"""A loopback model server that speaks the OpenAI, Azure, Anthropic and Ollama wire formats.
+"""A loopback model server that speaks the OpenAI, Azure, Anthropic, Gemini, Bedrock and Ollama wire formats.
 
     with Provider() as provider:
         provider.script = lambda call: Fault(429, retry_after=0) if call.number == 1 else "billing"
@@ -20,14 +20,26 @@ from dataclasses import KW_ONLY, dataclass
 
 from aiohttp import web
 
+from tests.support.wire_formats import reply_to, text_of
+
 MODEL_NAMES = {
     "openai": "openai/test-model",
     "azure": "azure/test-deployment",
     "anthropic": "anthropic/claude-test",
     "ollama": "ollama/test-model",
+    "responses": "openai/responses/test-model",
+    "gemini": "gemini/gemini-test",
+    "bedrock": "bedrock/converse/test-model",
 }
-WIRES_BY_PATH = {"/messages": "anthropic", "/openai/": "azure", "/api/chat": "ollama", "": "openai"}
-ANTHROPIC_STOPS = {"stop": "end_turn", "length": "max_tokens", "tool_calls": "tool_use", "content_filter": "refusal"}
+WIRES_BY_PATH = {
+    "/messages": "anthropic",
+    "/responses": "responses",
+    "/openai/": "azure",
+    "/api/chat": "ollama",
+    ":generateContent": "gemini",
+    "/converse": "bedrock",
+    "": "openai",
+}
 
 
 @dataclass
@@ -48,19 +60,21 @@ class Answer:
     usage: bool = True
     model: str | None = None
     """The served name. By default it is the name asked for, with a date."""
+    message: dict | None = None
+    """Further fields for the message, in OpenAI's format."""
     delay: float = 0
 
 
 @dataclass
 class Fault:
-    """An HTTP status, or `reset`, `hang`, `trickle`, `malformed`, `no_choices` or `echo_key` (a 401 that quotes it)."""
+    """An HTTP status, or `reset`, `drop` (half a body), `hang`, `trickle`, `malformed`, `no_choices` or `echo_key`."""
 
     what: int | str = 500
     message: str = "The scripted fault happened."
     _: KW_ONLY
     retry_after: float | str | None = None
     code: str | None = None
-    body: str | None = None
+    body: str | dict | None = None
     """Sent as it is, in place of the usual JSON error."""
     delay: float = 0
 
@@ -79,13 +93,13 @@ class Call:
     @property
     def messages(self):
         """The messages as sent, with Anthropic's separate system prompt first."""
-        system = [{"role": "system", "content": _text_of(self.body["system"])}] if self.body.get("system") else []
+        system = [{"role": "system", "content": text_of(self.body["system"])}] if self.body.get("system") else []
         return [*system, *self.body.get("messages", [])]
 
     @property
     def prompt(self):
         """The last text that the user wrote."""
-        texts = [_text_of(message["content"]) for message in self.messages if message["role"] == "user"]
+        texts = [text_of(message["content"]) for message in self.messages if message["role"] == "user"]
         return next((text for text in reversed(texts) if text), "")
 
     @property
@@ -94,9 +108,9 @@ class Call:
         results = []
         for message in self.messages:
             if message["role"] == "tool":
-                results.append(_text_of(message["content"]))
+                results.append(text_of(message["content"]))
             elif isinstance(message.get("content"), list):
-                results += [_text_of(part["content"]) for part in message["content"] if part["type"] == "tool_result"]
+                results += [text_of(part["content"]) for part in message["content"] if part["type"] == "tool_result"]
         return results
 
     @property
@@ -117,6 +131,7 @@ class Provider:
         self.delay = delay
         self.requests_per_second = requests_per_second
         self.calls = []
+        self.ollama_models = []
         self.rate_limited = 0
         self.most_at_once = 0
         self._in_flight = 0
@@ -152,6 +167,7 @@ class Provider:
     async def _start(self):
         app = web.Application(client_max_size=2**27)
         app.router.add_post("/{path:.*}", self._handle)
+        app.router.add_get("/api/tags", self._list_models)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=1024, ssl_context=self._tls).start()
@@ -174,6 +190,9 @@ class Provider:
             return True
         self._admitted.append(now)
         return False
+
+    async def _list_models(self, request):
+        return web.json_response({"models": [{"name": name} for name in self.ollama_models]})
 
     async def _handle(self, request):
         body = await request.json()
@@ -202,91 +221,13 @@ class Provider:
         await asyncio.sleep(self.delay + result.delay)
         if isinstance(result, Fault):
             return await _misbehave(request, call, result)
-        return web.json_response(_reply(call, result))
-
-
-def _text_of(content):
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part["type"] == "text")
-    return content or ""
-
-
-def _reply(call, answer):
-    asked = sum(len(_text_of(message.get("content")).split()) for message in call.messages)
-    said = len(f"{answer.reasoning or ''} {answer.text or ''}".split())
-    tokens_in = max(asked, 1) if answer.input_tokens is None else answer.input_tokens
-    tokens_out = max(said, 1) if answer.output_tokens is None else answer.output_tokens
-    finish = answer.finish_reason or ("tool_calls" if answer.tool_calls else "stop")
-    build = {"anthropic": _anthropic_reply, "ollama": _ollama_reply}.get(call.wire, _openai_reply)
-    reply = build(call, answer, finish, tokens_in, tokens_out)
-    reply["model"] = answer.model or f"{call.body.get('model')}-2026-01-15"
-    if not answer.usage:
-        reply.pop("usage", None)
-    return reply
-
-
-def _openai_reply(call, answer, finish, tokens_in, tokens_out):
-    message = {"role": "assistant", "content": answer.text, "refusal": answer.refusal}
-    if answer.reasoning:
-        message["reasoning_content"] = answer.reasoning
-    for index, tool in enumerate(answer.tool_calls or ()):
-        arguments = tool["arguments"] if isinstance(tool["arguments"], str) else json.dumps(tool["arguments"])
-        function = {"name": tool["name"], "arguments": arguments}
-        entry = {"id": f"call_{call.number}_{index}", "type": "function", "function": function}
-        message.setdefault("tool_calls", []).append(entry)
-    return {
-        "id": f"chatcmpl-{call.number}",
-        "object": "chat.completion",
-        "created": int(time.time()),
-        "system_fingerprint": "fp_loopback",
-        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        "usage": {
-            "prompt_tokens": tokens_in,
-            "completion_tokens": tokens_out,
-            "total_tokens": tokens_in + tokens_out,
-            "prompt_tokens_details": {"cached_tokens": answer.cached_tokens},
-            "completion_tokens_details": {"reasoning_tokens": answer.reasoning_tokens},
-        },
-    }
-
-
-def _anthropic_reply(call, answer, finish, tokens_in, tokens_out):
-    content = [{"type": "thinking", "thinking": answer.reasoning, "signature": "signed"}] if answer.reasoning else []
-    if answer.text:
-        content.append({"type": "text", "text": answer.text})
-    for index, tool in enumerate(answer.tool_calls or ()):
-        tool_id = f"toolu_{call.number}_{index}"
-        content.append({"type": "tool_use", "id": tool_id, "name": tool["name"], "input": tool["arguments"]})
-    return {
-        "id": f"msg_{call.number}",
-        "type": "message",
-        "role": "assistant",
-        "content": content,
-        "stop_reason": "refusal" if answer.refusal else ANTHROPIC_STOPS.get(finish, finish),
-        "stop_sequence": None,
-        "usage": {
-            "input_tokens": tokens_in - answer.cached_tokens,
-            "cache_read_input_tokens": answer.cached_tokens,
-            "output_tokens": tokens_out,
-        },
-    }
-
-
-def _ollama_reply(call, answer, finish, tokens_in, tokens_out):
-    message = {"role": "assistant", "content": answer.text or ""}
-    if answer.tool_calls:
-        message["tool_calls"] = [{"function": tool} for tool in answer.tool_calls]
-    return {
-        "message": message,
-        "done": True,
-        "done_reason": "length" if finish == "length" else "stop",
-        "prompt_eval_count": tokens_in,
-        "eval_count": tokens_out,
-    }
+        return web.json_response(reply_to(call, result))
 
 
 def _error(fault):
     headers = {} if fault.retry_after is None else {"Retry-After": str(fault.retry_after)}
+    if isinstance(fault.body, dict):
+        return web.json_response(fault.body, status=fault.what, headers=headers)
     if fault.body is not None:
         return web.Response(status=fault.what, text=fault.body, headers=headers)
     error = {"message": fault.message, "type": fault.code or "api_error", "code": fault.code}
@@ -302,13 +243,21 @@ async def _misbehave(request, call, fault):
         case "malformed":
             return web.Response(text=fault.body or '{"choices": [{"mess', content_type="application/json")
         case "no_choices":
-            return web.json_response(_reply(call, Answer()) | {"choices": [], "content": []})
+            return web.json_response(reply_to(call, Answer()) | {"choices": [], "content": []})
         case "reset":
             # With no time to linger, closing sends a reset.
             linger = struct.pack("ii", 1, 0)
             request.transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
             request.transport.abort()
             return web.Response()
+        case "drop":
+            whole = json.dumps(reply_to(call, Answer("A reply that was paid for."))).encode()
+            response = web.StreamResponse(headers={"Content-Type": "application/json"})
+            response.content_length = len(whole)
+            await response.prepare(request)
+            await response.write(whole[: len(whole) // 2])
+            request.transport.close()
+            return response
         case "hang":
             await asyncio.Event().wait()
         case "trickle":

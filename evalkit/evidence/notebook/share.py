@@ -32,7 +32,7 @@ from evalkit.evidence.redact.notebook import Censor
 from evalkit.evidence.verify.findings import visible_lines
 from evalkit.evidence.verify.notebook import Redraw, scores_in, scores_of
 from evalkit.files import now, shown_path, write_atomically
-from evalkit.models.keys import use_env_file
+from evalkit.models.keys import protect_keys_beside
 from evalkit.runs.caller import STORED_ONLY, NewSpend
 from evalkit.runs.snapshots import kept_runs
 from evalkit.runs.stored import StoredRun
@@ -62,7 +62,7 @@ class Executed:
                 raise EvalkitError(f"{failure}\nNothing was shared.") from None
             self.cases: list[Case] = kept_cases(Path(folder))
             self.shown, self.last = kept_runs(Path(folder))
-        use_env_file(path.parent)
+        protect_keys_beside(path.parent)
         for cell in self.notebook["cells"]:
             protect_keys_in(cell["source"])
 

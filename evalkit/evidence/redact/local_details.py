@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from evalkit.models.keys import HIDDEN, lookup, protect, redact
+from evalkit.models.keys import HIDDEN, protect, protect_keys_of, redact
 from evalkit.types import Json
 
 _Value = TypeVar("_Value")
@@ -23,8 +23,7 @@ _KEY_IN_CODE = re.compile(
 
 
 def protect_key_of(record: Json) -> None:
-    """Its variable can have any name, and this process may never have sent it."""
-    protect(lookup((record.get("model") or {}).get("key_variable") or "") or "")
+    protect_keys_of(record["model"])
 
 
 def protect_keys_in(code: str) -> None:

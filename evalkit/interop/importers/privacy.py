@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from evalkit.interop.importers.node import Node
-from evalkit.models.endpoints import secrets_in
+from evalkit.models.key_shapes import credentials_in
 from evalkit.models.keys import HIDDEN
 
 HOST = "[host hidden]"
@@ -43,7 +43,7 @@ class Private:
         for name, text in found:
             if _ADDRESS_NAME.search(name) or _URL.match(text):
                 with suppress(ValueError):
-                    keys.update(secrets_in(text))
+                    keys.update(credentials_in(text))
                     hosts.add(urlsplit(text if "//" in text else f"//{text}").hostname or "")
         homes = {home for _, text in found for home in _HOME.findall(text)} - {"/root"}
         self.has_address = any(_ADDRESS_NAME.search(name) and text for name, text in found)

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import ctranslate2
+import psutil
 from tokenizers import Tokenizer
 
 from evalkit.models.local.chat import Chat
 from evalkit.models.local.files import read_json
 from evalkit.models.local.weights import ENGINE_FOLDER
-from evalkit.types import Json
+from evalkit.models.parameters import Settings
 
 _MOST_THREADS = 8
 _SEEDS = 2**32 - 1  # CTranslate2 reads the highest value as no seed.
@@ -52,7 +53,7 @@ class Engine:
         # to shut down by then. Dropping the generator at exit waits for that worker first.
         weakref.finalize(self, vars(self).clear)
 
-    def prepare(self, settings: Json) -> None:
+    def prepare(self, settings: Settings) -> None:
         """Seed the next reply. A generator reads its seed only once, so each seeded reply needs a new one."""
         seed = settings.get("seed")
         if settings.get("temperature") and (seed is not None or not self._unpredictable):
@@ -60,7 +61,7 @@ class Engine:
             self._generator = self._load()
             self._unpredictable = seed is None
 
-    def generate(self, prompt: str, settings: Json, abandoned: threading.Event) -> Generation:
+    def generate(self, prompt: str, settings: Settings, abandoned: threading.Event) -> Generation:
         readable = prompt.encode("utf-8", "replace").decode("utf-8")  # The tokenizer refuses half a surrogate pair.
         tokens = self._tokenizer.encode(readable, add_special_tokens=False).ids
         if len(tokens) >= self._context:
@@ -91,8 +92,14 @@ class Engine:
         )
 
     def _load(self) -> Any:
-        threads = 0 if os.environ.get("OMP_NUM_THREADS") else min(max((os.cpu_count() or 1) // 2, 1), _MOST_THREADS)
+        threads = 0 if os.environ.get("OMP_NUM_THREADS") else thread_count()
         return ctranslate2.Generator(str(self._folder / ENGINE_FOLDER), compute_type="int8", intra_threads=threads)
+
+
+def thread_count() -> int:
+    """One for each physical core that this process may use. A core's second thread only slows the first."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(psutil.cpu_count(logical=False) or max(allowed // 2, 1), allowed, _MOST_THREADS)
 
 
 @lru_cache(maxsize=2)
@@ -101,7 +108,7 @@ def engine_for(folder: Path) -> Engine:
     return Engine(folder)
 
 
-def _sampling(settings: Json) -> Json:
+def _sampling(settings: Settings) -> dict[str, float]:
     if not settings.get("temperature"):
         return {"sampling_topk": 1}
     return {

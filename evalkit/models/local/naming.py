@@ -3,14 +3,13 @@
 import os
 from pathlib import Path
 
-from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
-from evalkit.types import Json
+from evalkit.models.parameters import SettingRefused, Settings
 from evalkit.wording import listing
 
 DEFAULT_WEIGHTS = "HuggingFaceTB/SmolLM2-360M-Instruct"
-DEFAULTS: Json = {"temperature": 0, "max_tokens": 256}
-_SETTINGS = (
+DEFAULTS: Settings = {"temperature": 0, "max_tokens": 256}
+SETTINGS = (
     "temperature",
     "top_p",
     "top_k",
@@ -41,9 +40,11 @@ def shown_name(name: str) -> str:
     return f"local/{shown_path(source)}" if isinstance(source, Path) and name != "local" else name
 
 
-def check_settings(settings: Json) -> None:
-    refused = [name for name in settings if name not in ("name", *_SETTINGS)]
+def check_settings(settings: Settings) -> None:
+    refused = [name for name in settings if name not in ("name", *SETTINGS)]
     if refused:
-        raise EvalkitError(f"The embedded model does not take {listing(refused)}. It takes {listing(_SETTINGS)}.")
+        message = f"The embedded model does not take {listing(refused)}. It takes {listing(SETTINGS)}."
+        raise SettingRefused(message, refused, settings["name"])
     if settings.get("tool_choice", "auto") not in ("auto", "required"):
-        raise EvalkitError("The embedded model's tool_choice must be 'auto' or 'required'.")
+        message = "The embedded model's tool_choice must be 'auto' or 'required'."
+        raise SettingRefused(message, ["tool_choice"], settings["name"])

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
@@ -15,29 +15,30 @@ from jinja2 import TemplateError
 
 from evalkit.hashing import digest, short
 from evalkit.models.client import Client
-from evalkit.models.failures import Target
 from evalkit.models.library import load_litellm
 from evalkit.models.local.chat import CALL_OPENING, RESULT_OPENING, read_tool_calls
 from evalkit.models.local.engine import Engine, TooLongError, engine_for
-from evalkit.models.local.weights import weights_of
-from evalkit.models.prices import Price
-from evalkit.types import Json
+from evalkit.models.local.naming import DEFAULTS
+from evalkit.models.local.weights import QUANTISATION, weights_of
+from evalkit.models.parameters import BUDGET, SAMPLING, Settings, only
+from evalkit.models.spec import ModelSpec
+from evalkit.types import Case, Json
 
 PROVIDER = "evalkit_local"
 
 _worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="evalkit-local")
 _queues: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
-_current: ContextVar[tuple[Engine, Json, str]] = ContextVar("current_local_model")
+_current: ContextVar[tuple[Engine, Settings, str]] = ContextVar("current_local_model")
 
 
 class LocalClient(Client):
-    def __init__(self, target: Target, source: str | Path, decoding: Json, price: Price | None, timeout: float) -> None:
+    def __init__(self, spec: ModelSpec, source: str | Path, cases: Sequence[Case]) -> None:
         weights = weights_of(source)
-        super().__init__(target, {"model": f"{PROVIDER}/model", **decoding}, None, price, timeout)
+        super().__init__(spec, spec.endpoint(), {"model": f"{PROVIDER}/model", **spec.decoding}, None, cases)
         _register()
         self._engine = engine_for(weights.folder)
-        self._decoding = decoding
-        self._served = f"{weights.name}@{short(weights.revision)} ({weights.to_json()['quantisation']})"
+        self._decoding = DEFAULTS | spec.settings
+        self._served = f"{weights.name}@{short(weights.revision)} ({QUANTISATION})"
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -70,7 +71,7 @@ def _register() -> None:
 
 async def _complete(messages: list[Json], tools: list[Json], log: Any) -> Json:
     engine, decoding, served = _current.get()
-    sent = decoding | ({"tools_described_in": "system prompt"} if tools else {})
+    sent = only(decoding, *SAMPLING, *BUDGET) | ({"tools_described_in": "system prompt"} if tools else {})
     log.pre_call(additional_args={"complete_input_dict": sent})
     # Forcing a call after a tool's result too would leave the model no way to answer.
     must_call = tools and decoding.get("tool_choice") == "required" and messages[-1]["role"] != "tool"

@@ -13,7 +13,7 @@ from evalkit.hashing import ALGORITHM, digest, short
 from evalkit.models.local.convert import convert
 from evalkit.models.local.download import download
 from evalkit.models.local.files import TEXT_FILES, model_files
-from evalkit.types import Json
+from evalkit.schema import WeightsRecord
 
 QUANTISATION = "int8"
 CONVERSION = 1
@@ -35,9 +35,14 @@ class Weights:
         """A model name that stands for these weights on any computer."""
         return f"local/{self.name}" if self.revision.startswith(ALGORITHM) else f"local/{self.name}@{self.revision}"
 
-    def to_json(self) -> Json:
-        engine = {"quantisation": QUANTISATION, "engine": "CTranslate2", "conversion": CONVERSION}
-        return {"name": self.name, "revision": self.revision, **engine}
+    def to_json(self) -> WeightsRecord:
+        return {
+            "name": self.name,
+            "revision": self.revision,
+            "quantisation": QUANTISATION,
+            "engine": "CTranslate2",
+            "conversion": CONVERSION,
+        }
 
 
 def weights_of(source: str | Path) -> Weights:
