@@ -16,6 +16,7 @@ from evalkit.types import Json
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_DECODER = json.JSONDecoder()
 _NO_SPACE = "the disk is full. Free some space and try again; what was saved before is intact."
 _NO_ACCESS = "it is read-only or open in another program. Close it there, or use a folder you can write to."
 _ADVICE = {
@@ -109,7 +110,7 @@ def parse_lines(content: bytes) -> tuple[list[Json], list[int]]:
         if not raw.strip():
             continue
         try:
-            line = json.loads(raw)
+            line = _parsed(raw)
         except (ValueError, RecursionError):
             line = None
         if isinstance(line, dict):
@@ -117,6 +118,16 @@ def parse_lines(content: bytes) -> tuple[list[Json], list[int]]:
         else:
             damaged.append(number)
     return lines, damaged
+
+
+def _parsed(raw: bytes) -> object:
+    """As `json.loads`, whose search for an encoding and for white space takes a third of the time on a short line."""
+    try:
+        text = raw.decode()
+        value, end = _DECODER.raw_decode(text)
+    except ValueError:
+        return json.loads(raw)
+    return value if end == len(text) else json.loads(raw)
 
 
 def read_lines(path: Path) -> tuple[list[Json], list[int]]:

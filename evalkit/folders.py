@@ -11,7 +11,7 @@ _SYNC_SUFFIX = re.compile(r".*[ck]onfli.*| ?\(\d+\)| \d+", re.IGNORECASE)
 
 
 class TrackedFolder:
-    """Finds its folder again after it or one above it is renamed or moved. It knows it from a copy by one of its files."""
+    """Finds its folder again after a rename or a move, and knows it from a copy by one of its files."""
 
     def __init__(self, path: Path, known_by: str) -> None:
         self._path, self._known_by = path.absolute(), known_by

@@ -56,7 +56,7 @@ _check: Callable[[object, bool], _Check] = cache(_compile)
 def _keys_check(kind: Any, whole: bool) -> _Check:
     required = kind.__required_keys__
     hints = {key: hint for key, hint in get_type_hints(kind).items() if whole or key in required or _has_keys(hint)}
-    # Most values need only a look at their type, which is done in place since a run has many lines.
+    # Most values need only a look at their type, in plain loops since a run has many lines.
     plain = [(key, types) for key, hint in hints.items() if (types := _plain_types(hint, whole))]
     nested = [(key, _check(hint, whole)) for key, hint in hints.items() if not _plain_types(hint, whole)]
 
@@ -66,7 +66,10 @@ def _keys_check(kind: Any, whole: bool) -> _Check:
         for key, types in plain:
             if key in value and type(value[key]) not in types:
                 return False
-        return all(key not in value or fitting(value[key]) for key, fitting in nested)
+        for key, fitting in nested:  # noqa: SIM110
+            if key in value and not fitting(value[key]):
+                return False
+        return True
 
     return check
 

@@ -38,7 +38,7 @@ def actions(size, stored_runs):
     workload = echo_workload(cases(size))
     other = ek.run(echo_workload(cases(20)), ek.Recorded("old"), draw=next(DRAWS)).path
     for number in range(stored_runs):
-        record = shutil.copytree(other, other.with_name(f"copy-{number}")) / "record.json"
+        record = shutil.copytree(other, other.with_name(f"echo-{number:012}")) / "record.json"
         record.write_bytes(record.read_bytes().replace(other.name.encode(), record.parent.name.encode()))
     a, b = (ek.run(workload, ek.Recorded(column)) for column in ("old", "new"))
     return {

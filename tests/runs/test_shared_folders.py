@@ -64,7 +64,7 @@ def test_a_run_whose_folder_cannot_be_found_says_so_and_makes_no_new_one(project
     run.mark("c6", True)
     shutil.copytree("runs", tmp_path / "another disk")
     shutil.rmtree("runs")
-    with pytest.raises(ek.EvalkitError, match="Nothing was saved. The folder runs has been moved"):
+    with pytest.raises(ek.EvalkitError, match=r"Nothing was saved\. The folder runs has been moved"):
         run.mark("c7", True)
     assert "grades that people gave are not counted" in repr(run)
     assert not Path("runs").exists()
