@@ -563,6 +563,10 @@ class ScoreRecord(ScoreFigures):
     attempts: Count
     outcomes: dict[Outcome, Count]
     causes: dict[str, Count]
+    unsure: NotRequired[Count]
+    """Grades that a careful person might give otherwise. Left out if there are none."""
+    unsure_passes: NotRequired[Count]
+    """Those of them that passed."""
 
 
 class SliceScore(ScoreFigures):
@@ -576,6 +580,8 @@ class CriterionResult(TypedDict):
     description: str
     status: CriterionStatus
     sentence: str
+    replies_to_read: NotRequired[Count]
+    """Only where reading this many unsure replies the other way would change the status."""
 
 
 class GradedResults(TypedDict):

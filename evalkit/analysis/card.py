@@ -8,10 +8,11 @@ from typing_extensions import TypedDict
 from evalkit.analysis.agent import agent_section
 from evalkit.analysis.attempts import attempts_section
 from evalkit.analysis.criteria import assess_criteria, criteria_section, overall_status
+from evalkit.analysis.doubts import Doubts, doubts_from
 from evalkit.analysis.exports import exports_section
 from evalkit.analysis.flips import flips_between
 from evalkit.analysis.grading import grading_section
-from evalkit.analysis.people import judge_check_section, people_section
+from evalkit.analysis.people import JudgeCheckSection, judge_check_section, people_section
 from evalkit.analysis.record_values import RecordValue, eleven_values, model_name, shown_time, start_of
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
@@ -62,6 +63,7 @@ class CardSummary(TypedDict):
     score: ScoreRecord
     headline: str
     expectation: str
+    doubts: Doubts
     graders_score: ScoreRecord | None
     """Where people changed an outcome."""
     status: CriterionStatus | None
@@ -79,9 +81,9 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
     """`earlier` is the run that this one was regraded from."""
     record, score, usage = stored.record, score_of(rows), usage_of(stored)
     reviewed = any(row.outcome != row.grader_outcome for row in rows)
-    criteria = assess_criteria(stored, rows)
+    criteria, check = assess_criteria(stored, rows), judge_check_section(stored, rows)
     sections = {
-        name: made for name in get_args(SectionName) if (made := _section(name, stored, rows, criteria, earlier))
+        name: made for name in get_args(SectionName) if (made := _section(name, stored, rows, criteria, check, earlier))
     }
     return {
         "id": stored.id,
@@ -93,6 +95,7 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "score": score,
         "headline": headline(score),
         "expectation": expectation(score, rows),
+        "doubts": doubts_from(record, score, rows, check),
         "graders_score": score_of(grader_rows(stored)) if reviewed else None,
         "status": overall_status(criteria),
         "counts": _counts(score),
@@ -109,6 +112,7 @@ def _section(
     stored: StoredRun,
     rows: Sequence[Row],
     criteria: list[CriterionResult],
+    check: JudgeCheckSection | None,
     earlier: StoredRun | None,
 ) -> Section | None:
     match name:
@@ -117,7 +121,7 @@ def _section(
         case "criteria":
             return criteria_section(criteria)
         case "judge_check":
-            return judge_check_section(stored, rows)
+            return check
         case "people":
             return people_section(stored, rows)
         case "agent":

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
+from evalkit.analysis.readings import read_as, replies_to_read
 from evalkit.analysis.rows import Row, by_cluster
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
@@ -33,6 +35,7 @@ _ROUNDING = 1e-9
 class _Standing(NamedTuple):
     status: CriterionStatus
     sentence: str
+    replies_to_read: int = 0
 
 
 class CriteriaSection(Section):
@@ -50,9 +53,10 @@ def assess_criteria(
             description, finding = describe_criterion(criterion), _assess(criterion, stored, rows)
         except EvalkitError as error:  # A later release may have written it, and the run must still open.
             description, finding = as_text(settings), _Standing(MISSED, f"This version can't check it. {error}")
-        assessed.append(
-            {"settings": settings, "description": description, "status": finding.status, "sentence": finding.sentence}
+        result = CriterionResult(
+            settings=settings, description=description, status=finding.status, sentence=finding.sentence
         )
+        assessed.append(result | {"replies_to_read": finding.replies_to_read} if finding.replies_to_read else result)
     return assessed
 
 
@@ -76,7 +80,25 @@ def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _St
     waiting = sum(row.outcome == "pending" and (needs_grades or row.reply is None) for row in covered)
     if waiting:
         return _Standing(MISSED, f"Not known yet, with {waiting:,} of {len(covered):,} still to run or to grade.")
-    return _CHECKS[limit](criterion, getattr(criterion, limit), covered)
+    return _with_other_readings(partial(_CHECKS[limit], criterion, getattr(criterion, limit)), covered)
+
+
+def _with_other_readings(check: Callable[[Sequence[Row]], _Standing], rows: Sequence[Row]) -> _Standing:
+    """The status is that of the grades as given. Its sentence says where it hangs on the unsure ones."""
+    standing = check(rows)
+    passed = standing.status == MISSED
+    if not (doubtful := [row for row in rows if row.unsure and row.passed != passed]):
+        return standing
+    other = check([read_as(row, passed=passed) for row in rows]).status
+    if other == standing.status:
+        return standing
+    replies = replies_to_read(doubtful)
+    then = f"only {other}" if (standing.status, other) == (MET, MET_HERE) else other
+    doubt = (
+        f"This hangs on unsure grades: read the other way, it would be {then}. "
+        f"Read {count(replies, 'reply', 'replies')} in the review to settle it."
+    )
+    return _Standing(standing.status, f"{standing.sentence} {doubt}", replies)
 
 
 def _at_most(limit: float, seen: float, worst: float) -> CriterionStatus:

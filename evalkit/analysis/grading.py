@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.graded import Graded, by_grader
-from evalkit.analysis.labels import LabelTable, label_table
+from evalkit.analysis.labels import LabelLine, LabelTable, label_table, takes_several
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row, cluster_of
 from evalkit.analysis.section import Section
@@ -111,6 +111,8 @@ def reading_summary(rows: Sequence[Row]) -> ReadingSummary | None:
 
 def part_rates(grader: GraderRecord, graded: Graded) -> PartTable | None:
     """The pass rate of each field, criterion or check, weakest first."""
+    if takes_several(grader) and grader.get("kind") != "fields":
+        return None  # Its parts are labels, which have a table of their own.
     outcomes: dict[str, list[tuple[Row, bool]]] = defaultdict(list)
     for row, entry in graded:
         parts = entry["parts"] if entry else None
@@ -189,6 +191,11 @@ def _family(name: object) -> str:
     return as_text(name).rpartition("/")[2].casefold()
 
 
+def _precision_and_recall(line: LabelLine) -> str:
+    shares = [("recall", line["expected"]), ("precision", line["given"])]
+    return f"{line['label']} " + ", ".join(f"{name} {line['right']:,} of {of:,}" for name, of in shares if of)
+
+
 def _lines(section: GradingFindings) -> list[str]:
     def counts(lines: Sequence[Rate]) -> str:
         return listing((f"{line['name']} {line['count']:,} of {line['total']:,}" for line in lines), limit=8)
@@ -201,6 +208,11 @@ def _lines(section: GradingFindings) -> list[str]:
             counts([line]) + (f"; {line['unknown']:,} more had no reply to read." if line["unknown"] else ".")
             for table in section["refusals"]
             for line in table["lines"]
+        ),
+        *(
+            f"By label, most missed first: {'; '.join(map(_precision_and_recall, table['lines'][:8]))}."
+            for table in section["labels"]
+            if table["several"]
         ),
         *(
             f"Most often mixed up: {mix_up['expected']} given as {mix_up['given']} ({mix_up['count']:,})."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 from evalkit.analysis.agreement import (
     AgreementFigures,
@@ -18,6 +18,7 @@ from evalkit.analysis.agreement import (
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
+from evalkit.hashing import digest
 from evalkit.runs.logs import read_log
 from evalkit.runs.opinions import shown_name
 from evalkit.runs.reviews import review_damage, reviews_path
@@ -53,6 +54,12 @@ class JudgeCheck(AgreementFigures, AgreementWords):
 class JudgeCheckSection(Section):
     checked: bool
     checks: list[JudgeCheck]
+    unchecked: str
+    """Why there is no check to show, if there is none. It is one of the run's doubts."""
+
+
+JudgeSearches: TypeAlias = dict[str, tuple[str, AgreementSummary] | None]
+"""The check found for each judge, with its run's id. A caller with many runs of one folder keeps it between calls."""
 
 
 def tags_of(row: Row) -> list[str]:
@@ -96,24 +103,29 @@ def people_section(stored: StoredRun, rows: Sequence[Row]) -> PeopleSection | No
     )
 
 
-def judge_check_section(stored: StoredRun, rows: Sequence[Row]) -> JudgeCheckSection | None:
+def judge_check_section(
+    stored: StoredRun, rows: Sequence[Row], searched: JudgeSearches | None = None
+) -> JudgeCheckSection | None:
     """For a judged run: this run's blind check, or else one of the same judge on another run."""
     if not judges_in(stored.record):
         return None
     checks = [(stored.id, check) for check in _checks(stored, rows)]
     if not any(check["enough"] for _, check in checks):
-        checks = next(([(id, check)] for id, check in _checks_elsewhere(stored) if check["enough"]), checks)
+        searched, judges = {} if searched is None else searched, digest(_judges(stored.record))
+        if judges not in searched:
+            searched[judges] = next(((id, check) for id, check in _checks_elsewhere(stored) if check["enough"]), None)
+        checks = [found] if (found := searched[judges]) else checks
     if not checks:
-        return {"checked": False, "checks": [], "lines": [], "notes": [_NEVER]}
+        return {"checked": False, "checks": [], "lines": [], "unchecked": _NEVER}
     if not (enough := [(id, check) for id, check in checks if check["enough"]]):
         check = checks[0][1]
         note = f"This judge is not checked yet. {check['headline']}. {check['reading']}"
-        return {"checked": False, "checks": [], "lines": [], "notes": [note]}
+        return {"checked": False, "checks": [], "lines": [], "unchecked": note}
     return {
         "checked": True,
         "checks": [_judge_check(check, id) for id, check in enough],
         "lines": [_check_line(check, None if id == stored.id else id) for id, check in enough],
-        "notes": [],
+        "unchecked": "",
     }
 
 

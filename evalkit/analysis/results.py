@@ -34,10 +34,13 @@ def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[Sli
 
 
 def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list[object]]:
-    """The table's columns: evalkit's, then the cases' own. One of the latter whose name is taken gets `case_` first."""
+    """The table's columns: evalkit's, then the cases' own. One of the latter whose name is taken gets `case_` first.
+
+    `unsure` came after the release, so it goes last, and it is the one to give way: it becomes `grade_unsure`.
+    """
     lines = [
         (
-            *(row.case.id, row.attempt, row.outcome, row.cause, row.from_reply("text"), row.answer, row.case.expected),
+            *(row.case.id, row.attempt, row.outcome, row.cause, row.text, row.answer, row.case.expected),
             *(row.score, row.reason, row.graded_by, row.grader_outcome, *map(row.from_reply, USAGE_COLUMNS)),
         )
         for row in rows
@@ -52,4 +55,8 @@ def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list
         while header in table or (header != name and header in fields):
             header = f"case_{header}"
         table[header] = [row.case.fields.get(name) for row in rows]
+    header = "unsure"
+    while header in table:
+        header = f"grade_{header}"
+    table[header] = [row.unsure for row in rows]
     return table

@@ -44,6 +44,11 @@ class Row:
         return self.people is not None and self.people.passed is not None
 
     @property
+    def unsure(self) -> bool:
+        """Whether the graders were unsure, and no person's grade has settled it."""
+        return self.grade is not None and self.grade.get("unsure", False) and not self.by_person
+
+    @property
     def disputed(self) -> bool:
         return self.people is not None and self.people.disputed
 

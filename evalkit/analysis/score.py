@@ -7,7 +7,7 @@ from evalkit.analysis.rows import Row, outcomes_by_cluster
 from evalkit.schema import ScoreRecord
 from evalkit.stats import pass_rate
 from evalkit.types import CAUSES
-from evalkit.wording import clip, count, percent
+from evalkit.wording import clip, count, listing, percent
 
 CAUSE_WORDS = {
     "wrong": "wrong answer",
@@ -31,7 +31,7 @@ def score_of(rows: Sequence[Row]) -> ScoreRecord:
     cases = len({row.case.id for row in rows})
     known = not outcomes["pending"] and outcomes["error"] < len(rows)
     rate = pass_rate(outcomes_by_cluster(rows)) if known else None
-    return {
+    score: ScoreRecord = {
         "passed": outcomes["pass"],
         "total": len(rows),
         "cases": cases,
@@ -42,18 +42,22 @@ def score_of(rows: Sequence[Row]) -> ScoreRecord:
         "outcomes": {outcome: outcomes[outcome] for outcome in CAUSES},
         "causes": dict(Counter(row.cause for row in rows if row.cause).most_common()),
     }
+    if unsure := [row.passed for row in rows if row.unsure]:
+        score["unsure"], score["unsure_passes"] = len(unsure), sum(unsure)
+    return score
 
 
 def headline(score: ScoreRecord) -> str:
-    """`17 of 20 passed (85%)`, never without the rows that were errors or could not be graded."""
+    """`17 of 20 passed (85%)`, never without the rows that were errors, could not be graded or are unsure."""
     if score["value"] is None:
         return "No result yet" if score["outcomes"]["pending"] else "No result"
     outcomes = score["outcomes"]
     unit = " attempts" if score["attempts"] > 1 else ""
     beside = [count(outcomes["error"], "error")] if outcomes["error"] else []
     beside += [f"{outcomes['ungraded']:,} not graded"] if outcomes["ungraded"] else []
+    beside += [count(unsure, "unsure grade")] if (unsure := score.get("unsure")) else []
     text = f"{score['passed']:,} of {score['total']:,}{unit} passed ({percent(score['value'])})"
-    return f"{text}, with {' and '.join(beside)}" if beside else text
+    return f"{text}, with {listing(beside)}" if beside else text
 
 
 def expectation(score: ScoreRecord, rows: Sequence[Row] = ()) -> str:

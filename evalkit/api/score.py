@@ -12,6 +12,7 @@ class Score(ScoreView):
 
     `value` is the pass rate from 0 to 1, and `low` and `high` bound its 95% interval.
     All three are None while a row is pending, or when no call succeeded.
+    `unsure` counts the grades that a careful person might give otherwise, and that nobody has yet checked.
     """
 
     def __init__(self, stored: StoredRun, rows: Sequence[Row]) -> None:
@@ -20,3 +21,4 @@ class Score(ScoreView):
         self.passed, self.total = score["passed"], score["total"]
         self.cases, self.attempts = score["cases"], score["attempts"]
         self.value, self.low, self.high = score["value"], score["low"], score["high"]
+        self.unsure = score.get("unsure", 0)

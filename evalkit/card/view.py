@@ -5,13 +5,13 @@ from typing import Literal, assert_never
 from markupsafe import Markup
 
 from evalkit.analysis.card import CardSummary, CardUsage, SectionName, card_summary
+from evalkit.analysis.doubts import doubt_sentences
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import current_rows
-from evalkit.analysis.score import headline
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import CriterionStatus, ScoreRecord, SliceScore
 from evalkit.ui.charts import RateLine, rate_chart
-from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
+from evalkit.ui.render import MimeBundle, ViewData, figures_in, render, static_bundle
 from evalkit.wording import duration, money
 
 _CHARTED_COLUMNS, _CHARTED_SLICES = 5, 6
@@ -19,6 +19,7 @@ _CHARTED_COLUMNS, _CHARTED_SLICES = 5, 6
 
 class CardData(ViewData):
     score: ScoreRecord
+    doubts: object
     graders_score: ScoreRecord | None
     status: CriterionStatus | None
     usage: CardUsage
@@ -33,33 +34,23 @@ def card_output(stored: StoredRun, earlier: StoredRun | None = None) -> MimeBund
         "view": "card",
         "runs": [run_reference(stored, summary["score"])],
         "score": summary["score"],
+        "doubts": figures_in(summary["doubts"]),
         "graders_score": summary["graders_score"],
         "status": summary["status"],
         "usage": summary["usage"],
         "slices": summary["slices"],
         # An export's own id and date are no figures, and the hashes cover them.
-        "sections": {name: _figures(section) for name, section in summary["sections"].items() if name != "exports"},
+        "sections": {name: figures_in(section) for name, section in summary["sections"].items() if name != "exports"},
     }
     return static_bundle(card_html(summary), card_text(summary), data)
 
 
-def _figures(part: object) -> object:
-    """Numbers and criteria's statuses, so that a new section is verified with no further code."""
-    if isinstance(part, dict):
-        return {key: _figures(value) for key, value in part.items() if key == "status" or not _is_text(value)}
-    return [_figures(item) for item in part] if isinstance(part, list) else part
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str) or (isinstance(value, list) and all(map(_is_text, value)))
-
-
 def card_html(summary: CardSummary, *, folded: bool = True) -> str:
     """`folded=False` lays everything open, for a page that will be printed."""
-    graders = headline(summary["graders_score"]) if summary["graders_score"] else None
+    doubts = doubt_sentences(summary["doubts"])
     places = {name: _place(name) for name in summary["sections"]}
     chart = _slice_chart(summary)
-    return render("card/card.html", card=summary, chart=chart, places=places, graders_headline=graders, folded=folded)
+    return render("card/card.html", card=summary, chart=chart, places=places, doubts=doubts, folded=folded)
 
 
 def _place(name: SectionName) -> Literal["above the chart", "below the chart", "footer"]:
@@ -79,7 +70,7 @@ def card_text(summary: CardSummary) -> str:
     lines = [
         f"{summary['workload']} on {summary['model']}",
         f"{summary['headline']}. {summary['expectation']}",
-        *([f"By the graders alone: {headline(summary['graders_score'])}."] if summary["graders_score"] else []),
+        *doubt_sentences(summary["doubts"]),
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in summary["counts"]),
         f"{_cost(usage)} {_reply_time(usage)}",
         *(line for section in summary["sections"].values() for line in section["lines"]),

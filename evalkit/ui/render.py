@@ -82,6 +82,17 @@ def static_bundle(fragment: str, text: str, data: ViewData | None = None, styles
     return bundle if data is None else bundle | {MIME_TYPE: data}
 
 
+def figures_in(part: object) -> object:
+    """Part of a summary without its words, for a view's data. A figure added to it is verified with no further code."""
+    if isinstance(part, dict):
+        return {key: figures_in(value) for key, value in part.items() if key == "status" or not _is_text(value)}
+    return [figures_in(item) for item in part] if isinstance(part, list) else part
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, list) and all(map(_is_text, value)))
+
+
 class View(ABC):
     """Something that shows itself as HTML in a notebook, and as text anywhere else."""
 

@@ -1,0 +1,168 @@
+"""Every reason to doubt a run's score. Each view and export shows these beside its headline."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.people import JudgeCheckSection, judge_check_section
+from evalkit.analysis.record_values import model_of
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import score_of
+from evalkit.runs.stored import StoredRun
+from evalkit.schema import Record, ScoreRecord
+from evalkit.wording import count, duration, listing, percent
+
+OLD_AFTER_S = 86_400
+"""A reply reused from the same day's work is no cause for doubt."""
+
+
+class Doubt(TypedDict):
+    brief: str
+    """A few words, for a table's cell."""
+    sentence: str
+
+
+class UnsureDoubt(Doubt):
+    count: int
+    passes: int
+    lowest: float | None
+    highest: float | None
+    """How far the score could move, if it has a value."""
+
+
+class JudgeDoubt(Doubt):
+    checked: bool
+    agreed: int
+    total: int
+    """Of people's blind grades."""
+
+
+class ErrorsDoubt(Doubt):
+    errors: int
+    ungraded: int
+    highest: float
+
+
+class OverridesDoubt(Doubt):
+    count: int
+    graders_passed: int
+
+
+class OldRepliesDoubt(Doubt):
+    age_s: float
+
+
+DoubtKind: TypeAlias = Literal["unsure", "judge", "errors", "overrides", "old_replies"]
+Doubts: TypeAlias = dict[DoubtKind, Doubt]
+"""Empty for a clean run."""
+
+
+def doubts_of(stored: StoredRun, rows: Sequence[Row], among: Sequence[Row] | None = None) -> Doubts:
+    """`among` are the rows that the score counts, where a comparison leaves some out."""
+    counted = rows if among is None else among
+    return doubts_from(stored.record, score_of(counted), counted, judge_check_section(stored, rows))
+
+
+def doubts_from(record: Record, score: ScoreRecord, rows: Sequence[Row], check: JudgeCheckSection | None) -> Doubts:
+    """For a caller that has the parts already. A run that nobody has graded needs no rows."""
+    answered = [row for row in rows if row.reply is not None]
+    people_decide = bool(rows) and all(row.by_person for row in answered)
+    found: dict[DoubtKind, Doubt | None] = {
+        "unsure": _unsure(score),
+        "judge": _judge(check) if check and not people_decide else None,
+        "errors": _errors(score),
+        "overrides": _overrides(score, answered),
+        "old_replies": _old_replies(record),
+    }
+    return {kind: doubt for kind, doubt in found.items() if doubt}
+
+
+def doubt_sentences(doubts: Doubts, whose: str = "") -> list[str]:
+    """`whose` names the run, in a view of several."""
+    return [f"{whose}: {doubt['sentence']}" if whose else doubt["sentence"] for doubt in doubts.values()]
+
+
+def doubts_in_brief(doubts: Doubts) -> str:
+    return "; ".join(doubt["brief"] for doubt in doubts.values())
+
+
+def _unsure(score: ScoreRecord) -> UnsureDoubt | None:
+    unsure, passes = score.get("unsure", 0), score.get("unsure_passes", 0)
+    if not unsure:
+        return None
+    fewest, most, total = score["passed"] - passes, score["passed"] + unsure - passes, score["total"]
+    kinds = [(passes, "pass", "passes"), (unsure - passes, "fail", "fails")]
+    sentence = (
+        f"{count(unsure, 'grade is', 'grades are')} unsure ({listing(count(*kind) for kind in kinds if kind[0])}): "
+        f"a careful person might grade {'it' if unsure == 1 else 'them'} otherwise."
+    )
+    brief = f"{unsure:,} unsure"
+    lowest, highest = (None, None) if score["value"] is None else (fewest / total, most / total)
+    if score["value"] is not None:
+        span = f"{percent(lowest)} to {percent(highest)}"
+        sentence += f" From {fewest:,} to {most:,} could then pass ({span})."
+        brief += f", could be {span}" if percent(lowest) != percent(highest) else ""
+    return {
+        "count": unsure,
+        "passes": passes,
+        "lowest": lowest,
+        "highest": highest,
+        "brief": brief,
+        "sentence": sentence,
+    }
+
+
+def _judge(section: JudgeCheckSection) -> JudgeDoubt:
+    if not section["checks"]:
+        brief, sentence = "judge not checked", section["unchecked"]
+        return {"checked": False, "agreed": 0, "total": 0, "brief": brief, "sentence": sentence}
+    # Several people may have checked it, and the least flattering check is the one to know of.
+    check = min(section["checks"], key=lambda check: check["agreed"]["count"] / check["total"])
+    agreed, total = check["agreed"]["count"], check["total"]
+    sentence = (
+        f"A judge gave these grades. In a blind check it agreed with {check['standard']} on {agreed:,} of {total:,} "
+        f"({percent(agreed / total)}), with {count(check['false_passes']['count'], 'false pass', 'false passes')} "
+        f"and {count(check['false_fails']['count'], 'false fail')}."
+    )
+    brief = f"judge agreed on {agreed:,} of {total:,}"
+    return {"checked": True, "agreed": agreed, "total": total, "brief": brief, "sentence": sentence}
+
+
+def _errors(score: ScoreRecord) -> ErrorsDoubt | None:
+    """Without a value there is no score to doubt, and the headline says why."""
+    errors, ungraded = score["outcomes"].get("error", 0), score["outcomes"].get("ungraded", 0)
+    if not (errors or ungraded) or score["value"] is None:
+        return None
+    highest = (score["passed"] + errors + ungraded) / score["total"]
+    kinds = [(errors, "error", "errors"), (ungraded, "ungraded reply", "ungraded replies")]
+    brief = listing(count(*kind) for kind in kinds if kind[0])
+    sentence = f"Had the {brief} passed, the score would be {percent(highest)}."
+    return {"errors": errors, "ungraded": ungraded, "highest": highest, "brief": brief, "sentence": sentence}
+
+
+def _overrides(score: ScoreRecord, rows: Sequence[Row]) -> OverridesDoubt | None:
+    """Where no grader is set, people overrule nothing."""
+    changed = sum(row.grader_outcome not in ("pending", row.outcome) for row in rows)
+    if not changed:
+        return None
+    passed, total = sum(row.grader_outcome == "pass" for row in rows), score["total"]
+    rate = (
+        ""
+        if any(row.grader_outcome == "pending" for row in rows) or score["value"] is None
+        else f" ({percent(passed / total)})"
+    )
+    sentence = (
+        f"This counts people's grades, which changed {count(changed, 'outcome')}. "
+        f"By the graders alone: {passed:,} of {total:,} passed{rate}."
+    )
+    return {"count": changed, "graders_passed": passed, "brief": f"{changed:,} changed by people", "sentence": sentence}
+
+
+def _old_replies(record: Record) -> OldRepliesDoubt | None:
+    time = record.get("time")
+    age = (time.get("oldest_reused_age_s") if time else None) or 0
+    if age < OLD_AFTER_S or model_of(record).get("kind") == "recorded":
+        return None
+    sentence = f"It reuses replies made up to {duration(age)} earlier, and the model may have changed since."
+    return {"age_s": age, "brief": f"replies up to {duration(age)} old", "sentence": sentence}
