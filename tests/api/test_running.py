@@ -33,7 +33,7 @@ def test_results_have_the_fixed_columns_then_the_cases_own_and_lose_no_clashing_
     results = ek.run(echo_workload(cases), provider.model(retries=0), attempts=2).results
     assert " ".join(results.columns) == (
         "case_id attempt outcome cause reply answer expected score reason graded_by grader_outcome "
-        "input_tokens output_tokens latency_s cost_usd input half case_case_score case_score"
+        "input_tokens output_tokens latency_s cost_usd input half case_case_score case_score unsure"
     )
     assert results[["case_id", "attempt", "outcome"]].values.tolist() == [
         *(["c0", 1, "pass"], ["c0", 2, "pass"]),

@@ -14,10 +14,15 @@ def numbered_cases(size, **columns):
     ]
 
 
+def hedging(reply, case):
+    return ek.Grade(reply.text == "yes" or reply.text.isupper(), unsure=reply.text == "?" or reply.text.isupper())
+
+
 def scripted_run(script, name="app", *, cases=None, workload="quiz", cost=None, settings=None, draw=1, **options):
     """`script` has a letter per case, or a list has a word per case with a letter per attempt.
 
-    1 passes, e is an error, and any other letter is that wrong answer.
+    1 passes, e is an error, and any other letter is that wrong answer. With `graders=[hedging]`, a capital letter
+    is an unsure pass and ? an unsure fail.
     """
     cases = numbered_cases(len(script)) if cases is None else cases
     test = ek.Workload(workload, cases=cases, **{"graders": ["exact"]} | options)
