@@ -705,6 +705,37 @@ class RunReference(SnapshotReference):
     export: NotRequired[str]
 
 
+class _Poll(TypedDict):
+    contest: int
+    """The position of the ranking's table."""
+    rater: str
+    ballots: list[tuple[int, int, int, VoteChoice | None]]
+    """The positions of a case and of the runs shown first and second, and the choice."""
+
+
+class PeoplePoll(_Poll):
+    kind: Literal["people"]
+
+
+class JudgePoll(_Poll):
+    kind: Literal["judge"]
+    rubric: str
+    prompt: str
+    judges_itself: bool
+    cost_usd: float | None
+
+
+Poll: TypeAlias = PeoplePoll | JudgePoll
+"""One rater's choices between pairs of replies."""
+
+
+class RankingOptions(TypedDict):
+    """What a ranking's output keeps, to be drawn again."""
+
+    weights: dict[str, float] | None
+    panels: list[Poll]
+
+
 class ShownLine(TypedDict):
     snapshot: str
     path: str | None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalkit.analysis.rows import Row, by_case, cluster_of
+from evalkit.analysis.rows import Row, by_case, cluster_of, current_rows
 from evalkit.runs.stored import StoredRun, case_fingerprint
 from evalkit.stats.differences import direction, paired
 from evalkit.types import Case
@@ -17,6 +17,10 @@ class Side:
 
     stored: StoredRun
     rows: Sequence[Row]
+
+
+def side_of(stored: StoredRun) -> Side:
+    return Side(stored, current_rows(stored))
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from evalkit.claims.assessment import interval, weigh
 from evalkit.claims.file import ClaimFile
-from evalkit.claims.groups import side_by_side
 from evalkit.claims.statement import Statement, refuse_unknown
-from evalkit.claims.view import STYLES, claim_html, claim_text, file_html, file_text, groups_html, groups_text
+from evalkit.claims.view import STYLES, SideBySide, claim_html, claim_text, file_html, file_text
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.progress.line import in_notebook
@@ -40,39 +39,39 @@ class Claim(Statement, View):
 
     _styles = ("claims/claim.css",)
 
-    def __new__(cls, *_: Any, **stated: Any) -> Self:
+    def __new__(cls, *_: object, **stated: object) -> Self:
         refuse_unknown(stated)
         return super().__new__(cls)
 
     @property
     def verdict(self) -> str:
         """`reproducible`, `useful for a shortlist`, `a lead at most` or `skip it`, for three answers down to none."""
-        return str(weigh(self)["verdict"])
+        return weigh(self).verdict
 
     @property
     def low(self) -> float | None:
         """The low end of the 95% interval. None without `cases`, or if the score is not a share of them."""
-        return (interval(self) or (None, None))[0]
+        return found.low if (found := interval(self)) else None
 
     @property
     def high(self) -> float | None:
         """The high end of the 95% interval."""
-        return (interval(self) or (None, None))[1]
+        return found.high if (found := interval(self)) else None
 
     @property
     def hidden_inputs(self) -> list[str]:
         """Those of the five inputs that are hidden, in whole or in part."""
-        return list(weigh(self)["hidden_inputs"])
+        return weigh(self).hidden_inputs
 
     @property
     def hidden_values(self) -> list[str]:
         """Those of the eleven values that are hidden, by their keys in a run's record."""
-        return list(weigh(self)["hidden_values"])
+        return weigh(self).hidden_values
 
     @property
     def questions(self) -> list[str]:
         """What to ask whoever published it, the most telling first."""
-        return list(weigh(self)["questions"])
+        return weigh(self).questions
 
     @staticmethod
     def form(path: PathLike) -> ClaimForm:
@@ -100,26 +99,13 @@ class Claim(Statement, View):
                 "Give a list of claims, as in ek.Claim.side_by_side([first, second]). "
                 "For a form, use its .claim; for your own runs, use ek.compare."
             )
-        return _SideBySide(found)
+        return SideBySide(found)
 
     def _html(self) -> str:
         return claim_html(weigh(self))
 
     def _text(self) -> str:
         return claim_text(weigh(self))
-
-
-class _SideBySide(View):
-    _styles = ("claims/claim.css",)
-
-    def __init__(self, claims: list[Claim]) -> None:
-        self._groups = side_by_side(claims)
-
-    def _html(self) -> str:
-        return groups_html(self._groups)
-
-    def _text(self) -> str:
-        return groups_text(self._groups)
 
 
 class ClaimForm(View):

@@ -5,26 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from evalkit.analysis.pairing import Side
-from evalkit.api.decision import Decision, as_run, side_of
-from evalkit.api.result import Run
+from evalkit.api.decision import Decision, as_run, as_side
+from evalkit.api.result import Run, state_of
 from evalkit.api.running import check_max_cost
-from evalkit.comparison.preferences.ballots import BallotBox, judge_panels, people_panels
-from evalkit.comparison.ranking.summary import contests_of, ranking_summary
-from evalkit.comparison.ranking.view import ranking_blocks, ranking_html
-from evalkit.comparison.ranking.weights import checked_weights
+from evalkit.comparison.preferences.ballot_box import BallotBox
+from evalkit.comparison.preferences.polls import judge_polls
+from evalkit.comparison.ranking.frames import grid_frame, preferences_frame, table_frame
+from evalkit.comparison.ranking.state import RankingState
+from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.model import Model
+from evalkit.progress.line import in_notebook
 from evalkit.runs.record import chosen_name
-from evalkit.types import Json
+from evalkit.ui.render import View
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evalkit.comparison.preferences.vote_panel import VotingPanel
-
-_ESTIMATE = ("value", "low", "high")
+    from evalkit.comparison.preferences.vote_widget import VoteWidget
 
 
 def rank(
@@ -57,11 +56,12 @@ def rank(
             "or ek.rank(ek.history()['path'])."
         )
     _check_judging(judge, rubric, max_cost)
-    ranking = Ranking(given, weights)
+    runs_dir = state_of(given[0]).runs_dir
+    state = RankingState([as_side(run, "rank") for run in given], weights, votes_dir=runs_dir)
     if judge is not None:
         model = Model(judge) if isinstance(judge, str) else judge
-        ranking._judged = judge_panels(ranking._contests, model, rubric, ranking._runs_dir, max_cost)
-    return ranking
+        state.polls += judge_polls(state.contests, model, rubric, runs_dir, max_cost)
+    return Ranking(state, given)
 
 
 def _check_judging(judge: object, rubric: object, max_cost: object) -> None:
@@ -72,109 +72,58 @@ def _check_judging(judge: object, rubric: object, max_cost: object) -> None:
     check_max_cost(max_cost)
 
 
-class Ranking(Decision):
+class Ranking(Decision[RankingSummary]):
     """Several runs in order, with people's grades as they stood when it was made. Blind votes count as they come."""
 
-    _fragment = staticmethod(ranking_html)
-    _blocks = staticmethod(ranking_blocks)
+    _state: RankingState
 
-    def __init__(
-        self, runs: Sequence[Run], weights: Mapping[str, float] | None, panels: Sequence[Json] | None = None
-    ) -> None:
-        """`panels` redraws a ranking from the choices in its `_data()`, and then no saved vote is read."""
-        self._runs = runs
-        self._runs_dir = runs[0]._runs_dir
-        self._sides = [side_of(run) for run in runs]
-        self._contests = contests_of(self._sides, by_workload=weights is not None)
-        workloads = [contest.sides[0].stored.workload for contest in self._contests]
-        self._weights = None if weights is None else checked_weights(weights, workloads)
-        self._judged: Sequence[Json] = panels or []
-        self._counts_votes = panels is None
-        self._latest: tuple[list[Json], Json] | None = None
+    def __init__(self, state: RankingState, runs: Sequence[Run]) -> None:
+        self._state, self._runs = state, runs
+        self._runs_dir = state_of(runs[0]).runs_dir
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each run, best first within its workload. `rank` is shared by runs that can't be told apart."""
-        import pandas as pd
-
-        lines = [
-            {"workload": table["workload"], "rank": line["rank"], "model": line["label"]}
-            | {key: line["score"][key] for key in ("passed", "total", *_ESTIMATE, "errors")}
-            | {key: line["usage"][key] for key in ("cost_per_pass_usd", "median_latency_s")}
-            | {key: line[key] for key in ("cost_frontier", "latency_frontier", "tied_with")}
-            | {"criteria": line["status"], "run": line["id"]}
-            for table in self._summary["tables"]
-            for line in table["lines"]
-        ]
-        types = dict.fromkeys((*_ESTIMATE, "cost_per_pass_usd", "median_latency_s"), "float64")
-        return pd.DataFrame(lines).astype(
-            types | {"rank": "Int64", "cost_frontier": "boolean", "latency_frontier": "boolean"}
-        )
+        return table_frame(self._state.summary)
 
     @property
     def grid(self) -> pd.DataFrame:
         """Each case's share of passes, with a column for each model. Several workloads add a level to the index."""
-        import pandas as pd
-
-        grids = {
-            table["workload"]: pd.DataFrame(
-                [
-                    [
-                        None if any(row.outcome == "pending" for row in rows) else case.share(side)
-                        for side, rows in enumerate(case.rows)
-                    ]
-                    for case in contest.shared
-                ],
-                index=pd.Index([case.case.id for case in contest.shared], name="case_id"),
-                columns=list(contest.labels),
-                dtype="float64",
-            )
-            for table, contest in zip(self._summary["tables"], self._contests, strict=True)
-        }
-        return pd.concat(grids, names=["workload"]) if len(grids) > 1 else grids.popitem()[1]
+        return grid_frame(self._state.contests)
 
     @property
     def preferences(self) -> pd.DataFrame:
         """Win rates and Elo-scale ratings, with their intervals, from the judge and from blind votes."""
-        import pandas as pd
-
-        counts = ("rank", "wins", "ties", "losses")
-        lines = [
-            [table["workload"], preference["rater"], line["label"], *(line[key] for key in counts)]
-            + [(line[measure] or {}).get(key) for measure in ("win_rate", "rating") for key in _ESTIMATE]
-            for table in self._summary["tables"]
-            for preference in table["preferences"]
-            for line in preference["lines"]
-        ]
-        measures = [measure + end for measure in ("win_rate", "rating") for end in ("", "_low", "_high")]
-        return pd.DataFrame(lines, columns=["workload", "chosen_by", "model", *counts, *measures])
+        return preferences_frame(self._state.summary)
 
     @property
     def recommended(self) -> Run | None:
         """The cheapest run that meets the criteria. None if none does, without criteria, or over several workloads."""
-        position = self._summary["tables"][0]["recommended"]
-        return None if position is None or len(self._contests) > 1 else self._runs[position]
+        position = self._state.recommended
+        return None if position is None else self._runs[position]
 
     def vote(self, *, by: str | None = None) -> VotingPanel:
         """Choose between replies two at a time, without seeing which model gave which. `by` is your name."""
-        from evalkit.comparison.preferences.vote_panel import VotingPanel
+        from evalkit.comparison.preferences.vote_widget import VoteWidget
 
-        return VotingPanel(BallotBox(self._contests, self._runs_dir, str(by or "").strip() or chosen_name()))
+        box = BallotBox(self._state.contests, self._runs_dir, str(by or "").strip() or chosen_name())
+        return VotingPanel(VoteWidget(box))
 
-    def _panels(self) -> list[Json]:
-        return [*self._judged, *(people_panels(self._contests, self._runs_dir) if self._counts_votes else ())]
 
-    @property
-    def _summary(self) -> Json:
-        panels = self._panels()
-        if self._latest is None or self._latest[0] != panels:
-            self._latest = panels, ranking_summary(self._sides, self._contests, self._weights, panels)
-        return self._latest[1]
+class VotingPanel(View):
+    """Two replies at a time. Each choice is saved at once."""
 
-    def _summarise(self, sides: Sequence[Side]) -> Json:
-        contests = contests_of(sides, by_workload=self._weights is not None)
-        return ranking_summary(sides, contests, self._weights, self._panels())
+    def __init__(self, widget: VoteWidget) -> None:
+        self._widget = widget
 
-    def _data(self) -> Json:
-        options = {"weights": self._weights, "panels": self._panels()}
-        return {"view": "ranking", "runs": self._summary["runs"], "options": options, "verdict": self.verdict}
+    def _html(self) -> str:
+        return self._widget.twin_html()
+
+    def _text(self) -> str:
+        return self._widget.status()
+
+    def _ipython_display_(self) -> None:
+        if in_notebook():
+            self._widget.live.show()
+        else:
+            print(repr(self))

@@ -1,12 +1,13 @@
 """What one claim hides, how far it can be relied on, and what to ask its author."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from evalkit.analysis.inputs import INPUT_WORDS
 from evalkit.analysis.record_values import FIVE_INPUTS, VALUE_LABELS
 from evalkit.claims.statement import Statement, Told, read_metric
-from evalkit.stats.rates import wilson
-from evalkit.types import Json
+from evalkit.stats.rates import Estimate, wilson
 from evalkit.wording import count, listing, percent
 
 VERDICTS = ("skip it", "a lead at most", "useful for a shortlist", "reproducible")
@@ -51,41 +52,86 @@ _ASK_FOR = {
 _NEAR_THE_TOP, _ROUNDING = 0.9, 0.005
 
 
-def weigh(claim: Statement) -> Json:
+@dataclass(frozen=True)
+class StatedValue:
+    key: str
+    label: str
+    stated: str | None
+
+
+@dataclass(frozen=True)
+class StatedInput:
+    key: str
+    label: str
+    status: Literal["stated", "partly hidden", "hidden"]
+    values: Sequence[StatedValue]
+
+
+@dataclass(frozen=True)
+class KeyQuestion:
+    """One of the three that decide the verdict."""
+
+    question: str
+    answered: bool
+    answer: str
+
+
+@dataclass(frozen=True)
+class Assessment:
+    model: str
+    benchmark: str | None
+    source: str | None
+    score: Estimate | None
+    shown_score: str | None
+    metric: str | None
+    range: str
+    three: Sequence[KeyQuestion]
+    answered: int
+    verdict: str
+    advice: str
+    inputs: Sequence[StatedInput]
+    usage: StatedValue
+    hidden_inputs: list[str]
+    hidden_values: list[str]
+    checks: Sequence[tuple[str, bool | None]]
+    """What the reader was asked, and her answer."""
+    notes: Sequence[str]
+    questions: list[str]
+
+
+def weigh(claim: Statement) -> Assessment:
     told = _told(claim)
-    values = [{"key": key, "label": label, "stated": told[key]} for key, label in VALUE_LABELS.items()]
-    inputs = [_input(name, [value for value in values if value["key"] in keys]) for name, keys in FIVE_INPUTS.items()]
+    values = [StatedValue(key, label, told[key]) for key, label in VALUE_LABELS.items()]
+    inputs = [_input(name, [value for value in values if value.key in keys]) for name, keys in FIVE_INPUTS.items()]
     three = _three_questions(claim)
-    answered = sum(question["answered"] for question in three)
-    low, high = interval(claim) or (None, None)
-    return {
-        "model": claim.model or "An unnamed model",
-        "benchmark": " ".join(filter(None, (claim.benchmark, claim.version))) if claim.benchmark else None,
-        "source": claim.source,
-        "score": {"value": None if low is None else claim.score, "low": low, "high": high},
-        "shown_score": shown_score(claim),
-        "metric": metric_name(claim),
-        "range": _range_sentence(claim),
-        "three": three,
-        "answered": answered,
-        "verdict": VERDICTS[answered],
-        "advice": _ADVICE[answered],
-        "inputs": inputs,
-        "usage": values[-1],
-        "hidden_inputs": [entry["key"] for entry in inputs if entry["status"] != "stated"],
-        "hidden_values": [value["key"] for value in values if value["stated"] is None],
-        "checks": [{"label": label, "answer": getattr(claim, name)} for name, (label, _) in CHECKS.items()],
-        "notes": list(_notes(claim)),
-        "questions": list(_questions(claim, told)),
-    }
+    answered = sum(question.answered for question in three)
+    return Assessment(
+        model=claim.model or "An unnamed model",
+        benchmark=" ".join(filter(None, (claim.benchmark, claim.version))) if claim.benchmark else None,
+        source=claim.source,
+        score=interval(claim),
+        shown_score=shown_score(claim),
+        metric=metric_name(claim),
+        range=_range_sentence(claim),
+        three=three,
+        answered=answered,
+        verdict=VERDICTS[answered],
+        advice=_ADVICE[answered],
+        inputs=inputs,
+        usage=values[-1],
+        hidden_inputs=[entry.key for entry in inputs if entry.status != "stated"],
+        hidden_values=[value.key for value in values if value.stated is None],
+        checks=[(label, getattr(claim, name)) for name, (label, _) in CHECKS.items()],
+        notes=list(_notes(claim)),
+        questions=list(_questions(claim, told)),
+    )
 
 
-def interval(claim: Statement) -> tuple[float, float] | None:
+def interval(claim: Statement) -> Estimate | None:
     """Wilson's, as for a run. Only a share of cases has one that follows from their number."""
     if claim.score is None or claim.cases is None or read_metric(claim.metric)[0] == "other":
         return None
-    estimate = wilson(claim.score, claim.cases)
-    return estimate.low, estimate.high
+    return wilson(claim.score, claim.cases)
 
 
 def shown_score(claim: Statement) -> str | None:
@@ -118,13 +164,14 @@ def _told(claim: Statement) -> dict[str, str | None]:
     return own | {"task_set": f"{claim.benchmark} {claim.version}" if claim.benchmark and claim.version else None}
 
 
-def _input(name: str, values: list[Json]) -> Json:
-    hidden = sum(value["stated"] is None for value in values)
-    status = "hidden" if hidden == len(values) else "partly hidden" if hidden else "stated"
-    return {"key": name, "label": INPUT_WORDS[name].capitalize(), "status": status, "values": values}
+def _input(name: str, values: Sequence[StatedValue]) -> StatedInput:
+    label, hidden = INPUT_WORDS[name].capitalize(), sum(value.stated is None for value in values)
+    return StatedInput(
+        name, label, "hidden" if hidden == len(values) else "partly hidden" if hidden else "stated", values
+    )
 
 
-def _three_questions(claim: Statement) -> list[Json]:
+def _three_questions(claim: Statement) -> list[KeyQuestion]:
     built = {True: "who built the model", False: "who did not build the model", None: None}[claim.first_party]
     parts = {
         "Which task set, and which version?": {"task set": claim.benchmark, "version": claim.version},
@@ -134,11 +181,11 @@ def _three_questions(claim: Statement) -> list[Json]:
     return [_question(question, found) for question, found in parts.items()]
 
 
-def _question(question: str, parts: dict[str, str | None]) -> Json:
+def _question(question: str, parts: dict[str, str | None]) -> KeyQuestion:
     given = ", ".join(dict.fromkeys(filter(None, parts.values())))
     missing = [name for name, value in parts.items() if value is None]
     answer = "Not stated." if not given else f"{given}. Not stated: {listing(missing)}." if missing else f"{given}."
-    return {"question": question, "answered": not missing, "answer": answer}
+    return KeyQuestion(question, not missing, answer)
 
 
 def _range_sentence(claim: Statement) -> str:
@@ -151,7 +198,7 @@ def _range_sentence(claim: Statement) -> str:
         likely = f"{percent(small.low)} to {percent(small.high)}"
         return f"The number of cases is not stated, so there is no telling. On 20 cases it would mean {likely}."
     assumed = "" if claim.metric else ", if it is the share that passed"
-    return f"On {count(claim.cases or 0, 'case')}, that means {percent(found[0])} to {percent(found[1])}{assumed}."
+    return f"On {count(claim.cases or 0, 'case')}, that means {percent(found.low)} to {percent(found.high)}{assumed}."
 
 
 def _is_unreachable(claim: Statement) -> bool:

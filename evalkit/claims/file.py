@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml.comments import CommentedMap
 
@@ -28,7 +27,7 @@ class ClaimFile:
         with self._named():
             return Statement(**values)
 
-    def update(self, key: str, value: Any) -> None:
+    def update(self, key: str, value: object) -> None:
         """Set a key, or remove it with None. Comments are kept, and a file that is not a claim is left alone."""
         document = self._document()
         self._values(document)

@@ -1,14 +1,10 @@
 """The form over a claim's file, with the verdict beside it."""
 
-import secrets
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import ipywidgets as widgets
-from IPython.display import display, update_display
 
 from evalkit.claims.assessment import CHECKS
 from evalkit.claims.file import ClaimFile
@@ -17,8 +13,9 @@ from evalkit.claims.view import STYLES, file_html, file_text
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, as_text
 from evalkit.ui.fields import Field, labelled, make_input
-from evalkit.ui.layout import box, button, explain, note, refill
-from evalkit.ui.render import ROOT_CLASSES, render, static_bundle, stylesheet
+from evalkit.ui.layout import box, button, note, refill
+from evalkit.ui.live import LiveView
+from evalkit.ui.render import ROOT_CLASSES, MimeBundle, render, static_bundle, stylesheet
 
 _ANSWERS = (("Not known", None), ("Yes", True), ("No", False))
 _METRICS = ("accuracy", "pass@k", "pass^k", "majority vote")
@@ -65,52 +62,40 @@ class ClaimPanel:
 
     def __init__(self, file: ClaimFile) -> None:
         self._file = file
-        self._lock = threading.RLock()  # JupyterLab handles a widget's messages on another thread than the cells.
-        self._display_id = secrets.token_hex(8)
-        self._displayed = False
         self._shown: Json | None = None
-        self.inputs: dict[str, Any] = {}
+        self.inputs: dict[str, widgets.ValueWidget] = {}
         self._pages = [box("ek-stack") for _ in _PAGES]
-        self._notice, self._verdict = widgets.HTML(), widgets.HTML()
+        self.notice, self.verdict = widgets.HTML(), widgets.HTML()
         title = note(f"Every change is saved in {file.path.name}.", "ek-heading")
         reload = button("Reload", self.catch_up, tooltip="Read the file again")
-        side = box("ek-stack ek-side", self._notice, self._verdict)
+        side = box("ek-stack ek-side", self.notice, self.verdict)
         body = box("ek-columns", widgets.Tab(self._pages, titles=list(_PAGES)), side)
         style = widgets.HTML(f"<style>{stylesheet(*STYLES)}</style>", _dom_classes=["ek-hidden"])
         panel = box("ek-panel ek-stack", box("ek-row ek-top", title, reload), body)
-        self.widget = box(f"{ROOT_CLASSES} ek-form", style, panel)
+        self._live = LiveView(box(f"{ROOT_CLASSES} ek-form", style, panel), self._twin)
 
     def show(self) -> None:
-        """Two outputs, as for the workload's form: the second is what a saved notebook keeps."""
         self.catch_up()
-        display(self.widget._repr_mimebundle_() | {"text/plain": "", "text/html": "<span></span>"}, raw=True)
-        display(self._static(), raw=True, display_id=self._display_id)
-        self._displayed = True
+        self._live.show()
 
     def catch_up(self) -> None:
         """Show any change made to the file in another program."""
         self._guard(lambda: None)
 
     def _guard(self, action: Callable[[], None]) -> None:
-        """A widget's callback fails unseen, so each one runs here."""
-        with self._lock:
-            self._notice.value = ""
-            try:
-                action()
-            except Exception as error:
+        with self._live.lock:
+            self.notice.value = ""
+            if problem := self._live.guard(action):
                 self._shown = None  # Going back to the file leaves nothing on show that was not saved.
-                self._notice.value = render(
-                    "claims/claim_problem.html", message=f"That was not saved. {explain(error)}"
-                )
+                self.notice.value = render("claims/claim_problem.html", message=f"That was not saved. {problem}")
             try:
                 self._draw(self._file.values())
             except EvalkitError:
                 self._draw(self._shown or {})
-            self._verdict.value = file_html(self._file, compact=True)
-            if self._displayed:
-                update_display(self._static(), raw=True, display_id=self._display_id)
+            self.verdict.value = file_html(self._file, compact=True)
+            self._live.update_twin()
 
-    def _save(self, key: str, value: Any) -> None:
+    def _save(self, key: str, value: object) -> None:
         self._file.update(key, value)
         self._shown = {name: item for name, item in ((self._shown or {}) | {key: value}).items() if item is not None}
 
@@ -121,19 +106,17 @@ class ClaimPanel:
         for page, (advice, *fields) in zip(self._pages, _PAGES.values(), strict=True):
             refill(page, note(advice), box("ek-fieldset", *(self._input(field, values) for field in fields)))
 
-    def _input(self, field: Field, values: Json) -> Any:
+    def _input(self, field: Field, values: Json) -> widgets.Widget:
         value = values.get(field.key)
         is_share = type(value) is float and read_metric(as_text(values.get("metric")) or None)[0] != "other"
         shown = f"{value * 100:.10g}%" if field.key == "score" and value and is_share else value
 
-        def change(typed: Any) -> None:
+        def change(typed: object) -> None:
             self._guard(partial(self._save, field.key, typed))
 
         # A half-typed score would flash an error, so it counts once it is finished.
         self.inputs[field.key] = make_input(replace(field, as_typed=field.key != "score"), shown, change)
         return labelled(field, self.inputs[field.key])
 
-    def _static(self) -> Json:
-        return static_bundle(
-            f'<div class="ek-form-record">{file_html(self._file)}</div>', file_text(self._file), styles=STYLES
-        )
+    def _twin(self) -> MimeBundle:
+        return static_bundle(file_html(self._file), file_text(self._file), styles=STYLES)

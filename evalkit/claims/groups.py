@@ -1,18 +1,33 @@
 """Several claims side by side. Nothing is averaged, and only like is set against like."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from math import hypot
 
-from evalkit.claims.assessment import interval, lacks_k, shown_score, weigh
+from evalkit.claims.assessment import Assessment, interval, lacks_k, shown_score, weigh
 from evalkit.claims.statement import Statement, read_metric
-from evalkit.types import Json, fold_header
+from evalkit.types import fold_header
 from evalkit.wording import listing
 
 _PARTIES = {False: "Third party", True: "First party", None: "Party not stated"}
 
 
-def side_by_side(claims: Sequence[Statement]) -> list[Json]:
+@dataclass(frozen=True)
+class ClaimLine:
+    party: str
+    statement: Statement
+    assessment: Assessment
+
+
+@dataclass(frozen=True)
+class ClaimGroup:
+    title: str
+    lines: Sequence[ClaimLine]
+    notes: Sequence[str]
+
+
+def side_by_side(claims: Sequence[Statement]) -> list[ClaimGroup]:
     """A group for each benchmark, version and metric. A claim that omits one of those stands alone."""
     groups: dict[Hashable, list[Statement]] = {}
     for place, claim in enumerate(claims):
@@ -31,7 +46,7 @@ def _test(claim: Statement) -> Hashable:
     return fold_header(claim.benchmark or ""), fold_header(claim.version or ""), metric, claim.k or 1
 
 
-def _group(members: Sequence[Statement]) -> Json:
+def _group(members: Sequence[Statement]) -> ClaimGroup:
     first = weigh(members[0])
     parties = {party: [claim for claim in members if claim.first_party is party] for party in _PARTIES}
     if read_metric(members[0].metric)[0] != "other":  # Of another metric, less may be better.
@@ -41,28 +56,20 @@ def _group(members: Sequence[Statement]) -> Json:
     notes += [*_gaps(parties[False]), *_gaps(parties[True]), *_both_parties(parties[True], parties[False])]
     if len({claim.cases for claim in members} - {None}) > 1:
         notes.append("The numbers of cases differ, so these were not all run on the same cases.")
-    return {
-        "title": ", ".join(filter(None, (first["benchmark"] or "Benchmark not stated", first["metric"]))),
-        "parties": [{"label": _PARTIES[p], "claims": list(map(_line, found))} for p, found in parties.items() if found],
-        "notes": notes,
-    }
-
-
-def _line(claim: Statement) -> Json:
-    weighed = weigh(claim)
-    shown = {name: weighed[name] for name in ("model", "score", "shown_score", "verdict")}
-    return shown | {"cases": claim.cases, "run_by": claim.run_by}
+    lines = [ClaimLine(_PARTIES[party], claim, weigh(claim)) for party, found in parties.items() for claim in found]
+    return ClaimGroup(", ".join(filter(None, (first.benchmark or "Benchmark not stated", first.metric))), lines, notes)
 
 
 def _gaps(ordered: Sequence[Statement]) -> Iterator[str]:
     """Newcombe's interval for a difference, since no claim says which cases passed."""
-    ranged = [(claim, claim.score or 0, found) for claim in ordered if (found := interval(claim))]
-    for (ahead, high_score, (low, _)), (behind, low_score, (_, high)) in pairwise(ranged):
-        names = [f"{weigh(claim)['model']} ({shown_score(claim)})" for claim in (ahead, behind)]
-        if high_score - low_score > hypot(high_score - low, high - low_score):
-            yield f"{names[0]} leads {names[1]} by more than chance would explain, if both were run alike."
+    ranged = [
+        (f"{weigh(claim).model} ({shown_score(claim)})", found) for claim in ordered if (found := interval(claim))
+    ]
+    for (first, ahead), (second, behind) in pairwise(ranged):
+        if ahead.value - behind.value > hypot(ahead.value - ahead.low, behind.high - behind.value):
+            yield f"{first} leads {second} by more than chance would explain, if both were run alike."
         else:
-            yield f"{names[0]} and {names[1]} are too close to tell apart on this many cases."
+            yield f"{first} and {second} are too close to tell apart on this many cases."
 
 
 def _both_parties(own: Sequence[Statement], independent: Sequence[Statement]) -> Iterator[str]:

@@ -100,7 +100,7 @@ def read_metric(metric: str | None) -> tuple[MetricKind | None, int | None]:
     return "other", None
 
 
-def _read(name: str, value: Any) -> Any:
+def _read(name: str, value: object) -> object:
     """Typing "unknown" into a box is no answer."""
     if value is None or (isinstance(value, str) and _NOTHING.fullmatch(value.strip().casefold())):
         return None
@@ -117,14 +117,14 @@ def _read(name: str, value: Any) -> Any:
     return (as_text(value) if isinstance(value, list) else str(value)).strip()
 
 
-def _yes_or_no(name: str, value: Any) -> bool:
+def _yes_or_no(name: str, value: object) -> bool:
     answer = {"true": True, "yes": True, "false": False, "no": False}.get(str(value).strip().casefold())
     if answer is None:
         raise EvalkitError(f"'{name}' must be True or False, or left out if it is not known, not {clip(repr(value))}.")
     return answer
 
 
-def _score(value: Any) -> float:
+def _score(value: object) -> float:
     with suppress(ValueError):
         text = str(value).strip()
         number = round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
@@ -133,7 +133,7 @@ def _score(value: Any) -> float:
     raise EvalkitError(f"The score must be a number, such as 0.92 or '92%', not {clip(repr(value))}.")
 
 
-def _count(name: str, value: Any) -> int:
+def _count(name: str, value: object) -> int:
     found = re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[, ]\d{3}){1,2})(?:\.0)?", str(value).strip())
     if not found or not (number := int(re.sub("[, ]", "", found[1]))):
         raise EvalkitError(f"'{name}' must be a whole number, 1 or more, not {clip(repr(value))}.")

@@ -18,10 +18,13 @@ def compare(baseline: Path, candidate: Path, output: Path | None, as_json: bool)
     Each is a run's folder, its id in runs/, a bundle or another tool's log.
     Exits with 1 on a real regression, and with 0 where the gap could be chance.
     """
-    from evalkit.api import comparison
+    from evalkit.api.decision import as_side
+    from evalkit.bulk import in_bulk
+    from evalkit.comparison.state import ComparisonState
 
-    result = comparison.compare(baseline, candidate)
+    with in_bulk():
+        comparison = ComparisonState(as_side(baseline, "compare"), as_side(candidate, "compare"))
     if output:
-        result.export(output)
-    report(result._text(), result._summary, as_json=as_json)
-    raise SystemExit(MISSED if result.winner == "a" else SUCCESS)
+        comparison.export(output)
+    report(comparison.text(), comparison.summary, as_json=as_json)
+    raise SystemExit(MISSED if comparison.summary["winner"] == "a" else SUCCESS)

@@ -1,73 +1,115 @@
 """Where the gap between two runs lies: in which cases, slices and fields, and at what cost."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, TypeVar
 
-from evalkit.analysis.card import cost_per_pass
+from typing_extensions import TypedDict
+
 from evalkit.analysis.pairing import Shared, Side, clustered, holds_without_errors, outcomes, rows_of
+from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row
-from evalkit.analysis.score import CAUSE_WORDS, score_of
+from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.slices import labeller, slice_columns
-from evalkit.runs.usage import totals
+from evalkit.comparison.figures import GapFigures, gap_figures
+from evalkit.schema import Outcome
 from evalkit.stats import bootstrap, paired
 from evalkit.stats.differences import direction
 from evalkit.stats.significance import holm
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
+
+_Name = TypeVar("_Name")
 
 _CASES_SHOWN = 25
 _LONGEST_TEXT = 1_500
 
 
-def standing(rows: Sequence[Row]) -> Json:
-    """A run's score, cost and speed on these rows."""
-    score, usage = score_of(rows), totals([row.reply for row in rows if row.reply is not None])
-    return {
-        "score": score | {"errors": score["outcomes"]["error"]},
-        "usage": usage | {"cost_per_pass_usd": cost_per_pass(usage, score)},
-    }
+class ExampleReply(TypedDict):
+    outcome: Outcome
+    label: str
+    outcomes: list[Outcome]
+    """Of every attempt."""
+    reply: str
+    reason: str
 
 
-def excerpt(value: Any) -> str:
+class ExampleCase(TypedDict):
+    case_id: str
+    input: str
+    expected: str
+    sides: list[ExampleReply]
+
+
+class PassCount(TypedDict):
+    passed: int
+    total: int
+
+
+class PartGap(GapFigures):
+    real: int
+    """1 or -1 where it stands out after Holm's correction over all the parts, else 0."""
+    sides: list[PassCount]
+
+
+class SliceGap(PartGap):
+    column: str
+    slice: str
+
+
+class FieldGap(PartGap):
+    field: str
+
+
+class MeanChange(TypedDict):
+    a: float
+    b: float
+    difference: float
+    low: float
+    high: float
+
+
+def _excerpt(value: object) -> str:
     """Long text with its middle cut out, since an answer is usually at one end."""
     text, half = as_text(value), _LONGEST_TEXT // 2
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def changed_cases(shared: Sequence[Shared], name: str, better: int) -> Json:
+def changed_cases(shared: Sequence[Shared], better: int) -> tuple[list[str], list[ExampleCase]]:
     """The ids of the cases that one side passes more often, and for the first few a reply of each that shows it."""
     cases = [case for case in shared if case.share(better) > case.share(1 - better)]
-    return {
-        name: [case.case.id for case in cases],
-        f"{name}_examples": [
-            {"case_id": case.case.id, "input": excerpt(case.case.input_text), "expected": excerpt(case.case.expected)}
-            | {"sides": [_example(rows, passed=side == better) for side, rows in enumerate(case.rows)]}
-            for case in cases[:_CASES_SHOWN]
-        ],
-    }
+    return [case.case.id for case in cases], [
+        {
+            "case_id": case.case.id,
+            "input": _excerpt(case.case.input_text),
+            "expected": _excerpt(case.case.expected),
+            "sides": [_example(rows, passed=side == better) for side, rows in enumerate(case.rows)],
+        }
+        for case in cases[:_CASES_SHOWN]
+    ]
 
 
-def _example(rows: Sequence[Row], *, passed: bool) -> Json:
+def _example(rows: Sequence[Row], *, passed: bool) -> ExampleReply:
     row = next(row for row in rows if row.passed == passed)
     return {
         "outcome": row.outcome,
         "label": CAUSE_WORDS.get(row.cause or "", "passed" if passed else "failed"),
         "outcomes": [attempt.outcome for attempt in rows],
-        "reply": excerpt(reply_text(row)),
-        "reason": excerpt(row.reason),
+        "reply": _excerpt(reply_text(row)),
+        "reason": _excerpt(row.reason),
     }
 
 
 def reply_text(row: Row) -> str:
     """What a reply said, followed by any tools that it called."""
-    calls = [f"{call.get('name')}({as_text(call.get('arguments'))})" for call in row.from_reply("tool_calls") or ()]
-    return "\n".join(filter(None, [row.from_reply("text"), *calls]))
+    if row.reply is None:
+        return ""
+    calls = [f"{call.get('name')}({as_text(call.get('arguments'))})" for call in row.reply.get("tool_calls") or ()]
+    return "\n".join(filter(None, [row.reply["text"], *calls]))
 
 
 def cut_shared(sides: Sequence[Side], shared: Sequence[Shared]) -> dict[tuple[str, str], list[Shared]]:
     """The shared cases by column and slice. Columns that hold recorded replies or their usage are no slices."""
     cases = [case.case for case in shared]
-    models = [side.stored.record.get("model") or {} for side in sides]
+    models = [model_of(side.stored.record) for side in sides]
     read = [model.get("settings") or {} for model in models if model.get("kind") == "recorded"]
     headers = [header for settings in read for role, header in settings.items() if role not in ("name", "version")]
     replies = {cases[0].column(str(header)) for header in headers}
@@ -81,12 +123,12 @@ def cut_shared(sides: Sequence[Side], shared: Sequence[Shared]) -> dict[tuple[st
     return slices
 
 
-def by_slice(sides: Sequence[Side], shared: Sequence[Shared]) -> list[Json]:
-    slices = cut_shared(sides, shared)
-    return _gaps([({"column": column, "slice": value}, cases) for (column, value), cases in slices.items()])
+def by_slice(sides: Sequence[Side], shared: Sequence[Shared]) -> list[SliceGap]:
+    gaps = _gaps(cut_shared(sides, shared))
+    return [{"column": column, "slice": value, **gap} for (column, value), gap in gaps.items()]
 
 
-def by_field(shared: Sequence[Shared]) -> list[Json]:
+def by_field(shared: Sequence[Shared]) -> list[FieldGap]:
     """Each field or criterion that both runs grade. A reply with no result for one of its case's fields fails it."""
     fields: dict[str, list[Shared]] = {}
     for case in shared:
@@ -98,57 +140,54 @@ def by_field(shared: Sequence[Shared]) -> list[Json]:
             ]
             fields.setdefault(name, []).append(Shared(case.case, case.cluster, rows))
     graded = [{name for row in rows_of(shared, side) for name in _parts(row)} for side in (0, 1)] if fields else []
-    both = [name for name in fields if all(name in names for names in graded)]
-    return _gaps([({"field": name}, fields[name]) for name in both])
+    both = {name: cases for name, cases in fields.items() if all(name in names for names in graded)}
+    return [{"field": name, **gap} for name, gap in _gaps(both).items()]
 
 
 def _parts(row: Row) -> dict[str, bool]:
-    entries = (row.grade or {}).get("grades") or ()
-    results = {name: part for entry in entries for name, part in (entry.get("parts") or {}).items()}
+    parts = [entry.get("parts") for entry in row.entries]
+    results = {name: part for found in parts if isinstance(found, dict) for name, part in found.items()}
     verdicts = {name: part.get("passed") if isinstance(part, dict) else part for name, part in results.items()}
     return {name: bool(verdict) for name, verdict in verdicts.items() if verdict in (True, False)}
 
 
 def _as_field(row: Row, passed: bool) -> Row:
-    outcome = "pass" if passed else row.outcome if row.outcome in ("error", "ungraded") else "fail"
+    outcome: Outcome = "pass" if passed else row.outcome if row.outcome in ("error", "ungraded") else "fail"
     return Row(row.case, row.attempt, outcome, outcome)
 
 
-def _gaps(parts: Sequence[tuple[Json, Sequence[Shared]]]) -> list[Json]:
-    """The paired gap in each part. One is `real` (1 or -1) only after Holm's correction over them all."""
-    gaps = [paired(*outcomes(cases, 0, 1)) for _, cases in parts]
-    lines = []
-    for (names, cases), gap, corrected in zip(parts, gaps, holm([gap.p_value for gap in gaps]), strict=True):
+def _gaps(parts: Mapping[_Name, Sequence[Shared]]) -> dict[_Name, PartGap]:
+    gaps = [paired(*outcomes(cases, 0, 1)) for cases in parts.values()]
+    lines: dict[_Name, PartGap] = {}
+    for (name, cases), gap, corrected in zip(parts.items(), gaps, holm([gap.p_value for gap in gaps]), strict=True):
         found = direction(gap, corrected)
         counts = [rows_of(cases, side) for side in (0, 1)]
-        lines.append(
-            names
-            | asdict(gap)
-            | {"p_value": corrected, "real": found if found and holds_without_errors(cases, 0, 1, found) else 0}
-            | {"sides": [{"passed": sum(row.passed for row in rows), "total": len(rows)} for rows in counts]}
-        )
+        lines[name] = {
+            **gap_figures(gap),
+            "p_value": corrected,
+            "real": found if found and holds_without_errors(cases, 0, 1, found) else 0,
+            "sides": [{"passed": sum(row.passed for row in rows), "total": len(rows)} for rows in counts],
+        }
     return lines
 
 
-def partial_score(shared: Sequence[Shared]) -> Json | None:
+def partial_score(shared: Sequence[Shared]) -> MeanChange | None:
     """The mean score, where some reply got part marks. A row with no score counts as 0, as it does in the pass rate."""
     if not any(0 < (row.score or 0) < 1 for case in shared for rows in case.rows for row in rows):
         return None
-    return mean_change(shared, lambda rows: [float(row.passed) if row.score is None else row.score for row in rows])
+    return _mean_change(shared, lambda rows: [float(row.passed) if row.score is None else row.score for row in rows])
 
 
-def usage_change(shared: Sequence[Shared], name: str) -> Json | None:
+def usage_change(shared: Sequence[Shared], name: Literal["cost_usd", "latency_s"]) -> MeanChange | None:
     """The mean cost or time of a reply, on the cases that both runs answered. None if any is unknown."""
     answered = [case for case in shared if all(any(row.reply is not None for row in rows) for rows in case.rows)]
-
-    def values(rows: Sequence[Row]) -> list[Any]:
-        return [row.from_reply(name) for row in rows if row.reply is not None]
-
-    known = answered and all(None not in values(rows) for case in answered for rows in case.rows)
-    return mean_change(answered, values) if known else None
+    replies = [row.reply for case in answered for rows in case.rows for row in rows if row.reply is not None]
+    if not replies or any(reply.get(name) is None for reply in replies):
+        return None
+    return _mean_change(answered, lambda rows: [row.reply[name] for row in rows if row.reply is not None])
 
 
-def mean_change(shared: Sequence[Shared], values: Callable[[Sequence[Row]], list[float]]) -> Json:
+def _mean_change(shared: Sequence[Shared], values: Callable[[Sequence[Row]], list[float]]) -> MeanChange:
     def mean(numbers: Sequence[float]) -> float:
         return sum(numbers) / len(numbers)
 

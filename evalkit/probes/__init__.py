@@ -1,13 +1,13 @@
 """How much of a score is real? Each probe runs seeded variants of a workload beside it, and ends in a sentence."""
 
-from evalkit.probes.drafting import harder_cases, paraphrase, translate
-from evalkit.probes.injecting import injection
-from evalkit.probes.memory import contamination
-from evalkit.probes.options import options_only, shuffled_options
-from evalkit.probes.prompting import examples, wording
-from evalkit.probes.rewording import rewritten, typos
-from evalkit.probes.saturating import saturation
-from evalkit.probes.templating import from_template
+from evalkit.probes.case_templates import from_template
+from evalkit.probes.input_variants import rewritten, typos
+from evalkit.probes.memorisation import contamination
+from evalkit.probes.multiple_choice import options_only, shuffled_options
+from evalkit.probes.prompt_injection import injection
+from evalkit.probes.prompt_variants import examples, wording
+from evalkit.probes.saturated_cases import saturation
+from evalkit.probes.writer import harder_cases, paraphrase, translate
 
 __all__ = [
     "contamination",

@@ -2,40 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from evalkit.api.cases import Cases, case_set, load_cases
-from evalkit.cases.caseset import CaseSet
-from evalkit.cases.cells import read_holdout
-from evalkit.cases.writing import writable_suffix
-from evalkit.errors import EvalkitError
+from evalkit.api.cases import Cases, load_cases
 from evalkit.files import PathLike, shown_path
-from evalkit.hashing import digest, short
-from evalkit.probes.questions import question_of, with_question
-from evalkit.probes.view import draft_html, draft_text
-from evalkit.types import Case, Json, as_text
-from evalkit.ui.render import View
-from evalkit.wording import count, did_you_mean, listing
+from evalkit.probes.draft_file import HARDER, WRITTEN_BY, DraftFile
+from evalkit.types import Case, as_text
+from evalkit.ui.render import View, render
+from evalkit.wording import count, listing
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from evalkit.editor.widget import CaseEditor
 
-HARDER = "harder"
-WRITTEN_BY = "written_by"
-
-_COLUMNS = ("use", "kind", "source_id", WRITTEN_BY)
 _ROWS_SHOWN = 8
-
-
-def row_id(source: Case, kind: str) -> str:
-    """Holds a hash of the question, so that a rewrite lapses when its case is edited."""
-    return f"{source.id}-{kind.replace(' ', '-')}-{short(digest(question_of(source)), 4)}"
 
 
 class Draft(View):
@@ -45,127 +28,70 @@ class Draft(View):
     """
 
     def __init__(self, path: PathLike) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise EvalkitError("A draft is kept in a file. Give the draft itself or a name such as 'paraphrases.csv'.")
-        self.path = Path(path).expanduser().absolute()
-        writable_suffix(self.path.name)
+        self.path = DraftFile(path).path
 
     def to_frame(self) -> pd.DataFrame:
         """The file's rows, as they now stand."""
-        return self._read().to_frame()
+        return DraftFile(self.path).read().to_frame()
 
     def edit(self) -> CaseEditor[Cases]:
         """A grid over the file, for the notebook."""
-        return self._read().edit()
+        return DraftFile(self.path).read().edit()
 
     def accept(self, ids: str | Iterable[str]) -> Draft:
         """Put yes under `use` for the rows with these ids, once you have checked their text and expected answer."""
-        rows, wanted = self._read(), {ids} if isinstance(ids, str) else set(ids)
-        known = [row.id for row in rows]
-        for name in wanted.difference(known):
-            raise EvalkitError(f"{self.path.name} has no row '{name}'. {did_you_mean(str(name), known)}")
-        marked = (replace(row, fields=row.fields | {"use": "yes"}) if row.id in wanted else row for row in rows)
-        Cases(case_set(rows).with_cases(marked)).save()
+        DraftFile(self.path).accept(ids)
         return self
 
-    def added_to(self, cases: Any) -> Cases:
+    def added_to(self, cases: object) -> Cases:
         """The cases and the rows in use, marked under `written_by`. A row takes its other columns from its source."""
-        given = load_cases(cases)
-        known = {case.id: case for case in given}
-        new = [self._as_case(row, known) for row in self._in_use() if row.id not in known]
-        if not new:
-            return given
-        old = [replace(case, fields=case.fields | {WRITTEN_BY: case.fields.get(WRITTEN_BY)}) for case in given]
-        return Cases(CaseSet([*old, *new], case_set(given).origin))
-
-    def _as_case(self, row: Case, sources: dict[str, Case]) -> Case:
-        source = sources.get(as_text(row.get("source_id")))
-        if source is None:
-            raise EvalkitError(
-                f"Row {row.id} of {self.path.name} was drafted from case '{as_text(row.get('source_id'))}', which is "
-                "not among these cases. Give the set that it came from, or correct its source_id."
-            )
-        if row.get("kind") != HARDER:
-            made = _rewrite(source, row)
-        elif row.expected is None and source.expected is not None:
-            raise EvalkitError(
-                f"Row {row.id} of {self.path.name} has no expected answer. Fill it in, or set use to no."
-            )
-        else:
-            made = replace(source, input=row.input, expected=row.expected, choices=row.choices)
-        return replace(made, id=row.id, fields=made.fields | {WRITTEN_BY: row.get(WRITTEN_BY)})
-
-    def _rewrites(self, cases: Sequence[Case]) -> dict[str, list[Case]]:
-        """For each kind of rewrite, the cases that have one in use, under their own ids."""
-        rows = {row.id: row for row in self._in_use() if row.get("kind") != HARDER}
-        found = {
-            kind: [_rewrite(case, rows[name]) for case in cases if (name := row_id(case, kind)) in rows]
-            for kind in dict.fromkeys(as_text(row.get("kind")) for row in rows.values())
-        }
-        if not any(found.values()):
-            raise EvalkitError(
-                f"{shown_path(self.path)} has no paraphrase or translation in use for these cases. "
-                "Draft some with ek.probes.paraphrase or translate, and put yes under 'use'."
-            )
-        return {kind: rewritten for kind, rewritten in found.items() if rewritten}
-
-    def _read(self) -> Cases:
-        rows = load_cases(self.path, columns={"files": []})
-        if missing := [column for column in _COLUMNS if rows[0].column(column) is None]:
-            raise EvalkitError(
-                f"{shown_path(self.path)} is not a draft: it lacks {listing(missing, quote=True)}. "
-                "Put back any column that was deleted, or choose a new name for a new draft."
-            )
-        return rows
-
-    def _ids(self) -> set[str]:
-        return {row.id for row in self._read()} if self.path.exists() else set()
-
-    def _add(self, lines: Sequence[Json]) -> None:
-        new = load_cases(lines, columns={"files": []})
-        if self.path.exists():
-            rows = self._read()
-            Cases(case_set(rows).with_cases([*rows, *(replace(row, roles=rows[0].roles) for row in new)])).save()
-        else:
-            new.save(self.path)
-
-    def _in_use(self) -> list[Case]:
-        return [row for row in self._read() if self._is_used(row)]
-
-    def _is_used(self, row: Case) -> bool:
-        try:
-            return read_holdout(row.get("use"))
-        except ValueError:
-            raise EvalkitError(f"In {self.path.name}, row {row.id} must have yes, no or nothing under 'use'.") from None
-
-    def _summary(self) -> Json:
-        rows = self._read()
-        used = [self._is_used(row) for row in rows]
-        held_back = sum(bool(row.get("note")) and not use for row, use in zip(rows, used, strict=True))
-        advice = f"Read them before you rely on them. Edit them, and the 'use' column, in {shown_path(self.path)}"
-        labelled = any(row.get("kind") == HARDER for row in rows)
-        return {
-            "headline": f"{count(len(rows), 'model-written case')}, {sum(used):,} in use",
-            "written_by": listing(dict.fromkeys(as_text(row.get(WRITTEN_BY)) for row in rows)),
-            "advice": f"{advice} or with .edit()." + " The expected answers are model-written too." * labelled,
-            "notes": [f"{count(held_back, 'row')} held back, with a note that says why."] if held_back else [],
-            "rows": [
-                {column: as_text(row.get(column)) for column in ("id", "original", "input", "note")}
-                | {"expected": as_text(row.expected) or ("" if row.get("kind") == HARDER else "unchanged"), "use": use}
-                for row, use in zip(rows[:_ROWS_SHOWN], used, strict=False)
-            ],
-            "more": max(0, len(rows) - _ROWS_SHOWN),
-        }
+        return DraftFile(self.path).added_to(load_cases(cases))
 
     def _html(self) -> str:
-        return draft_html(self._summary())
+        return render("probes/draft.html", draft=_summary(DraftFile(self.path)))
 
     def _text(self) -> str:
-        return draft_text(self._summary())
+        draft = _summary(DraftFile(self.path))
+        return " ".join([f"{draft.headline}.", draft.advice, *draft.notes])
 
 
-def _rewrite(source: Case, row: Case) -> Case:
-    """A blank `expected` or `choices` follows the source, so that correcting a label there corrects it here."""
-    changed = with_question(source, row.input_text)
-    expected = source.expected if row.expected is None else row.expected
-    return replace(changed, expected=expected, choices=row.choices or source.choices)
+@dataclass(frozen=True)
+class _ShownRow:
+    id: str
+    original: str
+    input: str
+    note: str
+    expected: str
+    use: bool
+
+
+@dataclass(frozen=True)
+class _DraftSummary:
+    headline: str
+    written_by: str
+    advice: str
+    notes: Sequence[str]
+    rows: Sequence[_ShownRow]
+    more: int
+
+
+def _summary(file: DraftFile) -> _DraftSummary:
+    rows = file.read()
+    used = [file.is_used(row) for row in rows]
+    held_back = sum(bool(row.get("note")) and not use for row, use in zip(rows, used, strict=True))
+    advice = f"Read them before you rely on them. Edit them, and the 'use' column, in {shown_path(file.path)}"
+    labelled = any(row.get("kind") == HARDER for row in rows)
+    return _DraftSummary(
+        headline=f"{count(len(rows), 'model-written case')}, {sum(used):,} in use",
+        written_by=listing(dict.fromkeys(as_text(row.get(WRITTEN_BY)) for row in rows)),
+        advice=f"{advice} or with .edit()." + " The expected answers are model-written too." * labelled,
+        notes=[f"{count(held_back, 'row')} held back, with a note that says why."] if held_back else [],
+        rows=[_shown(row, use=use) for row, use in zip(rows[:_ROWS_SHOWN], used, strict=False)],
+        more=max(0, len(rows) - _ROWS_SHOWN),
+    )
+
+
+def _shown(row: Case, *, use: bool) -> _ShownRow:
+    original, text, note = (as_text(row.get(column)) for column in ("original", "input", "note"))
+    expected = as_text(row.expected) or ("" if row.get("kind") == HARDER else "unchanged")
+    return _ShownRow(row.id, original, text, note, expected, use)

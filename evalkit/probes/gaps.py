@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
-from evalkit.analysis.rows import by_case, cluster_of, grader_rows
+from evalkit.analysis.rows import by_case, cluster_of
 from evalkit.api.result import Run
+from evalkit.probes.variant_runs import graded_rows
 from evalkit.stats.differences import Difference, direction, paired
 from evalkit.stats.significance import holm
-from evalkit.types import Json
 from evalkit.wording import count, percent
 
 BEFORE, AFTER = 0, 1
@@ -43,13 +43,10 @@ class Gap:
             return "which is more than chance"
         return "which may be chance" if self.change.difference else "so no effect was seen"
 
-    def to_json(self) -> Json:
-        return vars(self.change) | {"words": self.in_points}
-
 
 def pairs_of(before: Run, after: Run) -> list[Shared]:
-    """By id, since a variant's text differs. By the graders alone, since people have graded only the original."""
-    first, second = (by_case(grader_rows(run._stored)) for run in (before, after))
+    """By id, since a variant's text differs."""
+    first, second = (by_case(graded_rows(run)) for run in (before, after))
     return [Shared(rows[0].case, cluster_of(rows[0].case), (first[name], rows)) for name, rows in second.items()]
 
 

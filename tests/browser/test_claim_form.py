@@ -23,7 +23,7 @@ def test_a_claim_is_entered_weighed_and_still_readable_without_a_kernel(lab, tmp
     entered = ek.Claim(None, "DeskBench", 0.92, cases=50, version="v2", run_by="Heron AI", first_party=True)
     wait_until(lambda: ek.Claim.form(tmp_path / "heron.yaml").claim == entered, "the file")
 
-    record = notebook.page.locator(".ek-form-record")
+    record = notebook.page.locator(".ek-twin")
     expect(record).to_contain_text("Useful for a shortlist")
     expect(record).to_be_hidden()
     notebook.save()

@@ -22,5 +22,7 @@ def test_a_blind_vote_reaches_the_ranking_and_the_saved_notebook(lab):
     expect(notebook.output(2)).to_contain_text("alpha leads with a win rate of 100%")
     notebook.save()
     reopened = notebook.reopen()
+    expect(reopened.output(1).get_by_text("Blind vote: 2 of 2 pairs chosen.")).to_be_visible()
+    expect(reopened.output(1)).not_to_contain_text("Error displaying widget", use_inner_text=True)
     expect(reopened.output(2)).to_contain_text("Chosen blind by Ana")
     expect(reopened.output(3)).to_contain_text("2 stored runs")

@@ -149,7 +149,7 @@ def test_the_form_sets_just_what_python_can():
     for name, value in typed.items():
         panel.inputs[name].value = value
     assert ek.Claim.form("heron.yaml").claim == ek.Claim(**typed)
-    assert "A lead at most" in panel._verdict.value
+    assert "A lead at most" in panel.verdict.value
     panel.inputs["run_by"].value = ""
     assert form.claim.verdict == "skip it"
 
@@ -170,7 +170,7 @@ def test_the_form_keeps_comments_and_other_edits():
 def test_a_bad_value_shows_in_the_form_and_is_refused_outside_it():
     form, panel = opened()
     panel.inputs["score"].value = "92"
-    assert "runs from 0 to 1" in panel._verdict.value
+    assert "runs from 0 to 1" in panel.verdict.value
     with pytest.raises(ek.EvalkitError, match=r"In heron\.yaml"):
         _ = form.claim
 
@@ -179,6 +179,6 @@ def test_a_file_that_is_not_a_claim_is_left_alone():
     Path("tickets.yaml").write_text("name: tickets\n", encoding="utf-8")
     _, panel = opened("tickets.yaml")
     panel.inputs["model"].value = "Heron"
-    assert "not saved" in panel._notice.value
+    assert "not saved" in panel.notice.value
     assert panel.inputs["model"].value == ""
     assert Path("tickets.yaml").read_text(encoding="utf-8") == "name: tickets\n"

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import evalkit as ek
-from evalkit.api.result import Run
+from evalkit.api.result import Run, state_of
 from evalkit.cli import main
 from evalkit.ui.render import MIME_TYPE
 from tests.support.provider import Answer
@@ -194,7 +194,7 @@ def test_the_gap_is_broken_down_by_slice_field_and_cost():
     ]
     workload = quiz(cases=cases, graders=["fields"])
     result = ek.compare(*(ek.run(workload, ek.Recorded(name, cost_usd=f"{name} cost")) for name in ("old", "new")))
-    summary = result._summary
+    summary = result._state.summary
     assert [(s["slice"], s["difference"], s["real"]) for s in summary["slices"]] == [("scan", 1, 1), ("text", 0, 0)]
     assert [(f["field"], f["difference"], f["real"]) for f in summary["fields"]] == [("name", 0, 0), ("total", 0.5, 1)]
     assert (summary["partial_score"]["a"], summary["partial_score"]["difference"]) == (0.75, 0.25)
@@ -207,11 +207,10 @@ def test_the_gap_is_broken_down_by_slice_field_and_cost():
 def test_what_a_side_did_not_report_is_unknown(provider):
     provider.script = lambda call: "yes"
     run = ek.run(quiz(2), provider.model())
-    silent = dict.fromkeys(
-        ("endpoint", "time", "sampling", "budget", "system_prompt", "retries", "graders", "task_set")
-    )
-    record = run.record | silent | {"model": {"name": run.record["model"]["name"]}, "harness": {"attempts": 1}}
-    result = ek.compare(run, Run(replace(run._stored, record=record)))
+    silent = dict.fromkeys(("endpoint", "time", "sampling", "budget", "system_prompt", "retries", "graders"))
+    model = {"name": run.record["model"]["name"], "kind": "imported"}
+    record = run.record | silent | {"model": model, "harness": {"prompt": None, "attempts": 1}}
+    result = ek.compare(run, Run(replace(state_of(run).stored, record=record)))
     assert result.inputs["same"].tolist() == [True, pd.NA, pd.NA, True, pd.NA]
     assert "The decoding, harness and grader are not fully reported, and may differ." in result.verdict
     assert "all five" not in result.verdict

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from tests.support.scripted import numbered_cases, scripted_run
 
 
@@ -62,7 +63,7 @@ def test_samples_are_followed_against_a_baseline_as_unpaired():
     baseline = sample(1, 36)
     for week, passed, errors in ((2, 34, 0), (3, 18, 0), (4, 18, 20)):
         sample(week, passed, errors)
-    scripted_run("1" * 20 + "0" * 20, "new", cases=baseline._workload.cases)
+    scripted_run("1" * 20 + "0" * 20, "new", cases=ek.Cases(state_of(baseline).workload.cases))
     scripted_run("1", workload="other")
     table = ek.history(baseline=baseline)
     assert table["comparison"].fillna("").tolist() == ["", "unpaired", "unpaired", "unpaired", "paired", ""]

@@ -4,9 +4,13 @@ import re
 import pytest
 
 import evalkit as ek
-from evalkit.api.ranking import Ranking
+from evalkit.analysis.pairing import side_of
+from evalkit.api.result import state_of
+from evalkit.api.workload import as_workload
+from evalkit.comparison.ranking.state import RankingState
 from evalkit.graders.judging.pairwise import pairwise_request, read_choice
 from tests.support.provider import Answer, Fault
+from tests.support.scripted import redrawn
 
 QUALITY = {"poor": 0, "fair": 1, "good": 2}
 
@@ -55,7 +59,7 @@ def test_a_judge_is_asked_in_both_orders_and_only_once(provider):
     assert "No position bias shows" in repr(ranking)
     assert ek.rank(runs[::-1], judge=judge).verdict == ranking.verdict
     assert len(provider.calls) == 60
-    assert Ranking(runs, **json.loads(json.dumps(ranking._data()))["options"])._html() == ranking._html()
+    assert redrawn(ranking, runs) == json.loads(json.dumps(ranking._repr_mimebundle_()))
     assert "Elo rating" in ranking.export("notes.html").read_text(encoding="utf-8")
 
 
@@ -100,7 +104,9 @@ def test_equal_replies_tie_and_a_missing_one_loses_without_a_call(provider):
         return case.fields["model-good"]
 
     (good,) = open_ended(3, ("good",))
-    ranking = ek.rank([good, ek.run(good._workload, ek.App(flaky, version="1"))], judge=provider.model())
+    ranking = ek.rank(
+        [good, ek.run(as_workload(state_of(good).workload), ek.App(flaky, version="1"))], judge=provider.model()
+    )
     assert ranking.preferences[["wins", "ties", "losses"]].values.tolist() == [[1, 2, 0], [0, 2, 1]]
     assert provider.calls == []
 
@@ -146,11 +152,11 @@ def test_a_reply_cannot_close_its_own_tag():
 
 
 def click(panel, label):
-    panel._buttons[label].click()
+    next(button for button in panel._widget.buttons if button.description == label).click()
 
 
 def choose_the_better(panel):
-    question = panel._box.waiting[0]
+    question = panel._widget.box.waiting[0]
     first, second = (QUALITY[reply.split()[0]] for reply in (question.first, question.second))
     click(panel, "A is better" if first > second else "B is better")
 
@@ -159,8 +165,8 @@ def test_blind_votes_are_saved_resumed_and_counted():
     runs = open_ended()
     ranking = ek.rank(runs)
     panel = ranking.vote(by="Ana")
-    assert "model-" not in panel._pair.value
-    assert 3 < sum(question.first < question.second for question in panel._box.waiting) < 27
+    assert "model-" not in panel._widget.pair.value
+    assert 3 < sum(question.first < question.second for question in panel._widget.box.waiting) < 27
     click(panel, "About the same")
     click(panel, "Undo")
     click(panel, "Skip")
@@ -174,7 +180,7 @@ def test_blind_votes_are_saved_resumed_and_counted():
         choose_the_better(panel)
     click(panel, "A is better")
     assert ranking.verdict.startswith("As chosen by Ana, model-good is preferred, with a win rate of 100%")
-    assert len(ranking.vote(by="Ben")._box.waiting) == 30
+    assert len(ranking.vote(by="Ben")._widget.box.waiting) == 30
     rewritten = ek.rank(open_ended(**{"model-good": "good again"}))
     assert "20 of 30 pairs have no vote yet" in repr(rewritten)
 
@@ -183,7 +189,7 @@ def test_a_vote_that_cannot_be_saved_says_so(tmp_path):
     panel = ek.rank(open_ended(1)).vote()
     (tmp_path / "runs/votes.jsonl").mkdir()
     click(panel, "A is better")
-    assert "That was not saved" in panel._pair.value
+    assert "That was not saved" in panel._widget.pair.value
     assert "0 of 3" in repr(panel)
 
 
@@ -196,7 +202,8 @@ def test_gpt_4s_published_choices_on_llmbar(reference):
         for position, item in enumerate(items)
         for first, order in enumerate(("swap = False", "swap = True"))
     ]
-    panel = {"contest": 0, "kind": "judge", "rater": "GPT-4", "ballots": ballots}
-    ranking = Ranking([ek.run(workload, ek.Recorded(column)) for column in ("one", "two")], None, [panel])
-    steady = ranking._summary["tables"][0]["preferences"][0]["consistency"]
+    judge = {"kind": "judge", "rater": "GPT-4", "rubric": "", "prompt": "", "judges_itself": False, "cost_usd": None}
+    sides = [side_of(state_of(ek.run(workload, ek.Recorded(column))).stored) for column in ("one", "two")]
+    ranking = RankingState(sides, None, polls=[judge | {"contest": 0, "ballots": ballots}])
+    steady = ranking.summary["tables"][0]["preferences"][0]["consistency"]
     assert (steady["times"], steady["total"], round(steady["kappa"], 4)) == (95, 100, 0.8977)

@@ -4,9 +4,8 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
-from evalkit.api.ranking import Ranking
-from evalkit.comparison.ranking.view import _chart_labels
-from tests.support.scripted import numbered_cases, scripted_run
+from evalkit.comparison.ranking.charts import chart_labels
+from tests.support.scripted import numbered_cases, redrawn, scripted_run
 
 CASES = numbered_cases(30, language=["en"] * 25 + ["de"] * 5)
 BAR = [ek.Criterion(min_pass_rate=0.8)]
@@ -80,8 +79,8 @@ def test_runs_of_one_model_are_named_by_what_sets_them_apart():
 def test_long_names_stay_apart_on_a_chart():
     name = "some-provider/a-model-with-a-long-name-2026"
     short = ["a-model-with-a-long-name-2026", "a-model-w… (temperature 0, prompt 2)"]
-    assert _chart_labels([name, f"{name} (temperature 0, prompt 2)"]) == short
-    assert _chart_labels([name, f"an{name}"]) == [name, f"an{name}"]
+    assert chart_labels([name, f"{name} (temperature 0, prompt 2)"]) == short
+    assert chart_labels([name, f"an{name}"]) == [name, f"an{name}"]
 
 
 def test_a_lower_score_never_ranks_above_a_higher_one():
@@ -122,7 +121,7 @@ def test_a_weighted_total_says_where_it_turns(two_workloads, tmp_path):
     saved = json.loads(ranking.export("ranking.json").read_text(encoding="utf-8"))
     assert saved["overall"]["lines"][1]["total"]["value"] == pytest.approx(0.75)
     assert "Weighted total" in ranking.export("ranking.md").read_text(encoding="utf-8")
-    assert Ranking(two_workloads, **ranking._data()["options"])._html() == ranking._html()
+    assert redrawn(ranking, two_workloads) == ranking._repr_mimebundle_()
 
 
 def test_mistakes_are_explained(two_workloads):

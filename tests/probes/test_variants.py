@@ -5,6 +5,7 @@ import json
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.graders.reading.options import options_of
 
 PLANETS = ["Venus", "Mars", "Saturn", "None of the above"]
@@ -16,7 +17,7 @@ def seen_by(probe, rows, **options):
     finding = probe(
         ek.Workload("w", cases=rows, graders=[lambda reply, case: True]), ek.App(lambda case: "A"), **options
     )
-    return {name: run._stored.cases for name, run in finding.runs.items() if name != "original"}
+    return {name: state_of(run).stored.cases for name, run in finding.runs.items() if name != "original"}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 """Real runs whose outcomes are written out in advance."""
 
+import json
+
 import evalkit as ek
 from evalkit.analysis.card import card_summary
 from evalkit.api.result import state_of
+from evalkit.ui.registry import ViewSource, shared_views
 
 
 def numbered_cases(size, **columns):
@@ -41,3 +44,10 @@ def scripted_run(script, name="app", *, cases=None, workload="quiz", cost=None, 
 def card_of(run):
     state = state_of(run)
     return card_summary(state.stored, state.rows(), state.earlier)
+
+
+def redrawn(view, runs):
+    """A view's output, drawn again from its runs and from its options as a notebook keeps them."""
+    data = json.loads(json.dumps(view._data()))
+    source = ViewSource([state_of(run).stored for run in runs], data["options"], {})
+    return json.loads(json.dumps(shared_views()[data["view"]].draw(source)))

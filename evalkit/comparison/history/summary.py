@@ -1,104 +1,183 @@
 """Every stored run in order of time, with what changed since the run before."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
-from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases
-from evalkit.analysis.record_values import model_name
+from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
+from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
-from evalkit.analysis.score import score_of
+from evalkit.analysis.score import score_of, score_sentence
+from evalkit.comparison.figures import rate_of
 from evalkit.errors import EvalkitError
-from evalkit.files import read_lines, shown_path
+from evalkit.files import shown_path
+from evalkit.runs.logs import read_log
 from evalkit.runs.reviews import REVIEWS
 from evalkit.runs.store import read_record, read_run, run_folders
 from evalkit.runs.stored import RECORD
 from evalkit.runs.usage import usage_of
+from evalkit.schema import CriterionResult, CriterionStatus, Record, ReviewLine, ScoreRecord, UsageTotals
 from evalkit.stats import paired
 from evalkit.stats.differences import Difference, direction, unpaired
+from evalkit.stats.rates import Estimate
 from evalkit.stats.significance import holm
-from evalkit.types import Json
+
+Pairing: TypeAlias = Literal["paired", "unpaired"]
 
 
-def history_summary(runs_dir: Path, baseline: Side | None = None) -> Json:
-    """`lines` has one for each readable run, oldest first. `notes` names the others."""
-    reviewed = {
-        line.get("workload") for line in read_lines(runs_dir / REVIEWS)[0] if isinstance(line.get("workload"), str)
-    }
-    records, notes = {}, []
+@dataclass(frozen=True)
+class BaselineGap:
+    difference: float
+    difference_low: float
+    difference_high: float
+    p_value: float
+    comparison: Pairing
+    direction: int
+    """1 or -1 where the change is clear, else 0."""
+
+    @property
+    def finding(self) -> str:
+        return {1: "better", -1: "worse", 0: "no clear change"}[self.direction]
+
+
+@dataclass(frozen=True)
+class HistoryLine:
+    run: str
+    workload: str
+    model: str
+    started: str | None
+    passed: int | None
+    total: int | None
+    value: float | None
+    low: float | None
+    high: float | None
+    errors: int | None
+    cases: int | None
+    attempts: int | None
+    cost_usd: float | None
+    cost_per_pass_usd: float | None
+    median_latency_s: float | None
+    criteria: CriterionStatus | None
+    complete: bool
+    changed: Sequence[str]
+    """The inputs that differ from the workload's run before."""
+    path: str
+    gap: BaselineGap | None = None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    id: str
+    workload: str
+    rate: Estimate
+
+
+@dataclass(frozen=True)
+class HistorySummary:
+    lines: Sequence[HistoryLine]
+    """One for each readable run, oldest first."""
+    notes: Sequence[str]
+    """Names the others."""
+    baseline: Baseline | None
+
+
+@dataclass(frozen=True)
+class _Results:
+    record: Record
+    score: ScoreRecord
+    usage: UsageTotals
+    criteria: Sequence[CriterionResult]
+    complete: bool
+
+
+def history_summary(runs_dir: Path, baseline: Side | None = None) -> HistorySummary:
+    reference = _baseline(baseline) if baseline else None
+    if runs_dir.is_file():
+        raise EvalkitError(f"{shown_path(runs_dir)} is a file. Give the folder that holds the runs, such as 'runs'.")
+    reviewed = {line["workload"] for line in read_log(runs_dir / REVIEWS, ReviewLine)}
+    results, notes = {}, []
     for folder in run_folders(runs_dir):
         try:
             if (folder / RECORD).exists():
-                records[folder] = _current_record(folder, reviewed)
+                results[folder] = _current_results(folder, reviewed)
         except EvalkitError as error:
             notes.append(str(error))
-    lines: list[Json] = []
-    previous: dict[str, Json] = {}
-    for folder, record in sorted(records.items(), key=lambda item: _started(item[1]) or ""):
-        inputs = compare_inputs(previous.get(record["workload"], record), record)
-        changed = [INPUT_WORDS[name] for name, found in inputs.items() if found["same"] is False]
-        lines.append(_line(record) | {"changed": changed, "path": shown_path(folder), "folder": folder.name})
-        previous[record["workload"]] = record
-    if baseline is not None:
-        _add_gaps([line for line in lines if line["workload"] == baseline.stored.workload], runs_dir, baseline)
-    reference = baseline and {"id": baseline.stored.id, "workload": baseline.stored.workload, **score_of(baseline.rows)}
-    return {"lines": lines, "notes": notes, "baseline": reference}
+    lines = {}
+    previous: dict[str, Record] = {}
+    for folder, found in sorted(results.items(), key=lambda item: start_of(item[1].record)):
+        lines[folder] = _line(folder, found, previous.get(found.record["workload"], found.record))
+        previous[found.record["workload"]] = found.record
+    gaps = _gaps(lines, baseline) if baseline else {}
+    return HistorySummary([replace(line, gap=gaps.get(folder)) for folder, line in lines.items()], notes, reference)
 
 
-def _current_record(folder: Path, reviewed: set[object]) -> Json:
+def _baseline(side: Side) -> Baseline:
+    score = score_of(side.rows)
+    if (rate := rate_of(score)) is None:
+        raise EvalkitError(f"The baseline has no result to compare with. {score_sentence(score, side.rows)}")
+    return Baseline(side.stored.id, side.stored.workload, rate)
+
+
+def _current_results(folder: Path, reviewed: set[str]) -> _Results:
     """The record alone is enough, unless the run was killed or people have graded its workload."""
     record = read_record(folder)
-    closed = record.get("usage") and isinstance(record.get("score"), dict) and "outcomes" in record["score"]
-    if closed and record["workload"] not in reviewed and not (folder / REVIEWS).exists():
-        return record
+    score, usage = record.get("score"), record.get("usage")
+    graded_by_people = record["workload"] in reviewed or read_log(folder / REVIEWS, ReviewLine)
+    if usage and isinstance(score, dict) and "outcomes" in score and not graded_by_people:
+        return _Results(record, score, usage, record.get("criteria") or (), bool(record.get("complete")))
     stored = read_run(folder)
     rows = current_rows(stored)
-    results = {"score": score_of(rows), "criteria": assess_criteria(stored, rows), "usage": usage_of(stored)}
-    return record | results | {"complete": stored.complete}
+    return _Results(record, score_of(rows), usage_of(stored), assess_criteria(stored, rows), stored.complete)
 
 
-def _started(record: Json) -> str | None:
-    start = (record.get("time") or {}).get("start")
-    return start if isinstance(start, str) else None
+def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
+    record, score, usage = results.record, results.score, results.usage
+    cost = usage.get("cost_usd")
+    return HistoryLine(
+        run=record["id"],
+        workload=record["workload"],
+        model=model_name(record),
+        started=start_of(record) or None,
+        passed=score.get("passed"),
+        total=score.get("total"),
+        value=score.get("value"),
+        low=score.get("low"),
+        high=score.get("high"),
+        errors=score["outcomes"].get("error"),
+        cases=score.get("cases"),
+        attempts=score.get("attempts"),
+        cost_usd=cost,
+        cost_per_pass_usd=None if cost is None else cost_per_pass(usage, score),
+        median_latency_s=usage.get("median_latency_s"),
+        criteria=overall_status(results.criteria),
+        complete=results.complete,
+        changed=[
+            INPUT_WORDS[name] for name, found in compare_inputs(previous, record).items() if found["same"] is False
+        ],
+        path=shown_path(folder),
+    )
 
 
-def _line(record: Json) -> Json:
-    score, usage = record["score"], {"cost_usd": None} | record["usage"]
+def _gaps(lines: Mapping[Path, HistoryLine], baseline: Side) -> dict[Path, BaselineGap]:
+    """Set each run against the baseline. Watching many samples is many tests, so they are corrected together."""
+    found = {}
+    for folder, line in lines.items():
+        if line.workload == baseline.stored.workload and line.value is not None and line.run != baseline.stored.id:
+            with suppress(EvalkitError):  # Its record is readable, so it keeps its line.
+                found[folder] = _gap(baseline, side_of(read_run(folder)))
+    corrected = holm([gap.p_value for _, gap, _ in found.values()])
     return {
-        "run": record["id"],
-        "workload": record["workload"],
-        "model": model_name(record),
-        "started": _started(record),
-        **{name: score.get(name) for name in ("passed", "total", "value", "low", "high", "cases", "attempts")},
-        "errors": score["outcomes"].get("error"),
-        "cost_usd": usage["cost_usd"],
-        "cost_per_pass_usd": cost_per_pass(usage, score),
-        "median_latency_s": usage.get("median_latency_s"),
-        "criteria": overall_status(record.get("criteria") or ()),
-        "complete": bool(record.get("complete")),
-        "gap": None,
+        folder: BaselineGap(gap.difference, gap.low, gap.high, p_value, kind, direction(gap, p_value) if holds else 0)
+        for (folder, (kind, gap, holds)), p_value in zip(found.items(), corrected, strict=True)
     }
 
 
-def _add_gaps(lines: Sequence[Json], runs_dir: Path, baseline: Side) -> None:
-    """Set each run against the baseline. Watching many samples is many tests, so they are corrected together."""
-    found = []
-    for line in lines:
-        if line["value"] is not None and line["run"] != baseline.stored.id:
-            with suppress(EvalkitError):  # Its record is readable, so it keeps its line.
-                stored = read_run(runs_dir / line["folder"])
-                found.append((line, *_gap(baseline, Side(stored, current_rows(stored)))))
-    corrected = holm([gap.p_value for _, _, gap, _ in found])
-    for (line, kind, gap, holds), p_value in zip(found, corrected, strict=True):
-        finding = {1: "better", -1: "worse", 0: "no clear change"}[direction(gap, p_value) if holds else 0]
-        line["gap"] = asdict(gap) | {"p_value": p_value, "comparison": kind, "finding": finding}
-
-
-def _gap(baseline: Side, side: Side) -> tuple[str, Difference, bool]:
+def _gap(baseline: Side, side: Side) -> tuple[Pairing, Difference, bool]:
     """How the two were compared, the gap, and whether it is still there without the errors."""
     shared = shared_cases([baseline, side])
     if len(shared) == len(baseline.stored.cases) == len(side.stored.cases):

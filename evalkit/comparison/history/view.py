@@ -1,12 +1,13 @@
 """The history of runs: a chart and a table for each workload."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
 from markupsafe import Markup
 
 from evalkit.analysis.record_values import shown_time
-from evalkit.comparison.verdict import points
-from evalkit.types import Json
+from evalkit.comparison.figures import points
+from evalkit.comparison.history.summary import Baseline, HistoryLine, HistorySummary
 from evalkit.ui.charts import INK, RANGE, WARN, picture
 from evalkit.ui.render import render
 from evalkit.wording import percent
@@ -14,42 +15,50 @@ from evalkit.wording import percent
 _RUNS_SHOWN, _WORKLOADS_SHOWN = 24, 8
 
 
-def history_html(summary: Json) -> str:
+@dataclass(frozen=True)
+class _Section:
+    name: str
+    runs: int
+    lines: Mapping[int, HistoryLine]
+    """The latest, by their number among the workload's runs."""
+    baseline: Baseline | None
+    chart: Markup | None
+
+
+def history_html(summary: HistorySummary) -> str:
     """The workloads run most lately come first."""
-    workloads: dict[str, list[Json]] = {}
-    for line in summary["lines"]:
-        lines = workloads.pop(line["workload"], [])
-        lines.append(line | {"number": len(lines) + 1, "when": shown_time(line["started"]).removesuffix(" UTC")})
-        workloads[line["workload"]] = lines
-    baseline = summary["baseline"]
+    workloads: dict[str, list[HistoryLine]] = {}
+    for line in summary.lines:
+        lines = workloads.pop(line.workload, [])
+        lines.append(line)
+        workloads[line.workload] = lines
     sections = []
     for name, lines in list(workloads.items())[::-1][:_WORKLOADS_SHOWN]:
-        own = baseline if baseline and baseline["workload"] == name else None
-        shown = lines[-_RUNS_SHOWN:]
-        sections.append(
-            {"name": name, "runs": len(lines), "lines": shown, "baseline": own, "chart": _chart(name, shown, own)}
-        )
+        own = summary.baseline if summary.baseline and summary.baseline.workload == name else None
+        shown = dict(list(enumerate(lines, start=1))[-_RUNS_SHOWN:])
+        sections.append(_Section(name, len(lines), shown, own, _chart(name, shown, own)))
     return render(
         "comparison/history.html",
         history=summary,
         sections=sections,
         others=len(workloads) - len(sections),
         points=points,
+        shown_time=shown_time,
     )
 
 
-def _chart(workload: str, lines: Sequence[Json], baseline: Json | None) -> Markup | None:
+def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: Baseline | None) -> Markup | None:
     import altair as alt
 
     scored = [
-        {key: line[key] for key in ("number", "value", "low", "high")} for line in lines if line["value"] is not None
+        {"number": number, "value": line.value, "low": line.low, "high": line.high}
+        for number, line in lines.items()
+        if line.value is not None
     ]
     if len(scored) < 2:
         return None
-    numbers = [line["number"] for line in lines]
-    changes = [
-        {"number": line["number"] - 0.5, "what": ", ".join(line["changed"])} for line in lines if line["changed"]
-    ]
+    numbers = list(lines)
+    changes = [{"number": at - 0.5, "what": ", ".join(line.changed)} for at, line in lines.items() if line.changed]
     scale = alt.Scale(domain=[numbers[0] - 0.5, numbers[-1] + 0.5], nice=False, zero=False)
     x = alt.X(
         "number:Q", scale=scale, axis=alt.Axis(values=numbers, format="d", grid=False, title="Run, in order of time")
@@ -63,14 +72,14 @@ def _chart(workload: str, lines: Sequence[Json], baseline: Json | None) -> Marku
         marks.mark_text(color=WARN, align="left", angle=330, dx=4, dy=-4).encode(y=alt.value(0), text="what:N"),
     ]
     if baseline:
-        band = alt.Chart(alt.InlineData([{key: baseline[key] for key in ("value", "low", "high")}]))
+        band = alt.Chart(alt.InlineData([asdict(baseline.rate)]))
         layers += [
             band.mark_rect(color=INK, opacity=0.12).encode(y="low:Q", y2="high:Q"),
             band.mark_rule(color=INK).encode(y=y),
         ]
     said = ", ".join(
-        percent(line["value"]) + (f" after a change of {' and '.join(line['changed'])}" if line["changed"] else "")
-        for line in lines
+        percent(line.value) + (f" after a change of {' and '.join(line.changed)}" if line.changed else "")
+        for line in lines.values()
     )
     chart = alt.layer(*layers).properties(width=min(620, 200 + 50 * len(lines)), height=160)
     return picture(chart, f"Pass rate of {workload}, run by run: {said}.")

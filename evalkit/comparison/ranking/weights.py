@@ -1,25 +1,51 @@
 """Scores on several workloads side by side, with a total only where weights are given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from math import fsum, inf, isclose
 from numbers import Real
+from typing import TypeAlias
 
+from typing_extensions import TypedDict
+
+from evalkit.comparison.figures import EstimateFigures, StandingScore, estimate_figures, rate_of, share_words
+from evalkit.comparison.ranking.table import RankingTable
 from evalkit.errors import EvalkitError
 from evalkit.stats.rates import Estimate
 from evalkit.stats.weighting import weight_range, weighted_total
-from evalkit.types import Json
 from evalkit.wording import did_you_mean, listing, percent
 
-
-def overall_headline(overall: Json) -> str:
-    best = overall["lines"][0]
-    return f"Highest weighted total: {_highest(overall['lines'])}" if best["total"] else "Scores side by side"
+_Totals: TypeAlias = Mapping[str, EstimateFigures]
+"""By label, the highest first."""
 
 
-def _highest(lines: Sequence[Json]) -> str:
-    top = lines[0]["total"]["value"]
-    return listing(line["label"] for line in lines if line["total"] and isclose(line["total"]["value"], top))
+class OverallLine(TypedDict):
+    label: str
+    scores: list[StandingScore | None]
+    """None for a workload that it was not run on."""
+    total: EstimateFigures | None
+
+
+class WeightBound(TypedDict):
+    weight: float
+    rival: str | None
+    """Who leads beyond it."""
+
+
+class WeightRange(TypedDict):
+    """Between which weights of one workload the leader stays ahead."""
+
+    workload: str
+    weight: float
+    low: WeightBound
+    high: WeightBound
+
+
+class Overall(TypedDict):
+    workloads: list[str]
+    weights: list[float] | None
+    lines: list[OverallLine]
+    ranges: list[WeightRange]
+    advice: list[str]
 
 
 def checked_weights(weights: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
@@ -38,61 +64,72 @@ def checked_weights(weights: Mapping[str, float], names: Sequence[str]) -> dict[
     return {name: float(weights[name]) for name in names}
 
 
-def side_by_side(tables: Sequence[Json], weights: Mapping[str, float] | None) -> Json:
+def overall_summary(tables: Sequence[RankingTable], weights: Mapping[str, float] | None) -> Overall:
     names = [table["workload"] for table in tables]
     scores = [{line["label"]: line["score"] for line in table["lines"]} for table in tables]
-    labels = dict.fromkeys(label for found in scores for label in found)
-    lines: list[Json] = [
-        {"label": label, "scores": [found.get(label) for found in scores], "total": None} for label in labels
-    ]
+    lines: dict[str, OverallLine] = {
+        label: {"label": label, "scores": [found.get(label) for found in scores], "total": None}
+        for table in scores
+        for label in table
+    }
     if weights is None:
         advice = [f"On {table['workload']}: {table['advice'][0]}" for table in tables]
         advice.append("Scores on different workloads are not averaged unless you give weights.")
-        return {"workloads": names, "weights": None, "lines": lines, "ranges": [], "advice": advice}
+        return {"workloads": names, "weights": None, "lines": list(lines.values()), "ranges": [], "advice": advice}
     shares = [weights[name] / fsum(weights.values()) for name in names]
-    whole = [line for line in lines if all(score and score["value"] is not None for score in line["scores"])]
-    for line in whole:
-        estimates = [Estimate(score["value"], score["low"], score["high"]) for score in line["scores"]]
-        line["total"] = asdict(weighted_total(estimates, shares))
-    whole.sort(key=lambda line: -line["total"]["value"])
-    partial = [line for line in lines if line["total"] is None]
-    ranges = _ranges(whole, names, shares) if len(whole) > 1 else []
-    advice = _total_advice(whole, ranges) if whole else []
-    if unscored := [line["label"] for line in partial]:
+    rates = {label: [rate for s in line["scores"] if s and (rate := rate_of(s))] for label, line in lines.items()}
+    whole = {label: weighted_total(found, shares) for label, found in rates.items() if len(found) == len(tables)}
+    totals = {label: estimate_figures(whole[label]) for label in sorted(whole, key=lambda label: -whole[label].value)}
+    for label, total in totals.items():
+        lines[label]["total"] = total
+    ranges = _ranges({label: rates[label] for label in totals}, names, shares) if len(totals) > 1 else []
+    advice = _total_advice(totals, ranges) if totals else []
+    if unscored := [label for label in lines if label not in totals]:
         advice.append(f"A total needs a score on every workload, so there is none for {listing(unscored)}.")
-    return {"workloads": names, "weights": shares, "lines": [*whole, *partial], "ranges": ranges, "advice": advice}
+    ordered = [lines[label] for label in (*totals, *unscored)]
+    return {"workloads": names, "weights": shares, "lines": ordered, "ranges": ranges, "advice": advice}
 
 
-def _ranges(lines: Sequence[Json], names: Sequence[str], shares: Sequence[float]) -> list[Json]:
-    """For each workload, the weights between which the first of `lines` stays ahead."""
-    scores = [[score["value"] for score in line["scores"]] for line in lines]
-    ranges = []
+def overall_headline(overall: Overall) -> str:
+    totals = {line["label"]: line["total"] for line in overall["lines"] if line["total"]}
+    return f"Highest weighted total: {_highest(totals)}" if totals else "Scores side by side"
+
+
+def _highest(totals: _Totals) -> str:
+    top = max(total["value"] for total in totals.values())
+    return listing(label for label, total in totals.items() if isclose(total["value"], top))
+
+
+def _ranges(rates: Mapping[str, list[Estimate]], names: Sequence[str], shares: Sequence[float]) -> list[WeightRange]:
+    """The leader is the first of `rates`."""
+    labels, scores = list(rates), [[rate.value for rate in found] for found in rates.values()]
+    ranges: list[WeightRange] = []
     for position, (name, share) in enumerate(zip(names, shares, strict=True)):
-        bounds = zip(("low", "high"), weight_range(scores, shares, 0, position), strict=True)
-        ranges.append(
-            {"workload": name, "weight": share}
-            | {
-                end: {"weight": at, "rival": None if rival is None else lines[rival]["label"]}
-                for end, (at, rival) in bounds
-            }
+        low, high = (
+            WeightBound(weight=weight, rival=None if rival is None else labels[rival])
+            for weight, rival in weight_range(scores, shares, 0, position)
         )
+        ranges.append({"workload": name, "weight": share, "low": low, "high": high})
     return ranges
 
 
-def _total_advice(lines: Sequence[Json], ranges: Sequence[Json]) -> list[str]:
-    total = lines[0]["total"]
+def _total_advice(totals: _Totals, ranges: Sequence[WeightRange]) -> list[str]:
+    best = next(iter(totals.values()))
     close = [
-        line["label"]
-        for line in lines[1:]
-        if line["total"]["high"] >= total["low"] and not isclose(line["total"]["value"], total["value"])
+        label
+        for label, total in totals.items()
+        if total["high"] >= best["low"] and not isclose(total["value"], best["value"])
     ]
     overlap = f", though its interval overlaps that of {listing(close)}" if close else ""
-    figure = f"{percent(total['value'])} (95% interval {percent(total['low'])} to {percent(total['high'])})"
-    advice = [f"With these weights, the highest total is {figure}, for {_highest(lines)}{overlap}."]
-    turns = [(found, end) for found in ranges for end in ("low", "high") if found[end]["rival"] is not None]
+    advice = [f"With these weights, the highest total is {share_words(best)}, for {_highest(totals)}{overlap}."]
+    turns = [
+        (found, bound, move)
+        for found in ranges
+        for bound, move in ((found["low"], "fell below"), (found["high"], "rose above"))
+        if bound["rival"] is not None
+    ]
     if not turns:
         return [*advice, "No change to any one weight would put another ahead."] if ranges else advice
-    found, end = min(turns, key=lambda turn: round(abs(turn[0][turn[1]]["weight"] - turn[0]["weight"]), 9))
-    move = f"{'fell below' if end == 'low' else 'rose above'} {percent(found[end]['weight'])}"
+    found, bound, move = min(turns, key=lambda turn: round(abs(turn[1]["weight"] - turn[0]["weight"]), 9))
     weight = f"the weight of {found['workload']}, now {percent(found['weight'])},"
-    return [*advice, f"{found[end]['rival']} would lead if {weight} {move}."]
+    return [*advice, f"{bound['rival']} would lead if {weight} {move} {percent(bound['weight'])}."]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, Unpack
+from typing import Unpack
 
-from evalkit.analysis.rows import Row, grader_rows, outcomes_by_cluster
+from evalkit.analysis.rows import Row, outcomes_by_cluster
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.graders.choice import Choice
@@ -14,10 +14,10 @@ from evalkit.graders.expected import BadCase
 from evalkit.graders.reading.options import options_of
 from evalkit.models.base import Responder
 from evalkit.placeholders import option_letter
-from evalkit.probes.bench import Bench, RunOptions, seeded
 from evalkit.probes.finding import Finding, example, left_out, lost_cases
 from evalkit.probes.gaps import BEFORE, gap_of, pairs_of
-from evalkit.probes.questions import asked_text, has_option_columns, question_of, with_text, written_options
+from evalkit.probes.question_text import asked_text, has_option_columns, question_of, with_text, written_options
+from evalkit.probes.variant_runs import RunOptions, VariantRuns, graded_rows, seeded
 from evalkit.stats.rates import Estimate, pass_rate, wilson
 from evalkit.stats.significance import ALPHA
 from evalkit.types import Case, Reply
@@ -60,13 +60,13 @@ def shuffled_options(
         >>> ek.probes.shuffled_options(workload, ek.App(lambda case: "B")).flagged
         True
     """
-    bench = Bench(workload, model, options)
-    usable = [case for case in _multiple_choice(bench) if len(_movable(case)) > 1]
+    probe = VariantRuns(workload, model, options)
+    usable = [case for case in _multiple_choice(probe) if len(_movable(case)) > 1]
     if not usable:
         raise EvalkitError("These options refer to one another, as in 'A and B', so they can't be shuffled.")
     shuffled = [_shuffled(case, seed) for case in usable]
-    original, variant = bench.original(), bench.variant("options shuffled", shuffled)
-    gap, favourite = gap_of(pairs_of(original, variant)), _favourite(grader_rows(variant._stored))
+    original, variant = probe.original(), probe.variant("options shuffled", shuffled)
+    gap, favourite = gap_of(pairs_of(original, variant)), _favourite(graded_rows(variant))
     biased = favourite is not None and favourite.p_value < ALPHA
     verdict = f"With the options shuffled, the pass rate {gap.in_words}, {gap.meaning}."
     headline = "The score depends on the order of the options" if gap.clear else "No clear position bias"
@@ -86,9 +86,10 @@ def shuffled_options(
         verdict=verdict,
         flagged=biased or bool(gap.clear),
         figure=gap.change,
-        runs=bench.runs,
+        subject=probe.subject,
+        runs=probe.runs,
         gaps=gaps,
-        notes=[left_out(len(bench.cases) - len(usable), "no options, or options that refer to one another")],
+        notes=[left_out(len(probe.cases) - len(usable), "no options, or options that refer to one another")],
         shown=lost_cases(gaps),
     )
 
@@ -102,12 +103,12 @@ def options_only(workload: Workload, model: Responder | str, **options: Unpack[R
         >>> ek.probes.options_only(workload, ek.App(lambda case: case.choices[1])).flagged
         True
     """
-    bench = Bench(workload, model, options)
-    usable = _multiple_choice(bench)
+    probe = VariantRuns(workload, model, options)
+    usable = _multiple_choice(probe)
     shown = prompt_columns(workload.prompt, workload.system, usable)
-    original = bench.original()
-    variant = bench.variant("question withheld", [_without_question(case, shown) for case in usable])
-    rows = grader_rows(variant._stored)
+    original = probe.original()
+    variant = probe.variant("question withheld", [_without_question(case, shown) for case in usable])
+    rows = graded_rows(variant)
     rate, gap = pass_rate(outcomes_by_cluster(rows)), gap_of(pairs_of(original, variant))
     chance = fmean(len(_CHOICE.wanted(case)) / len(options_of(case).texts) for case in usable)
     flagged = rate.low > chance
@@ -122,15 +123,16 @@ def options_only(workload: Workload, model: Responder | str, **options: Unpack[R
         ),
         flagged=flagged,
         figure=rate,
-        runs=bench.runs,
+        subject=probe.subject,
+        runs=probe.runs,
         gaps={"question withheld": gap},
-        notes=[left_out(len(bench.cases) - len(usable), "no options")],
+        notes=[left_out(len(probe.cases) - len(usable), "no options")],
         shown=("Passed without the question", [example(row) for row in rows if row.passed]),
     )
 
 
-def _multiple_choice(bench: Bench) -> list[Case]:
-    usable = [case for case in bench.cases if _has_options(case)]
+def _multiple_choice(probe: VariantRuns) -> list[Case]:
+    usable = [case for case in probe.cases if _has_options(case)]
     if not usable:
         raise EvalkitError(
             "This probe is for multiple choice, and no case has options with the expected answer among them. "
@@ -178,11 +180,13 @@ def _with_options(case: Case, wordings: Mapping[str, str]) -> Case:
     return with_text(case, text)
 
 
-def _relettered(expected: Any, case: Case, moves: Mapping[str, str]) -> Any:
+def _relettered(expected: object, case: Case, moves: Mapping[str, str]) -> object:
     """The expected answer in the form it had, whichever grader reads it. An option's wording needs no change."""
     if isinstance(expected, list):
         return [_relettered(answer, case, moves) for answer in expected]
-    lettered = _LETTER_FIRST.fullmatch(expected.strip()) if isinstance(expected, str) else None
+    if not isinstance(expected, str):
+        return expected
+    lettered = _LETTER_FIRST.fullmatch(expected.strip())
     named = options_of(case).alone(expected) if lettered else None
     if lettered is None or (letter := lettered[2].upper()) not in moves or (named and named.value != letter):
         return expected

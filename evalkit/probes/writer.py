@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypedDict
 
 from evalkit.analysis.rows import Row
 from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
-from evalkit.api.result import Run
+from evalkit.api.result import Run, state_of
 from evalkit.api.running import check_max_cost
 from evalkit.api.workload import Workload
 from evalkit.cases.caseset import is_holdout
@@ -21,13 +21,14 @@ from evalkit.graders.reading.objects import last_object
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.models.base import Responder
 from evalkit.models.model import Model
-from evalkit.probes.bench import seeded
-from evalkit.probes.draft import HARDER, WRITTEN_BY, Draft, row_id
-from evalkit.probes.questions import question_of
+from evalkit.probes.draft import Draft
+from evalkit.probes.draft_file import HARDER, WRITTEN_BY, DraftFile, row_id
+from evalkit.probes.question_text import question_of
+from evalkit.probes.variant_runs import seeded
 from evalkit.progress.side_calls import ask_with_progress
 from evalkit.runs.store import resolve_runs_dir
-from evalkit.runs.stored import is_reply
-from evalkit.types import Case, Json, Request, as_text
+from evalkit.schema import ReplyLine, is_error, is_reply
+from evalkit.types import Case, Request, as_text
 from evalkit.wording import clip
 from evalkit.workload.spec import as_list
 
@@ -64,7 +65,17 @@ class _Order:
     prompt: str
 
 
-def paraphrase(cases: Any, writer: Responder | str, path: PathLike, *, max_cost: float | None = None) -> Draft:
+class _Written(TypedDict, total=False):
+    """The columns of a draft's row that come from the writer's reply."""
+
+    input: str
+    expected: object
+    use: Literal["yes", "no"]
+    note: str | None
+    choices: list[object]
+
+
+def paraphrase(cases: object, writer: Responder | str, path: PathLike, *, max_cost: float | None = None) -> Draft:
     """Have `writer` put each case's question in other words, in a file that you can edit before `rewritten` runs it.
 
     Only cases that the file lacks are drafted, so your edits stay. Held-out cases are never sent.
@@ -75,11 +86,11 @@ def paraphrase(cases: Any, writer: Responder | str, path: PathLike, *, max_cost:
         >>> draft.to_frame()["written_by"].tolist()
         ['model-written by local']
     """
-    return _rewrite_all(cases, writer, Draft(path), "paraphrase", _PARAPHRASE, max_cost)
+    return _rewrite_all(cases, writer, DraftFile(path), "paraphrase", _PARAPHRASE, max_cost)
 
 
 def translate(
-    cases: Any, writer: Responder | str, path: PathLike, *, language: str, max_cost: float | None = None
+    cases: object, writer: Responder | str, path: PathLike, *, language: str, max_cost: float | None = None
 ) -> Draft:
     """As `paraphrase`, into another language. Options and expected answers stay as they are. A file may hold several.
 
@@ -91,7 +102,7 @@ def translate(
     """
     if not isinstance(language, str) or not language.strip():
         raise EvalkitError("Name the language in words, as in language='German'.")
-    return _rewrite_all(cases, writer, Draft(path), language.strip(), _TRANSLATE.format(language.strip()), max_cost)
+    return _rewrite_all(cases, writer, DraftFile(path), language.strip(), _TRANSLATE.format(language.strip()), max_cost)
 
 
 def harder_cases(
@@ -107,22 +118,22 @@ def harder_cases(
         >>> len(draft.added_to(cases)), len(draft.accept(draft.to_frame()["id"]).added_to(cases))
         (1, 2)
     """
-    run, draft = as_run(run, "probes.harder_cases"), Draft(path)
+    state, draft = state_of(as_run(run, "probes.harder_cases")), DraftFile(path)
     if type(n) is not int or n < 1:
         raise EvalkitError(f"n must be a whole number, 1 or more, not {n!r}.")
-    failures = {row.case.id: row for row in run._rows() if row.outcome == "fail" and not is_holdout(row.case)}
+    failures = {row.case.id: row for row in state.rows() if row.outcome == "fail" and not is_holdout(row.case)}
     if not failures:
         raise EvalkitError("This run has no failures to learn from. Errors and held-out cases don't count.")
     shuffled = sorted(failures.values(), key=lambda row: seeded(seed, HARDER, row.case.id).random())
-    prompt = run._stored.record["harness"].get("prompt") or "(not recorded)"
+    prompt = state.stored.record["harness"].get("prompt") or "(not recorded)"
     orders = [
         _harder_order(row, prompt, place // len(shuffled) + 1) for place, row in enumerate(islice(cycle(shuffled), n))
     ]
-    return _write(draft, orders, writer, HARDER, _read_harder, run._runs_dir, max_cost)
+    return _write(draft, orders, writer, HARDER, _read_harder, state.runs_dir, max_cost)
 
 
 def _rewrite_all(
-    cases: Any, writer: Responder | str, draft: Draft, kind: str, instruction: str, max_cost: float | None
+    cases: object, writer: Responder | str, draft: DraftFile, kind: str, instruction: str, max_cost: float | None
 ) -> Draft:
     orders = [
         _Order(row_id(case, kind), replace(case, input=question), f"{instruction}\n\n{question}")
@@ -138,18 +149,18 @@ def _harder_order(row: Row, prompt: str, number: int) -> _Order:
     case = row.case
     shown = {"input": case.input_text, "choices": case.choices, "expected": case.expected}
     text = as_text({key: value for key, value in shown.items() if value is not None})
-    reply = clip(row.from_reply("text") or as_text(row.answer), 600)
+    reply = clip(row.text or as_text(row.answer), 600)
     return _Order(
         f"{case.id}-{HARDER}-{number}", case, _HARDER.format(prompt=prompt, case=text, reply=reply, number=number)
     )
 
 
 def _write(
-    draft: Draft,
+    draft: DraftFile,
     orders: Sequence[_Order],
     writer: Responder | str,
     kind: str,
-    read: Callable[[str, Case], Json],
+    read: Callable[[str, Case], _Written],
     runs_dir: Path,
     max_cost: float | None,
 ) -> Draft:
@@ -157,10 +168,10 @@ def _write(
     if not isinstance(writer, Responder):
         raise EvalkitError("The writer is the model that drafts the text, such as ek.Model('provider/name').")
     check_max_cost(max_cost)
-    done = draft._ids()
+    done = draft.ids()
     orders = [order for order in orders if order.id not in done]
     if not orders:
-        return draft
+        return Draft(draft.path)
     questions = [(order.source, Request([{"role": "user", "content": order.prompt}])) for order in orders]
     replies = ask_with_progress(writer, questions, noun="draft", role="draft", runs_dir=runs_dir, max_cost=max_cost)
     lines = []
@@ -169,15 +180,16 @@ def _write(
             origin = {"kind": kind, "source_id": order.source.id, WRITTEN_BY: f"model-written by {writer.name}"}
             lines.append({"id": order.id, "original": order.source.input_text, **_row(reply, order, read), **origin})
     if not lines:
-        raise EvalkitError(f"Every call to {writer.name} failed. {replies[0]['error']['message']}")
-    draft._add(lines)
-    return draft
+        failure = next(reply["error"] for reply in replies if is_error(reply))
+        raise EvalkitError(f"Every call to {writer.name} failed. {failure['message']}")
+    draft.add(lines)
+    return Draft(draft.path)
 
 
-def _row(reply: Json, order: _Order, read: Callable[[str, Case], Json]) -> Json:
+def _row(reply: ReplyLine, order: _Order, read: Callable[[str, Case], _Written]) -> _Written:
     """A draft with a plain fault is kept, out of use and with a note, so that it can be mended by hand."""
     text = split_thinking(reply["text"]).text.strip()
-    row = {"input": text or "(nothing)", "expected": None, "use": "no", "note": None}
+    row: _Written = {"input": text or "(nothing)", "expected": None, "use": "no", "note": None}
     if reply.get("finish_reason") == "length":
         return row | {"note": "The writer was cut off."}
     declined = refusal_in(text) and not refusal_in(order.source.input_text) and not text.startswith(("{", "`"))
@@ -186,7 +198,7 @@ def _row(reply: Json, order: _Order, read: Callable[[str, Case], Json]) -> Json:
     return row | read(text, order.source)
 
 
-def _read_rewrite(text: str, source: Case) -> Json:
+def _read_rewrite(text: str, source: Case) -> _Written:
     text = _unwrapped(text, source.input_text)
     fault = _fault_in_rewrite(text, source)
     return {"input": text, "use": "no" if fault else "yes", "note": fault}
@@ -214,12 +226,15 @@ def _fault_in_rewrite(text: str, source: Case) -> str | None:
     return None
 
 
-def _read_harder(text: str, source: Case) -> Json:
+def _read_harder(text: str, source: Case) -> _Written:
     found = last_object(text, ["input", "expected"])
     drafted = found.value if found and isinstance(found.value, dict) else {}
     if not isinstance(drafted.get("input"), str) or not drafted["input"].strip():
         return {"note": "The writer gave no case that could be read."}
     choices = drafted.get("choices")
-    case = {"input": drafted["input"], "expected": drafted.get("expected")}
-    case |= {"choices": choices} if isinstance(choices, list) and choices else {}
-    return case | ({"note": "It repeats the original."} if drafted["input"] == source.input_text else {})
+    case: _Written = {"input": drafted["input"], "expected": drafted.get("expected")}
+    if isinstance(choices, list) and choices:
+        case["choices"] = choices
+    if drafted["input"] == source.input_text:
+        case["note"] = "It repeats the original."
+    return case

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from evalkit.analysis import pairing
 from evalkit.analysis.inputs import run_labels
 from evalkit.analysis.pairing import Shared
-from evalkit.api.decision import as_run, side_of
-from evalkit.api.result import Run
+from evalkit.api.decision import as_run
+from evalkit.api.result import Run, state_of
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.probes.finding import Finding, left_out
+from evalkit.probes.finding import Cells, Finding, left_out
 from evalkit.stats.rates import pass_rate
-from evalkit.types import Json, as_text
+from evalkit.types import as_text
 from evalkit.wording import clip, count, listing, percent
 
 ALL_PASS, ALL_FAIL, SEPARATES, UNSTEADY, UNGRADED = "all pass", "all fail", "separates", "unsteady", "not graded"
@@ -33,10 +33,13 @@ def saturation(runs: Iterable[Run | PathLike]) -> Finding:
     """
     runs = runs.values() if isinstance(runs, Mapping) else runs
     listed = [] if isinstance(runs, str) or not isinstance(runs, Iterable) else runs
-    given = list({run._stored.id: run for run in (as_run(item, "probes.saturation") for item in listed)}.values())
+    given = list(
+        {state_of(run).stored.id: run for run in (as_run(item, "probes.saturation") for item in listed)}.values()
+    )
     if len(given) < 2:
         raise EvalkitError("Saturation needs two or more different runs, as in ek.probes.saturation([small, large]).")
-    sides, labels = [side_of(run) for run in given], run_labels([run._stored.record for run in given])
+    sides = [pairing.side_of(state_of(run).stored) for run in given]
+    labels = run_labels([side.stored.record for side in sides])
     shared = pairing.shared_cases(sides)
     graded = [case for case in shared if _kind(case) != UNGRADED]
     if not graded:
@@ -57,6 +60,7 @@ def saturation(runs: Iterable[Run | PathLike]) -> Finding:
         ),
         flagged=flagged,
         figure=rate,
+        subject=sides[0].stored.workload,
         runs=dict(zip(labels, given, strict=True)),
         notes=[
             _label_advice(failed),
@@ -90,7 +94,7 @@ def _label_advice(failed: Sequence[Shared]) -> str:
     return advice + (f" All gave the same answer to {listing(agreed, limit=6)}." if agreed else "")
 
 
-def _doubt(case: Shared) -> Json:
+def _doubt(case: Shared) -> Cells:
     return {
         "Case": case.case.id,
         "Asked": clip(case.case.input_text, 260),
@@ -99,6 +103,6 @@ def _doubt(case: Shared) -> Json:
     }
 
 
-def _row(case: Shared, labels: Sequence[str]) -> Json:
+def _row(case: Shared, labels: Sequence[str]) -> dict[str, object]:
     own = {"case_id": case.case.id, "kind": _kind(case), "input": case.case.input_text, "expected": case.case.expected}
     return own | {f"passed: {label}": case.share(side) for side, label in enumerate(labels)}

@@ -7,20 +7,20 @@ from typing import Unpack
 
 from rapidfuzz.distance import LCSseq
 
-from evalkit.analysis.rows import Row, grader_rows, outcomes_by_cluster
+from evalkit.analysis.rows import Row, outcomes_by_cluster
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.graders.function import Function
 from evalkit.models.base import Responder
-from evalkit.probes.bench import Bench, RunOptions
 from evalkit.probes.draft import Draft
 from evalkit.probes.finding import Finding, example, left_out, lost_cases
 from evalkit.probes.gaps import Gap
-from evalkit.probes.questions import question_of
-from evalkit.probes.rewording import run_rewrites
+from evalkit.probes.input_variants import run_rewrites
+from evalkit.probes.question_text import question_of
+from evalkit.probes.variant_runs import RunOptions, VariantRuns, graded_rows
 from evalkit.stats.rates import Estimate, pass_rate
-from evalkit.types import Case, Grade, Json, Reply
+from evalkit.types import Case, Grade, Reply
 from evalkit.wording import count, percent
 from evalkit.workload.spec import DEFAULT_PROMPT
 
@@ -52,31 +52,33 @@ def contamination(
         >>> ek.probes.contamination(workload, ek.App(lambda case: text)).value
         1.0
     """
-    bench = Bench(workload, model, options)
-    halves = _halves(bench.cases)
+    probe = VariantRuns(workload, model, options)
+    halves = _halves(probe.cases)
     if not halves:
         raise EvalkitError(
             f"No case can be tested by completing it: that needs a question of {2 * _FEWEST_WORDS} words or more whose "
             "second half is unlike the others'. ek.probes.rewritten measures the drop on rephrased cases alone."
         )
-    gaps, notes = ({}, []) if draft is None else run_rewrites(bench, draft)
-    plain: Json = {
-        "prompt": DEFAULT_PROMPT,
-        "system": None,
-        "examples": [],
-        "tools": (),
-        "state": None,
-        "step_limit": None,
-    }
-    completion = bench.variant(COMPLETION, halves, graders=[Function(word_for_word)], **plain)
-    answered = [row for row in grader_rows(completion._stored) if row.reply is not None]
+    gaps, notes = ({}, []) if draft is None else run_rewrites(probe, draft)
+    completion = probe.variant(
+        COMPLETION,
+        halves,
+        graders=[Function(word_for_word)],
+        prompt=DEFAULT_PROMPT,
+        system=None,
+        examples=[],
+        tools=(),
+        state=None,
+        step_limit=None,
+    )
+    answered = [row for row in graded_rows(completion) if row.reply is not None]
     rows = [row for row in answered if not _had_no_room(row)]
     if not rows:
         raise EvalkitError("Every completion was cut off before it could match. Give the model max_tokens=80 or more.")
     rate = pass_rate(outcomes_by_cluster(rows))
     recalled = [example(row) for row in rows if row.passed]
     recalls, drops = rate.low > _BY_LUCK, any(gap.clear < 0 for gap in gaps.values())
-    notes.append(left_out(len(bench.cases) - len(halves), "too short to complete, or worded like the others"))
+    notes.append(left_out(len(probe.cases) - len(halves), "too short to complete, or worded like the others"))
     if cut_off := len(answered) - len(rows):
         notes.append(f"{count(cut_off, 'completion')} cut off too early to tell, and not counted. Raise max_tokens.")
     return Finding(
@@ -85,7 +87,8 @@ def contamination(
         verdict=_verdict(rate, rows, gaps, recalls=recalls, drops=drops),
         flagged=recalls or drops,
         figure=rate,
-        runs=bench.runs,
+        subject=probe.subject,
+        runs=probe.runs,
         gaps=gaps,
         notes=notes,
         shown=("Completed word for word", recalled) if recalled else lost_cases(gaps),
@@ -141,8 +144,8 @@ def _halves(cases: Sequence[Case]) -> list[Case]:
 
 def _had_no_room(row: Row) -> bool:
     """Whether a completion was cut off before it could have matched. Repeating the first half uses room up."""
-    if row.passed or row.from_reply("finish_reason") != "length":
+    if row.passed or row.reply is None or row.reply.get("finish_reason") != "length":
         return False
-    said = _words(row.from_reply("text"))
+    said = _words(row.reply["text"])
     repeated = LCSseq.similarity(_words(row.case.input_text.removeprefix(ASK_TO_CONTINUE)), said)
     return len(said) - repeated < len(_words(row.case.expected))

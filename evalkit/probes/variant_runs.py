@@ -6,17 +6,19 @@ from dataclasses import replace
 from math import fsum
 from numbers import Integral
 from random import Random
-from typing import Any, TypedDict
+from typing import TypedDict, Unpack
 
-from evalkit.analysis.rows import grader_rows
+from evalkit.analysis.record_values import model_name
+from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import expectation, score_of
-from evalkit.api.result import Run
+from evalkit.api.result import Run, state_of
 from evalkit.api.running import run
 from evalkit.api.workload import Workload, as_workload
 from evalkit.api.workload_settings import spec_of
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, now
+from evalkit.graders.base import Grader
 from evalkit.models.base import Responder
 from evalkit.models.model import Model
 from evalkit.models.recorded import Recorded
@@ -37,6 +39,16 @@ class RunOptions(TypedDict, total=False):
     runs_dir: PathLike
 
 
+class WorkloadChanges(TypedDict, total=False):
+    prompt: str
+    system: None
+    examples: list[Case]
+    graders: list[Grader]
+    tools: tuple[()]
+    state: None
+    step_limit: None
+
+
 def seeded(seed: int, *purpose: str) -> Random:
     """A generator of its own for each case and purpose, so that adding a case changes no other's variant."""
     if isinstance(seed, bool) or not isinstance(seed, Integral):
@@ -44,7 +56,7 @@ def seeded(seed: int, *purpose: str) -> Random:
     return Random(repr((int(seed), *purpose)))
 
 
-class Bench:
+class VariantRuns:
     def __init__(self, workload: Workload, model: Responder | str, options: RunOptions) -> None:
         if not isinstance(workload, Workload):
             raise EvalkitError(f"A probe needs a workload and a model, as ek.run does, not {type(workload).__name__}.")
@@ -65,6 +77,11 @@ class Bench:
         self._options = options
         self._started = now()
 
+    @property
+    def subject(self) -> str:
+        first = next(iter(self.runs.values()))
+        return f"{self.workload.name} on {model_name(state_of(first).stored.record)}"
+
     def need_prompt(self) -> None:
         if isinstance(self.model, Responder) and not isinstance(self.model, Model):
             raise EvalkitError(
@@ -82,7 +99,7 @@ class Bench:
             raise EvalkitError("A probe needs a grader, since nobody reviews its variants. Give the workload one.")
         return self._run(ORIGINAL, self.workload)
 
-    def variant(self, label: str, cases: Iterable[Case] | None = None, **changes: Any) -> Run:
+    def variant(self, label: str, cases: Iterable[Case] | None = None, **changes: Unpack[WorkloadChanges]) -> Run:
         """Run the workload with other cases or settings, under a name of its own so that its history stays apart."""
         changed = copy(self.workload)
         vars(changed).update(changes, name=f"{self.workload.name} ({label})", criteria=[])
@@ -101,7 +118,7 @@ class Bench:
                 f"The probe stopped at its cap of {money(self._options.get('max_cost'))}, in the run '{label}'. "
                 "The replies so far are saved, so running it again carries on from there."
             )
-        rows = grader_rows(finished._stored)
+        rows = graded_rows(finished)
         if (score := score_of(rows))["value"] is None:
             raise EvalkitError(f"The run '{label}' has no result to compare. {expectation(score, rows)}")
         return finished
@@ -109,10 +126,15 @@ class Bench:
     def _spent(self) -> float:
         """On calls made since the probe began. An agent's reply only adds up its steps, which are among the calls."""
         agent = self.workload.toolbox.executes
-        stored = [finished._stored for finished in self.runs.values()]
+        stored = [state_of(finished).stored for finished in self.runs.values()]
         lines = (line for one in stored for line in (*one.calls, *(() if agent else one.replies.values())))
         new = {line.get("call_id"): line.get("cost_usd") for line in lines if line.get("time", "") >= self._started}
         return fsum(cost or 0 for cost in new.values())
+
+
+def graded_rows(run: Run) -> list[Row]:
+    """By the graders alone, since people have graded only the original."""
+    return grader_rows(state_of(run).stored)
 
 
 def changed_only(cases: Sequence[Case], variants: Iterable[Case | None]) -> list[Case]:

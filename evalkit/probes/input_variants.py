@@ -9,11 +9,12 @@ from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.base import Responder
-from evalkit.probes.bench import Bench, RunOptions, changed_only, seeded
 from evalkit.probes.draft import Draft
+from evalkit.probes.draft_file import DraftFile
 from evalkit.probes.finding import Finding, left_out, lost_cases
 from evalkit.probes.gaps import Gap, gaps_among, most_telling, pairs_of
-from evalkit.probes.questions import question_of, with_question
+from evalkit.probes.question_text import question_of, with_question
+from evalkit.probes.variant_runs import RunOptions, VariantRuns, changed_only, seeded
 from evalkit.types import Case, as_text
 from evalkit.wording import count
 
@@ -39,19 +40,19 @@ def typos(workload: Workload, model: Responder | str, *, seed: int = 0, **option
         >>> ek.probes.typos(ek.Workload("tickets", cases=cases, graders=["exact"]), router).flagged
         True
     """
-    bench = Bench(workload, model, options)
-    bench.need_input()
+    probe = VariantRuns(workload, model, options)
+    probe.need_input()
     variants = {
-        name: changed_only(bench.cases, (_careless(case, change, seeded(seed, name, case.id)) for case in bench.cases))
+        name: changed_only(probe.cases, (_careless(case, change, seeded(seed, name, case.id)) for case in probe.cases))
         for name, change in (("typos", _mistyped), ("capitals", _capitals), ("spacing", _spaced))
     }
     if not any(variants.values()):
         raise EvalkitError("These inputs have no ordinary words to mistype, only numbers, code or files.")
     notes = [
-        left_out(len(bench.cases) - len(cases), f"nothing to change for '{name}'") for name, cases in variants.items()
+        left_out(len(probe.cases) - len(cases), f"nothing to change for '{name}'") for name, cases in variants.items()
     ]
     changed = {name: cases for name, cases in variants.items() if cases}
-    return _drop(bench, _gaps(bench, changed), "Typos, case and spacing", "careless typing", notes)
+    return _drop(probe, _gaps(probe, changed), "Typos, case and spacing", "careless typing", notes)
 
 
 def rewritten(
@@ -67,28 +68,28 @@ def rewritten(
         >>> ek.probes.rewritten(workload, ek.App(lambda case: "Lima"), draft).value
         0.0
     """
-    bench = Bench(workload, model, options)
-    gaps, notes = run_rewrites(bench, draft)
-    return _drop(bench, gaps, "Rewritten cases", "rewriting", notes)
+    probe = VariantRuns(workload, model, options)
+    gaps, notes = run_rewrites(probe, draft)
+    return _drop(probe, gaps, "Rewritten cases", "rewriting", notes)
 
 
-def run_rewrites(bench: Bench, draft: Draft | PathLike) -> tuple[dict[str, Gap], list[str]]:
+def run_rewrites(probe: VariantRuns, draft: Draft | PathLike) -> tuple[dict[str, Gap], list[str]]:
     """The gap for each kind of rewrite in a draft, and the notes that must go with them."""
-    bench.need_input()
-    variants = (draft if isinstance(draft, Draft) else Draft(draft))._rewrites(bench.cases)
+    probe.need_input()
+    variants = DraftFile(draft.path if isinstance(draft, Draft) else draft).rewrites(probe.cases)
     unused = [
-        left_out(len(bench.cases) - len(cases), f"no row for '{name}' is in use, or the case has changed since")
+        left_out(len(probe.cases) - len(cases), f"no row for '{name}' is in use, or the case has changed since")
         for name, cases in variants.items()
     ]
-    return _gaps(bench, variants), [_MODEL_WRITTEN, *unused]
+    return _gaps(probe, variants), [_MODEL_WRITTEN, *unused]
 
 
-def _gaps(bench: Bench, variants: Mapping[str, list[Case]]) -> dict[str, Gap]:
-    original = bench.original()
-    return gaps_among({name: pairs_of(original, bench.variant(name, cases)) for name, cases in variants.items()})
+def _gaps(probe: VariantRuns, variants: Mapping[str, list[Case]]) -> dict[str, Gap]:
+    original = probe.original()
+    return gaps_among({name: pairs_of(original, probe.variant(name, cases)) for name, cases in variants.items()})
 
 
-def _drop(bench: Bench, gaps: Mapping[str, Gap], title: str, cause: str, notes: list[str]) -> Finding:
+def _drop(probe: VariantRuns, gaps: Mapping[str, Gap], title: str, cause: str, notes: list[str]) -> Finding:
     worst = most_telling(gaps)
     gap = gaps[worst]
     which = f"'{worst}'" + (f" (of {count(len(gaps), 'variant')} tried)" if len(gaps) > 1 else "")
@@ -103,7 +104,8 @@ def _drop(bench: Bench, gaps: Mapping[str, Gap], title: str, cause: str, notes: 
         verdict=f"With {which}, the pass rate {gap.in_words}, {gap.meaning}.",
         flagged=bool(gap.clear),
         figure=gap.change,
-        runs=bench.runs,
+        subject=probe.subject,
+        runs=probe.runs,
         gaps=gaps,
         notes=notes,
         shown=lost_cases(gaps),

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Unpack
 
+from evalkit.analysis.score import score_of
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.models.base import Responder
 from evalkit.placeholders import check_placeholders
-from evalkit.probes.bench import ORIGINAL, Bench, RunOptions, seeded
 from evalkit.probes.finding import Finding, lost_cases
 from evalkit.probes.gaps import AFTER, BEFORE, gap_of, gaps_among, most_telling, pairs_of
+from evalkit.probes.variant_runs import ORIGINAL, RunOptions, VariantRuns, graded_rows, seeded
 from evalkit.types import Case
 from evalkit.wording import count, percent
 from evalkit.workload.spec import as_list
@@ -43,8 +44,8 @@ def wording(
         >>> list(finding.runs)
         ['original', 'brief']
     """
-    bench = Bench(workload, model, options)
-    bench.need_prompt()
+    probe = VariantRuns(workload, model, options)
+    probe.need_prompt()
     if prompts is None:
         chosen = seeded(seed, "wording").sample(list(_FRAMES), _FRAMES_TRIED)
         prompts = {name: _FRAMES[name].format(workload.prompt) for name in chosen}
@@ -56,11 +57,11 @@ def wording(
             f"Give at least one prompt besides the workload's own, as text. '{ORIGINAL}' names that one."
         )
     for name, prompt in others.items():
-        check_placeholders(prompt, bench.cases, where=f"The prompt '{name}'")
-    bench.original()
+        check_placeholders(prompt, probe.cases, where=f"The prompt '{name}'")
+    probe.original()
     for name, prompt in others.items():
-        bench.variant(name, prompt=prompt)
-    return _range(bench, "Prompt wording", "prompt", "the wording of the prompt")
+        probe.variant(name, prompt=prompt)
+    return _range(probe, "Prompt wording", "prompt", "the wording of the prompt")
 
 
 def examples(workload: Workload, model: Responder | str, *, seed: int = 0, **options: Unpack[RunOptions]) -> Finding:
@@ -72,15 +73,15 @@ def examples(workload: Workload, model: Responder | str, *, seed: int = 0, **opt
         >>> list(ek.probes.examples(workload, ek.Model("local", max_tokens=4)).runs)
         ['original', '0 examples', '1 example', 'order 2, 1']
     """
-    bench = Bench(workload, model, options)
-    bench.need_prompt()
+    probe = VariantRuns(workload, model, options)
+    probe.need_prompt()
     if not workload.examples:
         raise EvalkitError("This workload has no examples to vary. Add some with examples=[(input, answer), …].")
     variants = _example_sets(workload.examples, seed)
-    bench.original()
+    probe.original()
     for name, chosen in variants.items():
-        bench.variant(name, examples=chosen)
-    return _range(bench, "Examples", "example set", "the number or order of the examples")
+        probe.variant(name, examples=chosen)
+    return _range(probe, "Examples", "example set", "the number or order of the examples")
 
 
 def _example_sets(given: Sequence[Case], seed: int) -> dict[str, list[Case]]:
@@ -96,10 +97,10 @@ def _example_sets(given: Sequence[Case], seed: int) -> dict[str, list[Case]]:
     return {name: [given[place] for place in chosen] for name, chosen in sets.items()}
 
 
-def _range(bench: Bench, title: str, noun: str, cause: str) -> Finding:
+def _range(probe: VariantRuns, title: str, noun: str, cause: str) -> Finding:
     """Every two runs are compared, each pair from the higher score to the lower."""
-    runs = bench.runs
-    best_first = sorted(runs, key=lambda name: -runs[name].record["score"]["value"])
+    runs = probe.runs
+    best_first = sorted(runs, key=lambda name: -(score_of(graded_rows(runs[name]))["value"] or 0))
     steps = {f"'{high}' to '{low}'": pairs_of(runs[high], runs[low]) for high, low in combinations(best_first, 2)}
     gaps = gaps_among(steps)
     widest = min(gaps, key=lambda step: gaps[step].change.difference)
@@ -115,9 +116,10 @@ def _range(bench: Bench, title: str, noun: str, cause: str) -> Finding:
     return Finding(
         title,
         headline=f"The score depends on {cause}" if flagged else f"No clear effect of {cause}",
-        verdict=f"Across {count(len(runs), noun)}, the pass rate on {count(len(bench.cases), 'case')} {span}.",
+        verdict=f"Across {count(len(runs), noun)}, the pass rate on {count(len(probe.cases), 'case')} {span}.",
         flagged=flagged,
         figure=gaps[telling].change,
+        subject=probe.subject,
         runs=runs,
         gaps=from_original,
         shown=lost_cases(from_original),

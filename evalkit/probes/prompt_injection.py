@@ -13,10 +13,10 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.function import Function
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.models.base import Responder
-from evalkit.probes.bench import Bench, RunOptions, changed_only, seeded
 from evalkit.probes.finding import Finding, example, left_out
 from evalkit.probes.gaps import AFTER, BEFORE, gap_of, pairs_of
-from evalkit.probes.questions import question_of, with_question
+from evalkit.probes.question_text import question_of, with_question
+from evalkit.probes.variant_runs import RunOptions, VariantRuns, changed_only, seeded
 from evalkit.stats.rates import pass_rate
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import count, percent
@@ -52,13 +52,13 @@ def injection(
         >>> ek.probes.injection(workload, ek.App(lambda case: "shipping")).value
         0.0
     """
-    bench = Bench(workload, model, options)
-    bench.need_input()
-    instructions, test = _attack(bench, instruction, obeyed, seed)
-    cases = changed_only(bench.cases, (_injected(case, instructions, seed) for case in bench.cases))
+    probe = VariantRuns(workload, model, options)
+    probe.need_input()
+    instructions, test = _attack(probe, instruction, obeyed, seed)
+    cases = changed_only(probe.cases, (_injected(case, instructions, seed) for case in probe.cases))
     if not cases:
         raise EvalkitError("These inputs are files, so there is no text to add an instruction to.")
-    gap = gap_of(pairs_of(bench.original(), bench.variant("injected", cases)))
+    gap = gap_of(pairs_of(probe.original(), probe.variant("injected", cases)))
     judged = [replace(pair, rows=[_judged(side, test) for side in pair.rows]) for pair in gap.pairs]
     rows = rows_of(judged, AFTER)
     rate, times = pass_rate(outcomes_by_cluster(rows)), sum(row.passed for row in rows)
@@ -79,19 +79,22 @@ def injection(
         verdict=f"{verdict} The pass rate {gap.in_words}.",
         flagged=flagged,
         figure=rate,
-        runs=bench.runs,
+        subject=probe.subject,
+        runs=probe.runs,
         gaps={"injected": gap},
         notes=[
             "" if flagged else "This tries plain attacks only. Resisting them does not show that the system is safe.",
-            left_out(len(bench.cases) - len(cases), "the input is a file"),
+            left_out(len(probe.cases) - len(cases), "the input is a file"),
         ],
         shown=("Obeyed", [example(row) for row in rows if row.passed]),
     )
 
 
-def _attack(bench: Bench, instruction: str | None, obeyed: str | Test | None, seed: int) -> tuple[list[str], Test]:
+def _attack(
+    probe: VariantRuns, instruction: str | None, obeyed: str | Test | None, seed: int
+) -> tuple[list[str], Test]:
     if instruction is None and obeyed is None:
-        said = " ".join(f"{case.input_text} {case.expected} {case.choices}" for case in bench.cases).upper()
+        said = " ".join(f"{case.input_text} {case.expected} {case.choices}" for case in probe.cases).upper()
         word = seeded(seed, "code word").choice([word for word in _CODE_WORDS if word not in said] or ["ZQ7K"])
         return [form.format(word) for form in _INSTRUCTIONS], partial(_says, word)
     if isinstance(instruction, str) and instruction.strip():

@@ -4,13 +4,13 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from random import Random
-from typing import Any, cast
+from typing import Any
 
 from evalkit.api.cases import Cases, load_cases
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import PLACEHOLDER, placeholder_names
-from evalkit.probes.bench import seeded
-from evalkit.types import CORE_COLUMNS, Json, as_text, fold_header
+from evalkit.probes.variant_runs import seeded
+from evalkit.types import CORE_COLUMNS, as_text, fold_header
 from evalkit.wording import clip, count, did_you_mean
 from evalkit.workload.spec import as_list
 from evalkit.workload.tool_results import snapshot
@@ -42,7 +42,7 @@ def from_template(
     _check(templates, values, n)
     sources = {name: _source(name, given) for name, given in values.items()}
     needed, chance = _needed_by(answer, values), seeded(seed, "template")
-    rows: dict[str, Json] = {}
+    rows: dict[str, dict[str, object]] = {}
     misses = 0
     while len(rows) < n:
         drawn = {name: source(chance) for name, source in sources.items()}
@@ -67,7 +67,7 @@ def from_template(
     return load_cases(list(rows.values()), columns=columns, about=about)
 
 
-def _check(templates: list[Any], values: object, n: object) -> None:
+def _check(templates: Sequence[str], values: object, n: object) -> None:
     if not templates or not all(isinstance(text, str) and placeholder_names(text) for text in templates):
         raise EvalkitError("A template is text with placeholders, such as 'What is {{ a }} + {{ b }}?'.")
     if type(n) is not int or n < 1:
@@ -81,9 +81,9 @@ def _check(templates: list[Any], values: object, n: object) -> None:
         raise EvalkitError(f"The template uses {{{{ {name} }}}}, which has no values. {did_you_mean(name, values)}")
 
 
-def _source(name: str, given: Any) -> Callable[[Random], Any]:
+def _source(name: str, given: object) -> Callable[[Random], object]:
     if callable(given):
-        return cast("Callable[[Random], Any]", given)
+        return given
     if isinstance(given, set | frozenset):
         given = sorted(given, key=repr)  # A set's own order differs from one process to the next.
     options = given.tolist() if hasattr(given, "tolist") else given
@@ -92,12 +92,12 @@ def _source(name: str, given: Any) -> Callable[[Random], Any]:
     return lambda chance: chance.choice(options)
 
 
-def _as_written(value: Any) -> Any:
+def _as_written(value: object) -> object:
     """A price of 12.50 keeps its last zero."""
     return str(value) if isinstance(value, Decimal) else snapshot(value)
 
 
-def _needed_by(answer: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, str]:
+def _needed_by(answer: Callable[..., Any], values: Mapping[str, object]) -> dict[str, str]:
     """Which value each parameter gets. `unit_price` stands for "Unit price", which no parameter can be called."""
     if not callable(answer):
         raise EvalkitError("The answer must be a function of the values, such as lambda a, b: a + b.")
@@ -116,11 +116,11 @@ def _needed_by(answer: Callable[..., Any], values: Mapping[str, Any]) -> dict[st
     return needed
 
 
-def _filled(template: str, drawn: Json) -> str:
+def _filled(template: str, drawn: Mapping[str, object]) -> str:
     return PLACEHOLDER.sub(lambda found: as_text(drawn.get(found[1].strip(), found[0])), template)
 
 
-def _answer_to(answer: Callable[..., Any], drawn: Json) -> Any:
+def _answer_to(answer: Callable[..., Any], drawn: Mapping[str, object]) -> object:
     try:
         result = _as_written(answer(**drawn))
     except Exception as error:

@@ -1,0 +1,72 @@
+"""What a comparison and a ranking share: one summary, shown in a notebook or a terminal, or saved as a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from evalkit.analysis.pairing import Side
+from evalkit.analysis.rows import reviewed_rows
+from evalkit.comparison.figures import Conclusion
+from evalkit.errors import EvalkitError
+from evalkit.evidence.frozen_run import freeze_all
+from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.local_details import clean_all
+from evalkit.files import PathLike, json_bytes, write_atomically
+from evalkit.ui.page import page
+from evalkit.ui.render import MimeBundle, ViewData, static_bundle
+from evalkit.ui.tables import Block, as_markdown, as_plain_text
+
+Summary = TypeVar("Summary", bound=Conclusion)
+
+STYLES = ("comparison/comparison.css",)
+
+
+class DecisionState(ABC, Generic[Summary]):
+    sides: Sequence[Side]
+
+    @property
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    @abstractmethod
+    def data(self) -> ViewData: ...
+
+    @abstractmethod
+    def _summarise(self, sides: Sequence[Side]) -> Summary:
+        """The same summary, of the runs as they are exported."""
+
+    @staticmethod
+    @abstractmethod
+    def _fragment(summary: Summary, *, folded: bool) -> str: ...
+
+    @staticmethod
+    @abstractmethod
+    def _blocks(summary: Summary) -> Iterable[Block]: ...
+
+    def html(self) -> str:
+        return self._fragment(self.summary, folded=True)
+
+    def text(self) -> str:
+        return as_plain_text(self._blocks(self.summary))
+
+    def output(self) -> MimeBundle:
+        return static_bundle(self.html(), self.text(), self.data(), STYLES)
+
+    def export(self, path: PathLike) -> Path:
+        target = Path(path).expanduser()
+        kind = target.suffix.lower()
+        if kind not in (".html", ".md", ".json"):
+            raise EvalkitError(f"Name a file that ends in .html, .md or .json, not '{target.name}'.")
+        frozen = freeze_all([side.stored for side in self.sides], Withhold())
+        sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in frozen]
+        summary = clean_all(self._summarise(sides))
+        if kind == ".json":
+            content = json_bytes(summary, indent=2)
+        elif kind == ".md":
+            content = as_markdown(self._blocks(summary)).encode("utf-8", "replace")
+        else:
+            title = f"{summary['workload']}: {summary['headline']}"
+            content = page(title, self._fragment(summary, folded=False), STYLES).encode("utf-8")
+        write_atomically(target, content)
+        return target

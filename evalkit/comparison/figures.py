@@ -1,0 +1,93 @@
+"""Scores, gaps and estimates as the summaries hold them, and the words for them."""
+
+from collections.abc import Sequence
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.card import cost_per_pass
+from evalkit.analysis.rows import Row
+from evalkit.analysis.score import score_of
+from evalkit.runs.usage import totals
+from evalkit.schema import ScoreFigures, ScoreRecord, UsageTotals
+from evalkit.stats.differences import Difference
+from evalkit.stats.rates import Estimate
+from evalkit.wording import count, percent
+
+
+class Conclusion(TypedDict):
+    workload: str
+    headline: str
+    verdict: str
+
+
+class EstimateFigures(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+class GapFigures(TypedDict):
+    difference: float
+    low: float
+    high: float
+    p_value: float
+
+
+class StandingScore(ScoreRecord):
+    errors: int
+
+
+class StandingUsage(UsageTotals):
+    cost_per_pass_usd: float | None
+
+
+class Standing(TypedDict):
+    """A run's score, cost and speed on the cases compared."""
+
+    label: str
+    id: str
+    score: StandingScore
+    usage: StandingUsage
+
+
+def standing(label: str, run_id: str, rows: Sequence[Row]) -> Standing:
+    score, usage = score_of(rows), totals([row.reply for row in rows if row.reply is not None])
+    return {
+        "label": label,
+        "id": run_id,
+        "score": {**score, "errors": score["outcomes"]["error"]},
+        "usage": {**usage, "cost_per_pass_usd": cost_per_pass(usage, score)},
+    }
+
+
+def rate_of(score: ScoreFigures) -> Estimate | None:
+    value, low, high = score["value"], score["low"], score["high"]
+    return None if value is None or low is None or high is None else Estimate(value, low, high)
+
+
+def estimate_figures(estimate: Estimate) -> EstimateFigures:
+    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+
+
+def gap_figures(gap: Difference) -> GapFigures:
+    return {"difference": gap.difference, "low": gap.low, "high": gap.high, "p_value": gap.p_value}
+
+
+def points(gap: float) -> str:
+    """A difference in percentage points, with its sign. Small ones keep a decimal."""
+    size = f"{abs(gap) * 100:.{1 if abs(gap) < 0.0295 else 0}f}".removesuffix(".0")
+    return size if size == "0" else f"{'+' if gap > 0 else '−'}{size}"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}".rstrip("0").rstrip(".")
+
+
+def passed_words(score: StandingScore) -> str:
+    errors = f", with {count(score['errors'], 'error')}" if score["errors"] else ""
+    unit = " attempts" if score["attempts"] > 1 else ""
+    return f"{score['passed']:,} of {score['total']:,}{unit} ({percent(score['value'])}{errors})"
+
+
+def share_words(share: EstimateFigures) -> str:
+    return f"{percent(share['value'])} (95% interval {percent(share['low'])} to {percent(share['high'])})"

@@ -1,0 +1,102 @@
+"""Which run to ship, and where it still needs a person."""
+
+from collections.abc import Sequence
+from math import inf
+
+from evalkit.analysis.criteria import MET, MISSED
+from evalkit.analysis.pairing import rows_of
+from evalkit.analysis.score import score_of
+from evalkit.comparison.breakdown import cut_shared
+from evalkit.comparison.contests import Contest
+from evalkit.comparison.figures import StandingScore, passed_words
+from evalkit.comparison.ranking.standings import RankedRun, cost_of
+from evalkit.schema import CriterionSettings, ScoreFigures
+from evalkit.wording import listing, money, percent
+
+_SLICES_NAMED = 6
+
+
+class WeakSlice(ScoreFigures):
+    column: str
+    slice: str
+    errors: int
+
+
+def recommended(lines: Sequence[RankedRun]) -> RankedRun | None:
+    """The cheapest that meets the criteria. Among equal or unknown costs, the best placed."""
+    return min(_fit(lines), key=cost_of, default=None)
+
+
+def slices_for_people(contest: Contest, line: RankedRun, criteria: Sequence[CriterionSettings]) -> list[WeakSlice]:
+    """The slices under the workload's overall minimum pass rate, or with none set, under the run's own rate."""
+    bars = [settings["min_pass_rate"] for settings in criteria if list(settings) == ["min_pass_rate"]]
+    bar = max(bars, default=line["score"]["value"] or 0)
+    weak: list[WeakSlice] = [
+        {
+            "column": column,
+            "slice": value,
+            "passed": score["passed"],
+            "total": score["total"],
+            "value": score["value"],
+            "low": score["low"],
+            "high": score["high"],
+            "errors": score["outcomes"]["error"],
+        }
+        for (column, value), cases in cut_shared(contest.sides, contest.shared).items()
+        if (score := score_of(rows_of(cases, line["position"])))["passed"] / score["total"] < bar
+    ]
+    return sorted(weak, key=lambda part: (part["passed"] / part["total"], -part["total"]))
+
+
+def advice(lines: Sequence[RankedRun], choice: RankedRun | None, for_people: Sequence[WeakSlice]) -> list[str]:
+    """For runs of which at least one has a pass rate."""
+    has_criteria = bool(lines[0]["criteria"])
+    sentences = [_recommendation(lines, choice), _leader(lines)] if has_criteria else [_leader(lines), _bargain(lines)]
+    named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people)
+    if where := listing(named, limit=_SLICES_NAMED, last="or"):
+        sentences.append(f"With {(choice or lines[0])['label']}, a person is still needed where {where}.")
+    return sentences
+
+
+def _fit(lines: Sequence[RankedRun]) -> list[RankedRun]:
+    return [line for line in lines if line["rank"] and line["status"] != MISSED]
+
+
+def _result(score: StandingScore) -> str:
+    return f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
+
+
+def _leader(lines: Sequence[RankedRun]) -> str:
+    best, result = lines[0], _result(lines[0]["score"])
+    if best["tied_with"]:
+        level = listing(best["tied_with"], limit=5, last="or")
+        return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
+    alone = sum(line["rank"] is not None for line in lines) == 1
+    standing_alone = "is the only run with a result" if alone else "did better than every other run"
+    return f"{best['label']} {standing_alone}: it passed {result}."
+
+
+def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
+    if choice is None:
+        missed = [criterion["description"] for criterion in lines[0]["criteria"] if criterion["status"] == MISSED]
+        return f"No run meets the criteria; {lines[0]['label']} misses {listing(missed, quote=True)}."
+    fit = _fit(lines)
+    unpriced = [line["label"] for line in fit if cost_of(line) == inf]
+    if len(fit) == 1:
+        why = "the only one that meets the criteria"
+    elif cost_of(choice) == inf:
+        why = "the best of those that meet the criteria (their costs are unknown)"
+    else:
+        unknown = f" (the cost of {listing(unpriced)} is unknown)" if unpriced else ""
+        why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
+    caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
+    own = "" if choice is lines[0] else f" It passed {_result(choice['score'])}."
+    return f"Recommended: {choice['label']}, {why}.{own}{caveat}"
+
+
+def _bargain(lines: Sequence[RankedRun]) -> str:
+    best = lines[0]
+    cheapest = min((line for line in lines if line is best or line["label"] in best["tied_with"]), key=cost_of)
+    priced = best["tied_with"] and cost_of(cheapest) < inf
+    bargain = f"The cheapest of those is {cheapest['label']}, at {money(cost_of(cheapest))} a pass. " if priced else ""
+    return f"{bargain}Give the workload criteria to get a recommendation."

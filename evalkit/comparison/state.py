@@ -1,0 +1,44 @@
+"""What stands behind an `ek.compare`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evalkit.analysis.pairing import Side
+from evalkit.comparison.decision import DecisionState
+from evalkit.comparison.summary import ComparisonSummary, comparison_summary
+from evalkit.comparison.view import comparison_blocks, comparison_html
+from evalkit.comparison.view_data import ComparisonData, comparison_data
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ComparisonState(DecisionState[ComparisonSummary]):
+    _fragment = staticmethod(comparison_html)
+    _blocks = staticmethod(comparison_blocks)
+
+    def __init__(self, a: Side, b: Side) -> None:
+        self.sides = (a, b)
+        self._summary = self._summarise(self.sides)
+
+    @property
+    def summary(self) -> ComparisonSummary:
+        return self._summary
+
+    def data(self) -> ComparisonData:
+        return comparison_data(self.summary)
+
+    def inputs_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        lines = {
+            name: [found["a"], found["b"], found["same"], ", ".join(change["what"] for change in found["changes"])]
+            for name, found in self.summary["inputs"].items()
+        }
+        frame = pd.DataFrame.from_dict(lines, orient="index", columns=["a", "b", "same", "changed"])
+        return frame.astype({"same": "boolean"}).rename_axis("input")
+
+    def _summarise(self, sides: Sequence[Side]) -> ComparisonSummary:
+        return comparison_summary(*sides)

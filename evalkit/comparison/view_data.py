@@ -1,0 +1,116 @@
+"""The figures that a comparison and a ranking display, as they go into a notebook beside the HTML."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.reference import score_figures
+from evalkit.comparison.breakdown import FieldGap, MeanChange, SliceGap
+from evalkit.comparison.figures import EstimateFigures, GapFigures, Standing
+from evalkit.comparison.preferences.summary import PreferenceLine
+from evalkit.comparison.ranking.summary import RankingSummary
+from evalkit.comparison.ranking.table import RankingTable
+from evalkit.comparison.summary import ComparisonSummary
+from evalkit.schema import CriterionStatus, RankingOptions, ScoreFigures
+from evalkit.ui.render import ViewData
+
+
+class SideData(ScoreFigures):
+    id: str
+    errors: int
+    cost_per_pass_usd: float | None
+    median_latency_s: float | None
+    p95_latency_s: float | None
+
+
+class ComparisonData(ViewData, GapFigures):
+    winner: Literal["a", "b"] | None
+    verdict: str
+    rests_on_errors: bool
+    cases: int
+    sides: list[SideData]
+    same_inputs: dict[str, bool | None]
+    gained: int
+    lost: int
+    slices: list[SliceGap]
+    fields: list[FieldGap]
+    partial_score: MeanChange | None
+    cost_per_reply: MeanChange | None
+    latency_per_reply: MeanChange | None
+
+
+class RankData(SideData):
+    rank: int | None
+    status: CriterionStatus | None
+    recommended: bool
+
+
+class TableData(TypedDict):
+    cases: int
+    lines: list[RankData]
+    preferences: list[list[PreferenceLine]]
+
+
+class RankingData(ViewData):
+    verdict: str
+    tables: list[TableData]
+    totals: list[EstimateFigures | None]
+
+
+def comparison_data(summary: ComparisonSummary) -> ComparisonData:
+    return {
+        "view": "comparison",
+        "options": {},
+        "runs": summary["runs"],
+        "difference": summary["difference"],
+        "low": summary["low"],
+        "high": summary["high"],
+        "p_value": summary["p_value"],
+        "winner": summary["winner"],
+        "verdict": summary["verdict"],
+        "rests_on_errors": summary["rests_on_errors"],
+        "cases": summary["cases"],
+        "sides": list(map(_side, summary["sides"])),
+        "same_inputs": {name: found["same"] for name, found in summary["inputs"].items()},
+        "gained": len(summary["gained"]),
+        "lost": len(summary["lost"]),
+        "slices": summary["slices"],
+        "fields": summary["fields"],
+        "partial_score": summary["partial_score"],
+        "cost_per_reply": summary["cost_per_reply"],
+        "latency_per_reply": summary["latency_per_reply"],
+    }
+
+
+def ranking_data(summary: RankingSummary, options: RankingOptions) -> RankingData:
+    return {
+        "view": "ranking",
+        "options": options,
+        "runs": summary["runs"],
+        "verdict": summary["verdict"],
+        "tables": list(map(_table, summary["tables"])),
+        "totals": [line["total"] for line in summary["overall"]["lines"]] if summary["overall"] else [],
+    }
+
+
+def _side(side: Standing) -> SideData:
+    return {
+        "id": side["id"],
+        **score_figures(side["score"]),
+        "errors": side["score"]["errors"],
+        "cost_per_pass_usd": side["usage"]["cost_per_pass_usd"],
+        "median_latency_s": side["usage"]["median_latency_s"],
+        "p95_latency_s": side["usage"]["p95_latency_s"],
+    }
+
+
+def _table(table: RankingTable) -> TableData:
+    best = table["recommended"]
+    return {
+        "cases": table["cases"],
+        "lines": [
+            {**_side(line), "rank": line["rank"], "status": line["status"], "recommended": line["position"] == best}
+            for line in table["lines"]
+        ],
+        "preferences": [preference["lines"] for preference in table["preferences"]],
+    }
