@@ -14,6 +14,7 @@ def _test_environment():
             if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN", "OLLAMA_HOST")):
                 patch.delenv(name)
         patch.setenv("EVALKIT_LOCAL_MODEL", TEST_MODEL)
+        patch.setenv("EVALKIT_ENCODER", "sentence-transformers/all-MiniLM-L6-v2")
         yield
 
 

@@ -129,6 +129,20 @@ class Cases(Sequence[Case], View):
         """
         return self._as(sampling.hold_out(self._set, size, by=by, seed=seed))
 
+    def find_topics(self, n: int | None = None, *, seed: int = 0) -> Cases:
+        """Group the cases by meaning, in the new column `found topic`. `n` is how many groups, by default what fits.
+
+        A small sentence encoder is downloaded on first use. It runs on this computer, with no key.
+
+        Example:
+            >>> cases = ek.load_cases("data/tickets.csv").find_topics(4)
+            >>> len({case.get("found topic") for case in cases})
+            4
+        """
+        from evalkit.topics.column import with_topics
+
+        return Cases(with_topics(self._set, n, seed))
+
     def edit(self, path: PathLike | None = None, *, holdout: bool = False) -> CaseEditor[Cases]:
         """A grid for the notebook, over these cases' own file or over `path`, which Save creates if need be.
 

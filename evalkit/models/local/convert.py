@@ -1,5 +1,7 @@
 """From safetensors to CTranslate2, without torch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,18 +35,32 @@ def read_config(folder: Path, name: str) -> Json:
 
 
 def convert(original: Path, target: Path, quantisation: str) -> None:
-    from safetensors import SafetensorError
-
     config = read_config(original, original.name)
     spec = _empty_spec(config)
+    with read_tensors(original) as tensors:
+        _fill(spec.decoder, tensors, config)
+    spec.config.layer_norm_epsilon = config["rms_norm_eps"]
+    save_spec(spec, config["vocab_size"], target, quantisation)
+
+
+@contextmanager
+def read_tensors(folder: Path) -> Iterator[dict[str, Any]]:
+    """Asking for a tensor that is not there counts as damage too."""
+    import ml_dtypes  # noqa: F401  Importing it teaches numpy bfloat16.
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
     try:
-        _fill(spec.decoder, _tensors(original), config)
+        files = sorted(folder.glob("*.safetensors"))
+        yield {name: tensor for file in files for name, tensor in load_file(file).items()}
     except (SafetensorError, KeyError):
         raise EvalkitError("The model's .safetensors weights are damaged or incomplete. Download them again.") from None
+
+
+def save_spec(spec: Any, vocabulary_size: int, target: Path, quantisation: str) -> None:
     # Tokens are named by their ids, since the model's own tokenizer does all the reading and writing.
-    spec.register_vocabulary([str(token) for token in range(config["vocab_size"])])
+    spec.register_vocabulary([str(token) for token in range(vocabulary_size)])
     spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = "0"
-    spec.config.layer_norm_epsilon = config["rms_norm_eps"]
     spec.validate()
     spec.optimize(quantization=quantisation)
     spec.save(str(target))
@@ -80,13 +96,6 @@ def _empty_spec(config: Json) -> Any:
         layer.self_attention.rotary_low_freq_factor = float(rope["low_freq_factor"])
         layer.self_attention.rotary_high_freq_factor = float(rope["high_freq_factor"])
     return spec
-
-
-def _tensors(folder: Path) -> dict[str, Any]:
-    import ml_dtypes  # noqa: F401  Importing it teaches numpy bfloat16.
-    from safetensors.numpy import load_file
-
-    return {name: tensor for file in sorted(folder.glob("*.safetensors")) for name, tensor in load_file(file).items()}
 
 
 def _fill(decoder: Any, tensors: dict[str, Any], config: Json) -> None:

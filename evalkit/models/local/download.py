@@ -9,27 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.models.local.convert import read_config
-from evalkit.models.local.files import TEXT_FILES, read_json
+from evalkit.models.local.files import TEXT_FILES, ModelKind, read_json
 
 _INDEX = "model.safetensors.index.json"
-_WITHOUT_THE_HUB = (
-    "Where the hub is blocked, download the model's files on another computer and use the folder, as in "
-    'ek.Model("local/path/to/folder") or by setting EVALKIT_LOCAL_MODEL to it; set HF_ENDPOINT to a mirror; '
-    'or use another model, such as "ollama_chat/llama3.2" or a hosted one.'
-)
 
 
-def download(source: str) -> tuple[Path, str]:
+def download(source: str, kind: ModelKind) -> tuple[Path, str]:
     """The folder of original files, and their commit."""
     from huggingface_hub import hf_hub_download, snapshot_download
 
     name, _, revision = source.partition("@")
-    with _explained(name, revision):
+    with _explained(name, revision, kind.without_the_hub):
         # The small files come first, so that a model which can't be converted costs no long download.
         small: dict[str, Any] = {"allow_patterns": [*TEXT_FILES, _INDEX], "tqdm_class": _progress_bar(disable=True)}
         folder = Path(snapshot_download(name, revision=revision or None, **small))
-        read_config(folder, name)
+        kind.check(folder, name)
         bar = _progress_bar(desc=f"Downloading {name} (once)", disable=False)
         for shard in sorted(set(read_json(folder / _INDEX).get("weight_map", {}).values())) or ["model.safetensors"]:
             hf_hub_download(name, shard, revision=folder.name, tqdm_class=bar)
@@ -37,7 +31,7 @@ def download(source: str) -> tuple[Path, str]:
 
 
 @contextmanager
-def _explained(name: str, revision: str) -> Iterator[None]:
+def _explained(name: str, revision: str, without_the_hub: str) -> Iterator[None]:
     from huggingface_hub import errors
 
     try:
@@ -59,7 +53,7 @@ def _explained(name: str, revision: str) -> Iterator[None]:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
             problem = f"Could not download {name}: the disk is full. Free some space and try again."
         else:
-            problem = f"Could not download {name} from the Hugging Face hub. {_WITHOUT_THE_HUB}"
+            problem = f"Could not download {name} from the Hugging Face hub. {without_the_hub}"
     raise EvalkitError(problem) from None
 
 

@@ -1,6 +1,8 @@
 """The files that make up a model, as the hub publishes them."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
@@ -8,6 +10,16 @@ from evalkit.files import shown_path
 from evalkit.types import Json
 
 TEXT_FILES = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """What differs between a chat model and a sentence encoder, in getting them ready."""
+
+    check: Callable[[Path, str], object]
+    """Refuses, from the small files in a folder, the model of this name."""
+    convert: Callable[[Path, Path, str], None]
+    without_the_hub: str
 
 
 def model_files(folder: Path) -> list[Path]:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from evalkit.files import explained, json_bytes, shown_path
 from evalkit.hashing import ALGORITHM, digest, short
-from evalkit.models.local.convert import convert
+from evalkit.models.local.convert import convert, read_config
 from evalkit.models.local.download import download
-from evalkit.models.local.files import TEXT_FILES, model_files
+from evalkit.models.local.files import TEXT_FILES, ModelKind, model_files
 from evalkit.schema import WeightsRecord
 
 QUANTISATION = "int8"
@@ -20,6 +20,13 @@ CONVERSION = 1
 """Raised when the converter or the way of prompting changes what a model answers."""
 ENGINE_FOLDER = "ctranslate2"
 _MANIFEST = "weights.json"
+_CHAT = ModelKind(
+    read_config,
+    convert,
+    without_the_hub="Where the hub is blocked, download the model's files on another computer and use the folder, "
+    'as in ek.Model("local/path/to/folder") or by setting EVALKIT_LOCAL_MODEL to it; set HF_ENDPOINT to a mirror; '
+    'or use another model, such as "ollama_chat/llama3.2" or a hosted one.',
+)
 
 
 @dataclass(frozen=True)
@@ -45,10 +52,10 @@ class Weights:
         }
 
 
-def weights_of(source: str | Path) -> Weights:
+def weights_of(source: str | Path, kind: ModelKind = _CHAT) -> Weights:
     """Converted weights come from the cache, with no question to the hub."""
     place = _place_for(source)
-    return _converted(source, place) or _prepare(source, place)
+    return _converted(source, place) or _prepare(source, place, kind)
 
 
 def _cache() -> Path:
@@ -80,7 +87,7 @@ def _converted(source: str | Path, place: Path) -> Weights | None:
     return Weights(name, manifest["revision"], place)
 
 
-def _prepare(source: str | Path, place: Path) -> Weights:
+def _prepare(source: str | Path, place: Path, kind: ModelKind) -> Weights:
     from filelock import FileLock
 
     with explained("store the embedded model in", place.parent):
@@ -88,10 +95,10 @@ def _prepare(source: str | Path, place: Path) -> Weights:
         with FileLock(f"{place}.lock"):
             if made_meanwhile := _converted(source, place):
                 return made_meanwhile
-            original, revision = (source, _hash_of(source)) if isinstance(source, Path) else download(source)
+            original, revision = (source, _hash_of(source)) if isinstance(source, Path) else download(source, kind)
             shutil.rmtree(place, ignore_errors=True)
             (place / ENGINE_FOLDER).mkdir(parents=True)
-            convert(original, place / ENGINE_FOLDER, QUANTISATION)
+            kind.convert(original, place / ENGINE_FOLDER, QUANTISATION)
             for file in model_files(original):
                 if file.name in TEXT_FILES:
                     shutil.copyfile(file, place / file.name)

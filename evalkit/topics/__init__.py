@@ -1,0 +1,1 @@
+"""Grouping cases by what they mean."""
