@@ -581,7 +581,7 @@ class CriterionResult(TypedDict):
     status: CriterionStatus
     sentence: str
     replies_to_read: NotRequired[Count]
-    """Only where reading this many unsure replies the other way would change the status."""
+    """Only where reading this many unsure replies the other way would meet it, or miss it."""
 
 
 class GradedResults(TypedDict):

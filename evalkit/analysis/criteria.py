@@ -65,6 +65,13 @@ def overall_status(assessed: Sequence[CriterionResult]) -> CriterionStatus | Non
     return min((criterion["status"] for criterion in assessed), key=(MISSED, MET_HERE, MET).index, default=None)
 
 
+def hangs_on_readings(assessed: Sequence[CriterionResult]) -> int:
+    """At least how many replies to read, where unsure grades could decide whether all are met. Otherwise 0."""
+    missed = [criterion for criterion in assessed if criterion["status"] == MISSED]
+    replies = [criterion.get("replies_to_read", 0) for criterion in missed or assessed]
+    return 0 if missed and not all(replies) else max(replies, default=0)
+
+
 def criteria_section(assessed: list[CriterionResult]) -> CriteriaSection | None:
     lines = [f"Criterion {line['status']}: {line['description']}. {line['sentence']}" for line in assessed]
     return {"criteria": assessed, "lines": lines} if assessed else None
@@ -84,18 +91,17 @@ def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _St
 
 
 def _with_other_readings(check: Callable[[Sequence[Row]], _Standing], rows: Sequence[Row]) -> _Standing:
-    """The status is that of the grades as given. Its sentence says where it hangs on the unsure ones."""
+    """The status is that of the grades as given. Its sentence says where the unsure ones decide if it is missed."""
     standing = check(rows)
     passed = standing.status == MISSED
     if not (doubtful := [row for row in rows if row.unsure and row.passed != passed]):
         return standing
     other = check([read_as(row, passed=passed) for row in rows]).status
-    if other == standing.status:
+    if (other == MISSED) == (standing.status == MISSED):
         return standing
     replies = replies_to_read(doubtful)
-    then = f"only {other}" if (standing.status, other) == (MET, MET_HERE) else other
     doubt = (
-        f"This hangs on unsure grades: read the other way, it would be {then}. "
+        f"This hangs on unsure grades: read the other way, it would be {other}. "
         f"Read {count(replies, 'reply', 'replies')} in the review to settle it."
     )
     return _Standing(standing.status, f"{standing.sentence} {doubt}", replies)
