@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from evalkit.analysis.rows import Row, cluster_of
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
-from evalkit.schema import GradeDetail, GradeEntry, GraderRecord, SetupRecord
+from evalkit.schema import GradeEntry, GraderRecord, SetupRecord
 from evalkit.stats import pass_rate
 from evalkit.stats.agreement import cohen_kappa
 from evalkit.stats.rates import effective_size, tally
@@ -82,22 +83,12 @@ class VerdictPair(NamedTuple):
 
 
 def judges_in(record: SetupRecord) -> list[GraderRecord]:
-    return [entry for entry in record.get("graders") or () if isinstance(entry, dict) and entry.get("kind") == "judge"]
+    return [entry for entry in record.get("graders") or () if entry.get("kind") == "judge"]
 
 
 def judge_entries(row: Row) -> list[GradeEntry]:
     """The grades for which a judge was really asked. It never sees an empty reply, for one."""
-    return [entry for entry in grade_entries(row) if "judge" in detail_of(entry)]
-
-
-def grade_entries(row: Row) -> list[GradeEntry]:
-    entries = row.grade.get("grades") if row.grade else None
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
-
-
-def detail_of(entry: GradeEntry) -> GradeDetail:
-    detail = entry.get("detail")
-    return detail if isinstance(detail, dict) else {}
+    return [entry for entry in row.entries if "judge" in (entry.get("detail") or ())]
 
 
 def machine_verdict(row: Row, *, judged: bool) -> bool | None:
@@ -252,7 +243,7 @@ def _disagreement(pair: VerdictPair) -> Disagreement:
         case_id=pair.row.case.id,
         attempt=pair.row.attempt,
         input=pair.row.case.input_text,
-        reply=pair.row.reply["text"] if pair.row.reply else "",
+        reply=pair.row.text or "",
         standard=pair.standard,
         tried=pair.tried,
         standard_reason=pair.standard_reason,
@@ -261,7 +252,7 @@ def _disagreement(pair: VerdictPair) -> Disagreement:
 
 
 def _reason(row: Row, passed: bool) -> str:
-    entries = judge_entries(row) or grade_entries(row)
+    entries = judge_entries(row) or row.entries
     return as_text(next((entry.get("reason") for entry in entries if entry.get("passed") is passed), None))
 
 

@@ -29,7 +29,7 @@ def blind_columns(rows: Sequence[Row], columns: Sequence[str], by: Reviewer) -> 
         "attempt": [row.attempt for row in rows],
         "input": [row.case.input for row in rows],
         "expected": [row.case.expected for row in rows],
-        "reply": [row.from_reply("text") for row in rows],
+        "reply": [row.text for row in rows],
         "blind_grade": [row.people and row.people.blind.get(by) for row in rows],
     }
     return table | {_free(name, [*table, *RESULT_COLUMNS]): [row.case.get(name) for row in rows] for name in columns}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from evalkit.graders.expected import parsed_json
-from evalkit.types import as_text
+from evalkit.types import Case, as_text
 
 CALL = "call"
 
@@ -48,6 +48,13 @@ def call_turn(call: object) -> Turn:
     if isinstance(arguments, dict):
         arguments = ", ".join(f"{name}={as_text([value])[1:-1]}" for name, value in arguments.items())
     return Turn(CALL, as_text(arguments), as_text(function.get("name")))
+
+
+def last_question(case: Case) -> str:
+    """What the reply answers: the input, or the last thing that the user said in it."""
+    if isinstance(case.input, str):
+        return case.input
+    return next((turn.text for turn in reversed(timeline(case.input)) if turn.role == "user"), case.input_text)
 
 
 def content_text(content: object) -> str:

@@ -97,9 +97,10 @@ class Run:
             >>> run.review().selection["case_id"].tolist()
             ['q1']
         """
-        from evalkit.api.review import open_review
+        from evalkit.api.review import Review
+        from evalkit.review.session import open_review
 
-        return open_review(self, by, columns)
+        return Review(open_review(self._state, by, columns))
 
     def mark(
         self,

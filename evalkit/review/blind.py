@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from heapq import nsmallest
 
 from evalkit.hashing import digest_bytes
-from evalkit.review.ledger import Ledger
+from evalkit.pane.ledger import Ledger
 
 USUAL_SIZE = 30
 

@@ -1,16 +1,24 @@
 """The label grader's confusion matrix, with the rows behind each cell."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 
 from evalkit.analysis.graded import by_grader
 from evalkit.analysis.labels import label_pair, labels_of
-from evalkit.review.ledger import Ledger
+from evalkit.pane.ledger import Ledger
 from evalkit.runs.stored import Slot
-from evalkit.types import Json
 
 NO_LABEL = "(no label)"
 _MOST_LABELS = 14
+
+
+@dataclass(frozen=True)
+class Matrix:
+    expected: list[str]
+    answers: list[str]
+    counts: list[list[int]]
+    left_out: int
 
 
 class Mixups:
@@ -26,19 +34,15 @@ class Mixups:
         return self._cells.get(self._ledger.rows[index].slot)
 
     @cached_property
-    def matrix(self) -> Json:
+    def matrix(self) -> Matrix:
         """With many labels, it keeps those that are mixed up most."""
         counts = Counter(self._cells.values())
         wrong = [cell for cell, _ in counts.most_common() if cell[0] != cell[1]]
         ranked = dict.fromkeys(label for cell in (*wrong, *counts) for label in cell if label != NO_LABEL)
         labels = sorted(list(ranked)[:_MOST_LABELS])
         answers = [*labels, NO_LABEL] if any(given == NO_LABEL for _, given in counts) else labels
-        return {
-            "expected": labels,
-            "answers": answers,
-            "counts": [[counts[expected, given] for given in answers] for expected in labels],
-            "left_out": len(ranked) - len(labels),
-        }
+        table = [[counts[expected, given] for given in answers] for expected in labels]
+        return Matrix(labels, answers, table, len(ranked) - len(labels))
 
     @cached_property
     def _cells(self) -> dict[Slot, tuple[str, str]]:

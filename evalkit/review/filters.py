@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
 from evalkit.analysis.people import is_reviewed, tags_of
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.errors import EvalkitError
+from evalkit.pane.ledger import Ledger
 from evalkit.review.confusion_matrix import Mixups
-from evalkit.review.ledger import Ledger
-from evalkit.review.weak_slices import ALL, NOT_PASSED, Finder
+from evalkit.review.slices import ALL, NOT_PASSED, Finder
 from evalkit.types import CAUSES, as_text
 from evalkit.wording import did_you_mean
 
@@ -33,6 +33,10 @@ class Filters:
     unreviewed: bool = False
     disputed: bool = False
     search: str = ""
+
+    def changed(self, changes: Mapping[str, object]) -> "Filters":
+        """With values that came as JSON, from the browser or a saved notebook."""
+        return _from_json()(vars(self) | dict(changes))
 
     def given(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value}
@@ -110,7 +114,7 @@ class Selector:
 
     def _holds(self, index: int, words: list[str]) -> bool:
         row = self._ledger.rows[index]
-        said = [row.from_reply("text"), row.from_reply("tool_calls"), row.reason, row.people and row.people.note]
+        said = [row.text, row.reply and row.reply.get("tool_calls"), row.reason, row.people and row.people.note]
         text = "\n".join(map(as_text, [*said, *tags_of(row)])).casefold()
         case_text = self._case_texts[index // self._ledger.attempts]
         return all(word in text or word in case_text for word in words)
@@ -128,6 +132,13 @@ class Selector:
 def cause_named(words: str | None) -> str | None:
     """A cause's code, from that or from the words that the panel shows for it."""
     return next((cause for cause, shown in CAUSE_WORDS.items() if shown == words), words)
+
+
+@cache
+def _from_json() -> Callable[[object], Filters]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Filters).validate_python
 
 
 def _among(what: str, value: str | None, options: list[str]) -> None:

@@ -1,15 +1,83 @@
 """Telling a judge's flicker from the model's, by judging the same replies twice."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
-from evalkit.analysis.agreement import in_words, judge_entries, machine_verdict, proportion
-from evalkit.analysis.rows import Row, by_case
-from evalkit.types import Json
+from evalkit.analysis.agreement import Proportion, in_words, judge_entries, machine_verdict, proportion
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.rows import Row, by_case, current_rows, grader_rows
+from evalkit.analysis.score import score_of
+from evalkit.errors import EvalkitError
+from evalkit.graders.judge import Judge
+from evalkit.pane.corrections import graders_of
+from evalkit.review.agreement import LINES_SHOWN, estimate, held_out
+from evalkit.run_state import RunState
+from evalkit.runs.stored import StoredRun
+from evalkit.ui.render import View, ViewData, render
 from evalkit.wording import count, percent
 
 
-def flicker_summary(first: Sequence[Row], second: Sequence[Row]) -> Json:
+@dataclass(frozen=True)
+class ChangedVerdict:
+    case_id: str
+    attempt: int
+    reply: str | None
+    first: bool
+    first_reason: str
+    second_reason: str
+
+
+@dataclass(frozen=True)
+class FlickerSummary:
+    headline: str
+    lines: Sequence[str]
+    judge: Proportion
+    attempts: Proportion
+    changes: Sequence[ChangedVerdict]
+
+
+class FlickerData(ViewData):
+    changed: Proportion
+    between_attempts: Proportion
+
+
+class FlickerView(View):
+    _styles = ("review/review.css",)
+
+    def __init__(self, first: StoredRun, second: StoredRun) -> None:
+        summary = flicker_summary(grader_rows(first), grader_rows(second))
+        self._stored, self._summary, self._ids = first, summary, [first.id, second.id]
+        self._references = [run_reference(stored, score_of(current_rows(stored))) for stored in (first, second)]
+        self.total = summary.judge["total"]
+        self.changed = summary.judge["count"]
+        self.rate = estimate(summary.judge)
+        self.between_attempts = estimate(summary.attempts)
+
+    def _html(self) -> str:
+        stored, private = self._stored, held_out(self._stored)
+        lines = [line for line in self._summary.changes if line.case_id not in private][:LINES_SHOWN]
+        return render(
+            "review/flicker.html", flicker=self._summary, lines=lines, workload=stored.workload, ids=self._ids
+        )
+
+    def _text(self) -> str:
+        return "\n".join([f"{self._summary.headline}.", *self._summary.lines])
+
+    def _data(self) -> FlickerData:
+        judge, attempts = self._summary.judge, self._summary.attempts
+        return FlickerData(view="flicker", runs=self._references, changed=judge, between_attempts=attempts)
+
+
+def judged_again(run: RunState) -> StoredRun:
+    graders = graders_of(run)
+    if not any(isinstance(grader, Judge) for grader in graders):
+        raise EvalkitError("This run has no judge to ask again. Add one with run.regrade(ek.graders.Judge(…)).")
+    afresh = [replace(grader, draw=grader.draw + 1) if isinstance(grader, Judge) else grader for grader in graders]
+    return run.regraded(afresh).stored
+
+
+def flicker_summary(first: Sequence[Row], second: Sequence[Row]) -> FlickerSummary:
     """`first` and `second` are the same replies, judged apart.
 
     Both shares are the chance that two verdicts differ: on one reply, and on two attempts at one case.
@@ -34,21 +102,17 @@ def flicker_summary(first: Sequence[Row], second: Sequence[Row]) -> Json:
     lines = [_judge_line(judge), _model_line(attempts, len(flaky), by_model)] if decided else []
     if len(decided) < len(asked):
         lines.append(f"Left out: {count(len(asked) - len(decided), 'reply', 'replies')} without a verdict both times.")
-    return {
-        "headline": headline if decided else "The judge gave no reply a verdict both times",
-        "lines": lines,
-        "judge": judge,
-        "attempts": attempts,
-        "changes": [_change(row, again[row.slot], verdicts[row.slot][0]) for row in decided if row.slot in changed],
-    }
+    changes = [_change(row, again[row.slot], bool(verdicts[row.slot][0])) for row in decided if row.slot in changed]
+    headline = headline if decided else "The judge gave no reply a verdict both times"
+    return FlickerSummary(headline, lines, judge, attempts, changes)
 
 
-def _judge_line(judge: Json) -> str:
+def _judge_line(judge: Proportion) -> str:
     expect = f"On replies like these, expect {percent(judge['low'])} to {percent(judge['high'])} to change."
     return f"{expect} A steady judge can still be wrong: only blind grades show that."
 
 
-def _model_line(attempts: Json, flaky: int, by_model: int) -> str:
+def _model_line(attempts: Proportion, flaky: int, by_model: int) -> str:
     if not attempts["total"]:
         return "To set the model's own flicker beside this, run with attempts=3."
     both = (
@@ -62,7 +126,6 @@ def _model_line(attempts: Json, flaky: int, by_model: int) -> str:
     )
 
 
-def _change(row: Row, again: Row, passed: bool | None) -> Json:
-    reasons = [" ".join(str(entry.get("reason")) for entry in judge_entries(judged)) for judged in (row, again)]
-    place = {"case_id": row.case.id, "attempt": row.attempt, "reply": row.from_reply("text")}
-    return place | {"first": passed, "second": not passed, "first_reason": reasons[0], "second_reason": reasons[1]}
+def _change(row: Row, again: Row, passed: bool) -> ChangedVerdict:
+    first, second = (" ".join(str(entry.get("reason")) for entry in judge_entries(judged)) for judged in (row, again))
+    return ChangedVerdict(row.case.id, row.attempt, row.text, passed, first, second)

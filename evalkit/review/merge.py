@@ -5,11 +5,13 @@ from pathlib import Path
 
 from evalkit.cases.formats.table import numbered
 from evalkit.errors import EvalkitError
+from evalkit.evidence.loading import load_stored
 from evalkit.files import explained, read_lines
-from evalkit.review.ledger import Ledger
+from evalkit.pane.ledger import Ledger
 from evalkit.review.sheet import read_sheet
 from evalkit.runs.reviews import append_reviews, applicable_reviews, line_identity, reviews_of, subject_in, usable
-from evalkit.types import Json
+from evalkit.schema import ReviewLine
+from evalkit.validation import fits
 from evalkit.wording import count
 
 _CHANGED = "the case or reply is not in this run, or has changed"
@@ -56,26 +58,24 @@ def _merge_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[int, str]:
     # Without a name they would pass for the grades of whoever reviews here, and replace them.
     if by is None and any(line.get("by") is None for line in new):
         raise _whose(path)
-    named = [line | {"by": line.get("by") or by} for line in new]
+    named: list[ReviewLine] = [line | {"by": line.get("by") or by} for line in new]
     new = [line for line in named if line_identity(line) not in known]
     append_reviews(stored, new)
     lapsed = _replies(usable(stored, theirs)) - _replies(applicable)
     return _replies(new), count(lapsed, "reply", "replies") if lapsed else ""
 
 
-def _lines_in(path: Path, run_id: str) -> list[Json]:
-    from evalkit.api.loading import load_run
-
+def _lines_in(path: Path, run_id: str) -> list[ReviewLine]:
     if path.suffix.lower() == ".jsonl":
-        return read_lines(path)[0]
+        return [line for line in read_lines(path)[0] if fits(line, ReviewLine)]
     try:
-        run = load_run(path, run_id)
+        stored = load_stored(path, run_id)
     except EvalkitError:
-        run = load_run(path)
-    return applicable_reviews(run._stored)
+        stored = load_stored(path)
+    return applicable_reviews(stored)
 
 
-def _replies(lines: Sequence[Json]) -> int:
+def _replies(lines: Sequence[ReviewLine]) -> int:
     return len(set(map(subject_in, lines)))
 
 

@@ -1,47 +1,72 @@
 """What a saved notebook keeps of a review: the slices and the failures, readable with no kernel."""
 
-from evalkit.analysis.agreement import every_agreement
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.agreement import AgreementFigures, agreement_figures, every_agreement
 from evalkit.analysis.people import tag_counts
-from evalkit.analysis.reference import run_reference
+from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
-from evalkit.review.attachments import file_previews
-from evalkit.review.blind import BlindSample
+from evalkit.pane.attachments import FilePreview, file_previews
+from evalkit.pane.detail import OpinionShown, ReplyDetail, opinions_detail, outcome_words, reply_detail
 from evalkit.review.desk import Desk
-from evalkit.review.detail import opinions_detail, outcome_words, reply_detail
 from evalkit.review.filters import Filters, Selection
-from evalkit.review.screen import head_summary
-from evalkit.review.weak_slices import ALL, NOT_PASSED, slice_name
-from evalkit.runs.stored import StoredRun
-from evalkit.types import Json, as_text
-from evalkit.ui.render import render, static_bundle
+from evalkit.review.screen import Tally, head_of
+from evalkit.review.slices import ALL, NOT_PASSED, slice_name
+from evalkit.runs.opinions import Reviewer
+from evalkit.schema import Outcome, ScoreFigures
+from evalkit.types import as_text
+from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import count, percent
 
 _SLICES, _CASES, _CHARACTERS, _PICTURE_SIDE = 12, 20, 500, 160
 
 
-def review_bundle(stored: StoredRun, options: Json) -> Json:
-    """Draw a review again from the run and the `options` in its output. It depends on nothing else."""
-    given = options.get("filters") or {}
-    filters = Filters(**given | {"mixup": tuple(given["mixup"]) if given.get("mixup") else None})
-    sample = BlindSample(**options["sample"]) if options.get("sample") else None
-    return desk_bundle(
-        Desk(lambda: stored, by=options.get("by"), columns=options.get("columns"), filters=filters, sample=sample)
-    )
+class ReviewOptions(TypedDict):
+    by: Reviewer
+    columns: list[str]
+    filters: dict[str, object]
+    sample: dict[str, int] | None
 
 
-def desk_bundle(desk: Desk) -> Json:
-    sample = desk.sample and vars(desk.sample)
-    options = {"by": desk.by, "columns": desk.columns, "filters": desk.opening_filters.given(), "sample": sample}
-    data = {"view": "review", "runs": [run_reference(desk.ledger.stored, desk.finder.score())], "options": options}
-    return static_bundle(_html(desk), desk_text(desk), data, ["review/review.css"])
+class ShownSlice(ScoreFigures):
+    column: str
+    slice: str
+    weak: bool
+
+
+class ReviewData(ViewData, total=False):
+    """A blind review has only its tally."""
+
+    tally: Tally
+    listed: int
+    slices: list[ShownSlice]
+    agreements: list[AgreementFigures]
+
+
+@dataclass(frozen=True)
+class SavedCase:
+    row: Row
+    words: str
+    outcomes: Sequence[Outcome]
+    detail: ReplyDetail | None = None
+    files: Sequence[FilePreview] = ()
+    opinions: Sequence[OpinionShown] = ()
+
+
+def desk_bundle(desk: Desk) -> MimeBundle:
+    desk.refresh()
+    return static_bundle(_html(desk), desk_text(desk), _data(desk), ["review/review.css"])
 
 
 def desk_text(desk: Desk) -> str:
-    head = head_summary(desk)
-    title = f"Review of {head['workload']} on {head['model']}"
+    head = head_of(desk)
+    title = f"Review of {head.workload} on {head.model}"
     if desk.blind:
-        return f"{title}\n{head['done']:,} of {head['of']:,} replies graded blind."
+        return f"{title}\n{head.tally['done']:,} of {len(desk.listed):,} replies graded blind."
     found = desk.finder.slices()
     slices = [
         f"  {' × '.join(line['cut'])}: {line['label']}, {line['passed']:,} of {line['total']:,}"
@@ -50,15 +75,28 @@ def desk_text(desk: Desk) -> str:
     ]
     listed = _title(desk.opening_filters, desk.selector.select(desk.opening_filters))
     selected = f"{listed}. Show this in a notebook to grade them."
-    return "\n".join(
-        filter(None, [title, f"{head['headline']}. {head['expectation']}", found["finding"], *slices, selected])
-    )
+    return "\n".join(filter(None, [title, f"{head.headline}. {head.expectation}", found["finding"], *slices, selected]))
+
+
+def _data(desk: Desk) -> ReviewData:
+    ledger, sample = desk.ledger, vars(desk.sample) if desk.sample else None
+    options = ReviewOptions(by=desk.by, columns=desk.columns, filters=desk.opening_filters.given(), sample=sample)
+    runs = [run_reference(ledger.stored, desk.finder.score())]
+    data = ReviewData(view="review", runs=runs, options=options, tally=head_of(desk).tally)
+    if not desk.blind:
+        data["listed"] = len(desk.selector.select(desk.opening_filters).indexes)
+        data["agreements"] = list(map(agreement_figures, every_agreement(ledger.stored.record, ledger.reviewed())))
+        data["slices"] = [
+            ShownSlice(**score_figures(line), column=line["cut"][0], slice=line["label"], weak=line["weak"])
+            for line in desk.finder.slices()["lines"][:_SLICES]
+        ]
+    return data
 
 
 def _html(desk: Desk) -> str:
-    ledger, head = desk.ledger, head_summary(desk)
+    ledger, head = desk.ledger, head_of(desk)
     if desk.blind:
-        return render("review/static_blind.html", head=head, seed=desk.sample and desk.sample.seed)
+        return render("review/static_blind.html", head=head, desk=desk)
     reviewed, found = ledger.reviewed(), desk.finder.slices()
     # The panel's list holds still while it is graded. This one must be true of the grades as they now are.
     selection = desk.selector.select(desk.opening_filters)
@@ -94,15 +132,11 @@ def _title(filters: Filters, selection: Selection) -> str:
     return count(len(selection.indexes), "case") + outcome + (f" ({'; '.join(said)})" if said else "")
 
 
-def _case(desk: Desk, row: Row) -> Json:
+def _case(desk: Desk, row: Row) -> SavedCase:
     """A notebook gets passed on, so the text of a held-out case stays out of it."""
     outcomes = [other.outcome for other in desk.ledger.rows_of(desk.ledger.positions[row.case.id])]
-    case = {"row": row, "words": outcome_words(row), "outcomes": outcomes, "detail": None}
     if is_holdout(row.case):
-        return case
+        return SavedCase(row, outcome_words(row), outcomes)
     detail = reply_detail(desk.ledger.stored, row, desk.columns, limit=_CHARACTERS)
-    return case | {
-        "detail": detail,
-        "files": file_previews(row.case.files, _PICTURE_SIDE),
-        "opinions": opinions_detail(row.people, None),
-    }
+    files, opinions = file_previews(row.case.files, _PICTURE_SIDE), opinions_detail(row.people, None)
+    return SavedCase(row, outcome_words(row), outcomes, detail, files, opinions)

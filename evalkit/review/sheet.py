@@ -12,11 +12,12 @@ from evalkit.cases.formats.table import Table
 from evalkit.cases.formats.workbooks import MAX_CELL_LENGTH, xlsx_bytes
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
-from evalkit.review.detail import Trimmer, outcome_words, reply_detail, rubric_of
-from evalkit.review.ledger import Ledger
+from evalkit.pane.detail import Trimmer, outcome_words, reply_detail, rubric_of
+from evalkit.pane.ledger import Ledger
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.reviews import Subject
 from evalkit.runs.stored import StoredRun
+from evalkit.schema import ReviewChanges
 from evalkit.types import Json, as_text, fold_header
 from evalkit.wording import clip, listing
 
@@ -36,7 +37,7 @@ _HOW = (
 
 @dataclass
 class FilledSheet:
-    changes: dict[Subject, Json] = field(default_factory=dict)
+    changes: dict[Subject, ReviewChanges] = field(default_factory=dict)
     unmatched: list[int] = field(default_factory=list)
     """The numbers of the filled rows whose case or reply is not in the run."""
 
@@ -53,7 +54,7 @@ def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], 
         )
     trim, record = Trimmer(_LONGEST_CELL), ledger.stored.record
     lines = [
-        _shown(ledger.stored, row, columns, blind) | dict.fromkeys(_OWN) | {KEY: _key(ledger, subject, blind)}
+        _shown(ledger.stored, row, columns, blind) | dict.fromkeys(_OWN, "") | {KEY: _key(ledger, subject, blind)}
         for subject, row in first.items()
     ]
     headers = [name for name in lines[0] if name in (*_OWN, "reply") or any(line[name] for line in lines)]
@@ -124,10 +125,15 @@ def _verdict(cell: str) -> bool | None:
     return _VERDICTS.get(cell.casefold().rstrip(".!\ufe0f"))
 
 
-def _changes(line: dict[str, str], blind: bool) -> Json:
-    changes: Json = {"blind" if blind else "passed": _verdict(line[GRADE])} if line[GRADE] else {}
-    changes |= {"note": line[NOTE]} if line[NOTE] else {}
-    return changes | ({"tags": clean_tags(read_tags(line[TAGS]))} if line[TAGS] else {})
+def _changes(line: dict[str, str], blind: bool) -> ReviewChanges:
+    changes = ReviewChanges()
+    if line[GRADE]:
+        changes["blind" if blind else "passed"] = _verdict(line[GRADE])
+    if line[NOTE]:
+        changes["note"] = line[NOTE]
+    if line[TAGS]:
+        changes["tags"] = clean_tags(read_tags(line[TAGS]))
+    return changes
 
 
 def _key(ledger: Ledger, subject: Subject, blind: bool) -> str:
@@ -135,7 +141,7 @@ def _key(ledger: Ledger, subject: Subject, blind: bool) -> str:
     return f"k{short(digest([ledger.stored.workload, subject, blind]), 16)}"
 
 
-def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> Json:
+def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> dict[str, str]:
     detail, case = reply_detail(stored, row, columns, blind=True, limit=None), row.case
     steps = (
         f"{step.name}({step.text})" + (f" → {step.result}" if step.result else "")
@@ -150,7 +156,7 @@ def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> 
         "expected": "\nor\n".join(detail.expected),
         "steps": "\n".join(steps),
         "reply": "".join(detail.reply),
-    } | ({} if blind else {"outcome so far": outcome_words(row), "why": row.reason})
+    } | ({} if blind else {"outcome so far": outcome_words(row), "why": row.reason or ""})
     taken = {*line, *_OWN}
     chosen = {f"case's {name}" if fold_header(name) in taken else name: as_text(case.get(name)) for name in columns}
     return {"case": line["case"], "input": line["input"], **chosen, **line}

@@ -7,7 +7,7 @@ import tempfile
 import time
 
 import evalkit as ek
-from evalkit.review.controls import Controls
+from evalkit.review.controls import DeskControls
 
 SIZES = (20, 20_000)
 TEAMS = ("account", "billing", "shipping", "technical")
@@ -33,7 +33,7 @@ def measure(run):
     """Processor time, which a busy machine does not inflate."""
     start = time.process_time()
     review = run.review()
-    controls = Controls(review._desk)
+    controls = DeskControls(review._session.desk)
     sent = len(json.dumps(controls.screen())), len(json.dumps(review._repr_mimebundle_()))
     opening = time.process_time() - start
 

@@ -29,7 +29,7 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
 
     expect(panel).to_contain_text("2 of 6 passed")
     expect(panel.locator("mark")).to_have_text("billing")
-    expect(notebook.output(1).locator(".ekr-saved")).to_be_hidden()
+    expect(notebook.output(1).locator(".ek-twin")).to_be_hidden()
     notebook.cell(1).focus()
     wait_until(lambda: page.keyboard.press("Tab") or page.locator(".ekr:focus").count(), "Tab to reach the panel")
 
@@ -62,7 +62,7 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     press("f", then="t6 marked as a fail")
 
     press("/", "paket", "Enter", then="1–1 of 1 case")
-    expect(notebook.output(1).locator(".ekr-saved")).to_contain_text("People graded 3 replies")
+    expect(notebook.output(1).locator(".ek-twin")).to_contain_text("People graded 3 replies")
 
     page.keyboard.press("Escape")
     expect(notebook.cell(1)).to_be_focused()

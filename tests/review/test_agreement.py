@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
+from evalkit.evidence.loading import load_stored
 from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
 from tests.support.reviewing import Panel, judged, numbered, run_of, scripted
@@ -92,7 +94,7 @@ def test_high_agreement_is_not_taken_for_skill(grader, person, reading):
 
 def test_the_judge_is_checked_on_its_own_verdict_whatever_other_graders_say(provider):
     run = judged(provider, lambda at: True)
-    strict = run.regrade([lambda reply, case: False, *run._graders])
+    strict = run.regrade([lambda reply, case: False, *state_of(run).graders])
     assert (strict.score.passed, grade_blind(strict, lambda at: True).agreement().agreed) == (0, 20)
 
 
@@ -167,7 +169,7 @@ def test_the_checks_can_be_drawn_again_from_an_export(provider):
     run = judged(provider, lambda at: at < 6, size=12)
     shown = grade_blind(run, lambda at: at < 5).agreement()._repr_mimebundle_()
     data = shown[MIME_TYPE] | {"runs": [{"export": "sent"}]}
-    again = redraw(data, {"sent": ek.load_run(run.export("sent.zip"))._stored})
+    again = redraw(data, {"sent": load_stored(run.export("sent.zip"))})
     assert again["text/html"] == shown["text/html"]
 
 

@@ -3,14 +3,15 @@ import random
 import pytest
 
 import evalkit as ek
-from evalkit.review.ledger import Ledger
-from evalkit.review.weak_slices import Finder
+from evalkit.api.result import state_of
+from evalkit.pane.ledger import Ledger
+from evalkit.review.slices import Finder
 from evalkit.runs.stored import StoredRun
 from tests.support.reviewing import numbered, run_of, scripted
 
 
 def found_in(run, *cut):
-    return run.review()._desk.finder.slices(cut)
+    return run.review()._session.desk.finder.slices(cut)
 
 
 def exact(outcomes, **columns):
@@ -39,7 +40,7 @@ def test_a_gap_that_stands_out_alone_does_not_among_many_slices():
 def test_pure_chance_is_seldom_called_weak():
     chance = random.Random(0)
     columns = {f"column {number}": [chance.choice("abc") for _ in range(60)] for number in range(5)}
-    stored = exact([True] * 60, **columns)._stored
+    stored = state_of(exact([True] * 60, **columns)).stored
 
     def cries_wolf():
         grades = {slot: grade | {"outcome": chance.choice(["pass", "fail"])} for slot, grade in stored.grades.items()}
@@ -54,7 +55,7 @@ def test_the_figures_are_those_of_the_run_with_repeats_and_groups():
     cases = numbered([True] * 30, topic=["a", "b", "c"] * 10, thread=[f"g{at // 4}" for at in range(30)])
     workload = ek.Workload("w", cases=ek.load_cases(cases, columns={"group": "thread"}), graders=["exact"])
     run = ek.run(workload, ek.App(lambda case: chance.choice(["yes", "no"])), attempts=3, concurrency=1)
-    finder, figures = run.review()._desk.finder, ("passed", "total", "low", "high")
+    finder, figures = run.review()._session.desk.finder, ("passed", "total", "low", "high")
     ours = {line["label"]: [line[name] for name in figures] for line in finder.slices(("topic",))["lines"]}
     for line in run.slices("topic").to_dict("records"):
         assert ours[line["slice"]] == pytest.approx([line[name] for name in figures])
@@ -77,7 +78,7 @@ def test_a_case_falls_in_each_of_its_tags():
 
 def test_causes_are_shares_of_all_attempts():
     run = scripted({"a": ["no", ""], "b": ["no", "yes"], "c": [ValueError("down"), "yes"]})
-    causes = run.review()._desk.finder.causes()
+    causes = run.review()._session.desk.finder.causes()
     assert [(line["cause"], line["count"], line["total"]) for line in causes] == [
         ("wrong", 2, 6),
         ("empty", 1, 6),

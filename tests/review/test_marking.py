@@ -221,7 +221,7 @@ def test_an_export_is_frozen_but_its_opened_copy_can_be_marked_and_regraded(tmp_
 
 def test_the_card_sums_up_peoples_grades():
     run = run_of()
-    assert "people" not in run._summary()["sections"]
+    assert "graded by" not in repr(run)
     run.mark("t3", True, tags=["synonym"], by="Ana")
     run.mark("t2", False, tags=["<b>language</b>"], by="Ana")
     run.mark("t5", False, tags=["<b>language</b>"], by="Ana")

@@ -7,8 +7,9 @@ import nh3
 import pytest
 
 import evalkit as ek
-from evalkit.review.saved_view import review_bundle
+from evalkit.evidence.loading import load_stored
 from evalkit.review.screen import BY_CAUSE
+from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
 from tests.support.reviewing import TICKETS, Panel, numbered, run_of, scripted, write_csv
 
@@ -221,7 +222,7 @@ def test_the_saved_view_shows_slices_failures_and_peoples_grades_without_styles(
         assert part in text.replace("language1", "language 1")
     data = json.loads(json.dumps(bundle[MIME_TYPE]))
     assert data["runs"][0]["score"]["low"] == run.score.low
-    assert review_bundle(ek.load_run(run.path)._stored, data["options"]) == bundle
+    assert redraw(data | {"runs": [{"export": "sent"}]}, {"sent": load_stored(run.path)}) == bundle
 
 
 def test_the_saved_view_keeps_no_held_out_text():

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import evalkit as ek
-from evalkit.review.controls import Controls
+from evalkit.review.controls import DeskControls
 from tests.support.provider import Answer
 
 TICKETS = [
@@ -65,11 +65,15 @@ def write_csv(name, rows=TICKETS):
     return name
 
 
-class Panel(Controls):
+class Panel(DeskControls):
     """The panel without a browser."""
 
     def __init__(self, review):
-        super().__init__(review._desk)
+        super().__init__(review._session.desk)
+
+    @property
+    def desk(self):
+        return self.pane
 
     def press(self, name, value=None):
         assert self.do(name, value), self.problem

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from unicodedata import bidirectional
 
-from evalkit.analysis.agreement import detail_of, grade_entries, judges_in
+from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
 from evalkit.analysis.record_values import shown_time
 from evalkit.analysis.rows import Row
@@ -126,13 +126,13 @@ def reply_detail(
     """`blind` leaves out all that comes from a grader, and every column but those chosen."""
     trim, case, line = Trimmer(limit), row.case, stored.replies.get(row.slot)
     reply = line if is_reply(line) else None
-    entries = [] if blind else grade_entries(row)
+    entries = [] if blind else row.entries
     deciding = next((entry for entry in entries if row.grade and entry.get("name") == row.grade.get("grader")), None)
     fields = field_diff(case, deciding) if deciding else []
     others = [name for name in case.fields if name not in columns and name not in case.files and not blind]
     accepted = case.expected if isinstance(case.expected, list) else [] if case.expected is None else [case.expected]
     request = line.get("request") if line else None
-    span = detail_of(deciding).get("span") if deciding else None
+    span = (deciding.get("detail") or {}).get("span") if deciding else None
     grades = [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries]
     return ReplyDetail(
         case_id=case.id,
@@ -224,12 +224,12 @@ def _around(text: str, span: object) -> tuple[str, str, str]:
 
 def _diff(row: Row) -> list[Stretch]:
     read = row.answer if isinstance(row.answer, str) and row.answer else None
-    return answer_diff(row.case.expected, read or split_thinking(row.reply["text"] if row.reply else "").text)
+    return answer_diff(row.case.expected, read or split_thinking(row.text or "").text)
 
 
 def _grade(entry: GradeEntry, trim: Trimmer, parts_shown: bool) -> GradeShown:
     parts = entry.get("parts") if not parts_shown else None
-    reasons = detail_of(entry).get("reasons")
+    reasons = (entry.get("detail") or {}).get("reasons")
     reasons = reasons if isinstance(reasons, dict) else {}
     listed = [
         GradeShown(name, _outcome(result), trim(_part_reason(result, reasons.get(name))))

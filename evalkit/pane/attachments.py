@@ -3,24 +3,34 @@
 import io
 from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 
-from evalkit.review.detail import LONGEST, Trimmer
-from evalkit.types import Attachment, Json
+from evalkit.pane.detail import LONGEST, Trimmer
+from evalkit.types import Attachment
 
 _LONGEST_SIDE = 640
 
 
-def file_previews(files: Mapping[str, Attachment], side: int = _LONGEST_SIDE) -> list[Json]:
-    """Each has a `picture`, a `text` or neither. `present` is false for a file that was withheld."""
+@dataclass(frozen=True)
+class FilePreview:
+    column: str
+    name: str
+    present: bool
+    """False for a file that was withheld."""
+    picture: str | None
+    text: str | None
+
+
+def file_previews(files: Mapping[str, Attachment], side: int = _LONGEST_SIDE) -> list[FilePreview]:
     return [
-        {
-            "column": column,
-            "name": file.name,
-            "present": file.content is not None,
-            "picture": _picture(file.content, side) if file.content and file.media_type.startswith("image/") else None,
-            "text": _text(file.content) if file.content and file.media_type.startswith("text/") else None,
-        }
+        FilePreview(
+            column,
+            file.name,
+            file.content is not None,
+            _picture(file.content, side) if file.content and file.media_type.startswith("image/") else None,
+            _text(file.content) if file.content and file.media_type.startswith("text/") else None,
+        )
         for column, file in files.items()
     ]
 

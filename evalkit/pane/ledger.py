@@ -1,15 +1,14 @@
 """A run's rows, kept up to date as people grade them. One more grade costs the same however many there are."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cached_property
 
 from evalkit.analysis.rows import Row, grader_rows, with_people
 from evalkit.runs.marking import new_lines
 from evalkit.runs.opinions import Opinions, Reviewer
-from evalkit.runs.reviews import Subject, append_reviews, reviews_of, reviews_path, subject_in, subject_of
+from evalkit.runs.reviews import Subject, append_reviews, reviews_of, reviews_state, subject_in, subject_of
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
+from evalkit.schema import ReviewChanges, ReviewLine
 
 
 class Ledger:
@@ -54,14 +53,14 @@ class Ledger:
 
     def refresh(self) -> None:
         """Take in what was saved elsewhere: by `run.mark`, another panel or another notebook."""
-        size = self._size_on_disk()
+        size = reviews_state(self.stored).size
         if size != self._size:
             lines = reviews_of(self.stored)
             self._size, self.opinions, self.touched, self.rows = size, {}, set(), list(self._graded)
             self.version += 1
             self._take(lines)
 
-    def save(self, by: Reviewer, changes: Mapping[Subject, Json]) -> int:
+    def save(self, by: Reviewer, changes: Mapping[Subject, ReviewChanges]) -> int:
         """Write down what is new in these opinions, and give the number of replies that it concerned."""
         self.refresh()
         lines = new_lines(self.stored, self.opinions, by, changes)
@@ -70,7 +69,7 @@ class Ledger:
         self.refresh()
         return len(lines)
 
-    def _take(self, lines: Iterable[Json]) -> None:
+    def _take(self, lines: Iterable[ReviewLine]) -> None:
         cases = set()
         for line in lines:
             if line["case_id"] in self.positions:
@@ -84,8 +83,3 @@ class Ledger:
                 self.version += row.outcome != self.rows[index].outcome
                 self.rows[index] = row
                 self.touched.add(index)
-
-    def _size_on_disk(self) -> int:
-        with suppress(OSError):
-            return reviews_path(self.stored).stat().st_size
-        return 0

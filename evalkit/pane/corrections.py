@@ -1,11 +1,8 @@
 """The expected answer is wrong: fix it in the case file, and grade the stored replies again."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.cells import read_expected
@@ -15,21 +12,19 @@ from evalkit.cases.saving import correct_expected
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.grading import graders_and_problems
+from evalkit.run_state import RunState
 from evalkit.runs.marking import case_in
 from evalkit.runs.regrade import rule_based_graders
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Case, as_text
 from evalkit.wording import clip, count
 
-if TYPE_CHECKING:
-    from evalkit.api.result import Run
-
 RUN_AGAIN = "Run the workload again with ek.run, which reuses the stored replies, and review that run."
 
 
-def correct(run: Run, case_id: object, expected: object) -> str:
+def correct(run: RunState, case_id: object, expected: object) -> str:
     """Make `run` the regraded run, and its workload's cases the corrected ones. Says what happened."""
-    stored = run._stored
+    stored = run.stored
     case, value = case_in(stored, case_id), read_expected(plain(expected))
     if as_text(value) == as_text(case.expected):
         return f"{clip(case.id, 40)} expects that already."
@@ -43,14 +38,14 @@ def correct(run: Run, case_id: object, expected: object) -> str:
         raise EvalkitError(f"{' '.join(problems)} The case file was left as it is.")
     cases = correct_expected(source, case.id, expected)
     saved = next(other.expected for other in cases if other.id == case.id)
-    if run._workload is not None:
-        run._workload.cases = cases
+    if run.workload is not None:
+        run.workload.cases = cases
     try:
-        regraded = run._regraded(graders, CaseSet(_with(stored.cases, case, saved), whole=cases.whole))
+        regraded = run.regraded(graders, CaseSet(_with(stored.cases, case, saved), whole=cases.whole))
     except EvalkitError as error:
         raise EvalkitError(f"{cases.origin.source} was corrected, but the replies were not regraded. {error}") from None
-    run._stored, run._flips = regraded._stored, regraded._flips
-    rows = [row for row in run._rows() if row.case.id == case.id]
+    run.stored, run.earlier = regraded.stored, regraded.earlier
+    rows = [row for row in run.rows() if row.case.id == case.id]
     passed = sum(row.passed for row in rows)
     result = (
         f"{passed} of {count(len(rows), 'attempt')} pass" if rows[1:] else "it passes" if passed else "it does not pass"
@@ -60,12 +55,12 @@ def correct(run: Run, case_id: object, expected: object) -> str:
     return f"{clip(case.id, 40)} now {now} in {cases.origin.source}, and {result}.{moved}"
 
 
-def graders_of(run: Run) -> list[Grader]:
+def graders_of(run: RunState) -> list[Grader]:
     """A record is only data, so no judge or code is ever rebuilt from one: it could name any address and key."""
-    if run._graders is not None:
-        return run._graders
-    recorded = run._stored.record.get("graders") or []
-    graders = list(rule_based_graders(run._stored.record).values())
+    if run.graders is not None:
+        return list(run.graders)
+    recorded = run.stored.record.get("graders") or []
+    graders = list(rule_based_graders(run.stored.record).values())
     if len(graders) < len(recorded):
         raise EvalkitError(
             f"This run was opened from disk, and its judge or own code can't be taken from there. {RUN_AGAIN}"
@@ -77,12 +72,12 @@ def _with(cases: CaseSet | list[Case], case: Case, expected: object) -> list[Cas
     return [replace(other, expected=expected) if other.id == case.id else other for other in cases]
 
 
-def _source_of(run: Run) -> CaseSet:
-    if run._workload is not None:
-        return run._workload.cases
-    if found := _file_beside(run._stored):
+def _source_of(run: RunState) -> CaseSet:
+    if run.workload is not None:
+        return run.workload.cases
+    if found := _file_beside(run.stored):
         return found
-    name = (run._stored.record.get("task_set") or {}).get("source") or "its case file"
+    name = (run.stored.record.get("task_set") or {}).get("source") or "its case file"
     raise EvalkitError(
         f"This run was opened from disk, and {name} is not beside its runs folder as it was then. {RUN_AGAIN}"
     )

@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from itertools import product
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
+from evalkit.analysis.agreement import Proportion
+from evalkit.analysis.reference import score_figures
 from evalkit.analysis.rows import cluster_of
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
+from evalkit.pane.ledger import Ledger
 from evalkit.placeholders import available_columns
-from evalkit.review.ledger import Ledger
+from evalkit.schema import Outcome, ScoreFigures, ScoreRecord
 from evalkit.stats.rates import effective_size, wilson
 from evalkit.stats.significance import ALPHA, fisher_exact, holm
-from evalkit.types import CAUSES, Json
+from evalkit.types import CAUSES
 from evalkit.wording import clip, listing, percent
 
 Cut: TypeAlias = tuple[str, ...]
@@ -28,8 +31,39 @@ ALL, NOT_PASSED = "all", "not passed"
 THIN = 10
 """A slice with fewer cases than this says little, unless it stands out all the same."""
 _MOST_SLICES = 200
-_UNKNOWN = dict.fromkeys(("value", "low", "high"))
 _CODES = {outcome: code for code, outcome in enumerate(CAUSES)}
+
+
+class SliceFigures(ScoreFigures):
+    cases: int
+    pending: int
+    errors: int
+    thin: bool
+    worth: float
+    """How many independent trials its cases make."""
+
+
+class SliceLine(SliceFigures):
+    cut: Cut
+    where: dict[str, str]
+    label: str
+    rest: float | None
+    """The pass rate of the other cases."""
+    p_value: float | None
+    weak: bool
+
+
+class CauseLine(Proportion):
+    cause: str
+    label: str
+    outcome: Outcome
+
+
+class FoundSlices(TypedDict):
+    lines: list[SliceLine]
+    tried: int
+    left_out: int
+    finding: str
 
 
 class Finder:
@@ -38,9 +72,9 @@ class Finder:
         self._cases = ledger.stored.cases
         self._members: dict[Cut, dict[tuple[str, ...], Positions]] = {}
         self._labels: dict[str, list[list[str]]] = {}
-        self._lines: dict[Cut, list[Json]] = {}
-        self._causes: list[Json] | None = None
-        self._score: Json | None = None
+        self._lines: dict[Cut, list[SliceLine]] = {}
+        self._causes: list[CauseLine] | None = None
+        self._score: ScoreRecord | None = None
         self._version = -1
 
     @cached_property
@@ -52,7 +86,8 @@ class Finder:
     @cached_property
     def usual_columns(self) -> list[str]:
         """Those that the panel opens on. A column that holds the recorded replies would only restate the outcome."""
-        settings = (self._ledger.stored.record.get("model") or {}).get("settings") or {}
+        model = self._ledger.stored.record.get("model")
+        settings = (model.get("settings") if model else None) or {}
         replies = self._cases[0].column(str(settings.get("recorded"))) if self._cases else None
         lengths = [len(case.input_text) for case in self._cases]
         varied = len(lengths) >= 4 * THIN and max(lengths) >= 2 * min(lengths)
@@ -64,24 +99,24 @@ class Finder:
             self._labels[column] = case_labels(self._cases, column)
         return self._labels[column]
 
-    def slices(self, cut: Cut = ()) -> Json:
+    def slices(self, cut: Cut = ()) -> FoundSlices:
         """The slices of one cut, or of every usual column, worst first.
 
         The test allows for every slice tried: the usual ones, which the reader has seen, and those of this cut.
         """
         cuts = list(dict.fromkeys([*((column,) for column in self.usual_columns), *([cut] if cut else [])]))
-        if self.score()["errors"] == self.score()["total"]:
+        if self.score()["outcomes"]["error"] == self.score()["total"]:
             cuts = []
-        lines: list[Json] = [dict(line, cut=each) for each in cuts for line in self._measured(each)]
-        tested = [line for line in lines if line["p_value"] is not None]
-        for line, p_value in zip(tested, holm([line["p_value"] for line in tested]), strict=True):
-            line["weak"] = p_value < ALPHA and line["value"] < line["rest"]
+        lines = [line.copy() for each in cuts for line in self._measured(each)]
+        tested = [(line, p_value) for line in lines if (p_value := line["p_value"]) is not None]
+        for (line, _), p_value in zip(tested, holm([p_value for _, p_value in tested]), strict=True):
+            line["weak"] = p_value < ALPHA and (line["value"] or 0) < (line["rest"] or 0)
         shown = sorted((line for line in lines if not cut or line["cut"] == cut), key=_worst_first)
         left_out = max(0, len(self._cut(cut)) - _MOST_SLICES) if cut else 0
         seen = sum(line["rest"] is not None for line in lines)
         return {"lines": shown, "tried": len(tested), "left_out": left_out, "finding": _finding(shown, seen)}
 
-    def causes(self) -> list[Json]:
+    def causes(self) -> list[CauseLine]:
         """Each cause's share of all the attempts, commonest first."""
         self._count()
         if self._causes is None:
@@ -92,14 +127,18 @@ class Finder:
             self._causes = sorted(lines, key=lambda line: -line["count"])
         return self._causes
 
-    def score(self) -> Json:
-        """Enough of `score_of` to put into words, and quick enough to follow every key."""
+    def score(self) -> ScoreRecord:
+        """As `score_of`, but quick enough to follow every key."""
         self._count()
         if self._score is None:
-            outcomes = {outcome: found.sum().item() for outcome, found in self._outcomes.items()}
-            causes = {line["cause"]: line["count"] for line in self.causes()}
-            counts = {"attempts": self._ledger.attempts, "outcomes": outcomes, "causes": causes}
-            self._score = self._figures(self._everyone) | counts
+            whole = self._figures(self._everyone)
+            self._score = ScoreRecord(
+                **score_figures(whole),
+                cases=whole["cases"],
+                attempts=self._ledger.attempts,
+                outcomes={outcome: found.sum().item() for outcome, found in self._outcomes.items()},
+                causes={line["cause"]: line["count"] for line in self.causes()},
+            )
         return self._score
 
     def cases_by_outcome(self, indexes: Sequence[int]) -> dict[str, int]:
@@ -111,46 +150,51 @@ class Finder:
         kinds |= {ALL: np.ones(len(rows), dtype=bool), NOT_PASSED: ~kinds["pass"]}
         return {name: int(np.count_nonzero(np.bincount(positions[found]))) for name, found in kinds.items()}
 
-    def _cause(self, cause: str, outcome: str, hits: NDArray[np.intp]) -> Json:
+    def _cause(self, cause: str, outcome: Outcome, hits: NDArray[np.intp]) -> CauseLine:
         times, total = hits.sum().item(), len(self._ledger.rows)
-        words = {"cause": cause, "label": CAUSE_WORDS.get(cause, cause), "outcome": outcome}
-        return (
-            words | {"count": times, "total": total} | asdict(wilson(times / total, self._worth(self._everyone, hits)))
-        )
+        rate = wilson(times / total, self._worth(self._everyone, hits))
+        share = Proportion(count=times, total=total, value=rate.value, low=rate.low, high=rate.high)
+        return {**share, "cause": cause, "label": CAUSE_WORDS.get(cause, cause), "outcome": outcome}
 
-    def _measured(self, cut: Cut) -> list[Json]:
+    def _measured(self, cut: Cut) -> list[SliceLine]:
         self._count()
         if cut not in self._lines:
             members = sorted(self._cut(cut).items(), key=lambda item: -len(item[1]))[:_MOST_SLICES]
-            lines: list[Json] = [
-                {"where": dict(zip(cut, labels, strict=True)), "label": " × ".join(labels)} | self._against_rest(found)
-                for labels, found in members
-            ]
+            lines = [self._against_rest(cut, labels, found) for labels, found in members]
             if len(lines) == 2 and sum(line["cases"] for line in lines) == len(self._cases):
                 max(lines, key=_worst_first)["p_value"] = None  # Two halves make one test, seen from both sides.
             self._lines[cut] = lines
         return self._lines[cut]
 
-    def _against_rest(self, positions: Positions) -> Json:
-        line: Json = self._figures(positions) | {"p_value": None, "rest": None, "weak": False}
-        others = np.delete(self._everyone, positions)
-        if line["value"] is not None and len(others) and (rest := self._figures(others))["value"] is not None:
-            size, rest_size = round(line["worth"]), round(rest["worth"])
-            p_value = fisher_exact(round(line["value"] * size), size, round(rest["value"] * rest_size), rest_size)
-            line |= {"p_value": p_value, "rest": rest["value"]}
+    def _against_rest(self, cut: Cut, labels: Sequence[str], positions: Positions) -> SliceLine:
+        own, others = self._figures(positions), np.delete(self._everyone, positions)
+        where, label = dict(zip(cut, labels, strict=True)), " × ".join(labels)
+        line = SliceLine(**own, cut=cut, where=where, label=label, rest=None, p_value=None, weak=False)
+        rest = self._figures(others) if own["value"] is not None and len(others) else None
+        if own["value"] is not None and rest and rest["value"] is not None:
+            size, rest_size = round(own["worth"]), round(rest["worth"])
+            passes, rest_passes = round(own["value"] * size), round(rest["value"] * rest_size)
+            line["p_value"], line["rest"] = fisher_exact(passes, size, rest_passes, rest_size), rest["value"]
         return line
 
-    def _figures(self, positions: Positions) -> Json:
-        passed, pending, errors = (
-            self._outcomes[name][positions].sum().item() for name in ("pass", "pending", "error")
-        )
+    def _figures(self, positions: Positions) -> SliceFigures:
+        counts = {outcome: found[positions].sum().item() for outcome, found in self._outcomes.items()}
         total = len(positions) * self._ledger.attempts
-        line = {"cases": len(positions), "passed": passed, "total": total, "pending": pending, "errors": errors}
-        line["thin"] = int(np.count_nonzero(np.bincount(self._clusters[positions]))) < THIN
-        if pending or errors == total:
-            return line | _UNKNOWN
-        worth = self._worth(positions, self._outcomes["pass"])
-        return line | {"worth": worth} | asdict(wilson(passed / total, worth))
+        known = not counts["pending"] and counts["error"] < total
+        worth = self._worth(positions, self._outcomes["pass"]) if known else 0
+        rate = wilson(counts["pass"] / total, worth) if known else None
+        return SliceFigures(
+            cases=len(positions),
+            passed=counts["pass"],
+            total=total,
+            pending=counts["pending"],
+            errors=counts["error"],
+            thin=int(np.count_nonzero(np.bincount(self._clusters[positions]))) < THIN,
+            worth=worth,
+            value=rate.value if rate else None,
+            low=rate.low if rate else None,
+            high=rate.high if rate else None,
+        )
 
     def _worth(self, positions: Positions, hits: NDArray[np.intp]) -> float:
         """How many independent trials these cases make. `hits` counts some event for every case of the run."""
@@ -193,12 +237,12 @@ def slice_name(where: Mapping[str, str]) -> str:
     return " and ".join(f"{column} = {label}" for column, label in where.items())
 
 
-def _worst_first(line: Json) -> tuple[bool, float, int, str]:
+def _worst_first(line: SliceLine) -> tuple[bool, float, int, str]:
     decided = line["total"] - line["pending"]
     return not line["weak"], line["passed"] / decided if decided else 2, -line["total"], line["label"]
 
 
-def _finding(lines: Sequence[Json], tried: int) -> str:
+def _finding(lines: Sequence[SliceLine], tried: int) -> str:
     """`tried` counts slices as the reader sees them, though two halves make only one test."""
     weak = [line for line in lines if line["weak"]]
     if not tried or all(line["p_value"] is None for line in lines):

@@ -1,0 +1,71 @@
+"""From the browser's commands to a pane. Whatever goes wrong is kept, to be shown in the pane."""
+
+from collections.abc import Callable
+from typing import Generic, TypeAlias, TypeVar
+
+from evalkit.pane.screen import Screen, pane_screen
+from evalkit.pane.state import Pane
+from evalkit.ui.live import explain
+
+AnyPane = TypeVar("AnyPane", bound=Pane)
+Value = TypeVar("Value")
+Commands: TypeAlias = dict[str, Callable[[object], object]]
+SAVING = ("grade", "tag", "tag_number", "add_tag", "note", "add_note")
+
+
+class Controls(Generic[AnyPane]):
+    """A subclass adds its own regions to `screen`, and its own commands to `commands`."""
+
+    def __init__(self, pane: AnyPane) -> None:
+        self.pane = pane
+        self.problem = ""
+        """It stays until something is saved, so that the next key does not wipe it away unread."""
+
+    def screen(self) -> Screen:
+        return pane_screen(self.pane, self.problem)
+
+    def do(self, name: str, value: object = None) -> bool:
+        """Whether it worked."""
+        pane = self.pane
+        undos = len(pane.undos)
+        pane.notice = pane.notice if name == "look" else ""
+        try:
+            pane.refresh()
+            self.commands()[name](value)
+        except Exception as error:  # A widget's callback has nowhere else to show it.
+            self.problem = f"Not saved. {explain(error)}" if name in SAVING else explain(error)
+            return False
+        if len(pane.undos) != undos:
+            self.problem = ""
+        return True
+
+    def commands(self) -> Commands:
+        pane = self.pane
+        return {
+            "look": lambda _: None,
+            "move": taking(int, pane.move),
+            "attempt": taking(int, pane.step_attempt),
+            "go": taking(int, pane.go),
+            "grade": lambda passed: pane.grade(None if passed is None else passed is True),
+            "tag": taking(str, pane.set_tag),
+            "add_tag": taking(str, lambda name: pane.set_tag(name, toggle=False)),
+            "tag_number": taking(int, pane.toggle_numbered_tag),
+            "note": taking(str, pane.set_note),
+            "add_note": taking(str, pane.add_note),
+            "expected": taking(str, pane.set_expected),
+            "undo": lambda _: pane.undo(),
+            "pin": taking(str, pane.pin),
+            "whole": lambda _: setattr(pane, "whole", pane.spot),
+            "dismiss": lambda _: setattr(self, "problem", ""),
+        }
+
+
+def taking(kind: type[Value], action: Callable[[Value], object]) -> Callable[[object], object]:
+    """A command whose value, which comes as JSON, must be of this kind."""
+
+    def checked(value: object) -> object:
+        if not isinstance(value, kind):
+            raise TypeError(f"{value!r} is no {kind.__name__}")
+        return action(value)
+
+    return checked

@@ -1,0 +1,102 @@
+"""The reply in view and the buttons below it, as HTML."""
+
+from dataclasses import dataclass
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.rows import Row
+from evalkit.files import shown_path
+from evalkit.pane.attachments import file_previews
+from evalkit.pane.detail import LONGEST, opinions_detail, outcome_words, reply_detail, rubric_of
+from evalkit.pane.state import Pane
+from evalkit.runs.reviews import reviews_path
+from evalkit.schema import Outcome
+from evalkit.types import as_text
+from evalkit.ui.render import render
+
+
+class Screen(TypedDict):
+    """What the browser is sent after each command."""
+
+    regions: dict[str, str]
+    """The HTML of each element that has a `data-region`."""
+    editors: dict[str, str]
+    """The text that each editor opens with, so that it can open without asking."""
+    blind: bool
+    showing: str | None
+    """Names the reply in view."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A reply's outcome as a small square."""
+
+    outcome: Outcome
+    words: str
+    by_person: bool
+    disputed: bool
+
+
+def pane_screen(pane: Pane, problem: str, **regions: str) -> Screen:
+    """The pane's own regions, `detail` and `actions`, with any others."""
+    return Screen(
+        regions={**regions, "detail": _detail(pane), "actions": _actions(pane, problem)},
+        editors=_editors(pane, pane.row) if pane.row else {},
+        blind=pane.blind,
+        showing=showing(pane),
+    )
+
+
+def showing(pane: Pane) -> str | None:
+    return None if (spot := pane.spot) is None else f"{spot.run}/{spot.row}/{pane.blind}"
+
+
+def mark_of(pane: Pane, row: Row) -> Mark:
+    if not pane.blind:
+        return Mark(row.outcome, outcome_words(row), row.by_person, row.disputed)
+    if (own := pane.held(row)["blind"]) is None:
+        return Mark("pending", "to grade", False, False)
+    return Mark("pass", "passed", True, False) if own else Mark("fail", "failed", True, False)
+
+
+def _editors(pane: Pane, row: Row) -> dict[str, str]:
+    """The likeliest right answer is the one that the model gave."""
+    texts = {"note": pane.held(row)["note"]}
+    if not pane.blind:
+        texts["expected"] = as_text(row.case.expected if row.passed or row.answer is None else row.answer)
+    return {name: text.encode("utf-8", "replace").decode("utf-8") for name, text in texts.items()}
+
+
+def _detail(pane: Pane) -> str:
+    if (spot := pane.spot) is None:
+        return render("pane/empty.html", pane=pane)
+    ledger, blind = pane.ledgers[spot.run], pane.blind
+    row, limit = ledger.rows[spot.row], None if pane.whole == spot else LONGEST
+    attempts = [] if blind or ledger.attempts == 1 else ledger.indexes(spot.row // ledger.attempts)
+    return render(
+        "pane/detail.html",
+        pane=pane,
+        row=row,
+        detail=reply_detail(ledger.stored, row, pane.columns, blind=blind, limit=limit),
+        mark=mark_of(pane, row),
+        attempts=[(index, ledger.rows[index].attempt, mark_of(pane, ledger.rows[index])) for index in attempts],
+        alike=sum(ledger.subject(index) == ledger.subject(spot.row) for index in attempts) if row.reply else 0,
+        files=file_previews(row.case.files),
+        opinions=opinions_detail(row.people, pane.by, blind=blind),
+        rubric=rubric_of(ledger.stored.record),
+    )
+
+
+def _actions(pane: Pane, problem: str) -> str:
+    row = pane.row
+    held = pane.held(row) if row else None
+    return render(
+        "pane/actions.html",
+        pane=pane,
+        problem=problem,
+        markable=bool(row and row.reply),
+        given=held and (held["blind"] if pane.blind else held["passed"]),
+        settling=bool(row and row.disputed and not pane.blind),
+        tags=[(tag, bool(held and tag in held["tags"])) for tag in pane.tags()],
+        saved_in=shown_path(reviews_path(pane.ledgers[0].stored)),
+    )

@@ -1,0 +1,194 @@
+"""What each key does to the reply in view. It needs no browser."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from evalkit.analysis.rows import Row
+from evalkit.pane.corrections import correct
+from evalkit.pane.detail import columns_read
+from evalkit.pane.ledger import Ledger
+from evalkit.run_state import RunState
+from evalkit.runs.marking import clean_tags
+from evalkit.runs.opinions import Opinions, Reviewer
+from evalkit.schema import ReviewChanges
+from evalkit.wording import clip
+
+
+class Spot(NamedTuple):
+    """A reply, by the place of its run in `Pane.runs` and of its row in that run's ledger."""
+
+    run: int
+    row: int
+
+
+@dataclass(frozen=True)
+class Undo:
+    what: str
+    revert: Callable[[], object]
+    go_back: Callable[[], None]
+
+
+class Pane(ABC):
+    """One person at work on runs of the same cases. A subclass says which reply is in view, and which is next."""
+
+    def __init__(
+        self, runs: Sequence[RunState], by: Reviewer, columns: Sequence[str] | None = None, *, blind: bool = False
+    ) -> None:
+        self.runs, self.by, self.blind = list(runs), by, blind
+        self.ledgers = [Ledger(run.stored) for run in runs]
+        self.columns = columns_read(runs[0].stored) if columns is None else list(columns)
+        self.whole: Spot | None = None
+        """The reply whose long texts were asked for in full."""
+        self.notice = ""
+        self.undos: list[Undo] = []
+
+    @property
+    @abstractmethod
+    def spot(self) -> Spot | None:
+        """The reply in view."""
+
+    @abstractmethod
+    def move(self, step: int) -> bool:
+        """To the next or previous reply, if there is one."""
+
+    @abstractmethod
+    def go(self, index: int) -> None:
+        """To another row of the run in view."""
+
+    @abstractmethod
+    def bookmark(self) -> Callable[[], None]:
+        """What brings the view back to where it now is, after an undo."""
+
+    @property
+    def row(self) -> Row | None:
+        return None if (spot := self.spot) is None else self.ledgers[spot.run].rows[spot.row]
+
+    def refresh(self) -> None:
+        """Take in what was saved elsewhere. A run that was corrected gets a new ledger."""
+        for at, run in enumerate(self.runs):
+            if run.stored is not self.ledgers[at].stored:
+                self.ledgers[at] = Ledger(run.stored)
+            self.ledgers[at].refresh()
+
+    def held(self, row: Row) -> ReviewChanges:
+        """This reviewer's own opinion of a row."""
+        return (row.people or Opinions()).held_by(self.by)
+
+    def tags(self) -> list[str]:
+        """Every tag in use, in the order they were made up, so that a tag keeps its number key."""
+        used = {
+            tag
+            for ledger in self.ledgers
+            for opinions in ledger.opinions.values()
+            for by, tags in opinions.tags_by.items()
+            if by == self.by or not self.blind
+            for tag in tags
+        }
+        return list(dict.fromkeys(tag for ledger in self.ledgers for tag in ledger.tags if tag in used))
+
+    def step_attempt(self, step: int) -> None:
+        if spot := self.spot:
+            attempts = self.ledgers[spot.run].attempts
+            self.go(spot.row - spot.row % attempts + (spot.row + step) % attempts)
+
+    def grade(self, passed: bool | None) -> None:
+        """Give or withdraw a grade, then move on. On a disputed reply, a grade settles it."""
+        if (row := self._markable()) is None:
+            return
+        settles = passed is not None and row.disputed and not self.blind
+        changes = ReviewChanges(blind=passed) if self.blind else ReviewChanges(passed=passed)
+        if settles:
+            changes["settles"] = True
+        verdict = "a pass" if passed else "a fail"
+        what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"marked as {verdict}"
+        self._save(row, changes, what)
+        if not self.blind and self.row is not None and self.row.disputed:
+            self.notice += " Another reviewer disagrees, so it is disputed until someone settles it."
+        if passed is not None and not self.move(1):
+            self.notice += " That was the last in this list."
+
+    def set_tag(self, name: str, *, toggle: bool = True) -> None:
+        """Add a tag. With `toggle`, one that is there already comes off."""
+        if (row := self._markable()) is None:
+            return
+        for typed in clean_tags(name):
+            tag = next((tag for tag in self.tags() if tag.casefold() == typed.casefold()), typed)
+            own = self.held(row)["tags"]
+            if tag not in own or not toggle:
+                self._save(row, {"tags": list(dict.fromkeys([*own, tag]))}, f"tagged “{clip(tag, 40)}”")
+            else:
+                self._save(row, {"tags": [other for other in own if other != tag]}, f"tag “{clip(tag, 40)}” removed")
+
+    def toggle_numbered_tag(self, number: int) -> None:
+        for tag in self.tags()[number - 1 : number]:
+            self.set_tag(tag)
+
+    def set_note(self, text: str) -> None:
+        if (row := self._markable()) is not None and text.strip() != self.held(row)["note"]:
+            self._save(row, {"note": text.strip()}, "note added" if text.strip() else "note removed")
+
+    def add_note(self, text: str) -> None:
+        if self.row is not None:
+            self.set_note(f"{self.held(self.row)['note']} {text}")
+
+    def set_expected(self, text: str) -> None:
+        """Correct the case in its file, and in every run."""
+        if (spot := self.spot) is None or self.blind:
+            return
+        run, ledger = self.runs[spot.run], self.ledgers[spot.run]
+        case = ledger.rows[spot.row].case
+        self.notice = correct(run, case.id, text)
+        if run.stored is not ledger.stored:
+            revert = partial(correct, run, case.id, case.expected)
+            self.undos.append(Undo(f"{clip(case.id, 40)} expected answer corrected", revert, self.bookmark()))
+            self.refresh()
+
+    def undo(self) -> None:
+        if not self.undos:
+            self.notice = "There is nothing to undo."
+            return
+        self.undos[-1].revert()
+        undone = self.undos.pop()
+        self.refresh()
+        undone.go_back()
+        self.notice = f"Undone: {undone.what}."
+
+    def pin(self, column: str) -> None:
+        others = [name for name in self.columns if name != column]
+        self.columns = others if column in self.columns else [*others, column]
+
+    def _markable(self) -> Row | None:
+        if self.row is None or self.row.reply is None:
+            self.notice = "There is no reply here to grade." + " Run the workload again to get one." * bool(self.row)
+            return None
+        return self.row
+
+    def _save(self, row: Row, changes: ReviewChanges, what: str) -> None:
+        assert self.spot is not None
+        ledger, before = self.ledgers[self.spot.run], self.held(row)
+        subject = ledger.subject(self.spot.row)
+        assert subject is not None
+        what = f"{clip(row.case.id, 40)} {what}"
+        if saved := ledger.save(self.by, {subject: changes}):
+            self.undos.append(
+                Undo(what, partial(ledger.save, self.by, {subject: _same(changes, before)}), self.bookmark())
+            )
+            self.refresh()
+        self.notice = f"{'Saved' if saved else 'As before'}: {what}."
+
+
+def _same(changes: ReviewChanges, held: ReviewChanges) -> ReviewChanges:
+    """The parts of an opinion that these changes would replace."""
+    parts = ReviewChanges()
+    if "passed" in changes:
+        parts["passed"], parts["settles"] = held["passed"], held["settles"]
+    if "blind" in changes:
+        parts["blind"] = held["blind"]
+    if "note" in changes:
+        parts["note"] = held["note"]
+    if "tags" in changes:
+        parts["tags"] = held["tags"]
+    return parts

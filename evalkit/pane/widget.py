@@ -1,0 +1,64 @@
+"""The pane in a live notebook."""
+
+from collections.abc import Callable
+from typing import Generic, NotRequired, TypedDict
+
+import anywidget
+import traitlets
+
+from evalkit.pane.controls import AnyPane, Controls
+from evalkit.ui.live import LiveView
+from evalkit.ui.render import MimeBundle
+
+
+class Command(TypedDict):
+    """From the browser."""
+
+    do: str
+    value: NotRequired[object]
+    token: NotRequired[str]
+
+
+class Receipt(TypedDict, total=False):
+    """To the browser, for every command, so that it can tell a saved grade from one still on its way."""
+
+    token: str | None
+    failed: bool
+    file: str
+
+
+class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
+    """A subclass sets `_esm` and `_css`. `shell` is the HTML that holds the regions."""
+
+    shell = traitlets.Unicode().tag(sync=True)
+    screen = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, controls: Controls[AnyPane], shell: str, twin: Callable[[], MimeBundle]) -> None:
+        super().__init__(shell=shell, screen=controls.screen())
+        self._controls = controls
+        self._live = LiveView(self, twin)
+        self.on_msg(self._receive)
+
+    def show(self) -> None:
+        self.redraw()
+        self._live.show()
+
+    def redraw(self) -> None:
+        """Show a change that was made from code."""
+        self._receive(self, Command(do="look"), [])
+        self._live.update_twin()
+
+    def _receive(self, _: object, command: Command, __: object) -> None:
+        controls, value = self._controls, command.get("value")
+        if command["do"] == "rest":
+            self._live.update_twin()
+            return
+        receipt, buffers = Receipt(token=command.get("token")), []
+        with self._live.lock:
+            row = controls.pane.row
+            if command["do"] == "file" and row and (file := row.case.files.get(str(value))):
+                receipt["file"], buffers = file.name, [file.content]
+            else:
+                receipt["failed"] = not controls.do(command["do"], value)
+                self.screen = dict(controls.screen())
+        self.send(receipt, buffers)

@@ -1,0 +1,136 @@
+"""How far a judge, a grader or a second person agrees with a person."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from typing_extensions import TypedDict
+
+from evalkit.analysis.agreement import (
+    AgreementFigures,
+    Kappa,
+    Proportion,
+    agreement_figures,
+    all_reviewers,
+    blind_reviewers,
+    grader_agreement,
+    in_words,
+    reviewer_agreement,
+)
+from evalkit.analysis.frames import frame
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.rows import Row, current_rows
+from evalkit.analysis.score import score_of
+from evalkit.cases.caseset import is_holdout
+from evalkit.errors import EvalkitError
+from evalkit.runs.opinions import Reviewer, shown_name
+from evalkit.runs.stored import StoredRun
+from evalkit.stats.rates import Estimate
+from evalkit.ui.render import View, ViewData, render
+from evalkit.wording import did_you_mean
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LINES_SHOWN = 20
+
+
+class AgreementOptions(TypedDict):
+    people: list[Reviewer]
+
+
+class AgreementData(ViewData, AgreementFigures):
+    pass
+
+
+class AgreementView(View):
+    """The grader against one person, or the second of two people against the first."""
+
+    _styles = ("review/review.css",)
+
+    def __init__(self, stored: StoredRun, people: Sequence[Reviewer]) -> None:
+        rows = current_rows(stored)
+        first, *others = people
+        summary = reviewer_agreement(rows, first, others[0]) if others else grader_agreement(stored.record, rows, first)
+        self._stored, self._summary, self._people = stored, summary, list(people)
+        self._reference = run_reference(stored, score_of(rows))
+        self.total = summary["total"]
+        self.agreed = summary["agreed"]["count"]
+        self.false_passes = summary["false_passes"]["count"]
+        self.false_fails = summary["false_fails"]["count"]
+        self.rate = estimate(summary["agreed"])
+        self.false_pass_rate = estimate(summary["false_passes"])
+        self.false_fail_rate = estimate(summary["false_fails"])
+        self.kappa = estimate(summary["kappa"])
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """A row for each reply on which they differ, with both reasons."""
+        lines = self._summary["disagreements"]
+        return frame(
+            {
+                "case_id": [line["case_id"] for line in lines],
+                "attempt": [line["attempt"] for line in lines],
+                "kind": ["false pass" if line["tried"] else "false fail" for line in lines],
+                "input": [line["input"] for line in lines],
+                "reply": [line["reply"] for line in lines],
+                "note": [line["standard_reason"] for line in lines],
+                "reason": [line["tried_reason"] for line in lines],
+            }
+        )
+
+    def _html(self) -> str:
+        stored, private = self._stored, held_out(self._stored)
+        lines = [line for line in self._summary["disagreements"] if line["case_id"] not in private][:LINES_SHOWN]
+        return render("review/agreement.html", check=self._summary, lines=lines, workload=stored.workload, id=stored.id)
+
+    def _text(self) -> str:
+        summary = self._summary
+        lines = [f"{summary['headline']}. {summary['reading']}"]
+        if summary["enough"]:
+            lines += [
+                f"False passes: {in_words(summary['false_passes'])}.",
+                f"False fails: {in_words(summary['false_fails'])}.",
+            ]
+        if kappa := self.kappa:
+            lines.append(f"Cohen's kappa: {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f}).")
+        return "\n".join([*lines, *summary["notes"]])
+
+    def _data(self) -> AgreementData:
+        options = AgreementOptions(people=self._people)
+        return {"view": "agreement", "runs": [self._reference], "options": options, **agreement_figures(self._summary)}
+
+
+def people_to_compare(
+    stored: StoredRun, rows: Sequence[Row], me: Reviewer, person: str | None, other: str | None
+) -> list[Reviewer]:
+    """With no name, this reviewer if they graded blind, and otherwise whoever did most."""
+    named = {shown_name(by): by for by in all_reviewers(rows)}
+    for name in (person, other):
+        if name is not None and name not in named:
+            raise EvalkitError(
+                f"Nobody called '{name}' has graded these replies. {did_you_mean(str(name), named)}".strip()
+            )
+    first = me if person is None else named[person]
+    if other is not None:
+        if named[other] == first:
+            raise EvalkitError("Name two different people, or one to compare with the grader.")
+        return [first, named[other]]
+    if not stored.record.get("graders"):
+        raise EvalkitError(
+            "This run has no grader to check. To compare two people, use review.agreement('Ana', 'Ben')."
+        )
+    blind = blind_reviewers(rows)
+    return [blind[0] if person is None and blind and first not in blind else first]
+
+
+def estimate(figure: Proportion | Kappa | None) -> Estimate | None:
+    if figure is None or figure["value"] is None or figure["low"] is None or figure["high"] is None:
+        return None
+    return Estimate(figure["value"], figure["low"], figure["high"])
+
+
+def held_out(stored: StoredRun) -> set[str]:
+    """A notebook gets passed on, so the text of these cases stays out of it."""
+    return {case.id for case in stored.cases if is_holdout(case)}
