@@ -4,7 +4,6 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.models.loop import THREAD_NAME, calls_loop
@@ -14,7 +13,7 @@ _GRACE_S = 2.0
 
 
 def run_until_done(
-    work: Callable[[], Coroutine[Any, Any, None]], tick: Callable[[], None], stop: Callable[[], None]
+    work: Callable[[], Coroutine[object, None, None]], tick: Callable[[], None], stop: Callable[[], None]
 ) -> None:
     """Wait for `work`, calling `tick` meanwhile.
 

@@ -55,10 +55,11 @@ def checked_changes(passed: Any, note: object = None, tags: object = None) -> Re
 
 
 def clean_tags(tags: object) -> list[str]:
-    listed: list[Any] = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
-    if not all(isinstance(tag, str) for tag in listed):
+    listed = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
+    words = [tag for tag in listed if isinstance(tag, str)]
+    if len(words) < len(listed):
         raise EvalkitError(f"tags must be a list of words, such as tags=['made-up policy'], not {tags!r}.")
-    return list(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in listed))))
+    return list(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in words))))
 
 
 def case_in(stored: StoredRun, case_id: object) -> Case:

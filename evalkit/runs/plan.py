@@ -18,6 +18,7 @@ from evalkit.models.recorded import Recorded
 from evalkit.runs.store import folder_name
 from evalkit.runs.stored import Slot, StoredRun
 from evalkit.schema import (
+    HarnessRecord,
     PlannedRecord,
     ResponderRecord,
     ReuseKeys,
@@ -115,6 +116,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     described = responder.describe()
     system = workload.system or _reported_system_prompt(described)
     reads = prompt_columns(workload.prompt, workload.system, cases)
+    examples = [example.to_json() for example in workload.examples]
+    harness = HarnessRecord(prompt=workload.prompt, examples=examples, attempts=attempts, draw=draw)
     setup: PlannedRecord = {
         "workload": workload.name,
         "objective": workload.objective,
@@ -124,13 +127,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         "budget": described["budget"],
         "retries": described["retries"],
         "system_prompt": {"text": system, "hash": digest_bytes(system.encode(errors="replace")) if system else None},
-        "harness": {
-            "prompt": workload.prompt,
-            "examples": [example.to_json() for example in workload.examples],
-            **toolbox.describe(),
-            "attempts": attempts,
-            "draw": draw,
-        },
+        "harness": {**harness, **toolbox.describe()},
         "task_set": describe_cases(cases) | {"holdout": holdout, "held_out": sum(map(is_holdout, workload.cases))},
         "graders": [grader.describe() for grader in graders],
         "criteria_settings": [criterion_settings(criterion) for criterion in workload.criteria],

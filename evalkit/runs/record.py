@@ -38,7 +38,7 @@ def setup_key(plan: Plan) -> str:
 def blank_record(plan: Plan) -> Record:
     """Of a run that has not started. The keys are in the order in which a person would read them."""
     setup = plan.setup
-    return {
+    ordered: Record = {
         "format": version.FORMAT,
         "id": plan.id,
         "workload": setup["workload"],
@@ -64,6 +64,7 @@ def blank_record(plan: Plan) -> Record:
         "criteria": [],
         "deviations": [],
     }
+    return {**ordered, **setup}
 
 
 def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurrency: int, *, calling: bool) -> Record:

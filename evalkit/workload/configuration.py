@@ -10,6 +10,7 @@ from evalkit.cases.caseset import CaseSet
 from evalkit.cases.sampling import hold_out, sample
 from evalkit.cases.sources import read_cases, read_examples
 from evalkit.errors import EvalkitError
+from evalkit.folders import TrackedFolder
 from evalkit.models.base import Responder
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
@@ -47,7 +48,7 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
         examples=read_examples(folder / examples if isinstance(examples, str) else examples),
         **settings.model_dump(include={"prompt", "graders", "objective", "system", "tools", "criteria"}),
     )
-    workload.folder = folder
+    workload.home = TrackedFolder(folder, known_by=path.name)
     workload.graders = [grader.beside(folder) for grader in workload.graders]
     return workload
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalkit.cases.caseset import CaseSet
 from evalkit.errors import EvalkitError
+from evalkit.folders import TrackedFolder
 from evalkit.graders.base import Grader
 from evalkit.graders.call_patterns import WantedCall
 from evalkit.graders.expected import BadCase
@@ -59,9 +60,13 @@ class WorkloadSpec:
         self.state = state
         self.step_limit = step_limit
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
-        self.folder: Path | None = None
-        """Where the workload file is, if there is one."""
+        self.home: TrackedFolder | None = None
         self.check()
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the workload file is now, if there is one."""
+        return self.home.path if self.home else None
 
     def check(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

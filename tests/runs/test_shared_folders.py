@@ -59,6 +59,16 @@ def test_a_run_follows_its_renamed_folder_and_not_a_copy(project, tmp_path, monk
     assert not (tmp_path / old).exists()
 
 
+def test_a_workload_file_finds_its_replies_after_its_folder_is_renamed(project, provider):
+    Path("cases.csv").write_text("input,expected\na,a\nb,b\n", encoding="utf-8")
+    Path("echo.yaml").write_text("name: echo\ncases: cases.csv\ngraders: [exact]\n", encoding="utf-8")
+    workload = ek.setup("echo.yaml").workload
+    ek.run(workload, provider.model())
+    renamed = project.rename(project.with_name("renamed"))
+    assert ek.run(workload, provider.model()).path.parent == renamed / "runs"
+    assert (len(provider.calls), project.exists()) == (2, False)
+
+
 def test_a_run_whose_folder_cannot_be_found_says_so_and_makes_no_new_one(project, tmp_path):
     run = six_of_ten()
     run.mark("c6", True)
