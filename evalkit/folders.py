@@ -38,7 +38,7 @@ class TrackedFolder:
     def _identity_at(self, folder: Path) -> tuple[int, int] | None:
         with suppress(OSError):
             found = (folder / self._known_by).stat()
-            return found.st_ino, found.st_mtime_ns
+            return found.st_ino, found.st_ctime_ns  # A copy may get a freed inode, and keeps st_mtime.
         return None
 
 

@@ -74,8 +74,12 @@ class Case:
     """By column. The same column of `fields` keeps the file's name."""
     roles: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """The source's header for each role (`input`, `group`, `grader` and so on), shared by the whole set."""
-    place: str = field(default="", repr=False, compare=False)
-    """Where the case is in its file, such as `row 4`, for messages."""
+    _place: str = field(default="", repr=False, compare=False)
+
+    @property
+    def place(self) -> str:
+        """Where the case is in its file, such as `row 4`, for messages."""
+        return self._place
 
     def column(self, name: str) -> str | None:
         """The core column or field that `name` stands for, going by role, source header or spelling."""

@@ -38,7 +38,7 @@ INTERNAL = {
 
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
-    hidden = {"self", *{ek.Grade: ["detail"], ek.Case: ["place"]}.get(function, ())}
+    hidden = {"self", *(INTERNAL[ek.Grade] if function is ek.Grade else ())}
     bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in hidden and not p.name.startswith("_")]
     return str(inspect.Signature(bare))
 

@@ -123,7 +123,7 @@ class _RowReader:
             fields,
             files=files,
             roles=self.headers,
-            place=f"{self.table.unit} {self.table.numbers[index]}",
+            _place=f"{self.table.unit} {self.table.numbers[index]}",
         )
 
     def _parts(self, row: Json) -> Json | None:
