@@ -78,9 +78,8 @@ def doubts_from(record: Record, score: ScoreRecord, rows: Sequence[Row], check: 
     return {kind: doubt for kind, doubt in found.items() if doubt}
 
 
-def doubt_sentences(doubts: Doubts, whose: str = "") -> list[str]:
-    """`whose` names the run, in a view of several."""
-    return [f"{whose}: {doubt['sentence']}" if whose else doubt["sentence"] for doubt in doubts.values()]
+def doubt_sentences(doubts: Doubts) -> list[str]:
+    return [doubt["sentence"] for doubt in doubts.values()]
 
 
 def doubts_in_brief(doubts: Doubts) -> str:

@@ -116,3 +116,14 @@ def left_out(sides: Sequence[Side], shared: Sequence[Shared], labels: Sequence[s
         if parts
         else None
     )
+
+
+def same_replies(shared: Sequence[Shared]) -> bool:
+    """Whether every run said and did just the same on every attempt, so that only grading can set them apart."""
+    return all(
+        list(map(_content, rows)) == list(map(_content, case.rows[0])) for case in shared for rows in case.rows[1:]
+    )
+
+
+def _content(row: Row) -> object:
+    return row.reply and [row.reply.get(key) for key in ("text", "tool_calls", "messages", "state")]

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from typing import Literal
 
 from evalkit.analysis.inputs import ComparedInput, compare_inputs
-from evalkit.analysis.pairing import Shared, Side, holds_without_errors, left_out, outcomes, rows_of, without_errors
+from evalkit.analysis.pairing import (
+    Shared,
+    Side,
+    holds_without_errors,
+    left_out,
+    outcomes,
+    rows_of,
+    same_replies,
+    without_errors,
+)
+from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row
@@ -28,6 +38,8 @@ class OverallGap(GapFigures):
     rests_on_errors: bool
     """The gap is more than chance, but not once the cases with errors are left out."""
     cases_with_errors: int
+    replies_to_read: int
+    """Where other readings of unsure replies would undo the winner, how many they are. Otherwise 0."""
     groups: int | None
     """None unless some cases are related."""
     groups_to_settle: int | None
@@ -42,6 +54,8 @@ class ComparisonFacts(OverallGap):
     left_out: str | None
     inputs: dict[str, ComparedInput]
     all_replies_shared: bool
+    only_grades_differ: bool
+    """The replies are the same and the graders are not, so a gap says nothing about the models."""
     gained: list[str]
     gained_examples: list[ExampleCase]
     lost: list[str]
@@ -61,8 +75,9 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
     standings = [_standing(contest, side) for side in (0, 1)]
     # An imported reply is known by its content, which two models can have in common.
     one_model = len({model_of(record).get("name") for record in records}) == 1
-    same_replies = _same_replies(shared) if one_model else []
+    reused = _reused(shared) if one_model else []
     omitted = left_out(sides, shared, labels)
+    inputs = _inputs(records, shared, reused, all_shared=omitted is None)
     gained, gained_examples = breakdown.changed_cases(shared, better=1)
     lost, lost_examples = breakdown.changed_cases(shared, better=0)
     return {
@@ -72,8 +87,9 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
         "cases": len(shared),
         "left_out": omitted,
         **_gap(shared),
-        "inputs": _inputs(records, shared, same_replies, all_shared=omitted is None),
-        "all_replies_shared": len(same_replies) == max(side["score"]["total"] for side in standings),
+        "inputs": inputs,
+        "only_grades_differ": inputs["grader"]["same"] is False and same_replies(shared),
+        "all_replies_shared": len(reused) == max(side["score"]["total"] for side in standings),
         "gained": gained,
         "gained_examples": gained_examples,
         "lost": lost,
@@ -83,14 +99,14 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
         "partial_score": breakdown.partial_score(shared),
         "cost_per_reply": breakdown.usage_change(shared, "cost_usd"),
         "latency_per_reply": breakdown.usage_change(shared, "latency_s"),
-        "notes": [*filter(None, [omitted]), *notes(records, labels, shared, len(same_replies))],
+        "notes": [*filter(None, [omitted]), *notes(records, labels, shared, len(reused))],
         "footnotes": list(footnotes(records, all_shared=omitted is None)),
     }
 
 
 def _standing(contest: Contest, side: int) -> Standing:
     rows = rows_of(contest.shared, side)
-    found = standing(contest.labels[side], contest.sides[side].stored.id, rows)
+    found = standing(contest.labels[side], contest.sides[side], rows)
     if found["score"]["value"] is None:
         why = expectation(found["score"], rows)
         if "needs_review" in found["score"]["causes"]:
@@ -113,10 +129,19 @@ def _gap(shared: Sequence[Shared]) -> OverallGap:
         "winner": None if not holds else "b" if found > 0 else "a",
         "rests_on_errors": bool(found) and not holds,
         "cases_with_errors": len(shared) - len(without_errors(shared, 0, 1)),
+        "replies_to_read": _replies_to_read(shared, found) if holds else 0,
         "groups": len(a) if len(a) < len(shared) else None,
         "groups_to_settle": _roughly(needed) if settle and len(a) < len(shared) else None,
         "cases_to_settle": _roughly(_roughly(needed) * len(shared) // len(a)) if settle else None,
     }
+
+
+def _replies_to_read(shared: Sequence[Shared], found: int) -> int:
+    cases, flipped = read_against(shared, *((1, 0) if found > 0 else (0, 1)))
+    if not flipped:
+        return 0
+    holds = direction(paired(*outcomes(cases, 0, 1))) == found and holds_without_errors(cases, 0, 1, found)
+    return 0 if holds else len(flipped)
 
 
 def _roughly(number: int) -> int:
@@ -125,7 +150,7 @@ def _roughly(number: int) -> int:
     return -(-number // step) * step
 
 
-def _same_replies(shared: Sequence[Shared]) -> list[tuple[Row, Row]]:
+def _reused(shared: Sequence[Shared]) -> list[tuple[Row, Row]]:
     """Rows that hold one and the same call, copied from run to run."""
     pairs = (pair for case in shared for pair in zip(case.rows[0], case.rows[1], strict=False))
     return [(a, b) for a, b in pairs if _call_id(a) and _call_id(a) == _call_id(b)]
@@ -136,13 +161,13 @@ def _call_id(row: Row) -> str | None:
 
 
 def _inputs(
-    records: Sequence[Record], shared: Sequence[Shared], same_replies: Sequence[tuple[Row, Row]], *, all_shared: bool
+    records: Sequence[Record], shared: Sequence[Shared], reused: Sequence[tuple[Row, Row]], *, all_shared: bool
 ) -> dict[str, ComparedInput]:
     """What the records say, corrected by what only the rows can tell."""
     inputs = compare_inputs(*records)
     inputs["task_set"] |= {"same": all_shared, "changes": []}
     changes = inputs["grader"]["changes"]
-    regraded = sum({a.grader_outcome, b.grader_outcome} == {"pass", "fail"} for a, b in same_replies)
+    regraded = sum({a.grader_outcome, b.grader_outcome} == {"pass", "fail"} for a, b in reused)
     if regraded and not changes:
         after = f"{regraded:,} changed"
         changes.append({"what": "grades of the same replies", "a": "as they were", "b": after, "brief": True})

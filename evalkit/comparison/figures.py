@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.card import cost_per_pass
+from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_of
+from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
 from evalkit.runs.usage import totals
 from evalkit.schema import ScoreFigures, ScoreRecord, UsageTotals
 from evalkit.stats.differences import Difference
 from evalkit.stats.rates import Estimate
-from evalkit.wording import count, percent
+from evalkit.wording import count, listing, percent
+
+IF_READINGS_HOLD = ", if the unsure grades hold"
 
 
 class Conclusion(TypedDict):
@@ -48,16 +52,36 @@ class Standing(TypedDict):
     id: str
     score: StandingScore
     usage: StandingUsage
+    doubts: Doubts
 
 
-def standing(label: str, run_id: str, rows: Sequence[Row]) -> Standing:
+def standing(label: str, side: Side, rows: Sequence[Row]) -> Standing:
+    """`rows` are those of the cases compared."""
     score, usage = score_of(rows), totals([row.reply for row in rows if row.reply is not None])
     return {
         "label": label,
-        "id": run_id,
+        "id": side.stored.id,
         "score": {**score, "errors": score["outcomes"]["error"]},
         "usage": {**usage, "cost_per_pass_usd": cost_per_pass(usage, score)},
+        "doubts": doubts_of(side.stored, side.rows, among=rows),
     }
+
+
+def doubt_lines(standings: Sequence[Standing]) -> list[str]:
+    """Each doubt once, after the names of the runs that have it."""
+    holders: dict[str, list[str]] = {}
+    for found in standings:
+        for sentence in doubt_sentences(found["doubts"]):
+            holders.setdefault(sentence, []).append(found["label"])
+    return [f"{listing(labels)}: {sentence}" for sentence, labels in holders.items()]
+
+
+def to_settle(replies: int) -> str:
+    """For a winner whom other readings would undo."""
+    return (
+        "Other readings of the unsure replies would undo this win. "
+        f"Read {count(replies, 'reply', 'replies')} to settle it; each run's review offers its unsure ones first."
+    )
 
 
 def rate_of(score: ScoreFigures) -> Estimate | None:

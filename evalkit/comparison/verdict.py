@@ -2,14 +2,20 @@
 
 from evalkit.analysis.inputs import INPUT_WORDS
 from evalkit.comparison.facts import GAP_WORTH_FINDING, ComparisonFacts
-from evalkit.comparison.figures import p_text, passed_words, points, rate_of
+from evalkit.comparison.figures import IF_READINGS_HOLD, p_text, passed_words, points, rate_of, to_settle
 from evalkit.wording import count, listing, percent
 
 
 def _outcome(facts: ComparisonFacts) -> str:
     a, b = (side["label"] for side in facts["sides"])
+    winner, loser = (b, a) if facts["winner"] == "b" else (a, b)
+    proviso = IF_READINGS_HOLD if facts["replies_to_read"] else ""
+    if facts["only_grades_differ"]:
+        if facts["winner"]:
+            return f"The same replies were graded more leniently in {winner} than in {loser}{proviso}"
+        return f"The same replies got no clearly different pass rate in {a} and {b}"
     if facts["winner"]:
-        return f"{b} did better than {a}" if facts["winner"] == "b" else f"{a} did better than {b}"
+        return f"{winner} did better than {loser}{proviso}"
     if facts["rests_on_errors"]:
         return f"No winner can be named between {a} and {b}"
     if _is_one_configuration(facts):
@@ -18,6 +24,8 @@ def _outcome(facts: ComparisonFacts) -> str:
 
 
 def headline(facts: ComparisonFacts) -> str:
+    if facts["only_grades_differ"]:
+        return "The same replies, graded two ways"
     if facts["winner"]:
         return _outcome(facts)
     if facts["rests_on_errors"]:
@@ -36,7 +44,8 @@ def _is_one_configuration(facts: ComparisonFacts) -> bool:
 def verdict(facts: ComparisonFacts) -> str:
     sentences = [
         f"{_outcome(facts)}: {_gap(facts)}, and {_cause(facts)}.",
-        _unreported(facts),
+        to_settle(facts["replies_to_read"]) if facts["replies_to_read"] else "",
+        "" if facts["only_grades_differ"] else _unreported(facts),
         _grouped(facts),
         _next(facts),
     ]
@@ -102,6 +111,11 @@ def _grouped(facts: ComparisonFacts) -> str:
 
 def _next(facts: ComparisonFacts) -> str:
     differing = _inputs(facts, False)
+    if facts["only_grades_differ"]:
+        return (
+            "Both runs hold the very same replies, so the answers themselves are no better or worse. "
+            "To learn which grading is right, read the cases on which they differ."
+        )
     if facts["all_replies_shared"]:
         if differing:
             return "Both runs hold the very same replies, so the answers themselves are no better or worse."

@@ -9,7 +9,7 @@ from evalkit.analysis.diffs import Stretch, word_diff
 from evalkit.analysis.inputs import INPUT_WORDS, InputChange
 from evalkit.analysis.reference import score_figures
 from evalkit.comparison.breakdown import MeanChange, PartGap
-from evalkit.comparison.figures import p_text, points
+from evalkit.comparison.figures import doubt_lines, p_text, points
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.ui.charts import RateLine, rate_chart
 from evalkit.ui.render import render
@@ -31,6 +31,8 @@ def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
     return render(
         "comparison/comparison.html",
         comparison=summary,
+        doubts=doubt_lines(summary["sides"]),
+        change_words=_change_words(summary),
         chart=rate_chart(scores),
         measures=_measures(summary),
         folded=folded,
@@ -49,6 +51,7 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
         ["", "Model", *SCORE_HEADERS, "Run"],
         [[name, s["label"], *score_cells(s["score"]), s["id"]] for name, s in sides],
     )
+    yield from doubt_lines(summary["sides"])
     inputs = summary["inputs"]
     rows = [[INPUT_WORDS[name], SAME_WORDS[found["same"]], found["a"], found["b"]] for name, found in inputs.items()]
     yield Table(["Input", "", "A", "B"], rows)
@@ -56,19 +59,27 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
         marked = "".join(_MARKS[kind].format(text) for kind, text in _diff(change))
         yield f"Changed {change['what']}: " + (f"{change['a']} to {change['b']}" if change["brief"] else marked)
     yield f"Gained: {listing(summary['gained']) or 'none'}. Lost: {listing(summary['lost']) or 'none'}."
-    yield from _most_moved("Slices", [(f"{line['column']}: {line['slice']}", line) for line in summary["slices"]])
-    yield from _most_moved("Fields", [(line["field"], line) for line in summary["fields"]])
+    words = _change_words(summary)
+    yield from _most_moved(
+        "Slices", words, [(f"{line['column']}: {line['slice']}", line) for line in summary["slices"]]
+    )
+    yield from _most_moved("Fields", words, [(line["field"], line) for line in summary["fields"]])
     if measures := _measures(summary):
         yield Table(["", "A", "B", "Change, with its likely range"], measures)
     yield from (f"Note: {note}" for note in summary["notes"])
     yield summary["verdict"]
 
 
-def _most_moved(title: str, parts: Sequence[tuple[str, PartGap]]) -> Iterator[Table]:
+def _change_words(summary: ComparisonSummary) -> dict[int, str]:
+    up, down = ("more lenient", "stricter") if summary["only_grades_differ"] else ("better", "worse")
+    return {1: up, -1: down, 0: ""}
+
+
+def _most_moved(title: str, words: dict[int, str], parts: Sequence[tuple[str, PartGap]]) -> Iterator[Table]:
     moved = [(name, line) for name, line in parts if line["difference"]]
     moved.sort(key=lambda part: (part[1]["p_value"], -abs(part[1]["difference"])))
     if moved := moved[: max(_MOVES_LISTED, sum(bool(line["real"]) for _, line in parts))]:
-        rows = [[name, *_gap_cells(line)] for name, line in moved]
+        rows = [[name, *_gap_cells(line), words[line["real"]]] for name, line in moved]
         yield Table([f"{title} that moved most", "A", "B", "Points", "Likely range", ""], rows)
 
 
@@ -77,7 +88,6 @@ def _gap_cells(line: PartGap) -> list[str]:
         *(f"{side['passed']:,} of {side['total']:,}" for side in line["sides"]),
         points(line["difference"]),
         f"{points(line['low'])} to {points(line['high'])}",
-        {1: "better", -1: "worse", 0: ""}[line["real"]],
     ]
 
 

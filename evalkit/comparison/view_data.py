@@ -12,7 +12,7 @@ from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.comparison.ranking.table import RankingTable
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.schema import CriterionStatus, RankingOptions, ScoreFigures
-from evalkit.ui.render import ViewData
+from evalkit.ui.render import ViewData, figures_in
 
 
 class SideData(ScoreFigures):
@@ -21,12 +21,15 @@ class SideData(ScoreFigures):
     cost_per_pass_usd: float | None
     median_latency_s: float | None
     p95_latency_s: float | None
+    doubts: object
 
 
 class ComparisonData(ViewData, GapFigures):
     winner: Literal["a", "b"] | None
     verdict: str
     rests_on_errors: bool
+    replies_to_read: int
+    only_grades_differ: bool
     cases: int
     sides: list[SideData]
     same_inputs: dict[str, bool | None]
@@ -47,6 +50,7 @@ class RankData(SideData):
 
 class TableData(TypedDict):
     cases: int
+    replies_to_read: int
     lines: list[RankData]
     preferences: list[list[PreferenceLine]]
 
@@ -69,6 +73,8 @@ def comparison_data(summary: ComparisonSummary) -> ComparisonData:
         "winner": summary["winner"],
         "verdict": summary["verdict"],
         "rests_on_errors": summary["rests_on_errors"],
+        "replies_to_read": summary["replies_to_read"],
+        "only_grades_differ": summary["only_grades_differ"],
         "cases": summary["cases"],
         "sides": list(map(_side, summary["sides"])),
         "same_inputs": {name: found["same"] for name, found in summary["inputs"].items()},
@@ -101,6 +107,7 @@ def _side(side: Standing) -> SideData:
         "cost_per_pass_usd": side["usage"]["cost_per_pass_usd"],
         "median_latency_s": side["usage"]["median_latency_s"],
         "p95_latency_s": side["usage"]["p95_latency_s"],
+        "doubts": figures_in(side["doubts"]),
     }
 
 
@@ -108,6 +115,7 @@ def _table(table: RankingTable) -> TableData:
     best = table["recommended"]
     return {
         "cases": table["cases"],
+        "replies_to_read": table["replies_to_read"],
         "lines": [
             {**_side(line), "rank": line["rank"], "status": line["status"], "recommended": line["position"] == best}
             for line in table["lines"]

@@ -8,8 +8,10 @@ from typing import Literal, TypeAlias
 
 from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.criteria import assess_criteria, overall_status
+from evalkit.analysis.doubts import Doubts, doubts_from, doubts_in_brief
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
+from evalkit.analysis.people import JudgeSearches, judge_check_section
 from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of, score_sentence
@@ -18,8 +20,8 @@ from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
 from evalkit.runs.logs import read_log
 from evalkit.runs.reviews import REVIEWS
-from evalkit.runs.store import read_record, read_run, run_folders
-from evalkit.runs.stored import RECORD
+from evalkit.runs.store import read_record, read_run, run_folders, tracked
+from evalkit.runs.stored import RECORD, StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.schema import CriterionResult, CriterionStatus, Record, ReviewLine, ScoreRecord, UsageTotals
 from evalkit.stats import paired
@@ -67,6 +69,7 @@ class HistoryLine:
     changed: Sequence[str]
     """The inputs that differ from the workload's run before."""
     path: str
+    doubts: str
     gap: BaselineGap | None = None
 
 
@@ -93,6 +96,7 @@ class _Results:
     usage: UsageTotals
     criteria: Sequence[CriterionResult]
     complete: bool
+    doubts: Doubts
 
 
 def history_summary(runs_dir: Path, baseline: Side | None = None) -> HistorySummary:
@@ -101,10 +105,11 @@ def history_summary(runs_dir: Path, baseline: Side | None = None) -> HistorySumm
         raise EvalkitError(f"{shown_path(runs_dir)} is a file. Give the folder that holds the runs, such as 'runs'.")
     reviewed = {line["workload"] for line in read_log(runs_dir / REVIEWS, ReviewLine)}
     results, notes = {}, []
+    searched: JudgeSearches = {}
     for folder in run_folders(runs_dir):
         try:
             if (folder / RECORD).exists():
-                results[folder] = _current_results(folder, reviewed)
+                results[folder] = _current_results(folder, reviewed, searched)
         except EvalkitError as error:
             notes.append(str(error))
     lines = {}
@@ -123,16 +128,20 @@ def _baseline(side: Side) -> Baseline:
     return Baseline(side.stored.id, side.stored.workload, rate)
 
 
-def _current_results(folder: Path, reviewed: set[str]) -> _Results:
+def _current_results(folder: Path, reviewed: set[str], searched: JudgeSearches) -> _Results:
     """The record alone is enough, unless the run was killed or people have graded its workload."""
     record = read_record(folder)
     score, usage = record.get("score"), record.get("usage")
     graded_by_people = record["workload"] in reviewed or read_log(folder / REVIEWS, ReviewLine)
     if usage and isinstance(score, dict) and "outcomes" in score and not graded_by_people:
-        return _Results(record, score, usage, record.get("criteria") or (), bool(record.get("complete")))
+        check = judge_check_section(StoredRun(record, [], folder=tracked(folder)), [], searched)
+        doubts = doubts_from(record, score, [], check)
+        return _Results(record, score, usage, record.get("criteria") or (), bool(record.get("complete")), doubts)
     stored = read_run(folder)
     rows = current_rows(stored)
-    return _Results(record, score_of(rows), usage_of(stored), assess_criteria(stored, rows), stored.complete)
+    score = score_of(rows)
+    doubts = doubts_from(record, score, rows, judge_check_section(stored, rows, searched))
+    return _Results(record, score, usage_of(stored), assess_criteria(stored, rows), stored.complete, doubts)
 
 
 def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
@@ -160,6 +169,7 @@ def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
             INPUT_WORDS[name] for name, found in compare_inputs(previous, record).items() if found["same"] is False
         ],
         path=shown_path(folder),
+        doubts=doubts_in_brief(results.doubts),
     )
 
 

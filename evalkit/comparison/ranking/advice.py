@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from math import inf
 
-from evalkit.analysis.criteria import MET, MISSED
+from evalkit.analysis.criteria import MET, MISSED, hangs_on_readings
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.score import score_of
 from evalkit.comparison.breakdown import cut_shared
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import StandingScore, passed_words
+from evalkit.comparison.figures import IF_READINGS_HOLD, StandingScore, passed_words, to_settle
 from evalkit.comparison.ranking.standings import RankedRun, cost_of
 from evalkit.schema import CriterionSettings, ScoreFigures
-from evalkit.wording import listing, money, percent
+from evalkit.wording import count, listing, money, percent
 
 _SLICES_NAMED = 6
 
@@ -48,14 +48,38 @@ def slices_for_people(contest: Contest, line: RankedRun, criteria: Sequence[Crit
     return sorted(weak, key=lambda part: (part["passed"] / part["total"], -part["total"]))
 
 
-def advice(lines: Sequence[RankedRun], choice: RankedRun | None, for_people: Sequence[WeakSlice]) -> list[str]:
+def advice(
+    lines: Sequence[RankedRun], choice: RankedRun | None, for_people: Sequence[WeakSlice], to_read: int
+) -> list[str]:
     """For runs of which at least one has a pass rate."""
-    has_criteria = bool(lines[0]["criteria"])
-    sentences = [_recommendation(lines, choice), _leader(lines)] if has_criteria else [_leader(lines), _bargain(lines)]
+    has_criteria, leader = bool(lines[0]["criteria"]), _leader(lines, to_read)
+    sentences = (
+        [_recommendation(lines, choice) + _doubt(lines, choice), leader] if has_criteria else [leader, _bargain(lines)]
+    )
     named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people)
     if where := listing(named, limit=_SLICES_NAMED, last="or"):
         sentences.append(f"With {(choice or lines[0])['label']}, a person is still needed where {where}.")
     return sentences
+
+
+def grading_advice(lines: Sequence[RankedRun]) -> list[str]:
+    """For runs that hold the same replies."""
+    ranked = [line for line in lines if line["rank"]]
+    most, fewest = (f"{line['label']}, at {passed_words(line['score'])}" for line in (ranked[0], ranked[-1]))
+    return [
+        f"These runs hold the very same replies, so none is better. The most lenient grading is that of {most}, and "
+        f"the strictest that of {fewest}. To learn which is right, read the cases on which they differ."
+    ]
+
+
+def choice_hangs_on(lines: Sequence[RankedRun], choice: RankedRun | None) -> list[str]:
+    """The runs whose unsure grades could change the recommendation: the chosen one, and any that is cheaper."""
+
+    def order(line: RankedRun) -> tuple[float, int]:
+        return cost_of(line), lines.index(line)
+
+    rivals = [line for line in lines if line["rank"] and (choice is None or order(line) <= order(choice))]
+    return [line["label"] for line in rivals if hangs_on_readings(line["criteria"])]
 
 
 def _fit(lines: Sequence[RankedRun]) -> list[RankedRun]:
@@ -66,13 +90,15 @@ def _result(score: StandingScore) -> str:
     return f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
 
 
-def _leader(lines: Sequence[RankedRun]) -> str:
+def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     best, result = lines[0], _result(lines[0]["score"])
     if best["tied_with"]:
         level = listing(best["tied_with"], limit=5, last="or")
         return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
     alone = sum(line["rank"] is not None for line in lines) == 1
     standing_alone = "is the only run with a result" if alone else "did better than every other run"
+    if to_read:
+        return f"{best['label']} {standing_alone}{IF_READINGS_HOLD}: it passed {result}. {to_settle(to_read)}"
     return f"{best['label']} {standing_alone}: it passed {result}."
 
 
@@ -92,6 +118,17 @@ def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str
     caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
     own = "" if choice is lines[0] else f" It passed {_result(choice['score'])}."
     return f"Recommended: {choice['label']}, {why}.{own}{caveat}"
+
+
+def _doubt(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
+    labels = choice_hangs_on(lines, choice)
+    if not labels:
+        return ""
+    replies = sum(hangs_on_readings(line["criteria"]) for line in lines if line["label"] in labels)
+    return (
+        f" Whether {listing(labels, last='or')} meets the criteria hangs on unsure grades. "
+        f"Read {count(replies, 'reply', 'replies')} to settle it."
+    )
 
 
 def _bargain(lines: Sequence[RankedRun]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
+from evalkit.analysis.doubts import doubts_in_brief
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.ranking.summary import RankingSummary
 
@@ -27,6 +28,7 @@ def table_frame(summary: RankingSummary) -> pd.DataFrame:
             **{key: line[key] for key in ("cost_frontier", "latency_frontier", "tied_with")},
             "criteria": line["status"],
             "run": line["id"],
+            "doubts": doubts_in_brief(line["doubts"]),
         }
         for table in summary["tables"]
         for line in table["lines"]

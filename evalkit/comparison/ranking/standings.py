@@ -6,11 +6,12 @@ from math import inf
 
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
+from evalkit.analysis.readings import read_against
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import Standing, standing
 from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
 from evalkit.stats import paired
-from evalkit.stats.differences import direction
+from evalkit.stats.differences import Difference, direction
 from evalkit.stats.significance import holm, places, tied_with
 
 
@@ -29,9 +30,9 @@ class RankedRun(Standing):
 def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list[RankedRun]:
     """From the best down."""
     labels, shared = contest.labels, contest.shared
-    standings = [standing(labels[at], side.stored.id, rows_of(shared, at)) for at, side in enumerate(contest.sides)]
+    standings = [standing(labels[at], side, rows_of(shared, at)) for at, side in enumerate(contest.sides)]
     rates = {at: rate for at, found in enumerate(standings) if (rate := found["score"]["value"]) is not None}
-    wins = _wins(shared, list(rates))
+    wins = _wins(shared, _gaps(shared, list(rates)))
     ranks = places(rates, wins)
     cheap = _frontier(rates, [found["usage"]["cost_per_pass_usd"] for found in standings])
     quick = _frontier(rates, [found["usage"]["median_latency_s"] for found in standings])
@@ -58,13 +59,29 @@ def cost_of(line: Standing) -> float:
     return inf if cost is None else cost
 
 
-def _wins(shared: Sequence[Shared], positions: Sequence[int]) -> set[tuple[int, int]]:
-    """(winner, loser) for each pair that differs, after Holm's correction over all pairs."""
+def replies_to_read(shared: Sequence[Shared], lines: Sequence[RankedRun]) -> int:
+    """Where other readings of unsure replies would undo the leader's clear win, how many they are. Otherwise 0."""
+    ranked = [line["position"] for line in lines if line["rank"]]
+    if not ranked or lines[0]["tied_with"] or not any("unsure" in line["doubts"] for line in lines):
+        return 0
+    leader, gaps = ranked[0], _gaps(shared, sorted(ranked))
+    against = {rival: read_against(shared, leader, rival) for rival in ranked[1:]}
+    pairs = {rival: (min(leader, rival), max(leader, rival)) for rival in against}
+    gaps |= {pair: paired(*outcomes(against[rival][0], *pair)) for rival, pair in pairs.items()}
+    undone = [flipped for rival, (cases, flipped) in against.items() if (leader, rival) not in _wins(cases, gaps)]
+    # The correction ties the pairs together, so a win can be undone by the readings against another rival.
+    return len(set().union(*undone) or set().union(*(flipped for _, flipped in against.values()))) if undone else 0
+
+
+def _gaps(shared: Sequence[Shared], positions: Sequence[int]) -> dict[tuple[int, int], Difference]:
     passes = dict(zip(positions, outcomes(shared, *positions), strict=True))
-    pairs = list(combinations(positions, 2))
-    gaps = [paired(passes[one], passes[other]) for one, other in pairs]
+    return {(one, other): paired(passes[one], passes[other]) for one, other in combinations(positions, 2)}
+
+
+def _wins(shared: Sequence[Shared], gaps: Mapping[tuple[int, int], Difference]) -> set[tuple[int, int]]:
+    """(winner, loser) for each pair that differs, after Holm's correction over all pairs."""
     wins = set()
-    for (one, other), gap, corrected in zip(pairs, gaps, holm([gap.p_value for gap in gaps]), strict=True):
+    for ((one, other), gap), corrected in zip(gaps.items(), holm([gap.p_value for gap in gaps.values()]), strict=True):
         found = direction(gap, corrected)
         if found and holds_without_errors(shared, one, other, found):
             wins.add((other, one) if found > 0 else (one, other))

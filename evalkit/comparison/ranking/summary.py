@@ -6,8 +6,9 @@ from evalkit.analysis.pairing import Side
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import score_of
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import Conclusion
+from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion
 from evalkit.comparison.preferences.summary import PreferenceLine
+from evalkit.comparison.ranking.advice import choice_hangs_on
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.table import RankingTable, ranking_table
 from evalkit.comparison.ranking.weights import Overall, overall_headline, overall_summary
@@ -41,14 +42,16 @@ def ranking_summary(
 
 
 def _headline(table: RankingTable) -> str:
-    for line in table["lines"]:
-        if line["position"] == table["recommended"]:
-            return f"Recommended: {line['label']}"
+    if table["only_grades_differ"]:
+        return f"The same replies, graded {len(table['lines'])} ways"
     if table["scored"] and table["lines"][0]["criteria"]:
-        return "No run meets the criteria"
+        choice = next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
+        proviso = IF_READINGS_HOLD if choice_hangs_on(table["lines"], choice) else ""
+        return (f"Recommended: {choice['label']}" if choice else "No run meets the criteria") + proviso
     lines: Sequence[RankedRun | PreferenceLine] = (
         table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []
     )
     if not lines or lines[0]["rank"] is None:
         return "Nothing to rank by yet"
-    return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first"
+    proviso = IF_READINGS_HOLD if table["replies_to_read"] else ""
+    return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first{proviso}"

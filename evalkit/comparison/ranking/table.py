@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
-from evalkit.analysis.pairing import Shared, Side, left_out, rows_of
+from evalkit.analysis.pairing import Shared, Side, left_out, rows_of, same_replies
 from evalkit.analysis.record_values import start_of
 from evalkit.analysis.score import expectation
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.preferences.summary import PreferenceSummary, preference_summary
-from evalkit.comparison.ranking.advice import WeakSlice, advice, recommended, slices_for_people
-from evalkit.comparison.ranking.standings import RankedRun, ranked_runs
+from evalkit.comparison.ranking.advice import WeakSlice, advice, grading_advice, recommended, slices_for_people
+from evalkit.comparison.ranking.standings import RankedRun, ranked_runs, replies_to_read
 from evalkit.schema import CriterionSettings, Outcome, Poll
 from evalkit.wording import clip, count, listing
 
@@ -43,6 +43,10 @@ class RankingTable(TypedDict):
     lines: list[RankedRun]
     recommended: int | None
     """That run's `position`."""
+    replies_to_read: int
+    """Where other readings of unsure replies would undo the leader's clear win, how many they are. Otherwise 0."""
+    only_grades_differ: bool
+    """The replies are the same and their outcomes are not, so the order says nothing about the models."""
     for_people: list[WeakSlice]
     grid: CaseGrid
     notes: list[str]
@@ -57,13 +61,17 @@ def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
     choice = recommended(lines) if criteria else None
     for_people = slices_for_people(contest, choice or lines[0], criteria) if scored else []
     preferences = [preference_summary(contest, poll) for poll in polls]
-    sentences = advice(lines, choice, for_people) if scored else []
+    to_read = replies_to_read(contest.shared, lines)
+    regraded = len({line["score"]["passed"] for line in lines if line["rank"]}) > 1 and same_replies(contest.shared)
+    sentences = grading_advice(lines) if regraded else advice(lines, choice, for_people, to_read) if scored else []
     return {
         "workload": contest.workload,
         "cases": len(contest.shared),
         "scored": scored,
         "lines": lines,
         "recommended": choice["position"] if choice else None,
+        "replies_to_read": to_read,
+        "only_grades_differ": regraded,
         "for_people": for_people,
         "grid": _grid(contest.shared, [line["position"] for line in lines]),
         "notes": _notes(contest, lines),

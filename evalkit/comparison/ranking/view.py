@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from evalkit.comparison.figures import EstimateFigures, StandingScore
+from evalkit.comparison.figures import EstimateFigures, StandingScore, doubt_lines
 from evalkit.comparison.preferences.summary import PreferenceLine, PreferenceSummary
 from evalkit.comparison.ranking.charts import trade_off_charts
 from evalkit.comparison.ranking.standings import RankedRun
@@ -18,6 +18,7 @@ def ranking_html(summary: RankingSummary, *, folded: bool) -> str:
         "comparison/ranking.html",
         ranking=summary,
         folded=folded,
+        doubts=_doubts(summary),
         charts=trade_off_charts,
         place=_place,
         preference_table=_preference_table,
@@ -43,6 +44,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
                 for line in table["lines"]
             ]
             yield Table(["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"], rows)
+            yield from doubt_lines(table["lines"])
         for preference in table["preferences"]:
             yield _preference_table(preference)
             yield " ".join(preference["checks"])
@@ -54,6 +56,15 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
         if overall["ranges"]:
             yield _range_table(overall)
         yield summary["verdict"]
+
+
+def _doubts(summary: RankingSummary) -> list[str]:
+    several = len(summary["tables"]) > 1
+    return [
+        f"On {table['workload']}, {line}" if several else line
+        for table in summary["tables"]
+        for line in doubt_lines(table["lines"])
+    ]
 
 
 def _place(line: RankedRun | PreferenceLine, lines: Sequence[RankedRun | PreferenceLine]) -> str:

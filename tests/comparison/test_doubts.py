@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+import evalkit as ek
+from tests.support.scripted import hedging, numbered_cases, scripted_run
+
+PROVISO = "if the unsure grades hold"
+
+
+def runs(*scripts, **options):
+    return [
+        scripted_run(script, name, graders=[hedging], **options) for name, script in zip("abc", scripts, strict=False)
+    ]
+
+
+def every_form(result):
+    shown = result._repr_mimebundle_()
+    files = [result.export(f"result.{kind}").read_text(encoding="utf-8") for kind in ("html", "md", "json")]
+    return [shown["text/html"], shown["text/plain"], *(text.replace("\\", "") for text in files)]
+
+
+@pytest.mark.parametrize(
+    ("weak", "strong", "replies"),
+    [
+        ("?" * 12, "1" * 12, 12),
+        ("0" * 12, "1" * 4 + "Y" * 8, 8),
+        ("?" * 4 + "0" * 8 + "Z", "Y" * 4 + "1" * 8 + "Z", 8),
+        # Six sure wins are enough by themselves, if the others can only become ties.
+        ("?" * 6 + "0" * 6, "1" * 12, 0),
+        # Both gave the same unsure replies, which can't be right in one run and wrong in the other.
+        ("0" * 6 + "YYY???", "1" * 6 + "YYY???", 0),
+        ("0" * 6 + "ZZZ111", "1" * 6 + "YYY111", 3),
+    ],
+)
+def test_a_winner_stands_but_says_when_other_readings_would_undo_it(weak, strong, replies):
+    pair = runs(weak, strong)
+    for result, winner in ((ek.compare(*pair), "b"), (ek.compare(*pair[::-1]), "a")):
+        assert result.winner == winner
+        assert result.verdict.startswith("b 1 did better than a 1")
+        assert (
+            (PROVISO in result.verdict) == (f"Read {replies} replies to settle it" in result.verdict) == bool(replies)
+        )
+
+
+def test_reading_the_replies_settles_it():
+    weak, strong = runs("?" * 7, "1" * 7)
+    for case in numbered_cases(7):
+        weak.mark(case["id"], False)
+    result = ek.compare(weak, strong)
+    assert result.winner == "b"
+    assert "unsure" not in repr(result)
+
+
+@pytest.mark.parametrize("make", [lambda given: ek.compare(*given), ek.rank])
+def test_each_runs_doubts_are_in_every_form(make):
+    for text in every_form(make(runs("11?e", "1110"))):
+        assert "1 grade is unsure (1 fail)" in text
+        assert "Had the 1 error passed, the score would be 75%." in text
+
+
+def test_a_ranking_says_when_other_readings_would_undo_its_winner():
+    hanging = ek.rank(runs("1" * 12, "?" * 9 + "000", "0" * 12))
+    assert hanging.table["rank"].tolist() == [1, 2, 2]
+    assert hanging.table["doubts"].tolist() == ["", "9 unsure, could be 0% to 75%", ""]
+    assert f"did better than every other run, {PROVISO}" in hanging.verdict
+    assert "Read 9 replies" in hanging.verdict
+    assert json.loads(every_form(hanging)[-1])["headline"] == f"a 1 comes first, {PROVISO}"
+    assert PROVISO not in ek.rank(runs("1" * 12, "?" + "0" * 11, "0" * 12, draw=2)).verdict
+
+
+def test_a_recommendation_says_when_it_hangs_on_unsure_grades():
+    criteria = [ek.Criterion(min_pass_rate=0.75)]
+    dear = scripted_run("1111", "dear", graders=[hedging], criteria=criteria, cost=1)
+    cheap = scripted_run("11??", "cheap", graders=[hedging], criteria=criteria, cost=0.1)
+    ranking = ek.rank([dear, cheap])
+    assert ranking.recommended is dear
+    assert "Whether cheap 1 meets the criteria hangs on unsure grades. Read 2 replies" in ranking.verdict
+    dearer = scripted_run("11??", "dearer", graders=[hedging], criteria=criteria, cost=9)
+    assert "hangs" not in ek.rank([dear, dearer]).verdict
+
+
+@pytest.mark.parametrize("make", [lambda given: ek.compare(*given), ek.rank])
+def test_of_two_graders_on_the_same_replies_neither_did_better(make):
+    cases = [case | {"bot": "Yes, it is.", "team": "xy"[n % 2]} for n, case in enumerate(numbered_cases(20))]
+    given = [
+        ek.run(ek.Workload("quiz", cases=cases, graders=[grader]), ek.Recorded("bot"))
+        for grader in ("exact", "contains")
+    ]
+    result = make(given)
+    assert "lenient" in result.verdict
+    for text in every_form(result)[:-1]:
+        assert "The same replies" in text or "very same replies" in text
+        assert not any(claim in text for claim in ("did better", "comes first", "✓ better"))
+
+
+def test_the_history_shows_each_runs_doubts_whether_or_not_people_have_graded():
+    clean, _ = runs("1110", "1Y?e")
+    expected = ["", "2 unsure, could be 25% to 75%; 1 error"]
+    assert ek.history()["doubts"].tolist() == expected
+    assert expected[1] in ek.history()._repr_mimebundle_()["text/html"]
+    clean.mark("c4", True)
+    assert ek.history()["doubts"].tolist() == ["1 changed by people", expected[1]]
