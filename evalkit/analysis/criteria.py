@@ -185,12 +185,9 @@ def _failure_cost(criterion: Criterion, most: float, rows: Sequence[Row]) -> _St
 def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Standing:
     if not any(row.passed for row in rows):
         return _Standing(MISSED, "Nothing passed.")
-    if any(row.reply is not None and row.from_reply("cost_usd") is None for row in rows):
+    if any(row.reply is not None and row.cost_usd is None for row in rows):
         return _Standing(MISSED, "It can't be checked, since the cost is unknown. Give the model a price.")
-    spent = [
-        (fsum(row.from_reply("cost_usd") or 0 for row in found), sum(row.passed for row in found))
-        for found in by_cluster(rows)
-    ]
+    spent = [(fsum(row.cost_usd or 0 for row in found), sum(row.passed for row in found)) for found in by_cluster(rows)]
     cost, rate = bootstrap_ratio(spent), _share(rows, lambda row: row.passed)[1]
     # Resampling a clean sweep never draws a failure, so the pass rate's own interval is allowed for too.
     worst = max(cost.high, cost.value * rate.value / rate.low)
@@ -199,7 +196,7 @@ def _cost_per_pass(criterion: Criterion, most: float, rows: Sequence[Row]) -> _S
 
 
 def _latency(criterion: Criterion, seconds: float, rows: Sequence[Row]) -> _Standing:
-    if any(row.reply is not None and row.from_reply("latency_s") is None for row in rows):
+    if any(row.reply is not None and row.latency_s is None for row in rows):
         return _Standing(MISSED, "It can't be checked, since not every reply has a recorded time.")
     counted, share = _share(rows, lambda row: row.reply is not None and row.reply["latency_s"] <= seconds)
     least = (criterion.percentile or DEFAULT_PERCENTILE) / 100

@@ -41,7 +41,13 @@ def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list
     lines = [
         (
             *(row.case.id, row.attempt, row.outcome, row.cause, row.text, row.answer, row.case.expected),
-            *(row.score, row.reason, row.graded_by, row.grader_outcome, *map(row.from_reply, USAGE_COLUMNS)),
+            *(
+                row.score,
+                row.reason,
+                row.graded_by,
+                row.grader_outcome,
+            ),
+            *(row.reply.get(name) if row.reply else None for name in USAGE_COLUMNS),
         )
         for row in rows
     ]

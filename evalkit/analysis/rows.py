@@ -62,8 +62,15 @@ class Row:
         """Each grader's part of the grade."""
         return self.grade.get("grades") or [] if self.grade else []
 
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.reply is None else self.reply.get("cost_usd")
+
+    @property
+    def latency_s(self) -> float | None:
+        return None if self.reply is None else self.reply.get("latency_s")
+
     def from_reply(self, name: str) -> Any:
-        """A value of the reply, such as `text` or `latency_s`, or None."""
         return None if self.reply is None else self.reply.get(name)
 
 

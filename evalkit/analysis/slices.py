@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from evalkit.analysis.reference import score_figures
 from evalkit.analysis.rows import Row
@@ -100,13 +99,13 @@ def _worthwhile(cases: Sequence[Case], name: str) -> bool:
     return len(values) > 1
 
 
-def _value(case: Case, name: str) -> Any:
+def _value(case: Case, name: str) -> object:
     return (
         as_text(case.expected) if name == "expected" else case.fields[name] if name in case.fields else case.get(name)
     )
 
 
-def _labels(value: Any) -> list[str]:
+def _labels(value: object) -> list[str]:
     if isinstance(value, str) or type(value) is int:  # Most values are, and this is many times quicker.
         return [str(value).strip() or BLANK]
     items = value if isinstance(value, list) else [value]
