@@ -19,7 +19,7 @@ OLD_AFTER_S = 86_400
 
 class Doubt(TypedDict):
     brief: str
-    """A few words, for a table's cell."""
+    """A few words, for a view of several runs."""
     sentence: str
 
 
@@ -92,16 +92,16 @@ def _unsure(score: ScoreRecord) -> UnsureDoubt | None:
         return None
     fewest, most, total = score["passed"] - passes, score["passed"] + unsure - passes, score["total"]
     kinds = [(passes, "pass", "passes"), (unsure - passes, "fail", "fails")]
+    them, brief = "it" if unsure == 1 else "them", count(unsure, "unsure grade")
     sentence = (
         f"{count(unsure, 'grade is', 'grades are')} unsure ({listing(count(*kind) for kind in kinds if kind[0])}): "
-        f"a careful person might grade {'it' if unsure == 1 else 'them'} otherwise."
+        f"a careful person might grade {them} otherwise, so the review offers {them} first."
     )
-    brief = f"{unsure:,} unsure"
     lowest, highest = (None, None) if score["value"] is None else (fewest / total, most / total)
     if score["value"] is not None:
         span = f"{percent(lowest)} to {percent(highest)}"
-        sentence += f" From {fewest:,} to {most:,} could then pass ({span})."
-        brief += f", could be {span}" if percent(lowest) != percent(highest) else ""
+        sentence += f" The score could be from {fewest:,} to {most:,} of {total:,} ({span})."
+        brief += f" (the score could be {span})" if percent(lowest) != percent(highest) else ""
     return {
         "count": unsure,
         "passes": passes,
@@ -114,7 +114,7 @@ def _unsure(score: ScoreRecord) -> UnsureDoubt | None:
 
 def _judge(section: JudgeCheckSection) -> JudgeDoubt:
     if not section["checks"]:
-        brief, sentence = "judge not checked", section["unchecked"]
+        brief, sentence = "the judge is not checked against a person", section["unchecked"]
         return {"checked": False, "agreed": 0, "total": 0, "brief": brief, "sentence": sentence}
     # Several people may have checked it, and the least flattering check is the one to know of.
     check = min(section["checks"], key=lambda check: check["agreed"]["count"] / check["total"])
@@ -124,7 +124,7 @@ def _judge(section: JudgeCheckSection) -> JudgeDoubt:
         f"({percent(agreed / total)}), with {count(check['false_passes']['count'], 'false pass', 'false passes')} "
         f"and {count(check['false_fails']['count'], 'false fail')}."
     )
-    brief = f"judge agreed on {agreed:,} of {total:,}"
+    brief = f"the judge agreed with a person on {agreed:,} of {total:,}"
     return {"checked": True, "agreed": agreed, "total": total, "brief": brief, "sentence": sentence}
 
 
@@ -155,7 +155,12 @@ def _overrides(score: ScoreRecord, rows: Sequence[Row]) -> OverridesDoubt | None
         f"This counts people's grades, which changed {count(changed, 'outcome')}. "
         f"By the graders alone: {passed:,} of {total:,} passed{rate}."
     )
-    return {"count": changed, "graders_passed": passed, "brief": f"{changed:,} changed by people", "sentence": sentence}
+    return {
+        "count": changed,
+        "graders_passed": passed,
+        "brief": f"{count(changed, 'grade')} changed by people",
+        "sentence": sentence,
+    }
 
 
 def _old_replies(record: Record) -> OldRepliesDoubt | None:

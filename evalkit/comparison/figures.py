@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.card import cost_per_pass
-from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_of
+from evalkit.analysis.doubts import Doubts, doubts_in_brief, doubts_of
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
@@ -68,12 +68,11 @@ def standing(label: str, side: Side, rows: Sequence[Row]) -> Standing:
 
 
 def doubt_lines(standings: Sequence[Standing]) -> list[str]:
-    """Each doubt once, after the names of the runs that have it."""
+    """A line for each run that has doubts. Runs with the same ones share it."""
     holders: dict[str, list[str]] = {}
     for found in standings:
-        for sentence in doubt_sentences(found["doubts"]):
-            holders.setdefault(sentence, []).append(found["label"])
-    return [f"{listing(labels)}: {sentence}" for sentence, labels in holders.items()]
+        holders.setdefault(doubts_in_brief(found["doubts"]), []).append(found["label"])
+    return [f"{listing(labels)}: {doubts}." for doubts, labels in holders.items() if doubts]
 
 
 def to_settle(replies: int) -> str:

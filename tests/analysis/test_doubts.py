@@ -35,7 +35,7 @@ def test_unsure_grades_stand_beside_the_headline_with_how_far_the_score_could_mo
     for text in (shown["text/html"], shown["text/plain"]):
         assert "7 of 10 passed (70%), with 3 unsure grades" in text
         assert "(2 passes and 1 fail)" in text
-        assert "From 5 to 8 could then pass (50% to 80%)" in text
+        assert "from 5 to 8 of 10 (50% to 80%)" in text
     assert shown[MIME_TYPE]["doubts"] == {"unsure": {"count": 3, "passes": 2, "lowest": 0.5, "highest": 0.8}}
 
 

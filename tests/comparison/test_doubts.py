@@ -55,14 +55,14 @@ def test_reading_the_replies_settles_it():
 @pytest.mark.parametrize("make", [lambda given: ek.compare(*given), ek.rank])
 def test_each_runs_doubts_are_in_every_form(make):
     for text in every_form(make(runs("11?e", "1110"))):
-        assert "1 grade is unsure (1 fail)" in text
-        assert "Had the 1 error passed, the score would be 75%." in text
+        assert "1 unsure grade (the score could be 50% to 75%)" in text
+        assert "1 error" in text
 
 
 def test_a_ranking_says_when_other_readings_would_undo_its_winner():
     hanging = ek.rank(runs("1" * 12, "?" * 9 + "000", "0" * 12))
     assert hanging.table["rank"].tolist() == [1, 2, 2]
-    assert hanging.table["doubts"].tolist() == ["", "9 unsure, could be 0% to 75%", ""]
+    assert hanging.table["doubts"].tolist() == ["", "9 unsure grades (the score could be 0% to 75%)", ""]
     assert f"did better than every other run, {PROVISO}" in hanging.verdict
     assert "Read 9 replies" in hanging.verdict
     assert json.loads(every_form(hanging)[-1])["headline"] == f"a 1 comes first, {PROVISO}"
@@ -96,8 +96,8 @@ def test_of_two_graders_on_the_same_replies_neither_did_better(make):
 
 def test_the_history_shows_each_runs_doubts_whether_or_not_people_have_graded():
     clean, _ = runs("1110", "1Y?e")
-    expected = ["", "2 unsure, could be 25% to 75%; 1 error"]
+    expected = ["", "2 unsure grades (the score could be 25% to 75%); 1 error"]
     assert ek.history()["doubts"].tolist() == expected
     assert expected[1] in ek.history()._repr_mimebundle_()["text/html"]
     clean.mark("c4", True)
-    assert ek.history()["doubts"].tolist() == ["1 changed by people", expected[1]]
+    assert ek.history()["doubts"].tolist() == ["1 grade changed by people", expected[1]]
