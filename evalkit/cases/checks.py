@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from evalkit.cases import duplicates, labels, privacy
 from evalkit.cases.caseset import CaseSet
-from evalkit.cases.findings import Finding, each, whereabouts
+from evalkit.cases.findings import CaseFinding, each, whereabouts
 from evalkit.types import Case, as_text
 from evalkit.wording import count
 
@@ -16,7 +16,7 @@ _SHEET_DAMAGE = re.compile(rf"(?i:{labels.SHEET_ERROR})|\b\d[.,]\d{{5}}E\+1[1-9]
 _GARBLED = re.compile("\ufffd|â€[™œ\x9d“”˜¦]|[a-z]Ã[\xa0-\xbf]")
 
 
-def all_findings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[Finding]:
+def all_findings(cases: CaseSet, *, reads: Sequence[str] = ()) -> list[CaseFinding]:
     """`reads` are the columns that the prompt names, which can tell two like inputs apart."""
     labelled = [column for column in cases.columns if column not in ("id", "input", "choices", "holdout")]
     return [
@@ -50,20 +50,20 @@ def _spoilt_by_sheet(case: Case) -> bool:
     return any(_SHEET_DAMAGE.fullmatch(text.strip()) for text in (case.input_text, *answers))
 
 
-def _broken_inputs(cases: Sequence[Case]) -> Iterator[Finding]:
+def _broken_inputs(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     texts = ((case, case.input_text + as_text(case.expected)) for case in cases)
     if garbled := [case for case, text in texts if not text.isascii() and _GARBLED.search(text)]:
         title = f"{count(len(garbled), 'case has', 'cases have')} garbled letters, such as Ã© for é"
         advice = "The text was once read in the wrong encoding. Export it again as UTF-8."
-        yield Finding("garbled", "warning", title, advice, each(garbled))
+        yield CaseFinding("garbled", "warning", title, advice, each(garbled))
     if damaged := [case for case in cases if _spoilt_by_sheet(case)]:
         title = f"{count(len(damaged), 'case holds', 'cases hold')} a spreadsheet's error or a shortened number"
         advice = "A value like #REF! or 1.23457E+15 has lost what was typed. Restore it, in a cell formatted as text."
-        yield Finding("sheet_damage", "warning", title, advice, each(damaged))
+        yield CaseFinding("sheet_damage", "warning", title, advice, each(damaged))
     if cases and _TOTAL.fullmatch(cases[-1].input_text):
         advice = "It would be asked and scored like any other case. Delete it."
-        yield Finding("total_row", "warning", "The last row looks like a total", advice, [[cases[-1]]])
+        yield CaseFinding("total_row", "warning", "The last row looks like a total", advice, [[cases[-1]]])
     if closed := [case for case in cases if isinstance(case.input, list) and case.input[-1]["role"] == "assistant"]:
         title = f"{count(len(closed), 'conversation ends', 'conversations end')} with the assistant"
         advice = "The model has nothing to answer. End each with the user's message."
-        yield Finding("nothing_asked", "warning", title, advice, each(closed))
+        yield CaseFinding("nothing_asked", "warning", title, advice, each(closed))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from evalkit.cases.caseset import is_holdout
-from evalkit.cases.findings import Finding, each
+from evalkit.cases.findings import CaseFinding, each
 from evalkit.types import Case, as_text
 from evalkit.wording import count
 
@@ -42,7 +42,7 @@ def asked(case: Case, reads: Sequence[str]) -> tuple[str, ...]:
     return (loosely(case.input_text), *others, *(case.choices or ()), *(file.digest for file in case.files.values()))
 
 
-def repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
+def repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[CaseFinding]:
     groups = [group for group in grouped(cases, lambda case: asked(case, reads)) if len(group) > 1]
     disputed: list[list[Case]] = []
     agreed: list[list[Case]] = []
@@ -52,15 +52,15 @@ def repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
     if disputed:
         title = f"{count(len(disputed), 'input has', 'inputs have')} two different answers"
         advice = "No model can get both right. Decide which answer holds, or put what tells them apart in the prompt."
-        yield Finding("conflict", "problem", title, advice, disputed)
+        yield CaseFinding("conflict", "problem", title, advice, disputed)
     if agreed:
         title = f"{count(len(agreed), 'input appears', 'inputs appear')} more than once"
         advice = "A duplicate counts twice and makes the score look surer than it is. Keep one of each."
-        yield Finding("duplicate", "warning", title, advice, agreed)
+        yield CaseFinding("duplicate", "warning", title, advice, agreed)
     yield from _holdout_leaks(groups)
 
 
-def near_repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Finding]:
+def near_repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[CaseFinding]:
     distinct: dict[tuple[str, ...], Case] = {}
     for case in cases:
         distinct.setdefault(asked(case, reads), case)
@@ -72,13 +72,13 @@ def near_repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[Findin
     if groups:
         title = f"{count(sum(map(len, groups)), 'case is', 'cases are')} nearly the same as another"
         advice = 'Near-duplicates add little evidence. Keep one, or name a column that links them as the "group".'
-        yield Finding("near_duplicate", "warning", title, advice, groups)
+        yield CaseFinding("near_duplicate", "warning", title, advice, groups)
     yield from _holdout_leaks(groups, nearly=True)
 
 
 def shown_in_prompt(
     cases: Sequence[Case], examples: Sequence[Case], prompt: str, reads: Sequence[str]
-) -> Iterator[Finding]:
+) -> Iterator[CaseFinding]:
     shown, template = {asked(example, reads) for example in examples}, loosely(prompt)
     keys = ((case, asked(case, reads)) for case in cases)
     leaked = [
@@ -87,15 +87,17 @@ def shown_in_prompt(
     if leaked:
         title = f"{count(len(leaked), 'case is', 'cases are')} also an example in the prompt"
         advice = "The model is shown the answer, so a pass means nothing. Write other examples, or remove these cases."
-        yield Finding("example_is_case", "problem", title, advice, each(leaked))
+        yield CaseFinding("example_is_case", "problem", title, advice, each(leaked))
 
 
-def _holdout_leaks(groups: Sequence[Sequence[Case]], *, nearly: bool = False) -> Iterator[Finding]:
+def _holdout_leaks(groups: Sequence[Sequence[Case]], *, nearly: bool = False) -> Iterator[CaseFinding]:
     if mixed := [group for group in groups if len(set(map(is_holdout, group))) > 1]:
         title = (
             f"{count(len(mixed), 'holdout case has', 'holdout cases have')} a {'near ' * nearly}copy among the others"
         )
-        yield Finding("holdout_leak", "warning", title, "It is no longer unseen. Hold out both, or remove one.", mixed)
+        yield CaseFinding(
+            "holdout_leak", "warning", title, "It is no longer unseen. Hold out both, or remove one.", mixed
+        )
 
 
 def _clusters(texts: Sequence[str]) -> list[list[int]]:

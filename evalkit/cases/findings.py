@@ -16,7 +16,7 @@ Level: TypeAlias = Literal["problem", "warning", "note"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class CaseFinding:
     """`title` and `advice` never quote an input, so they can go into a record and be said of holdout cases."""
 
     kind: str

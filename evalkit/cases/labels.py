@@ -10,7 +10,7 @@ from itertools import combinations
 from evalkit.cases.caseset import is_holdout
 from evalkit.cases.cells import as_list
 from evalkit.cases.duplicates import grouped, loosely
-from evalkit.cases.findings import Finding, Level, each
+from evalkit.cases.findings import CaseFinding, Level, each
 from evalkit.placeholders import option_letter
 from evalkit.types import Case, as_text
 from evalkit.wording import count, listing
@@ -33,15 +33,15 @@ def answers_of(case: Case) -> list[str]:
     return [as_text(answer) for answer in listed if answer is not None and not isinstance(answer, dict | list)]
 
 
-def blank_answers(cases: Sequence[Case]) -> Iterator[Finding]:
+def blank_answers(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     blank = [case for case in cases if case.expected is None]
     if blank and len(blank) == len(cases):
         advice = f"Only a judge or a person can grade the replies. {answer_column_hint(cases)}".strip()
-        yield Finding("no_expected", "note", "No case has an expected answer", advice)
+        yield CaseFinding("no_expected", "note", "No case has an expected answer", advice)
     elif blank:
         title = f"{count(len(blank), 'case has', 'cases have')} a blank expected answer"
         advice = "Only a judge or a person can grade a case without one. Fill it in, or remove the case."
-        yield Finding("blank_expected", "problem", title, advice, each(blank))
+        yield CaseFinding("blank_expected", "problem", title, advice, each(blank))
 
 
 def answer_column_hint(cases: Sequence[Case]) -> str:
@@ -55,41 +55,41 @@ def answer_column_hint(cases: Sequence[Case]) -> str:
     return f"If the answers are in {named}, say so: under Task in the form, or as in {example}."
 
 
-def impossible_answers(cases: Sequence[Case]) -> Iterator[Finding]:
+def impossible_answers(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     answered = [(case, answers) for case in cases if (answers := [loosely(answer) for answer in answers_of(case)])]
     if off := [
         case for case, answers in answered if case.choices and not all(_is_option(a, case.choices) for a in answers)
     ]:
         title = f"{count(len(off), 'case expects', 'cases expect')} something that is not among the options"
         advice = "That answer is impossible to give. Write the right option's letter or its text."
-        yield Finding("impossible_expected", "problem", title, advice, each(off))
+        yield CaseFinding("impossible_expected", "problem", title, advice, each(off))
     open_ended = [(case, answers) for case, answers in answered if not case.choices]
     unfinished = {case.id: case for case, answers in open_ended if any(map(_UNFINISHED.fullmatch, answers))}
     if unfinished:
         title = f"{count(len(unfinished), 'expected answer is', 'expected answers are')} a stand-in such as tbd or #N/A"
         advice = "That is impossible to pass, and would count against the model. Write the real answer."
-        yield Finding("impossible_expected", "problem", title, advice, each(list(unfinished.values())))
+        yield CaseFinding("impossible_expected", "problem", title, advice, each(list(unfinished.values())))
     words = [case for case, answers in open_ended if not any(map(_NUMBER.match, answers)) and case.id not in unfinished]
     if 0 < len(words) <= len(open_ended) / 5 and len(words) + len(unfinished) < len(open_ended) / 2:
         title = f"{count(len(words), 'expected answer is', 'expected answers are')} not a number, unlike the rest"
-        yield Finding(
+        yield CaseFinding(
             "odd_expected", "warning", title, "The Number grader can't grade that. Check the cell.", each(words)
         )
 
 
-def unread_lists(cases: Sequence[Case]) -> Iterator[Finding]:
+def unread_lists(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     """Lists as pandas saves them in a CSV file. They stay text, which may be the answer to a code question."""
     if listed := [case for case in cases if isinstance(case.expected, str) and as_list(case.expected, python=True)]:
         title = f"{count(len(listed), 'expected answer is', 'expected answers are')} text that looks like a list"
         advice = 'A reply must match it, brackets and all. To accept any item, use double quotes: ["UK", "Britain"].'
-        yield Finding("unread_list", "warning", title, advice, each(listed))
+        yield CaseFinding("unread_list", "warning", title, advice, each(listed))
 
 
-def repeated_options(cases: Sequence[Case]) -> Iterator[Finding]:
+def repeated_options(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     if twice := [case for case in cases if case.choices and len(set(map(str.strip, case.choices))) < len(case.choices)]:
         title = f"{count(len(twice), 'case has', 'cases have')} the same option twice"
         advice = "Only one of the two letters can pass. Replace the other option."
-        yield Finding("repeated_option", "warning", title, advice, each(twice), "choices")
+        yield CaseFinding("repeated_option", "warning", title, advice, each(twice), "choices")
 
 
 def label_counts(values: Sequence[str]) -> Counter[str]:
@@ -99,7 +99,7 @@ def label_counts(values: Sequence[str]) -> Counter[str]:
     return uses if 0 < len(kinds) < len(values) and all(len(label) <= 60 for label in uses) else Counter()
 
 
-def spellings(cases: Sequence[Case], column: str) -> Iterator[Finding]:
+def spellings(cases: Sequence[Case], column: str) -> Iterator[CaseFinding]:
     """Labels in a column that were probably meant to be one."""
     values = [answers_of(case) if column == "expected" else _labels(case.get(column)) for case in cases]
     groups = _meant_as_one(label_counts([label for labels in values for label in labels]))
@@ -114,7 +114,7 @@ def spellings(cases: Sequence[Case], column: str) -> Iterator[Finding]:
     what = "Labels" if column == "expected" else f"Values of '{column}'"
     harm = "A reply with the usual spelling may fail." if column == "expected" else "One slice is read as several."
     title = f"{what} differ only in spelling" + (f": {said}" if said else "")
-    yield Finding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected), column)
+    yield CaseFinding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected), column)
 
 
 def _meant_as_one(uses: Counter[str]) -> list[list[str]]:
@@ -128,7 +128,7 @@ def _meant_as_one(uses: Counter[str]) -> list[list[str]]:
     return [group for group in groups if len(group) > 1]
 
 
-def given_away(cases: Sequence[Case]) -> Iterator[Finding]:
+def given_away(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     """An input that names its own answer, and not the others that it might have had."""
     open_ended = [case for case in cases if not case.choices and answers_of(case)]
     labels = {loosely(label) for label in label_counts([answer for case in open_ended for answer in answers_of(case)])}
@@ -147,7 +147,7 @@ def given_away(cases: Sequence[Case]) -> Iterator[Finding]:
         title = f"{count(len(leaks), 'input gives', 'inputs give')} away the answer"
         advice = "The answer appears in the input. That is fine if the task is to find it there; otherwise reword it."
         level: Level = "note" if len(leaks) > max(3, len(open_ended) / 2) else "warning"
-        yield Finding("given_away", level, title, advice, each(leaks))
+        yield CaseFinding("given_away", level, title, advice, each(leaks))
 
 
 def commonest_answer(cases: Sequence[Case]) -> tuple[str, int] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from evalkit.cases.findings import Finding, each
+from evalkit.cases.findings import CaseFinding, each
 from evalkit.types import Case, as_text
 from evalkit.wording import count, listing
 
@@ -62,17 +62,17 @@ def masked(text: str) -> str:
     return text
 
 
-def sensitive_data(cases: Sequence[Case]) -> Iterator[Finding]:
+def sensitive_data(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     found = [(case, kinds) for case in cases if (kinds := sensitive_kinds(_all_text(case)))]
     if keys := [case for case, kinds in found if KEY in kinds]:
         title = f"{count(len(keys), 'case seems', 'cases seem')} to hold a key or a password"
         advice = "It would be stored with each run, and may be sent to the provider. Remove it, and have it changed."
-        yield Finding("secret", "problem", title, advice, each(keys))
+        yield CaseFinding("secret", "problem", title, advice, each(keys))
     if personal := [case for case, kinds in found if kinds != [KEY]]:
         names = listing(dict.fromkeys(kind for _, kinds in found for kind in kinds if kind != KEY))
         title = f"{count(len(personal), 'case seems', 'cases seem')} to hold personal data ({names})"
         advice = "Replace it with made-up values, unless you may send it to the provider and share it with the results."
-        yield Finding("personal_data", "warning", title, advice, each(personal))
+        yield CaseFinding("personal_data", "warning", title, advice, each(personal))
 
 
 def _all_text(case: Case) -> str:

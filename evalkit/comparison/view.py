@@ -13,7 +13,7 @@ from evalkit.comparison.figures import doubt_lines, p_text, points
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.ui.charts import RateLine, rate_chart
 from evalkit.ui.render import render
-from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, Table, score_cells
+from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
 from evalkit.wording import duration, listing, money, percent
 
 SAME_WORDS = {True: "same", False: "differs", None: "not reported"}
@@ -47,14 +47,14 @@ def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
 def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
     yield Heading(f"{summary['workload']}: {summary['headline']}")
     sides = zip("AB", summary["sides"], strict=True)
-    yield Table(
+    yield TextTable(
         ["", "Model", *SCORE_HEADERS, "Run"],
         [[name, s["label"], *score_cells(s["score"]), s["id"]] for name, s in sides],
     )
     yield from doubt_lines(summary["sides"])
     inputs = summary["inputs"]
     rows = [[INPUT_WORDS[name], SAME_WORDS[found["same"]], found["a"], found["b"]] for name, found in inputs.items()]
-    yield Table(["Input", "", "A", "B"], rows)
+    yield TextTable(["Input", "", "A", "B"], rows)
     for change in (change for found in inputs.values() for change in found["changes"]):
         marked = "".join(_MARKS[kind].format(text) for kind, text in _diff(change))
         yield f"Changed {change['what']}: " + (f"{change['a']} to {change['b']}" if change["brief"] else marked)
@@ -65,7 +65,7 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
     )
     yield from _most_moved("Fields", words, [(line["field"], line) for line in summary["fields"]])
     if measures := _measures(summary):
-        yield Table(["", "A", "B", "Change, with its likely range"], measures)
+        yield TextTable(["", "A", "B", "Change, with its likely range"], measures)
     yield from (f"Note: {note}" for note in summary["notes"])
     yield summary["verdict"]
 
@@ -75,12 +75,12 @@ def _change_words(summary: ComparisonSummary) -> dict[int, str]:
     return {1: up, -1: down, 0: ""}
 
 
-def _most_moved(title: str, words: dict[int, str], parts: Sequence[tuple[str, PartGap]]) -> Iterator[Table]:
+def _most_moved(title: str, words: dict[int, str], parts: Sequence[tuple[str, PartGap]]) -> Iterator[TextTable]:
     moved = [(name, line) for name, line in parts if line["difference"]]
     moved.sort(key=lambda part: (part[1]["p_value"], -abs(part[1]["difference"])))
     if moved := moved[: max(_MOVES_LISTED, sum(bool(line["real"]) for _, line in parts))]:
         rows = [[name, *_gap_cells(line), words[line["real"]]] for name, line in moved]
-        yield Table([f"{title} that moved most", "A", "B", "Points", "Likely range", ""], rows)
+        yield TextTable([f"{title} that moved most", "A", "B", "Points", "Likely range", ""], rows)
 
 
 def _gap_cells(line: PartGap) -> list[str]:

@@ -10,7 +10,7 @@ from evalkit.analysis.slices import slice_columns, slices_of
 from evalkit.cases.caseset import CaseSet, describe_cases, is_holdout
 from evalkit.cases.checks import all_findings
 from evalkit.cases.duplicates import shown_in_prompt
-from evalkit.cases.findings import Finding, Level, whereabouts
+from evalkit.cases.findings import CaseFinding, Level, whereabouts
 from evalkit.cases.labels import commonest_answer
 from evalkit.cases.privacy import masked
 from evalkit.cases.sampling import selection_warnings
@@ -94,15 +94,15 @@ def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> Check
     }
 
 
-def _workload_findings(cases: CaseSet, workload: WorkloadSpec, reads: Sequence[str]) -> Iterator[Finding]:
+def _workload_findings(cases: CaseSet, workload: WorkloadSpec, reads: Sequence[str]) -> Iterator[CaseFinding]:
     ordinary, private = ([case for case in cases if is_holdout(case) == side] for side in (False, True))
     for problem in graders_and_problems(workload.graders, ordinary, cases.whole)[1]:
-        yield Finding(CANNOT_RUN, "problem", "A run would be refused", masked(problem))
+        yield CaseFinding(CANNOT_RUN, "problem", "A run would be refused", masked(problem))
     if private and graders_and_problems(workload.graders, private, cases.whole)[1]:
         advice = "The graders can't grade some of them. Running them with holdout=True says which, before any call."
-        yield Finding("cannot_grade_holdout", "problem", "A run of the holdout cases would be refused", advice)
+        yield CaseFinding("cannot_grade_holdout", "problem", "A run of the holdout cases would be refused", advice)
     for warning in prompt_warnings(workload):
-        yield Finding("prompt", "warning", "The prompt may not be what you meant", warning)
+        yield CaseFinding("prompt", "warning", "The prompt may not be what you meant", warning)
     yield from shown_in_prompt(cases, workload.examples, f"{workload.system or ''}\n{workload.prompt}", reads)
 
 
@@ -129,14 +129,14 @@ def _baseline(cases: Sequence[Case]) -> Baseline | None:
 
 def _balance_findings(
     cases: CaseSet, coverage: Mapping[str, list[SliceSize]], baseline: Baseline | None
-) -> Iterator[Finding]:
+) -> Iterator[CaseFinding]:
     if not cases:
-        yield Finding("empty", "problem", "There are no cases", "Add some with cases.edit().")
+        yield CaseFinding("empty", "problem", "There are no cases", "Add some with cases.edit().")
     if baseline and baseline["value"] >= _LOPSIDED and baseline["passed"] > 2:
         title = f"One answer is right for {percent(baseline['value'])} of the cases"
-        yield Finding("lopsided", "warning", title, "A high score would say little. Add cases with other answers.")
+        yield CaseFinding("lopsided", "warning", title, "A high score would say little. Add cases with other answers.")
     for warning in selection_warnings(describe_cases(cases)):
-        yield Finding("selection", "note", "These cases may not be typical of their source", warning)
+        yield CaseFinding("selection", "note", "These cases may not be typical of their source", warning)
     thin = [
         f"{column} '{line['slice']}' ({line['cases']})"
         for column, lines in coverage.items()
@@ -146,7 +146,7 @@ def _balance_findings(
     if thin:
         title = f"{count(len(thin), 'slice is', 'slices are')} too thin to read"
         advice = f"Fewer than {THIN_SLICE} cases give examples, not a rate: {listing(thin, limit=6)}."
-        yield Finding("thin_slice", "note", title, advice)
+        yield CaseFinding("thin_slice", "note", title, advice)
 
 
 def _size_sentences(cases: Sequence[Case]) -> list[str]:
@@ -174,7 +174,7 @@ def _size_sentences(cases: Sequence[Case]) -> list[str]:
     ]
 
 
-def _reported(cases: CaseSet, finding: Finding) -> ReportedFinding:
+def _reported(cases: CaseSet, finding: CaseFinding) -> ReportedFinding:
     return {
         "kind": finding.kind,
         "level": finding.level,

@@ -10,7 +10,7 @@ from evalkit.wording import clip, count, percent
 _WIDEST_CELL = 56
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
 
@@ -19,7 +19,7 @@ class Heading(NamedTuple):
     text: str
 
 
-Block: TypeAlias = Heading | Table | str
+Block: TypeAlias = Heading | TextTable | str
 
 
 def score_cells(score: ScoreFigures | None) -> list[str]:
@@ -37,7 +37,7 @@ SCORE_HEADERS = ("Passed", "Rate", "Likely range")
 
 def as_markdown(blocks: Iterable[Block]) -> str:
     def written(block: Block) -> str:
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             return markdown.table(*block)
         return f"### {markdown.escape(block.text)}" if isinstance(block, Heading) else markdown.escape(block)
 
@@ -46,7 +46,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def as_plain_text(blocks: Iterable[Block]) -> str:
     def written(block: Block) -> str:
-        if not isinstance(block, Table):
+        if not isinstance(block, TextTable):
             return block.text if isinstance(block, Heading) else block
         lines = [[clip(cell, _WIDEST_CELL) for cell in row] for row in (block.headers, *block.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -10,7 +10,7 @@ from evalkit.api.result import Run, state_of
 from evalkit.cli import main
 from evalkit.ui.render import MIME_TYPE
 from tests.support.provider import Answer
-from tests.support.scripted import numbered_cases, scripted_run
+from tests.support.scripted import numbered_cases, redrawn, scripted_run
 
 WEAK, STRONG = "1" * 8 + "0" * 12, "1" * 18 + "00"
 REPORTED = {"temperature": 0, "max_tokens": 50, "system_prompt": "Be brief."}
@@ -296,3 +296,12 @@ def test_gsm8k_through_the_number_grader(reference):
     ]
     result = ek.compare(*(ek.run(quiz(cases=cases, graders=["number"]), ek.Recorded(model)) for model in models))
     assert (len(result.lost), len(result.gained), round(result.p_value, 5), result.winner) == (209, 152, 0.00315, "a")
+
+
+def test_the_output_states_its_figures_as_data_and_is_drawn_again_alike():
+    runs = [scripted_run("1100e", "old"), scripted_run("10111", "new")]
+    result = ek.compare(*runs)
+    data = result._data()
+    assert (data["cases"], data["gained"], data["lost"], data["same_inputs"]["model"]) == (5, 3, 1, False)
+    assert [(side["passed"], side["errors"]) for side in data["sides"]] == [(2, 1), (4, 0)]
+    assert redrawn(result, runs) == result._repr_mimebundle_()

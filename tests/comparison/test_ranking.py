@@ -79,8 +79,8 @@ def test_runs_of_one_model_are_named_by_what_sets_them_apart():
 def test_long_names_stay_apart_on_a_chart():
     name = "some-provider/a-model-with-a-long-name-2026"
     short = ["a-model-with-a-long-name-2026", "a-model-w… (temperature 0, prompt 2)"]
-    assert chart_labels([name, f"{name} (temperature 0, prompt 2)"]) == short
-    assert chart_labels([name, f"an{name}"]) == [name, f"an{name}"]
+    assert chart_labels([name, f"{name} (temperature 0, prompt 2)"], [name, name]) == short
+    assert chart_labels([name, f"an{name}"], [name, f"an{name}"]) == [name, f"an{name}"]
 
 
 def test_a_lower_score_never_ranks_above_a_higher_one():
@@ -141,3 +141,12 @@ def test_mistakes_are_explained(two_workloads):
     ]:
         with pytest.raises(ek.EvalkitError, match=advice):
             ek.rank(runs, **options)
+
+
+def test_the_output_states_its_figures_as_data():
+    ranking = ek.rank([scripted_run("1" * 4 + "0" * 16, "weak", cost=0.5), scripted_run("1" * 20, "strong", cost=0.25)])
+    (table,) = ranking._data()["tables"]
+    assert [(line["rank"], line["passed"], line["cost_per_pass_usd"]) for line in table["lines"]] == [
+        (1, 20, 0.25),
+        (2, 4, 2.5),
+    ]

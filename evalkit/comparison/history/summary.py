@@ -74,7 +74,7 @@ class HistoryLine:
 
 
 @dataclass(frozen=True)
-class Baseline:
+class BaselineRun:
     id: str
     workload: str
     rate: Estimate
@@ -86,7 +86,7 @@ class HistorySummary:
     """One for each readable run, oldest first."""
     notes: Sequence[str]
     """Names the others."""
-    baseline: Baseline | None
+    baseline: BaselineRun | None
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,11 @@ def history_summary(runs_dir: Path, baseline: Side | None = None) -> HistorySumm
     return HistorySummary([replace(line, gap=gaps.get(folder)) for folder, line in lines.items()], notes, reference)
 
 
-def _baseline(side: Side) -> Baseline:
+def _baseline(side: Side) -> BaselineRun:
     score = score_of(side.rows)
     if (rate := rate_of(score)) is None:
         raise EvalkitError(f"The baseline has no result to compare with. {score_sentence(score, side.rows)}")
-    return Baseline(side.stored.id, side.stored.workload, rate)
+    return BaselineRun(side.stored.id, side.stored.workload, rate)
 
 
 def _current_results(folder: Path, reviewed: set[str], searched: JudgeSearches) -> _Results:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from evalkit.analysis.record_values import shown_time
 from evalkit.comparison.figures import points
-from evalkit.comparison.history.summary import Baseline, HistoryLine, HistorySummary
+from evalkit.comparison.history.summary import BaselineRun, HistoryLine, HistorySummary
 from evalkit.ui.charts import INK, RANGE, WARN, picture
 from evalkit.ui.render import render
 from evalkit.wording import percent
@@ -21,7 +21,7 @@ class _Section:
     runs: int
     lines: Mapping[int, HistoryLine]
     """The latest, by their number among the workload's runs."""
-    baseline: Baseline | None
+    baseline: BaselineRun | None
     chart: Markup | None
 
 
@@ -47,7 +47,7 @@ def history_html(summary: HistorySummary) -> str:
     )
 
 
-def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: Baseline | None) -> Markup | None:
+def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRun | None) -> Markup | None:
     import altair as alt
 
     scored = [

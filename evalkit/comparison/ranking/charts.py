@@ -27,7 +27,7 @@ class _PlacedPoint(_Point):
 def trade_off_charts(table: RankingTable) -> list[Markup]:
     """Only those that tell at least two runs apart."""
     lines = table["lines"]
-    labels = chart_labels([line["label"] for line in lines])
+    labels = chart_labels([line["label"] for line in lines], [line["model"] for line in lines])
     costs = [(line["usage"]["cost_per_pass_usd"], line["cost_frontier"]) for line in lines]
     times = [(line["usage"]["median_latency_s"], line["latency_frontier"]) for line in lines]
     charts = []
@@ -45,12 +45,12 @@ def trade_off_charts(table: RankingTable) -> list[Markup]:
     return charts
 
 
-def chart_labels(labels: Sequence[str]) -> list[str]:
+def chart_labels(labels: Sequence[str], models: Sequence[str]) -> list[str]:
     """The provider and then the model's name give way, since what follows them tells runs of one model apart."""
     short = []
-    for label in labels:
-        name, bracket, details = label.partition(" (")
-        short.append(clip(name.rpartition("/")[2], max(_LABEL_LENGTH - len(bracket + details), 10)) + bracket + details)
+    for label, model in zip(labels, models, strict=True):
+        details = label.removeprefix(model)
+        short.append(clip(model.rpartition("/")[2], max(_LABEL_LENGTH - len(details), 10)) + details)
     fit = max(map(len, labels)) <= _LABEL_LENGTH
     return list(labels) if fit or len(set(short)) < len(labels) else short
 

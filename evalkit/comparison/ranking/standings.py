@@ -7,6 +7,7 @@ from math import inf
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.readings import read_against
+from evalkit.analysis.record_values import model_name
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import Standing, standing
 from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
@@ -16,6 +17,8 @@ from evalkit.stats.significance import holm, places, tied_with
 
 
 class RankedRun(Standing):
+    model: str
+    """Its name, with which the label begins."""
     position: int
     """Among the contest's sides."""
     criteria: list[CriterionResult]
@@ -40,6 +43,7 @@ def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list
     lines: list[RankedRun] = [
         {
             **found,
+            "model": model_name(contest.sides[at].stored.record),
             "position": at,
             "criteria": assessed[at],
             "rank": ranks.get(at),

@@ -9,7 +9,7 @@ from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.comparison.ranking.weights import Overall
 from evalkit.ui.render import render
-from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, Table, score_cells
+from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
 from evalkit.wording import duration, money, percent
 
 
@@ -43,7 +43,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
                 ]
                 for line in table["lines"]
             ]
-            yield Table(["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"], rows)
+            yield TextTable(["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"], rows)
             yield from doubt_lines(table["lines"])
         for preference in table["preferences"]:
             yield _preference_table(preference)
@@ -77,7 +77,7 @@ def _with_range(estimate: EstimateFigures | None, shown: Callable[[float], str])
     return "{} ({} to {})".format(*(shown(estimate[key]) for key in ("value", "low", "high"))) if estimate else ""
 
 
-def _preference_table(preference: PreferenceSummary) -> Table:
+def _preference_table(preference: PreferenceSummary) -> TextTable:
     lines = preference["lines"]
     rows = [
         [
@@ -89,10 +89,10 @@ def _preference_table(preference: PreferenceSummary) -> Table:
         ]
         for line in lines
     ]
-    return Table(["Rank", "Model", "Won", "Tied", "Lost", "Win rate", "Elo rating"], rows)
+    return TextTable(["Rank", "Model", "Won", "Tied", "Lost", "Win rate", "Elo rating"], rows)
 
 
-def _overall_table(overall: Overall) -> Table:
+def _overall_table(overall: Overall) -> TextTable:
     def cell(score: StandingScore | None) -> str:
         passed, rate, interval = score_cells(score)
         return f"{rate} ({passed}; {interval})" if rate else passed
@@ -105,10 +105,10 @@ def _overall_table(overall: Overall) -> Table:
         [line["label"], *map(cell, line["scores"]), *([_with_range(line["total"], percent)] if weights else [])]
         for line in overall["lines"]
     ]
-    return Table(["Model", *headers, *(["Weighted total"] if weights else [])], rows)
+    return TextTable(["Model", *headers, *(["Weighted total"] if weights else [])], rows)
 
 
-def _range_table(overall: Overall) -> Table:
+def _range_table(overall: Overall) -> TextTable:
     rows = [
         [
             found["workload"],
@@ -118,6 +118,6 @@ def _range_table(overall: Overall) -> Table:
         + [found[end]["rival"] or "–" for end in ("low", "high")]
         for found in overall["ranges"]
     ]
-    return Table(
+    return TextTable(
         ["Workload", "Weight", f"{overall['lines'][0]['label']} leads at a weight of", "Below that", "Above that"], rows
     )
