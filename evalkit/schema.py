@@ -686,7 +686,6 @@ class SharedMetadata(TypedDict):
     time: str
     build: str
     withheld: list[str]
-    unbacked: list[str]
     cells: list[str]
     runs: list[CarriedRun]
 

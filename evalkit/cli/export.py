@@ -29,15 +29,15 @@ def export(
     the form: .zip is the whole evidence, .html the report, .json the record, .md a short summary, .xlsx or .csv the
     results, and .eee a folder in Every Eval Ever's format.
     """
-    from evalkit.api.loading import load_run
     from evalkit.errors import EvalkitError
     from evalkit.evidence.export import write_export
+    from evalkit.evidence.loading import load_stored
     from evalkit.evidence.redact.columns import Withhold
     from evalkit.evidence.report.view import contents
 
     if output.resolve() == run.resolve():
         raise EvalkitError("That would write over the evidence itself. Give the export another name.")
-    made = write_export(load_run(located(run), run_id)._stored, output, Withhold(redact, holdout, scores_only))
+    made = write_export(load_stored(located(run), run_id), output, Withhold(redact, holdout, scores_only))
     text = (
         f"Wrote {made['path']}: export {made['id']} of run {made['run']}.\n{contents(made['holds'], made['withheld'])}"
     )

@@ -34,19 +34,22 @@ def rerun(
     EVIDENCE is a .zip export, a shared notebook or a run's folder. It first shows the endpoint, the key variable and
     the likely cost, and asks. Exits with 1 if the new run is worse by more than chance.
     """
-    from evalkit.api.comparison import compare
+    from evalkit.analysis.pairing import side_of
+    from evalkit.analysis.score import score_of
     from evalkit.api.loading import load_run
+    from evalkit.api.result import state_of
     from evalkit.api.running import run
     from evalkit.api.workload import as_workload
-    from evalkit.evidence.rerun import Repeat, StandIn, terms_in_words
-    from evalkit.evidence.untrusted import distrusting
+    from evalkit.comparison.state import ComparisonState
+    from evalkit.evidence.received_run import distrusting
+    from evalkit.evidence.rerun import Rerun, StandIn, terms_in_words
     from evalkit.runs.reviews import carry_over
     from evalkit.runs.store import resolve_runs_dir
 
     original = load_run(located(evidence), run_id)
-    stored, store = original._stored, resolve_runs_dir(runs_dir)
+    stored, store = state_of(original).stored, resolve_runs_dir(runs_dir)
     with distrusting(evidence.name):
-        repeat = Repeat(stored, StandIn(model, api_base, api_key_env))
+        repeat = Rerun(stored, StandIn(model, api_base, api_key_env))
         terms = repeat.terms()
     for line in terms_in_words(terms):
         say(line.replace("\n", "\\n"), err=True)
@@ -61,17 +64,15 @@ def rerun(
         runs_dir=store,
         **settings,
     )
-    carry_over(stored, again._stored)
-    result = {"terms": terms, "original": stored.id, "run": again._stored.id, "comparison": None}
+    repeated = state_of(again)
+    carry_over(stored, repeated.stored)
+    result = {"terms": terms, "original": stored.id, "run": repeated.stored.id, "comparison": None}
     if again.score.value is None or original.score.value is None:
         report(f"Original: {original.score}\nRepeated: {again.score}", result, as_json=as_json)
         raise SystemExit(
-            SUCCESS if again.complete and not again._summary()["score"]["outcomes"]["error"] else BAD_INPUT
+            SUCCESS if again.complete and not score_of(repeated.rows())["outcomes"]["error"] else BAD_INPUT
         )
-    comparison = compare(original, again)
-    report(
-        f"A is the original, and B the repeat.\n{comparison._text()}",
-        result | {"comparison": comparison._summary},
-        as_json=as_json,
-    )
-    raise SystemExit(MISSED if comparison.winner == "a" else SUCCESS)
+    comparison = ComparisonState(side_of(stored), side_of(repeated.stored))
+    text = f"A is the original, and B the repeat.\n{comparison.text()}"
+    report(text, result | {"comparison": comparison.summary}, as_json=as_json)
+    raise SystemExit(MISSED if comparison.summary["winner"] == "a" else SUCCESS)

@@ -3,14 +3,17 @@
 import os
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from evalkit.cli.common import json_option, report, say
 from evalkit.cli.evidence import confirm, withholding_options
 from evalkit.errors import EvalkitError
-from evalkit.types import Json
 from evalkit.wording import listing
+
+if TYPE_CHECKING:
+    from evalkit.evidence.notebook.share import ShareReceipt
 
 
 @click.command()
@@ -38,19 +41,18 @@ def share(
     from evalkit.evidence.notebook import share as sharing
     from evalkit.evidence.redact.columns import Withhold
     from evalkit.runs.caller import NewSpend
-    from evalkit.ui.registry import redraw
 
     if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.
         return
     target = _target(notebook, output)
-    execute = partial(sharing.Executed, notebook, on_step=partial(say, err=True))
+    execute = partial(sharing.ExecutedNotebook, notebook, on_step=partial(say, err=True))
     try:
         executed = execute(may_spend=yes)
     except NewSpend as spend:
         say(str(spend), err=True)
         confirm("Make the new calls that this notebook needs?", "Nothing was spent or shared. Add --yes to allow it.")
         executed = execute(may_spend=True)
-    made = sharing.share(executed, target, Withhold(redact, holdout, scores_only), redraw, hide_code=hide_code)
+    made = sharing.share(executed, target, Withhold(redact, holdout, scores_only), hide_code=hide_code)
     report(_receipt(made), made, as_json=as_json)
 
 
@@ -66,7 +68,7 @@ def _target(notebook: Path, output: Path | None) -> Path:
     return target
 
 
-def _receipt(made: Json) -> str:
+def _receipt(made: "ShareReceipt") -> str:
     lines = [f"Wrote {made['notebook']} and {made['page']}."]
     lines += [f"Export {run['export']} of run {run['run']} holds {listing(run['holds'])}." for run in made["runs"]]
     if not made["runs"]:

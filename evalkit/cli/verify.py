@@ -15,8 +15,9 @@ def verify(evidence: Path, as_json: bool) -> None:
 
     It runs none of the file's code and calls no model. Exits with 1 if anything differs.
     """
-    from evalkit.api import verification
+    from evalkit.evidence.verify.summary import verification_summary
+    from evalkit.evidence.verify.view import verification_text
 
-    found = verification.verify(evidence)
-    report(found._text(), found._summary, as_json=as_json)
-    raise SystemExit(SUCCESS if found.ok else MISSED)
+    found = verification_summary(evidence)
+    report(verification_text(found), found, as_json=as_json)
+    raise SystemExit(SUCCESS if found["ok"] else MISSED)

@@ -10,14 +10,15 @@ import zlib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evalkit.errors import EvalkitError
-from evalkit.files import explained, json_bytes, jsonl_bytes, parse_lines, shown_path
+from evalkit.files import explained, json_bytes, jsonl_bytes, shown_path
 from evalkit.hashing import digest, digest_bytes, short
 from evalkit.runs.reviews import REVIEWS
-from evalkit.runs.stored import RECORD, StoredRun, from_files, to_files
-from evalkit.types import Json
+from evalkit.runs.stored import RECORD, LineReader, StoredRun, format_of, from_files, to_files
+from evalkit.schema import Manifest, ReviewLine
 from evalkit.version import FORMAT, check_format
 from evalkit.wording import clip
 
@@ -45,14 +46,16 @@ def run_in(files: Mapping[str, bytes], what: str) -> StoredRun:
     if any(content.count(b"\n") > _MOST_LINES for name, content in files.items() if name.endswith(".jsonl")):
         raise _refused(what, f"a file in it has more than {_MOST_LINES:,} lines")
     stored = from_files(files, what)
-    stored.reviews, torn = parse_lines(files.get(REVIEWS, b""))
-    stored.damage += [f"Part of {REVIEWS} could not be read and was left out."] if torn else []
+    reader = LineReader(files, format_of(files, what))
+    stored.reviews = reader.read(REVIEWS, ReviewLine)
+    stored.damage += reader.damage
     stored.sealed = True
     return stored
 
 
-def export_id(record: Json, files: Mapping[str, bytes]) -> str:
-    """A hash of the evidence. It is the same in every form of export, whenever it was made."""
+def export_id(files: Mapping[str, bytes]) -> str:
+    """A hash of the evidence as it was written. It is the same in every form of export, whenever it was made."""
+    record = json.loads(files[RECORD])
     export = {key: value for key, value in record["export"].items() if key not in ("id", "time")}
     hashes = {name: digest_bytes(content) for name, content in files.items() if name not in (RECORD, REPORT, MANIFEST)}
     return short(digest([record | {"export": export}, hashes]))
@@ -61,11 +64,11 @@ def export_id(record: Json, files: Mapping[str, bytes]) -> str:
 def bundle_bytes(frozen: StoredRun, report: str, holds: Sequence[str]) -> bytes:
     export = frozen.record["export"]
     files = evidence_files(frozen) | {REPORT: report.encode("utf-8")}
-    manifest = {
+    manifest: Manifest = {
         "format": FORMAT,
         "export": export["id"],
         "run": frozen.id,
-        "holds": holds,
+        "holds": list(holds),
         "withheld": export["withheld"],
         "files": {name: digest_bytes(content) for name, content in files.items()},
     }
@@ -109,7 +112,7 @@ def unpack(content: bytes, what: str) -> dict[str, bytes]:
     return {name.removeprefix(folder): found for name, found in files.items()} if inside else files
 
 
-def read_manifest(files: Mapping[str, bytes], what: str) -> Json | None:
+def read_manifest(files: Mapping[str, bytes], what: str) -> Manifest | None:
     """None if it is missing or unreadable."""
     try:
         manifest = json.loads(files.get(MANIFEST, b""))
@@ -118,7 +121,7 @@ def read_manifest(files: Mapping[str, bytes], what: str) -> Json | None:
     if not isinstance(manifest, dict) or not isinstance(manifest.get("files"), dict):
         return None
     check_format(manifest.get("format"), what)
-    return manifest
+    return cast(Manifest, manifest)
 
 
 def _zipped(files: Mapping[str, bytes], compression: int) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypedDict
 
 from evalkit.analysis.exports import standing
 from evalkit.analysis.other_runs import tried_sentences
@@ -22,7 +23,6 @@ from evalkit.files import json_bytes, shown_path, write_atomically
 from evalkit.interop.every_eval_ever_export import write_eee
 from evalkit.runs.exports import log_export
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
 from evalkit.wording import listing
 
 _TABLE = ["a row for each case and attempt, with its reply, its grade and the case's columns"]
@@ -37,6 +37,14 @@ _HOLDS = {
 _ENDINGS = (".zip", *_HOLDS)
 
 
+class ExportReceipt(TypedDict):
+    id: str
+    run: str
+    path: str
+    holds: list[str]
+    withheld: list[str]
+
+
 @in_bulk()
 def export_run(
     stored: StoredRun, path: Path, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
@@ -45,8 +53,7 @@ def export_run(
     return path.expanduser()
 
 
-def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> Json:
-    """Returns the export's id, and what it holds and withheld."""
+def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> ExportReceipt:
     path, suffix = path.expanduser(), path.suffix.lower()
     if suffix not in _ENDINGS:
         raise EvalkitError(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import MANIFEST, read_bundle
-from evalkit.evidence.notebook.carried_runs import beside_name, carried_entries, files_of, read_shared
+from evalkit.evidence.notebook.carried_runs import beside_name, files_of, read_shared
 from evalkit.files import PathLike, shown_path
 from evalkit.runs.store import read_run, run_folders
 from evalkit.runs.stored import CASES, RECORD, StoredRun
@@ -20,7 +20,8 @@ def load_stored(path: PathLike, id: str | None = None) -> StoredRun:
     if source.name == RECORD and source.with_name(CASES).exists():
         source = source.parent
     stored = _from_folder(source, id) if source.is_dir() else _from_file(source, id)
-    if id not in (None, stored.id, stored.record.get("export", {}).get("id")):
+    export = stored.record.get("export")
+    if id not in (None, stored.id, export and export.get("id")):
         _choose([stored.id], id, source)
     return stored
 
@@ -63,7 +64,7 @@ def _from_file(source: Path, wanted: str | None) -> StoredRun:
 
 def _from_notebook(source: Path, wanted: str | None) -> StoredRun:
     """A run's id gives its last state in the notebook, and an export's id that very state."""
-    entries = carried_entries(read_shared(source))
+    entries = read_shared(source)["metadata"]["evalkit"]["runs"]
     latest = {entry["id"]: entry for entry in entries}
     entry = next((e for e in entries if e["export"] == wanted), None) or latest[_choose(latest, wanted, source)]
     files = files_of(entry, source)
@@ -88,7 +89,7 @@ def _from_other_tool(source: Path, wanted: str | None) -> StoredRun:
 
 
 def _opened(files: dict[str, bytes], source: Path) -> StoredRun:
-    from evalkit.evidence.untrusted import open_run  # Its schema check is slow to import, and a folder needs none.
+    from evalkit.evidence.received_run import open_run  # Its schema check is slow to import, and a folder needs none.
 
     stored = open_run(files, shown_path(source))
     stored.sealed = False  # Its recipient may grade it too.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from evalkit.cases.caseset import CaseSet, Origin
 from evalkit.errors import EvalkitError
@@ -18,6 +19,7 @@ from evalkit.models.parameters import BUDGET, SAMPLING
 from evalkit.models.prices import estimate_tokens
 from evalkit.runs.store import read_record, run_folders
 from evalkit.runs.stored import StoredRun
+from evalkit.schema import CriterionSettings, Record
 from evalkit.types import Case, Json, as_text
 from evalkit.wording import count, listing, money
 from evalkit.workload.criteria import check_criteria, criterion_from_settings
@@ -36,7 +38,27 @@ class StandIn:
     api_key_env: str | None = None
 
 
-class Repeat:
+class Destination(TypedDict):
+    model: str
+    endpoint: str
+    key_variable: str | None
+    secrets_sent: list[str]
+    """The variables whose values go to an address that is not a provider's own."""
+
+
+class RerunTerms(TypedDict):
+    """All that the user is agreeing to."""
+
+    workload: str
+    calls: int
+    model: Destination
+    judges: list[Destination]
+    runs_code: bool
+    likely_cost_usd: float | None
+    judging_cost_usd: float | None
+
+
+class Rerun:
     """The same workload and settings, ready to be asked afresh."""
 
     def __init__(self, stored: StoredRun, stand_in: StandIn) -> None:
@@ -44,7 +66,7 @@ class Repeat:
         _check_repeatable(stored.record)
         self.model = _model(stored.record, stand_in)
         self.workload = _workload(stored, _graders(stored.record, stand_in))
-        self.holdout = bool((stored.record.get("task_set") or {}).get("holdout"))
+        self.holdout = bool(stored.record["task_set"].get("holdout"))
         self._requests = [build_request(self.workload, case) for case in self.workload.cases]
         self._check_whole()
 
@@ -56,10 +78,10 @@ class Repeat:
                 record = read_record(folder)
                 if record.get("complete"):
                     draws.append(record["harness"].get("draw") or 1)
-        return int(max(draws)) + 1
+        return max(draws) + 1
 
-    def terms(self) -> Json:
-        """All that the user is agreeing to."""
+    def terms(self) -> RerunTerms:
+        usage = self._stored.record["usage"]
         judges = [grader.model for grader in self.workload.graders if isinstance(grader, Judge)]
         return {
             "workload": self._stored.workload,
@@ -68,15 +90,15 @@ class Repeat:
             "judges": list(map(_destination, judges)),
             "runs_code": any(entry.get("kind") == "code" for entry in self._stored.record.get("graders") or ()),
             "likely_cost_usd": self._likely_cost(),
-            "judging_cost_usd": ((self._stored.record.get("usage") or {}).get("judges") or {}).get("cost_usd"),
+            "judging_cost_usd": usage["judges"]["cost_usd"] if usage and usage["judges"] else None,
         }
 
     def _likely_cost(self) -> float | None:
         """At today's price. The record's word for the tokens sent counts only where it exceeds our own estimate."""
-        usage, price = self._stored.record.get("usage") or {}, self.model.token_price()
-        if self.model._source:
+        usage, price = self._stored.record["usage"], self.model.token_price()
+        if self.model.endpoint().weights:
             return 0.0
-        if price is None or usage.get("output_tokens") is None or not usage.get("replies"):
+        if price is None or usage is None or usage["output_tokens"] is None or not usage["replies"]:
             return None
         scale = len(self._requests) * self._stored.attempts / usage["replies"]
         sent = max(
@@ -87,14 +109,15 @@ class Repeat:
     def _check_whole(self) -> None:
         graders = [grader.options() for grader in self.workload.graders]
         needed = [graders, *(r.messages for r in self._requests), *(case.expected for case in self.workload.cases)]
-        withheld = (self._stored.record.get("export") or {}).get("withheld")
+        export = self._stored.record.get("export")
+        withheld = export["withheld"] if export else []
         if withheld and _MARK in as_text(needed):
             raise _cannot(f"text that it needs was withheld. {' '.join(withheld)} Ask for an export that includes it")
         if missing := {file.name for request in self._requests for file in request.files if file.content is None}:
             raise _cannot(f"the evidence lacks the attached {listing(sorted(missing), limit=3, quote=True)}")
 
 
-def terms_in_words(terms: Json) -> Iterator[str]:
+def terms_in_words(terms: RerunTerms) -> Iterator[str]:
     yield f"Repeating {terms['workload']} takes {count(terms['calls'], 'new call')}."
     for role, destination in (("Model", terms["model"]), *(("Judge", judge) for judge in terms["judges"])):
         yield f"{role}: {destination['model']}"
@@ -111,15 +134,15 @@ def terms_in_words(terms: Json) -> Iterator[str]:
     yield f"Likely cost: {money(terms['likely_cost_usd'])}{judging}."
 
 
-def _check_repeatable(record: Json) -> None:
+def _check_repeatable(record: Record) -> None:
     if imported := record.get("imported"):
         raise _cannot(f"it was imported from {imported.get('tool')}. Repeat it with that tool")
     if record["harness"].get("step_limit") is not None:
         raise _cannot("its tools are Python code, which a record does not hold. Run the notebook that made it")
 
 
-def _model(record: Json, stand_in: StandIn) -> Model:
-    described = record.get("model") or {}
+def _model(record: Record, stand_in: StandIn) -> Model:
+    described = record["model"]
     if described.get("kind") != "model" and not stand_in.model:
         source = "a column of the cases" if described.get("kind") == "recorded" else "its author's own code"
         raise _cannot(f"its replies came from {source}. Name a model to ask instead, with --model")
@@ -139,9 +162,9 @@ def _model(record: Json, stand_in: StandIn) -> Model:
     return Model(**settings)
 
 
-def _graders(record: Json, stand_in: StandIn) -> list[Grader]:
+def _graders(record: Record, stand_in: StandIn) -> list[Grader]:
     """A judge that was served from the tested model's address moves with it."""
-    retired = ((record.get("model") or {}).get("settings") or {}).get("api_base")
+    retired = (record["model"].get("settings") or {}).get("api_base")
     graders = []
     for entry in record.get("graders") or ():
         judge = entry["options"].get("model") if entry.get("kind") == "judge" else None
@@ -158,7 +181,7 @@ def _graders(record: Json, stand_in: StandIn) -> list[Grader]:
 
 def _workload(stored: StoredRun, graders: list[Grader]) -> WorkloadSpec:
     record, harness = stored.record, stored.record["harness"]
-    task_set = record.get("task_set") or {}
+    task_set = record["task_set"]
     origin = Origin(
         task_set.get("name") or "cases",
         task_set.get("source"),
@@ -170,17 +193,17 @@ def _workload(stored: StoredRun, graders: list[Grader]) -> WorkloadSpec:
     return WorkloadSpec(
         stored.workload,
         cases=cases,
-        prompt=harness.get("prompt"),
+        prompt=harness["prompt"] or "",
         graders=graders,
         objective=record.get("objective"),
-        system=(record.get("system_prompt") or {}).get("text"),
+        system=record["system_prompt"]["text"] if record["system_prompt"] else None,
         examples=[Case.from_json(line, task_set.get("columns")) for line in harness.get("examples") or ()],
         tools=harness.get("tools") or (),
         criteria=[settings for settings in record.get("criteria_settings") or () if _applies(settings, cases)],
     )
 
 
-def _applies(criterion: Json, cases: CaseSet) -> bool:
+def _applies(criterion: CriterionSettings, cases: CaseSet) -> bool:
     """It may be about cases that the run left out."""
     try:
         check_criteria([criterion_from_settings(criterion)], cases)
@@ -189,7 +212,7 @@ def _applies(criterion: Json, cases: CaseSet) -> bool:
     return True
 
 
-def _destination(model: Responder) -> Json:
+def _destination(model: Responder) -> Destination:
     if not isinstance(model, Model):
         raise _cannot("its judge's verdicts were recorded, so they can't be asked for again")
     endpoint = model.endpoint()

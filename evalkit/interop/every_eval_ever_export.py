@@ -3,9 +3,10 @@
 import hashlib
 import re
 import uuid
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import Row, current_rows
@@ -15,14 +16,17 @@ from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, jsonl_bytes, write_atomically
 from evalkit.graders.expected import parsed_json
 from evalkit.hashing import digest, short
-from evalkit.interop.importers.every_eval_ever import OWN, SAMPLES, plain_case
+from evalkit.interop.importers.every_eval_ever import OWN, PARTIAL, SAMPLES, plain_case
 from evalkit.interop.importers.log import reported, without
 from evalkit.interop.importers.node import Node
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.runs.stored import StoredRun
+from evalkit.schema import ScoreRecord
 from evalkit.types import Json, as_text
 
 SCHEMA_VERSION = "0.3.0"
+
+_Name = TypeVar("_Name", bound=str)
 
 _UNKNOWN = "unknown"
 _RESULT = "pass_rate"
@@ -65,16 +69,17 @@ def _portable(name: str) -> str:
     return f"_{safe}" if _RESERVED.fullmatch(safe) else safe
 
 
-def _texts(values: Json) -> dict[str, str]:
+def _texts(values: Mapping[_Name, object]) -> dict[str, str]:
     """The schema's open-ended parts take only text."""
-    return {name: as_text(value) for name, value in reported(values).items()}
+    return {name: as_text(value) for name, value in values.items() if value is not None}
 
 
-def _totals(frozen: StoredRun, score: Json, model_id: str) -> Json:
+def _totals(frozen: StoredRun, score: ScoreRecord, model_id: str) -> Json:
     record, export = Node(frozen.record), frozen.record["export"]
     harness, imported = record["harness"], record["imported"]
-    about = {"run": frozen.id, "export": export["id"], "withheld": export["withheld"] or None}
+    about: dict[str, object] = {"run": frozen.id, "export": export["id"], "withheld": export["withheld"] or None}
     about["notes"] = [note.shown for key in ("deviations", "warnings") for note in record[key]] or None
+    about[PARTIAL] = imported["partial"].raw or None
     model = {
         "name": model_name(frozen.record),
         "id": model_id,
@@ -102,7 +107,7 @@ def _totals(frozen: StoredRun, score: Json, model_id: str) -> Json:
     return reported(totals)
 
 
-def _result(record: Node, score: Json) -> Json:
+def _result(record: Node, score: ScoreRecord) -> Json:
     task_set = record["task_set"]
     interval = {"lower": score["low"], "upper": score["high"], "confidence_level": 0.95, "method": "wilson"}
     return {
@@ -215,7 +220,7 @@ def _turn(place: int, turn: Node) -> Json:
 
 def _call(call: Node, unnamed: str) -> Json:
     function = call["function"] or call
-    arguments: Any = parsed_json(function["arguments"].value)
+    arguments = parsed_json(function["arguments"].value)
     named = arguments if isinstance(arguments, dict) else {"raw": arguments}
     return {"id": call["id"].label or unnamed, "name": function["name"].shown, "arguments": _texts(named)}
 
@@ -229,7 +234,7 @@ def _attribution(row: Row, messages: list[Json] | None) -> list[Json]:
             "turn_idx": last,
             "source": f"messages[{last}].content" if messages else "output.raw",
             "extracted_value": as_text(row.answer),
-            "extraction_method": (row.grade or {}).get("grader") or "custom",
+            "extraction_method": (row.grade and row.grade.get("grader")) or "custom",
             "is_terminal": True,
         }
     ]

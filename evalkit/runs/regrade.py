@@ -33,5 +33,5 @@ def regrade(graders: Mapping[str, Grader], reply: ReplyLine, case: Case) -> dict
     return {entry["name"]: entry for entry in entries}
 
 
-def differing(stored: GradeEntry, fresh: GradeEntry, parts: tuple[str, ...] = _VERDICT) -> list[str]:
+def differing(stored: Mapping[str, object], fresh: Mapping[str, object], parts: tuple[str, ...] = _VERDICT) -> list[str]:
     return [part for part in parts if stored.get(part) != fresh.get(part)]

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -7,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.evidence import bundle as bundles
 from evalkit.evidence import frozen_run as freezing
 from evalkit.evidence.export import bundle_of
-from evalkit.evidence.report import view as report
+from evalkit.evidence.html_text import visible_lines
 from evalkit.evidence.verify import bundle as checking
-from evalkit.evidence.verify.findings import visible_lines
 from tests.support.evidence import command, edited_json, edited_line, files_in, forged, ticket_run, tickets, zipped
 
 
@@ -99,7 +100,7 @@ def test_one_change_fails_even_with_the_hashes_recomputed(honest, forgery):
 
 def test_a_grade_forged_with_evalkits_own_exporter_fails_on_its_reply():
     run = ticket_run()
-    passing(run._stored.grades["t0", 1])
+    passing(state_of(run).stored.grades["t0", 1])
     assert ek.verify(run.export("forged.zip")).differences == [
         "Case t0: the stored grade has a pass, but the label grader gives its reply a fail."
     ]
@@ -132,7 +133,7 @@ def test_a_newer_grader_is_told_apart_from_tampering(honest, monkeypatch):
     [(0, False, "Case t0"), ("1.0", False, "Case t0"), (99, False, "Upgrade evalkit"), (None, True, "Case t0")],
 )
 def test_a_changed_grade_is_not_excused_by_another_version_or_by_calling_it_withheld(version, withheld, named):
-    stored = ek.load_run(ticket_run().export("honest.zip"))._stored
+    stored = state_of(ek.load_run(ticket_run().export("honest.zip"))).stored
     passing(stored.grades["t0", 1])
     stored.grades["t0", 1]["withheld"] = withheld
     stored.record["export"]["withheld"] = ["Something."]
@@ -143,9 +144,15 @@ def test_a_changed_grade_is_not_excused_by_another_version_or_by_calling_it_with
 
 
 def test_a_changed_outcome_is_not_excused_by_calling_the_run_imported():
-    stored = ticket_run()._stored
+    stored = state_of(ticket_run()).stored
     stored.grades["t0", 1].update(outcome="pass", cause=None)
-    stored.record["imported"] = {"tool": "Inspect", "file": "log.eval", "partial": False}
+    stored.record["imported"] = {
+        "tool": "Inspect",
+        "version": None,
+        "file": "log.eval",
+        "stated_score": None,
+        "partial": False,
+    }
     [frozen] = freezing.freeze_all([stored], freezing.Withhold())
     assert "Case t0" in verified(bundle_of(frozen)).differences[0]
 
@@ -155,31 +162,67 @@ def test_a_record_without_its_keys_does_not_escape_the_check_of_its_id(honest):
     assert "not those of run" in " ".join(found.differences)
 
 
-def test_another_version_may_reword_a_report_but_not_its_figures(honest, monkeypatch):
+@pytest.fixture
+def later_build(monkeypatch):
     monkeypatch.setattr(checking, "build_fingerprint", lambda: "later")
-    render = report.render
-    monkeypatch.setattr(report, "render", lambda *a, **k: render(*a, **k).replace("Deviations", "3 departures"))
-    found = verified(honest)
+
+
+@pytest.mark.parametrize("forgery", ["shown score", "shown verdict", "hidden by a style"])
+def test_a_forged_report_of_another_build_verifies_only_in_part(honest, later_build, forgery):
+    name, change, _ = FORGERIES[forgery]
+    found = verified(forged(honest, name, change))
     assert found.ok
     assert "another version of evalkit" in found.not_rechecked[0]
-    assert "report.html says 'Deviations', which this version does not." in found.not_rechecked
-    reworded = forged(honest, "report.html", lambda text: text.replace("; expect ", ", likely "))
-    assert verified(reworded).differences == []
-    for old, new in (
-        ("8 of 10 passed (80%)", "Nine in ten passed"),
-        (">3 of 4<", ">4 of 4<"),
-        (">3 of 4<", ">all 6 of 6<"),
-        ("Criteria missed.", "Criteria met."),
-    ):
-        assert not verified(forged(honest, "report.html", lambda text, old=old, new=new: text.replace(old, new)))
+    assert "Verified in part" in repr(found)
+    assert "the display was not checked" in found._repr_mimebundle_()["text/html"]
+    assert "8 of 10 passed (80%)" in repr(found)
+    assert "report.html" not in repr(found)
 
 
-def test_a_figure_that_only_another_version_shows_is_quoted_as_unconfirmed(honest, monkeypatch):
-    monkeypatch.setattr(checking, "build_fingerprint", lambda: "later")
-    found = verified(forged(honest, "report.html", lambda text: text.replace("</h1>", "</h1><p>F1: 99%</p>")))
+@pytest.mark.parametrize("forgery", [name for name in FORGERIES if FORGERIES[name][0] != "report.html"])
+def test_forged_data_fails_whichever_build_it_claims(honest, later_build, forgery):
+    name, change, named = FORGERIES[forgery]
+    named = {"model": "not the files of export"}.get(forgery, named)
+    assert named in " ".join(verified(forged(honest, name, change)).differences)
+
+
+def stated_otherwise(edit):
+    """A bundle that is whole, as if from a build that stated other results."""
+    [frozen] = freezing.freeze_all([state_of(ticket_run()).stored], freezing.Withhold())
+    edit(frozen.record)
+    frozen.record["export"]["id"] = bundles.export_id(bundles.evidence_files(frozen))
+    return verified(bundle_of(frozen))
+
+
+def test_a_slice_that_this_build_does_not_make_by_default_is_still_recomputed(later_build, monkeypatch):
+    def edit(record):
+        record["slices"]["language"][0]["passed"] += 1
+        monkeypatch.setattr("evalkit.analysis.results.slice_columns", lambda cases: [])
+
+    assert stated_otherwise(edit).differences == [
+        "record.json gives slices.language.de.passed as 3, but the evidence gives 2."
+    ]
+
+
+def test_a_figure_that_only_another_version_states_is_named_as_unconfirmed(later_build):
+    found = stated_otherwise(lambda record: record["score"].update(f9=0.99, remark="Very good."))
     assert found.ok
-    assert "some wording and figures could not be rechecked" in repr(found)
-    assert "report.html says 'F1: 99%', which this version does not." in found.not_rechecked
+    assert "some figures could not be rechecked" in repr(found)
+    assert "record.json gives score.f9, which this version does not work out." in found.not_rechecked
+
+
+def test_within_one_build_a_figure_too_many_is_a_difference():
+    assert "score.f9 as 0.99" in stated_otherwise(lambda record: record["score"].update(f9=0.99)).differences[0]
+
+
+@pytest.mark.parametrize("chart", ['<img class="ek-chart" alt=', '<img class="ek-chart" width="1" alt='])
+def test_a_chart_that_another_computer_drew_otherwise_or_not_at_all_is_no_difference(honest, chart):
+    def redrawn(text):
+        return re.sub(r'<img class="ek-chart" width="\d+" alt=("[^"]*") src="[^"]*"', rf"{chart}\1", text)
+
+    found = verified(forged(honest, "report.html", redrawn))
+    assert found.ok
+    assert "draws differently" in found.not_rechecked[0]
 
 
 def test_a_stylesheet_is_not_read_as_text():
@@ -236,7 +279,7 @@ def test_an_oversized_archive_is_refused_unread(honest, monkeypatch):
 
 def test_an_honest_run_that_shrinks_a_lot_is_not_taken_for_a_bomb():
     run = ticket_run(cases=[{"input": "q", "expected": "a", "bot": "a", "padding": "x" * 11_000_000}])
-    [frozen] = freezing.freeze_all([run._stored], freezing.Withhold())
+    [frozen] = freezing.freeze_all([state_of(run).stored], freezing.Withhold())
     assert verified(bundle_of(frozen)).ok
 
 

@@ -10,8 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import evalkit as ek
-from evalkit.evidence.untrusted import SCHEMA
 from evalkit.hashing import digest_bytes
+from evalkit.json_schema import PUBLISHED
 from tests.support.evidence import command, files_in, text_in, ticket_run, tickets
 from tests.support.provider import Answer, Fault
 
@@ -141,7 +141,7 @@ def test_a_report_discloses_what_else_was_tried_and_what_changed_after():
 
 
 def test_records_of_every_kind_fit_the_published_schema(provider):
-    schema = json.loads(SCHEMA.read_text(encoding="utf-8"))
+    schema = json.loads(PUBLISHED.read_text(encoding="utf-8"))
     jsonschema.Draft202012Validator.check_schema(schema)
     provider.script = lambda call: Answer("billing\nVerdict: pass", input_tokens=9, output_tokens=2)
     model, cases = provider.model(price=(1, 2), max_tokens=9), tickets()[:4]
@@ -174,7 +174,7 @@ def test_records_of_every_kind_fit_the_published_schema(provider):
 
 def test_the_format_page_names_every_key_of_the_schema(repository):
     page = (repository / "docs" / "record.md").read_text(encoding="utf-8")
-    keys = json.loads(SCHEMA.read_text(encoding="utf-8"))["properties"]
+    keys = json.loads(PUBLISHED.read_text(encoding="utf-8"))["properties"]
     names = [name for key, value in keys.items() for name in (key, *value.get("properties", ()))]
     assert [name for name in names if f"`{name}`" not in page] == []
 

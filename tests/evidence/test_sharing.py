@@ -2,6 +2,8 @@ import base64
 import json
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -12,10 +14,18 @@ from evalkit.cases.snapshots import SNAPSHOTS
 from evalkit.evidence.notebook import share as sharing
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.notebook import NOTICE
-from evalkit.evidence.verify.notebook import scores_in
-from evalkit.ui.registry import redraw
 from evalkit.ui.render import MIME_TYPE
-from tests.support.evidence import NAMES, command, edited_line, forge_notebook, forged, save_notebook, text_in, tickets
+from tests.support.evidence import (
+    NAMES,
+    command,
+    edited_line,
+    forge_notebook,
+    forged,
+    save_notebook,
+    text_in,
+    ticket_run,
+    tickets,
+)
 
 PRIVATE = [
     {
@@ -56,10 +66,10 @@ def author(tmp_path_factory):
     cases = [*tickets(), *(case | {"holdout": "yes"} for case in PRIVATE)]
     (folder / "tickets.json").write_text(json.dumps(cases), encoding="utf-8")
     (folder / ".env").write_text("OTHER_API_KEY=sk-from-the-file-0123456789", encoding="utf-8")
-    executed = sharing.Executed(save_notebook(folder / "study.ipynb", *CELLS), may_spend=False)
+    executed = sharing.ExecutedNotebook(save_notebook(folder / "study.ipynb", *CELLS), may_spend=False)
 
     def share(target, hide_code=False, **choices):
-        sharing.share(executed, Path(target), Withhold(**choices), redraw, hide_code=hide_code)
+        sharing.share(executed, Path(target), Withhold(**choices), hide_code=hide_code)
         return Path(target)
 
     return share, folder
@@ -84,7 +94,7 @@ def test_moved_alone_to_an_empty_folder_it_verifies_and_reopens(shared):
     found = ek.verify(moved)
     assert found.differences == []
     assert "7 views drawn again" in repr(found)
-    assert any("'5 of 5 passed (100%)' in cell 2" in said for said in found.not_rechecked)
+    assert any("the other output of cells 2, " in said for said in found.not_rechecked)
     assert list(Path().iterdir()) == [moved]
 
     card = output_of(nbformat.read(moved, as_version=4), CARD).data[MIME_TYPE]["runs"][0]
@@ -120,11 +130,6 @@ def unmarked(notebook):
     del output_of(notebook, CARD).data[MIME_TYPE]
 
 
-def declared(notebook):
-    unmarked(notebook)
-    notebook.metadata.evalkit.unbacked = list(scores_in(output_of(notebook, CARD)))
-
-
 def by_another_build(edit):
     def both(notebook):
         edit(notebook)
@@ -155,12 +160,9 @@ FORGERIES = {
     "ranking": (replacing(RANKING, "text/html", "9 of 10", "3 of 10"), "Cell 7 shows"),
     "data": (lambda n: output_of(n, CARD).data[MIME_TYPE]["runs"][0]["score"].update(passed=9), "score.passed as 9"),
     "p-value": (lambda n: output_of(n, COMPARISON).data[MIME_TYPE].update(p_value=0.01), "p_value as 0.01"),
+    "winner": (lambda n: output_of(n, COMPARISON).data[MIME_TYPE].update(winner="a"), "winner as a"),
     "options": (lambda n: output_of(n, REVIEW).data[MIME_TYPE].update(options={"sample": 3}), "can't be drawn"),
     "picture over it": (lambda n: output_of(n, CARD).data.update({"image/png": "AAAA"}), "also shows image/png"),
-    "card passed off as other output": (unmarked, "score of no run"),
-    "card declared to have no run": (declared, "score of no run"),
-    "reworded by another build": (by_another_build(replacing(COMPARISON, "text/html", "90%", "about 99%")), "99%"),
-    "printed score": (printed, "score of no run"),
     "reply": (inside("replies.jsonl", edited_line(1, lambda reply: reply.update(text="tech"))), "Case t1"),
     "grade": (inside("grades.jsonl", edited_line(0, lambda grade: grade.update(outcome="pass"))), "Case t0"),
     "run removed": (lambda n: n.metadata.evalkit.runs.pop(0), "evidence is missing"),
@@ -172,6 +174,53 @@ def test_one_change_fails_even_with_the_hashes_recomputed(shared, forgery):
     edit, named = FORGERIES[forgery]
     found = ek.verify(forge_notebook(shared, Path("forged.ipynb"), edit))
     assert named in " ".join(found.differences)
+
+
+@pytest.mark.parametrize("forgery", ["data", "p-value", "winner", "reply", "grade", "run removed"])
+def test_forged_data_fails_whichever_build_it_claims(shared, forgery):
+    edit, named = FORGERIES[forgery]
+    found = ek.verify(forge_notebook(shared, Path("forged.ipynb"), by_another_build(edit)))
+    assert named in " ".join(found.differences)
+
+
+def test_a_forged_display_that_claims_another_build_verifies_only_in_part(shared):
+    edit = by_another_build(replacing(COMPARISON, "text/html", "90%", "about 99%"))
+    found = ek.verify(forge_notebook(shared, Path("forged.ipynb"), edit))
+    assert found.ok
+    assert "Verified in part: the data adds up, but the display was not checked" in repr(found)
+
+
+@pytest.mark.parametrize(("edit", "views", "cell"), [(unmarked, 6, CARD), (printed, 7, SCORE)])
+def test_a_forged_output_that_is_no_view_verifies_only_in_part(shared, edit, views, cell):
+    said = repr(ek.verify(forge_notebook(shared, Path("forged.ipynb"), edit)))
+    assert "Verified in part: nothing differs, but some grades and outputs could not be rechecked" in said
+    assert f"{views} views drawn again" in said
+    assert re.search(rf"other output of cells [\d, ]*\b{cell + 1},", said)
+
+
+def test_evidence_outlives_a_rewording_and_a_decimal(shared, repository):
+    run = ticket_run(criteria=[{"min_pass_rate": 0.9}])
+    files = [shared, shared.with_suffix(".html"), run.export("run.zip")]
+    later = Path(shutil.copytree(repository / "evalkit", "later/evalkit", ignore=shutil.ignore_patterns("*.pyc")))
+    for name, old, new in (
+        ("analysis/score.py", "On cases like these", "On similar cases"),
+        ("analysis/criteria.py", "; expect ", ", likely "),
+        ("analysis/slices.py", 'skipped = {"id", ', 'skipped = {"id", "language", '),
+        ("analysis/score.py", '"total": len(rows),', '"total": len(rows), "added": 1,'),
+        ("wording.py", None, "\ndef percent(share):\n    return 'unknown' if share is None else f'{share:.1%}'\n"),
+        ("graders/versions.py", None, "\nREADING += 1\n"),
+    ):
+        source = (later / name).read_text(encoding="utf-8")
+        assert old is None or old in source
+        (later / name).write_text(source.replace(old, new) if old else source + new, encoding="utf-8")
+    code = "import sys, evalkit as ek\nfor file in sys.argv[1:]: print(ek.verify(file), end='\\0')"
+    arguments = [sys.executable, "-c", code, *(file.absolute() for file in files)]
+    done = subprocess.run(arguments, cwd=later.parent, capture_output=True, encoding="utf-8", check=True)
+    for _, said in zip(files, done.stdout.split("\0")[:-1], strict=True):
+        assert "Verified in part: the data adds up, but the display was not checked" in said
+        assert "7 of 10 passed (70.0%). On similar cases, expect" in said
+        assert "The label grader was version" in said
+        assert "record.json gives" not in said
 
 
 def test_a_notebook_that_shares_itself_in_a_cell_does_not_start_again(monkeypatch):
@@ -188,17 +237,16 @@ def test_the_page_is_checked_against_the_notebook_beside_it(shared):
     assert ek.verify(page).differences[0].startswith("copy.html shows '8 of 10 passed")
 
 
-def test_a_view_that_cannot_be_drawn_again_must_still_show_its_runs_score(shared):
-    def probe(html):
+def test_a_view_that_cannot_be_drawn_again_must_still_state_its_runs_score(shared):
+    def probe(passed):
         def edit(notebook):
-            data = output_of(notebook, CARD).data
-            data.update({"text/html": html, "text/plain": ""})
-            data[MIME_TYPE]["view"] = "probe"
+            view = output_of(notebook, CARD).data[MIME_TYPE]
+            view["view"], view["runs"][0]["score"]["passed"] = "probe", passed
 
         return ek.verify(forge_notebook(shared, Path("probe.ipynb"), edit))
 
-    assert probe("<p>Original, 7 of 10 (70%); German, 2 of 4 (50%).</p>").ok
-    assert "score of no run" in probe("<p>Original, 6 of 10 (60%).</p>").differences[0]
+    assert probe(7).ok
+    assert "score.passed as 6" in probe(6).differences[0]
 
 
 def test_edited_prose_is_named_but_an_empty_cell_is_not(shared):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.notebook import Censor
@@ -70,7 +71,7 @@ def test_withheld_labels_give_no_confusion_matrix():
 
 
 def test_hiding_pictures_keeps_the_table_around_them():
-    censor = Censor(Withhold(["customer"]), [ticket_run()._stored], [])
+    censor = Censor(Withhold(["customer"]), [state_of(ticket_run()).stored], [])
     html = '<img alt="Quist" src="data:image/png;base64,AAAA"><table><td>70%</td></table>'
     shown = censor.output({"output_type": "display_data", "data": {"text/html": html}})
     assert shown["data"]["text/html"] == "[picture withheld]<table><td>70%</td></table>"
@@ -174,7 +175,7 @@ def test_peoples_grades_stay_with_their_attempt_when_the_replies_become_alike(pr
 def test_runs_frozen_together_pair_as_they_did():
     edited = [case | {"input": "Another question"} if case["id"] == "t3" else case for case in tickets()]
     runs = [ticket_run(), ticket_run("better", cases=edited)]
-    frozen = freeze_all([run._stored for run in runs], Withhold(scores_only=True))
+    frozen = freeze_all([state_of(run).stored for run in runs], Withhold(scores_only=True))
     assert ek.compare(*map(ek.Run, frozen)).gained == ek.compare(*runs).gained == ["t6"]
 
 
@@ -189,3 +190,14 @@ def test_attached_files_travel_unless_they_are_withheld():
     assert_gone(run, ANY_NAME, redact=["customer"])
     assert "Terms of delivery" in text_in(Path("out.zip"))
     assert_gone(run, r"Contract|Terms of|a\.txt", redact=["file"])
+
+
+def test_scores_only_still_says_which_replies_a_judge_was_asked_about(provider):
+    provider.script = lambda call: "Verdict: pass"
+    run = ticket_run(graders=[ek.graders.Judge(provider.model(), "It is polite.")])
+    blind = run.review(by="Ana").blind(10)
+    for number in range(10):
+        blind.mark(f"t{number}", number > 0)
+    opened = ek.load_run(run.export("scores.zip", scores_only=True))
+    found = opened.review().agreement("Ana")
+    assert (found.agreed, found.total) == (9, 10)

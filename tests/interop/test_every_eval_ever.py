@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from tests.support import peers
 from tests.support.foreign import save, swe_bench_report
 from tests.support.provider import Answer, Fault
@@ -42,7 +43,7 @@ def test_a_run_comes_back_the_same(own):
 
 def test_an_agents_steps_come_back():
     run = ek.load_run(peers.LOGS / "inspect.json")
-    before, after = (r._stored.replies["t3", 2] for r in (run, ek.load_run(run.export("a.eee"))))
+    before, after = (state_of(r).stored.replies["t3", 2] for r in (run, ek.load_run(run.export("a.eee"))))
     assert [after[key] for key in ("messages", "tool_calls", "request")] == [
         before[key] for key in ("messages", "tool_calls", "request")
     ]

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import evalkit as ek
 from evalkit.cli import main
-from evalkit.evidence.notebook.carried_runs import cell_digest, is_empty
+from evalkit.evidence.notebook.cells import cell_digest, is_empty
 from evalkit.hashing import digest_bytes
 
 NAMES = ("Zoë Quist", "Omar Haddad", "Mei Tanaka", "Ivo Brandt", "Lena Kovac")

@@ -10,9 +10,10 @@ import symtable
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evalkit.types import Json
+if TYPE_CHECKING:
+    from evalkit.evidence.notebook.cells import Cell
 
 HEADING = re.compile(r"^#+ +(?:\d+\. +)?(.+)", re.MULTILINE)
 
@@ -21,7 +22,7 @@ def load_ipython_extension(shell: Any) -> None:
     shell.set_custom_exc((NameError,), _show)
 
 
-def advice_for(name: str, cells: Iterable[Json], running: str, as_python: Callable[[str], str]) -> str | None:
+def advice_for(name: str, cells: Iterable["Cell"], running: str, as_python: Callable[[str], str]) -> str | None:
     """What to do about an unknown name, if a cell above the running one makes it. Otherwise it is a real mistake."""
     heading = ""
     for cell in cells:

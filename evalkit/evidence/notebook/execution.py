@@ -1,9 +1,10 @@
 """Run a notebook from top to bottom, with no browser, on the Python that evalkit is installed in."""
 
 import asyncio
+import os
 import signal
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -47,9 +48,14 @@ class LabPython(OwnPython):
 class CellFailed(EvalkitError):
     """A cell raised an error or killed the kernel. `notebook` holds the outputs up to there."""
 
-    def __init__(self, message: str, notebook: NotebookNode) -> None:
+    def __init__(self, message: str, notebook: NotebookNode, error: CellExecutionError | None = None) -> None:
         super().__init__(message)
-        self.notebook = notebook
+        self.notebook, self._error = notebook, error
+
+    def raise_if(self, kind: type[EvalkitError]) -> None:
+        """Raise the cell's own error here, if it was of this type. A kernel reports a type by its name."""
+        if self._error and self._error.ename == kind.__name__:
+            raise kind(self._error.evalue) from None
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -69,12 +75,14 @@ def write_notebook(notebook: NotebookNode, path: Path) -> None:
 def execute_notebook(
     path: Path,
     *,
+    environment: Mapping[str, str] | None = None,
     on_step: Callable[[str], None] = lambda _: None,
     on_activity: Callable[[str], None] = lambda _: None,
 ) -> NotebookNode:
     """The notebook with fresh outputs, run in its own folder. The file is left as it is.
 
     `on_step` gets a line as each code cell starts, and `on_activity` the text of the cell's progress displays.
+    `environment` holds variables for the kernel, beside this process's own.
     """
     notebook = read_notebook(path)
     steps = _steps(notebook)
@@ -91,10 +99,10 @@ def execute_notebook(
     client = _Client(notebook, path.parent, on_activity)
     client.on_cell_execute = begin
     try:
-        client.execute(cleanup_kc=True, stdout=subprocess.DEVNULL)
+        client.execute(cleanup_kc=True, stdout=subprocess.DEVNULL, env={**os.environ, **(environment or {})})
     except CellExecutionError as error:
         cause = error.evalue if error.ename == EvalkitError.__name__ else f"{error.ename}: {error.evalue}"
-        raise CellFailed(f"{shown_path(path)} stopped. {started[-1]}\n{cause}", notebook) from None
+        raise CellFailed(f"{shown_path(path)} stopped. {started[-1]}\n{cause}", notebook, error) from None
     except DeadKernelError:
         advice = "Python quit while running this cell. If memory ran out, close other programs and try again."
         raise CellFailed(f"{shown_path(path)} stopped. {started[-1]}\n{advice}", notebook) from None

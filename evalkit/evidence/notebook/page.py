@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from evalkit.analysis.exports import shown_day
-from evalkit.types import Json, as_text
+from evalkit.evidence.notebook.cells import Cell, Notebook, Output
+from evalkit.types import as_text
 from evalkit.ui.page import page
 from evalkit.ui.render import PACKAGE, SHARED_STYLES, asset, render
 from evalkit.wording import for_terminal
@@ -33,7 +34,7 @@ _STYLES = {
 """None of these can name an address."""
 
 
-def notebook_page(notebook: Json) -> str:
+def notebook_page(notebook: Notebook) -> str:
     """From a shared notebook alone, so that a recipient can draw it again."""
     cells, shared = notebook["cells"], notebook["metadata"]["evalkit"]
     name, hide_code = shared["name"], shared["hide_code"]
@@ -51,7 +52,7 @@ def notebook_page(notebook: Json) -> str:
     return page(next(headings, name), fragment, _styles_used(cells))
 
 
-def _blocks(cell: Json) -> Iterator[tuple[str, Markup]]:
+def _blocks(cell: Cell) -> Iterator[tuple[str, Markup]]:
     if cell["cell_type"] == "markdown" and cell["source"].strip():
         yield "prose", _markdown(cell["source"], cell.get("attachments") or {})
     elif cell["source"].strip():
@@ -60,7 +61,7 @@ def _blocks(cell: Json) -> Iterator[tuple[str, Markup]]:
         yield "output", _output(output)
 
 
-def _output(output: Json) -> Markup:
+def _output(output: Output) -> Markup:
     if "data" not in output:
         return _preformatted(output.get("text") or "\n".join(output.get("traceback", ())))
     data = output["data"]
@@ -80,7 +81,7 @@ def _output(output: Json) -> Markup:
     return _preformatted(as_text(data.get("application/json") or data.get("text/plain")))
 
 
-def _markdown(source: str, attachments: Mapping[str, Json]) -> Markup:
+def _markdown(source: str, attachments: Mapping[str, Mapping[str, str]]) -> Markup:
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source)
     for name, forms in attachments.items():
         for kind, content in forms.items():
@@ -119,7 +120,7 @@ def _preformatted(text: str) -> Markup:
     return Markup("<pre>{}</pre>").format(for_terminal(_COLOUR_CODES.sub("", text).replace("\r\n", "\n").rstrip()))
 
 
-def _styles_used(cells: Sequence[Json]) -> list[str]:
+def _styles_used(cells: Sequence[Cell]) -> list[str]:
     """Outputs lose their own style elements, so the page takes those of evalkit's views from the source."""
     pages = [output.get("data", {}).get("text/html", "") for cell in cells for output in cell.get("outputs", ())]
     names = (file.relative_to(PACKAGE).as_posix() for file in sorted(PACKAGE.glob("*/*.css")))

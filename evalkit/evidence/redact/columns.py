@@ -1,29 +1,30 @@
 """Leaving text out of a run while every score, interval and criterion stays as it was."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any
 
 from evalkit.analysis.slices import slice_columns
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
+from evalkit.evidence.redact.lines import Line, without_text
 from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
 from evalkit.placeholders import available_columns
-from evalkit.runs.exports import WITHHELD
 from evalkit.runs.stored import StoredRun
-from evalkit.types import CORE_COLUMNS, Attachment, Case, Json, as_text
+from evalkit.schema import (
+    WITHHELD,
+    CriterionSettings,
+    GraderRecord,
+    HarnessRecord,
+    Record,
+    SampleStep,
+    SelectionRecord,
+    StrataMix,
+)
+from evalkit.types import CORE_COLUMNS, Attachment, Case, as_text
 from evalkit.wording import count, did_you_mean, listing
-
-_FACTS = frozenset({
-    *("case_id", "attempt", "call_id", "reused_from", "role", "model", "served_model", "sent", "time", "retries"),
-    *("finish_reason", "input_tokens", "output_tokens", "cost_usd", "latency_s"),
-    *("outcome", "cause", "score", "grader", "name", "passed", "withheld"),
-    *("workload", "case", "reply", "by", "blind", "settles"),
-})  # fmt: skip
-"""The keys of a stored line that hold no text of a case or a reply. Any other key is taken to hold some."""
-_MARKED = ("text", "reason", "note", "message")
-_FREE_FORM = ("answer", "state", "parts")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Withhold:
     def columns(self, case: Case) -> list[str]:
         return [column for name in self.redact if (column := case.column(name))]
 
-    def secrets(self, case: Case) -> list[Any]:
+    def secrets(self, case: Case) -> list[object]:
         columns = [column for column in self.columns(case) if column != "id"]
         files = [text_of(case.files[column]) for column in columns if column in case.files]
         return [*map(case.get, columns), *files]
@@ -135,66 +136,69 @@ class Withholder:
             return self._alias(column, _folded(original)) if column in self._redacted else original
         return self._alias(column, as_text(original)) if _is_group(case, column) else WITHHELD
 
-    def _is_named(self, column: str, value: Any) -> bool:
+    def _is_named(self, column: str, value: object) -> bool:
         return any((column, _folded(item)) in self._named for item in (value if isinstance(value, list) else [value]))
 
     def _alias(self, column: str, value: str) -> str:
         return self._aliases.setdefault((column, value), f"[withheld {len(self._aliases) + 1}]")
 
-    def _line(self, line: Json) -> Json:
+    def _line(self, line: Line) -> Line:
         case = self._cases[line["case_id"]]
-        # A key hashes the request, so a short secret could be guessed from it.
-        line = {key: value for key, value in line.items() if key != "key"}
-        if case.id in self._blanked:
-            return _blank_line(line)
-        if case.id not in self._own:
+        if case.id not in self._blanked and case.id not in self._own:
             self._own[case.id] = self._scrub(case)
-        return _scrubbed_line(line, self._own[case.id])
+        return without_text(line, self._own.get(case.id))
 
-    def _record(self) -> Json:
-        record, scrub = self._stored.record, CaseScrubber(self._scrubber, ())
-        texts = ("objective", "system_prompt", "warnings")
-        record = record | {key: scrub.within(record[key]) for key in texts if key in record}
-        harness = {key: scrub.within(record["harness"].get(key)) for key in ("prompt", "tools")}
-        record["harness"] = record["harness"] | {key: value for key, value in harness.items() if value}
-        if examples := record["harness"].get("examples"):
-            shown = (Case.from_json(example, self._stored.cases[0].roles) for example in examples)
-            record["harness"]["examples"] = [self._case(c, blank=self._withhold.scores_only).to_json() for c in shown]
+    def _record(self) -> Record:
+        record, scrub = self._stored.record.copy(), CaseScrubber(self._scrubber, ())
+        record["objective"] = scrub.within(record.get("objective"))
+        record["system_prompt"] = scrub.within(record.get("system_prompt"))
+        record["warnings"] = scrub.within(record.get("warnings") or [])
+        record["harness"] = self._harness(record["harness"].copy(), scrub)
         if app := ((record.get("model") or {}).get("settings") or {}).get("settings"):
             settings = record["model"]["settings"] | {"settings": scrub.within(app)}
             record["model"] = record["model"] | {"settings": settings}
         if graders := record.get("graders"):
-            record["graders"] = [entry | {"options": self._options(entry, scrub)} for entry in graders]
-        if self._blanked and record.get("warnings"):
+            record["graders"] = [self._grader(grader, scrub) for grader in graders]
+        if self._blanked and record["warnings"]:
             hidden = Scrubber([case.input, case.expected] for case in self._stored.cases if case.id in self._blanked)
             record["warnings"] = list(map(hidden, record["warnings"]))
         if selection := (record.get("task_set") or {}).get("selection"):
-            record["task_set"] = record["task_set"] | {"selection": self._selection(selection)}
-        for key in ("criteria_settings", "first_criteria_settings"):
-            record[key] = list(map(self._criterion, record.get(key) or ()))
-        return record
+            record["task_set"] = record["task_set"] | {"selection": self._selection(selection.copy())}
+        return with_criteria(record, self._criterion)
 
-    def _options(self, grader: Json, scrub: CaseScrubber) -> Json:
-        options: Json = scrub.within(grader.get("options") or {})
-        # By default, these are the expected values themselves.
-        return options | {"labels": [WITHHELD]} if self._blanked and options.get("labels") else options
+    def _harness(self, harness: HarnessRecord, scrub: CaseScrubber) -> HarnessRecord:
+        harness["prompt"] = scrub.within(harness.get("prompt"))
+        if tools := harness.get("tools"):
+            harness["tools"] = scrub.within(tools)
+        if examples := harness.get("examples"):
+            shown = (Case.from_json(example, self._stored.cases[0].roles) for example in examples)
+            harness["examples"] = [self._case(case, blank=self._withhold.scores_only).to_json() for case in shown]
+        return harness
 
-    def _selection(self, selection: Json) -> Json:
+    def _grader(self, grader: GraderRecord, scrub: CaseScrubber) -> GraderRecord:
+        options = scrub.within(grader.get("options") or {})
+        if self._blanked and options.get("labels"):  # By default, these are the expected values themselves.
+            options["labels"] = [WITHHELD]
+        return grader | {"options": options}
+
+    def _selection(self, selection: SelectionRecord) -> SelectionRecord:
         """Strata are named by their column's values."""
 
-        def is_open(part: Json) -> bool:
+        def is_open(part: SampleStep | StrataMix) -> bool:
             columns = {self._stored.cases[0].column(name) for name in part.get("by") or ()}
             return not columns or not (self._blanked or columns & self._redacted)
 
-        def closed(step: Json) -> Json:
-            return {key: value for key, value in step.items() if key not in ("by", "strata")}
+        if "mix" in selection and not is_open(selection["mix"]):
+            del selection["mix"]
+        if steps := selection.get("samples"):
+            selection["samples"] = [step.copy() for step in steps]
+            for step in filterfalse(is_open, selection["samples"]):
+                del step["by"]
+                step.pop("strata", None)
+        return selection
 
-        kept = {key: value for key, value in selection.items() if key != "mix" or is_open(value)}
-        steps = [step if is_open(step) else closed(step) for step in selection.get("samples", ())]
-        return kept | {"samples": steps} if steps else kept
-
-    def _criterion(self, settings: Json) -> Json:
-        def shown(name: str, wanted: Any) -> Any:
+    def _criterion(self, settings: CriterionSettings) -> CriterionSettings:
+        def shown(name: str, wanted: object) -> object:
             column = self._stored.cases[0].column(name)
             if isinstance(wanted, list):
                 return [shown(name, item) for item in wanted]
@@ -233,32 +237,19 @@ class Withholder:
         return {pair for pair, number in counts.items() if 1 < number < len(cases) and pair[0] not in private}
 
 
-def _blank_line(line: Json) -> Json:
-    blank = {key: value for key, value in line.items() if key in _FACTS}
-    blank |= {key: line[key] and WITHHELD for key in _MARKED if key in line}
-    blank |= {key: empty for key, empty in (("answer", None), ("parts", None), ("detail", {})) if key in line}
-    return blank | _nested(line, _blank_line)
-
-
-def _scrubbed_line(line: Json, scrub: CaseScrubber) -> Json:
-    texts = {key: value for key, value in line.items() if key not in (*_FACTS, "grades", "error")}
-    scrubbed = {key: scrub.throughout(v) if key in _FREE_FORM else scrub.within(v) for key, v in texts.items()}
-    if line.get("tool_calls"):
-        scrubbed["tool_calls"] = [c | {"arguments": scrub.throughout(c.get("arguments"))} for c in line["tool_calls"]]
-    return line | scrubbed | _nested(line, lambda part: _scrubbed_line(part, scrub))
-
-
-def _nested(line: Json, change: Callable[[Json], Json]) -> Json:
-    grades: Iterable[Json] | None = line.get("grades")
-    changed: Json = {} if grades is None else {"grades": list(map(change, grades))}
-    return changed | {"error": change(line["error"])} if "error" in line else changed
+def with_criteria(record: Record, change: Callable[[CriterionSettings], CriterionSettings]) -> Record:
+    """With each criterion changed, both as it stands and as it first stood."""
+    return record | {
+        "criteria_settings": list(map(change, record["criteria_settings"])),
+        "first_criteria_settings": list(map(change, record.get("first_criteria_settings", ()))),
+    }
 
 
 def _is_group(case: Case, column: str) -> bool:
     return "group" in case.roles and case.column(case.roles["group"]) == column
 
 
-def _folded(value: Any) -> str:
+def _folded(value: object) -> str:
     """As a criterion compares values."""
     return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip().casefold()
 

@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from evalkit.models.keys import HIDDEN, protect, protect_keys_of, redact
-from evalkit.types import Json
+from evalkit.models.keys import HIDDEN, protect, redact
 
 _Value = TypeVar("_Value")
 
@@ -20,10 +19,6 @@ _KEY_IN_CODE = re.compile(
     r"""(?:key|token|secret|password)["']?\]?\s*[=:,]\s*(?:["']|(?<==))((?=[\w+/=.-]*\d)[\w+/=.-]{16,})(?![\w(\[])""",
     re.IGNORECASE,
 )
-
-
-def protect_key_of(record: Json) -> None:
-    protect_keys_of(record["model"])
 
 
 def protect_keys_in(code: str) -> None:

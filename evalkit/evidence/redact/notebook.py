@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from html import escape, unescape
 from typing import Any
 
+from evalkit.evidence.html_text import STYLE, visible_lines
+from evalkit.evidence.notebook.cells import Cell, Output
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.quotations import Scrubber, name_parts, texts_in
-from evalkit.evidence.verify.findings import STYLE, visible_lines
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Case, Json
+from evalkit.types import Case
 from evalkit.ui.render import MIME_TYPE
 
 NOTICE = "[This output is withheld, since it may show held-out or redacted text.]"
@@ -48,22 +49,22 @@ class Censor:
             text = scrubber(text)
         return text
 
-    def mentions(self, value: Any) -> bool:
+    def mentions(self, value: object) -> bool:
         text = "\n".join(texts_in(value))
         return self.text(text) != text
 
-    def cell(self, cell: Json) -> None:
+    def cell(self, cell: Cell) -> None:
         source = self.text(cell["source"])
         pictures = cell.pop("attachments", None) if self._drops_pictures else None
         self.changed += source != cell["source"] or bool(pictures)
         cell["source"] = source
 
-    def output(self, output: Json) -> Json:
+    def output(self, output: Output) -> Output:
         censored = self._output(output) if self.active else output
         self.changed += censored != output
         return censored
 
-    def _output(self, output: Json) -> Json:
+    def _output(self, output: Output) -> Output:
         data = output.get("data", {})
         shown = [output.get("text"), output.get("traceback"), *(data.get(kind) for kind in _TEXTS)]
         seen = "\n".join([*texts_in(shown), *visible_lines(data.get("text/html", ""))])
@@ -104,7 +105,7 @@ class Censor:
         return None if any(map(self.mentions, left)) else scrubbed
 
 
-def _texts(withhold: Withhold, runs: Sequence[StoredRun], cases: Sequence[Case], *, blanked: bool) -> Iterator[Any]:
+def _texts(withhold: Withhold, runs: Sequence[StoredRun], cases: Sequence[Case], *, blanked: bool) -> Iterator[object]:
     """Everything said in the cases that are blanked, or in those that are not."""
     for case in cases:
         if withhold.blanks(case) == blanked:
@@ -116,15 +117,15 @@ def _texts(withhold: Withhold, runs: Sequence[StoredRun], cases: Sequence[Case],
                 yield [line.get(part) for part in ("text", "reasoning", "tool_calls")]
 
 
-def _prompts(stored: StoredRun) -> list[Any]:
-    record = stored.record
+def _prompts(stored: StoredRun) -> list[object]:
+    record, system = stored.record, stored.record["system_prompt"]
     named = [record["workload"], (record.get("model") or {}).get("name"), record.get("objective")]
-    return [*named, record["harness"].get("prompt"), (record.get("system_prompt") or {}).get("text")]
+    return [*named, record["harness"].get("prompt"), system and system["text"]]
 
 
 def _is_number(text: str) -> bool:
     return not any(character.isalpha() for character in text)
 
 
-def _notice() -> Json:
+def _notice() -> Output:
     return {"output_type": "display_data", "data": {"text/plain": NOTICE}, "metadata": {}}

@@ -5,13 +5,14 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
-from evalkit.runs.exports import WITHHELD
+from evalkit.schema import WITHHELD
 from evalkit.types import as_text
 
 Phrase = tuple[str, ...]
+_Value = TypeVar("_Value")
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 """Thai, Japanese, Chinese and Korean, where no space need follow a name."""
@@ -33,7 +34,7 @@ class Scrubber:
     A value of one or two characters, such as `no` or `7`, is only looked for with `shortest=1`.
     """
 
-    def __init__(self, secrets: Iterable[Any], public: Iterable[Any] = (), *, shortest: int = _SHORTEST) -> None:
+    def __init__(self, secrets: Iterable[object], public: Iterable[object] = (), *, shortest: int = _SHORTEST) -> None:
         texts = {text for text in texts_in(list(secrets)) if len(text.strip()) >= shortest}
         self._respaced = sorted({letters for text in texts for letters in _spellings(text)})
         texts |= {json.dumps(text) for text in texts if not text.isascii()}
@@ -80,7 +81,7 @@ class Scrubber:
 class CaseScrubber:
     """For one case's messages and replies, where its own values are looked for harder than those of other cases."""
 
-    def __init__(self, shared: Scrubber, own: Iterable[Any]) -> None:
+    def __init__(self, shared: Scrubber, own: Iterable[object]) -> None:
         texts = [text.strip() for text in texts_in(list(own)) if text.strip()]
         self._shared = shared
         self._literal = sorted((text for text in texts if _is_distinctive(text)), key=len, reverse=True)
@@ -91,12 +92,16 @@ class CaseScrubber:
             text = text.replace(literal, WITHHELD)
         return self._parts(self._shared(text))
 
-    def within(self, value: Any) -> Any:
+    def within(self, value: _Value) -> _Value:
         """Scrub the text in something that evalkit shaped, such as a list of messages."""
+        scrubbed: _Value = self._within(value)
+        return scrubbed
+
+    def _within(self, value: object) -> Any:
         if isinstance(value, dict):
-            return {key: item if key in _STRUCTURE else self.within(item) for key, item in value.items()}
+            return {key: item if key in _STRUCTURE else self._within(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.within(item) for item in value]
+            return [self._within(item) for item in value]
         return self(value) if isinstance(value, str) else value
 
     def throughout(self, value: Any) -> Any:
@@ -111,7 +116,7 @@ class CaseScrubber:
         return value if scrubbed == as_text(value) else scrubbed
 
 
-def texts_in(value: Any) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     """Each text and number in a JSON value."""
     if isinstance(value, dict):
         value = [item for key, item in value.items() if key not in _STRUCTURE]

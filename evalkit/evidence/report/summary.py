@@ -3,23 +3,53 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
+from typing import TypedDict
 
-from evalkit.analysis.card import card_summary
+from evalkit.analysis.card import CardSummary, card_summary
 from evalkit.analysis.criteria import MET, MET_HERE, MISSED, assess_criteria, overall_status
 from evalkit.analysis.exports import shown_day
 from evalkit.analysis.other_runs import tried_sentences
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import CAUSE_WORDS
-from evalkit.runs.exports import WITHHELD
-from evalkit.runs.stored import StoredRun, is_reply
-from evalkit.types import Json, as_text
+from evalkit.runs.stored import StoredRun
+from evalkit.schema import WITHHELD, CriterionResult, CriterionStatus, Outcome, is_reply
+from evalkit.types import as_text
 from evalkit.wording import count, listing, percent
 
 _SAMPLES, _LONGEST_TEXT = 5, 700
 _WIDE_INTERVAL = 0.2
 
 
-def report_summary(frozen: StoredRun) -> Json:
+class ReportVerdict(TypedDict):
+    status: CriterionStatus | None
+    title: str
+    sentence: str
+
+
+class SampleFailure(TypedDict):
+    case_id: str
+    outcome: Outcome
+    cause: str
+    texts: dict[str, str]
+    """By their label in the report."""
+
+
+class ReportSummary(TypedDict):
+    id: str
+    """The export's."""
+    day: str
+    run_by: str | None
+    card: CardSummary
+    verdict: ReportVerdict
+    failed: int
+    failures: list[SampleFailure]
+    deviations: list[str]
+    tried: list[str]
+    limits: list[str]
+    withheld: list[str]
+
+
+def report_summary(frozen: StoredRun) -> ReportSummary:
     export, rows = frozen.record["export"], current_rows(frozen)
     card = card_summary(frozen, rows)
     card["sections"].pop("exports", None)
@@ -54,7 +84,7 @@ def bundle_holds(frozen: StoredRun) -> list[str]:
     ]
 
 
-def _verdict(assessed: Sequence[Json]) -> Json:
+def _verdict(assessed: Sequence[CriterionResult]) -> ReportVerdict:
     status = overall_status(assessed)
     total = count(len(assessed), "criterion", "criteria")
     every = "its criterion" if len(assessed) == 1 else f"all {total}"
@@ -83,7 +113,7 @@ def _is_blank(row: Row) -> bool:
     return all(text.startswith(WITHHELD) for text in (row.case.input_text, row.reason or WITHHELD))
 
 
-def _sample(row: Row) -> Json:
+def _sample(row: Row) -> SampleFailure:
     calls = row.from_reply("tool_calls")
     texts = {
         "Input": row.case.input_text,
@@ -105,16 +135,17 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def _limits(frozen: StoredRun, rows: Sequence[Row], card: Json) -> Iterator[str]:
+def _limits(frozen: StoredRun, rows: Sequence[Row], card: CardSummary) -> Iterator[str]:
     record, score = frozen.record, card["score"]
     yield f"How the model does on work unlike these {count(score['cases'], 'case')}, or after it or the prompt changes."
-    if score["value"] is not None and score["high"] - score["low"] > _WIDE_INTERVAL:
-        yield f"Where between {percent(score['low'])} and {percent(score['high'])} the true rate lies."
+    low, high = score["low"], score["high"]
+    if low is not None and high is not None and high - low > _WIDE_INTERVAL:
+        yield f"Where between {percent(low)} and {percent(high)} the true rate lies."
     if score["attempts"] == 1:
         yield "Whether the model answers alike when asked again: each case was asked once."
-    if not (record.get("task_set") or {}).get("holdout"):
+    if not record["task_set"].get("holdout"):
         yield "How it does on cases that nobody looked at while writing the prompt: these were not held out."
-    if record.get("graders") and not any(row.people for row in rows):
+    if record["graders"] and not any(row.people for row in rows):
         judged = any(grader.get("kind") == "judge" for grader in record["graders"])
         yield f"Whether a person agrees with the {'judge model' if judged else 'graders'}: nobody reviewed a grade."
     if card["usage"]["cost_usd"] is None:

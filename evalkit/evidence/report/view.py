@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from evalkit.analysis.card import CardSummary
 from evalkit.analysis.score import headline
 from evalkit.card.view import card_html
-from evalkit.types import Json
+from evalkit.evidence.report.summary import ReportSummary
 from evalkit.ui.markdown import escape, table
 from evalkit.ui.page import page
 from evalkit.ui.render import render
@@ -15,14 +16,14 @@ from evalkit.wording import count, duration, listing, money, percent
 _WEAKEST_SLICES = 5
 
 
-def report_page(report: Json, holds: Sequence[str]) -> str:
+def report_page(report: ReportSummary, holds: Sequence[str]) -> str:
     card = report["card"]
     shown = Markup(card_html(card | {"notes": [], "objective": None}, folded=False))
     fragment = render("evidence/report.html", report=report, card=card, card_html=shown, holds=holds)
     return page(f"{card['workload']} on {card['model']}", fragment)
 
 
-def report_markdown(report: Json) -> str:
+def report_markdown(report: ReportSummary) -> str:
     card, verdict = report["card"], report["verdict"]
     usage = card["usage"]
     graders = f" By the graders alone: {headline(card['graders_score'])}." if card["graders_score"] else ""
@@ -52,9 +53,9 @@ def contents(holds: Sequence[str], withheld: Sequence[str]) -> str:
     return f"Holds {listing(holds)}. " + (f"Withheld: {' '.join(withheld)}" if withheld else "Nothing was withheld.")
 
 
-def _weakest_slices(card: Json) -> str:
+def _weakest_slices(card: CardSummary) -> str:
     lines = [(column, line) for column, lines in card["slices"].items() for line in lines if line["value"] is not None]
-    weakest = sorted(lines, key=lambda pair: pair[1]["value"])[:_WEAKEST_SLICES]
+    weakest = sorted(lines, key=lambda pair: pair[1]["value"] or 0)[:_WEAKEST_SLICES]
     rows = [
         (
             f"{column}: {line['slice']}",

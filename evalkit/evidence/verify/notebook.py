@@ -1,54 +1,54 @@
 """Rechecking a shared notebook: the runs that it carries, and what its cells display of them."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
-from html import unescape
 from pathlib import Path
-from typing import TypeAlias
 
-from evalkit.analysis.reference import FIGURES
-from evalkit.analysis.rows import current_rows, grader_rows
-from evalkit.analysis.score import score_of, score_sentence
+from evalkit.analysis.reference import score_figures
+from evalkit.analysis.rows import current_rows
+from evalkit.analysis.score import score_of
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import build_fingerprint
-from evalkit.evidence.notebook.carried_runs import (
-    beside_name,
-    carried_entries,
-    cell_digest,
-    files_of,
-    is_empty,
-    joined,
-    outputs_of,
-    read_shared,
-    references_in,
-)
-from evalkit.evidence.notebook.execution import read_notebook
+from evalkit.evidence.notebook.carried_runs import beside_name, files_of, read_shared
+from evalkit.evidence.notebook.cells import Notebook, Output, cell_digest, is_empty, outputs_of, view_in
 from evalkit.evidence.notebook.page import notebook_page
-from evalkit.evidence.untrusted import distrusting
+from evalkit.evidence.received_run import distrusting
 from evalkit.evidence.verify.bundle import check_bundle
-from evalkit.evidence.verify.findings import HEADLINE, Findings, visible_lines
+from evalkit.evidence.verify.display import compare_display
+from evalkit.evidence.verify.figures import compare_figures
+from evalkit.evidence.verify.findings import Findings
 from evalkit.files import explained, shown_path
 from evalkit.runs.stored import StoredRun
-from evalkit.types import Json
-from evalkit.ui.render import MIME_TYPE
+from evalkit.schema import CarriedRun
+from evalkit.ui.registry import redraw
+from evalkit.ui.render import MIME_TYPE, MimeBundle, ViewData
 from evalkit.wording import clip, count, listing
 
-Redraw: TypeAlias = Callable[[Json, Mapping[str, StoredRun]], Json | None]
-"""Draws a view afresh from its data and the carried runs, by export id. None for a view that it does not know."""
 
-_BRIEF = re.compile(r"(?<=\d of )([\d,]{1,12})(?= \([<>]?\d{1,3}%\))")
-"""The total in `9 of 30 (30%)`, as a view that names a run of that size may put its score."""
-_CARD_HEADLINE = re.compile(r'class="ek-headline"[^<>]*>([^<>]*)')
-_SHOWN_AS = ("text/html", "text/plain")
-
-
-def check_notebook(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Findings]:
+def check_notebook(path: Path, page: Path | None = None) -> tuple[list[StoredRun], Findings]:
+    """`page` is the shared page that was drawn from it."""
     notebook, findings = read_shared(path), Findings()
-    entries, carried = carried_entries(notebook), {}
+    shared = notebook["metadata"]["evalkit"]
+    same_build = findings.display_checked = shared.get("build") == build_fingerprint()
+    carried = _check_runs(shared["runs"], path, findings)
+    with distrusting(shown_path(path)):
+        _Outputs(carried, findings, same_build=same_build).check(notebook)
+        _check_cells(notebook, findings)
+        if page and same_build:
+            with explained("read", page):
+                shown = page.read_text(encoding="utf-8", errors="replace")
+            findings.add(compare_display(page.name, shown, notebook_page(notebook)))
+            findings.checked.append(f"The page was drawn again from {path.name}.")
+    return list(carried.values()), findings
+
+
+def _check_runs(entries: list[CarriedRun], path: Path, findings: Findings) -> dict[str, StoredRun]:
+    """Returns those that open, by export id."""
     if not entries:
         raise EvalkitError(f"{shown_path(path)} carries no runs, so there is nothing to verify.")
+    carried = {}
     for entry in entries:
         prefix = f"Export {entry['export']}: " if len(entries) > 1 else ""
         files = files_of(entry, path)
@@ -60,128 +60,80 @@ def check_notebook(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Finding
         if stored is not None:
             carried[entry["export"]] = stored
             named = {"id": stored.id, "export": stored.record["export"]["id"]}
-            findings.compare_values("The notebook", {key: entry[key] for key in named}, named, strict=True)
+            findings.add(compare_figures("The notebook", {"id": entry["id"], "export": entry["export"]}, named))
     if len(entries) > 1:
-        findings.checked.append(
-            f"The hashes, rule-based grades, figures and report of {count(len(carried), 'export')}."
-        )
-    with distrusting(shown_path(path)):
-        _check_outputs(notebook, carried, redraw, findings)
-        _check_cells(notebook, findings)
-    return list(carried.values()), findings
+        findings.checked.append(f"The hashes, rule-based grades and figures of {count(len(carried), 'export')}.")
+    return carried
 
 
-def check_page(path: Path, redraw: Redraw) -> tuple[list[StoredRun], Findings]:
-    """A shared page, against the notebook of the same name beside it."""
-    source = path.with_suffix(".ipynb")
-    runs, findings = check_notebook(source, redraw)
-    with explained("read", path), distrusting(shown_path(source)):
-        notebook = read_notebook(source)
-        strict = notebook.metadata.evalkit.get("build") == build_fingerprint()
-        shown = path.read_text(encoding="utf-8", errors="replace")
-        findings.compare_display(path.name, shown, notebook_page(notebook), html=True, strict=strict)
-    findings.checked.append(f"The page was drawn again from {source.name}.")
-    return runs, findings
+class _Outputs:
+    """Draws each registered view again. Of any other output it can check only the runs that it names."""
 
+    def __init__(self, carried: Mapping[str, StoredRun], findings: Findings, *, same_build: bool) -> None:
+        self._carried, self._findings, self._same_build = carried, findings, same_build
 
-def scores_in(output: Json) -> Iterator[str]:
-    """Each score, and each interval after one, that an output words as evalkit does."""
-    data = output.get("data", {})
-    totals = {f"{reference['score']['total']:,}" for reference in references_in(output)}
-    texts = [joined(output.get("text", "")), *(joined(data.get(kind, "")) for kind in ("text/plain", "text/markdown"))]
-    for text in (*texts, "\n".join(visible_lines(joined(data.get("text/html", ""))))):
-        spelt_out = _BRIEF.sub(lambda match: f"{match[0]} passed" if match[1] in totals else match[0], text)
-        yield from map(_said, HEADLINE.finditer(spelt_out))
+    def check(self, notebook: Notebook) -> None:
+        findings, redrawn, others = self._findings, 0, set()
+        for number, output in outputs_of(notebook):
+            where, view = f"Cell {number}", view_in(output)
+            if view and self._check_references(where, view) and (fresh := self._redrawn(where, view)):
+                redrawn += 1
+                self._check_figures(where, view, fresh[MIME_TYPE])
+                if self._same_build:
+                    self._check_display(where, output, fresh)
+            else:
+                others.add(number)
+        if redrawn:
+            compared = "what the notebook displays" if self._same_build else "the figures saved beside each"
+            findings.checked.append(f"{count(redrawn, 'view')} drawn again and compared with {compared}.")
+        if others:
+            cells = f"{'cells' if len(others) > 1 else 'cell'} {listing(sorted(others), limit=len(others))}"
+            findings.trust("outputs", f"Any score or figure in the other output of {cells}, which only code can redo.")
+        findings.not_rechecked.append("The notebook's prose and code, beyond their hashes.")
 
+    def _check_references(self, where: str, view: ViewData) -> bool:
+        """Whether every run that the view names is there."""
+        for reference in view["runs"]:
+            stored = self._carried.get(reference.get("export", ""))
+            if stored is None:
+                run = clip(str(reference.get("id")), 60)
+                missing = f"{where} shows the run {run}, whose evidence is missing or can't be opened."
+                self._findings.differences.append(missing)
+                return False
+            stated = {"id": reference.get("id"), "score": reference.get("score")}
+            fresh = {"id": stored.id, "score": score_figures(score_of(current_rows(stored)))}
+            self._findings.add(compare_figures(where, stated, fresh, same_build=self._same_build))
+        return True
 
-def scores_of(runs: Iterable[StoredRun]) -> set[str]:
-    """All that `scores_in` can rightly find about these runs."""
-    sentences = (score_sentence(score_of(rows(stored))) for stored in runs for rows in (current_rows, grader_rows))
-    scores = {_said(match) for match in map(HEADLINE.match, sentences) if match}
-    return scores | {said.partition(". ")[0] for said in scores}
-
-
-def _said(match: re.Match[str]) -> str:
-    return ". ".join(filter(None, match.groups())).replace(" attempts", "")
-
-
-def _check_outputs(notebook: Json, carried: Mapping[str, StoredRun], redraw: Redraw, findings: Findings) -> None:
-    shared = notebook["metadata"]["evalkit"]
-    strict, backed = shared.get("build") == build_fingerprint(), scores_of(carried.values())
-    redrawn, others = 0, set()
-    for number, output in outputs_of(notebook):
-        where = f"Cell {number}"
-        if not _check_references(where, output, carried, findings):
-            continue
+    def _redrawn(self, where: str, view: ViewData) -> MimeBundle | None:
         try:
             with distrusting("Its data"):
-                fresh = redraw(output["data"][MIME_TYPE], carried) if references_in(output) else None
+                return redraw(view, self._carried)
         except EvalkitError as error:
-            findings.differences.append(f"{where} can't be drawn from the runs that it names. {error}")
-            continue
-        if fresh is not None:
-            redrawn += 1
-            _check_view(where, output["data"], fresh, findings, strict=strict)
-            continue
-        others.add(number)
-        _check_scores(number, output, backed, shared.get("unbacked", ()), findings)
-    if redrawn:
-        findings.checked.append(f"{count(redrawn, 'view')} drawn again and compared with what the notebook displays.")
-    rest = (
-        f", and the other output of {'cells' if len(others) > 1 else 'cell'} {listing(sorted(others))}"
-        if others
-        else ""
-    )
-    findings.not_rechecked.append(
-        f"The notebook's prose and code{rest}, beyond their hashes and any run's score that an output quotes."
-    )
+            if self._same_build:  # A later build's view may have options that this one lacks.
+                self._findings.differences.append(f"{where} can't be drawn from the runs that it names. {error}")
+            return None
 
-
-def _check_scores(number: int, output: Json, backed: set[str], declared: Sequence[str], findings: Findings) -> None:
-    """For an output that can't be drawn again. The sender may declare other scores, but none that heads a card."""
-    headings = _CARD_HEADLINE.findall(joined(output.get("data", {}).get("text/html", "")))
-    headed = {said for heading in headings for said in scores_in({"text": unescape(heading)})}
-    if headed:
-        findings.trust("wording", f"Cell {number} looks like a run's card, but only its score could be checked.")
-    for said in dict.fromkeys(said for said in scores_in(output) if said not in backed):
-        if said in declared and said not in headed:
-            findings.trust("figures", f"'{said}' in cell {number}, which is not the score of a whole run.")
-        else:
-            findings.differences.append(f"Cell {number} shows '{said}', which is the score of no run in the notebook.")
-
-
-def _check_references(where: str, output: Json, carried: Mapping[str, StoredRun], findings: Findings) -> bool:
-    """Whether every run that the output names is there."""
-    for reference in references_in(output):
-        stored = carried.get(reference.get("export", ""))
-        if stored is None:
-            run = clip(str(reference.get("id")), 60)
-            findings.differences.append(f"{where} shows the run {run}, whose evidence is missing or can't be opened.")
-            return False
-        score = score_of(current_rows(stored))
-        fresh = {"id": stored.id, "score": {name: score[name] for name in FIGURES}}
-        findings.compare_values(where, {key: reference.get(key) for key in fresh}, fresh, strict=True)
-    return True
-
-
-def _check_view(where: str, data: Json, fresh: Json, findings: Findings, *, strict: bool) -> None:
-    found = Findings()
-    for kind in _SHOWN_AS:
-        shown = joined(data.get(kind, ""))
-        found.compare_display(where, shown, fresh[kind], html=kind == "text/html", strict=strict)
-    if extra := data.keys() - fresh.keys():
-        found.differences.append(
-            f"{where} also shows {listing(map(clip, sorted(extra)))}, which evalkit did not write."
+    def _check_figures(self, where: str, view: ViewData, fresh: ViewData) -> None:
+        stated, recomputed = (
+            {key: value for key, value in data.items() if key not in ("runs", "options")} for data in (view, fresh)
         )
-    figures = {key: value for key, value in fresh[MIME_TYPE].items() if key not in ("runs", "options")}
-    figures = {key: value for key, value in figures.items() if strict or not isinstance(value, str)}
-    found.compare_values(where, data[MIME_TYPE], figures, strict=False)
-    if fresh[MIME_TYPE].get("options", {}).get("panels"):
-        found.trust("grades", f"{where} counts a judge's or people's choices between replies as they were given.")
-    findings.add(found)
+        as_saved = json.loads(json.dumps(recomputed))
+        self._findings.add(compare_figures(where, stated, as_saved, same_build=self._same_build))
+        if fresh.get("options", {}).get("panels"):
+            said = f"{where} counts a judge's or people's choices between replies as they were given."
+            self._findings.trust("grades", said)
+
+    def _check_display(self, where: str, output: Output, fresh: MimeBundle) -> None:
+        data = output["data"]
+        self._findings.add(compare_display(where, data.get("text/html", ""), fresh["text/html"]))
+        self._findings.add(compare_display(where, data.get("text/plain", ""), fresh["text/plain"], html=False))
+        if extra := data.keys() - fresh.keys():
+            kinds = listing(map(clip, sorted(extra)))
+            self._findings.differences.append(f"{where} also shows {kinds}, which evalkit did not write.")
 
 
-def _check_cells(notebook: Json, findings: Findings) -> None:
+def _check_cells(notebook: Notebook, findings: Findings) -> None:
     numbered = [(number, cell) for number, cell in enumerate(notebook["cells"], start=1) if not is_empty(cell)]
     then, now = list(map(str, notebook["metadata"]["evalkit"]["cells"])), [cell_digest(cell) for _, cell in numbered]
     changed: list[int] = []

@@ -1,4 +1,4 @@
-"""Other tools' results as runs. A reader per tool fills in a `Log`, and `building` makes a run of it."""
+"""Other tools' results as runs. A reader per tool fills in a `Log`, and `builder` makes a run of it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -42,9 +42,9 @@ def _logs(path: Path) -> list[Log]:
         document = read_json(path)
         return next((reader.read(document, path) for reader in _JSON_READERS if reader.recognises(document)), [])
     if suffix == ".jsonl":
-        lines, notes = read_json_lines(path)
+        lines, gaps = read_json_lines(path)
         readers = (reader for reader in _LINE_READERS if lines and reader.recognises_line(lines[0]))
-        return next((reader.read_lines(lines, notes, path) for reader in readers), [])
+        return next((reader.read_lines(lines, gaps, path) for reader in readers), [])
     return []
 
 

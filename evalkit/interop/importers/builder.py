@@ -1,7 +1,7 @@
 """From what a reader found to a run like any other: its cases, replies and grades."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import gcd
 
@@ -9,17 +9,30 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.hashing import digest, short
-from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, reported
+from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample
 from evalkit.interop.importers.privacy import Private
 from evalkit.interop.importers.record import closed_record, opening_record
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.types import CAUSES, CORE_COLUMNS, Case, Grade, Json, Reply, as_text
+from evalkit.schema import (
+    AttemptLine,
+    BrokenEntry,
+    CallError,
+    CallFacts,
+    DecidedEntry,
+    GradeEntry,
+    GradeLine,
+    GradeOutcome,
+    ReplyLine,
+    is_reply,
+)
+from evalkit.types import CAUSES, CORE_COLUMNS, Case, Grade, Reply, as_text
 from evalkit.wording import clip
 
 NO_TEXT = "[not reported]"
 
 _LONGEST_ERROR = 600
 _MOST_GAPS, _MOST_CELLS = 100_000, 20_000_000
+_OUTCOMES: dict[bool | None, GradeOutcome] = {True: "pass", False: "fail", None: "ungraded"}
 _STOP_REASONS = {
     **dict.fromkeys(("stop", "end_turn", "stop_sequence", "endoftext"), "stop"),
     **dict.fromkeys(("length", "max_tokens", "model_length"), "length"),
@@ -45,11 +58,11 @@ def build_run(log: Log, file: str) -> StoredRun:
     stored = StoredRun(opening_record(log, file, cases, attempts, private, graded=graded), cases)
     metric = private.from_settings(log.metric or "score")
     for slot, sample in placed.items():
-        line = _reply_line(sample, private)
-        place = {"case_id": slot[0], "attempt": slot[1], "call_id": short(digest([slot, line]), 16)}
-        stored.replies[slot] = place | line
-        if sample.error is None:
-            stored.grades[slot] = place | private.from_content(_grade_line(sample, line, metric, graded))
+        line = stored.replies[slot] = _attempt_line(slot, sample, private)
+        if is_reply(line):
+            stored.grades[slot] = private.from_content(
+                _grade_line(sample.verdict or LoggedGrade(), line, metric, graded)
+            )
     stored.record = closed_record(stored, log, private)
     return stored
 
@@ -88,11 +101,11 @@ def _cases(placed: dict[Slot, LoggedSample], private: Private, file: str) -> lis
             f"{file} gives its cases {len(names):,} different columns, which is more than evalkit opens."
         )
     headers = {name: f"source {name}" if name in CORE_COLUMNS else name for name in names}
-    lines = (
-        case.to_json() | {"id": case_id, "fields": {header: case.fields.get(name) for name, header in headers.items()}}
+    whole = (
+        replace(case, id=case_id, fields={header: case.fields.get(name) for name, header in headers.items()})
         for case_id, case in first.items()
     )
-    return [Case.from_json(private.from_content(line)) for line in lines]
+    return [Case.from_json(private.from_content(case.to_json())) for case in whole]
 
 
 def _is_pass_or_fail(log: Log) -> bool:
@@ -104,40 +117,82 @@ def _is_pass_or_fail(log: Log) -> bool:
     return bool(scores) and not log.lower_is_better and all(0 <= score <= 1 for score in scores)
 
 
-def _reply_line(sample: LoggedSample, private: Private) -> Json:
-    request = {"request": {"messages": private.from_content(sample.request)}} if sample.request else {}
+def _attempt_line(slot: Slot, sample: LoggedSample, private: Private) -> AttemptLine:
+    asked: CallFacts = {"request": {"messages": private.from_content(sample.request)}} if sample.request else {}
     if sample.error is not None:
-        message = " ".join(private.from_settings(sample.error).split())
-        if len(message) > _LONGEST_ERROR:  # The cause tends to come last, after a copy of the request.
-            message = f"{message[: _LONGEST_ERROR // 6]} … {message[-_LONGEST_ERROR // 2 :]}"
-        return {"error": {"cause": sample.error_cause, "message": message}, **request}
-    details = sample.details | {
-        "finish_reason": _STOP_REASONS.get(sample.details.get("finish_reason") or ""),
-        "served_model": private.from_settings(sample.details.get("served_model")),
-    }
-    if not (details.get("input_tokens") or details.get("output_tokens")):  # Tools write zeros for unknown usage.
-        details |= {"input_tokens": None, "output_tokens": None}
-    line: Json = private.from_content({"text": NO_TEXT if sample.text is None else sample.text} | reported(details))
-    return line | request
+        error: CallError = {"cause": sample.error_cause, "message": _message(private.from_settings(sample.error))}
+        call_id = _call_id(slot, {"error": error, **asked})
+        return {"case_id": slot[0], "attempt": slot[1], "call_id": call_id, "error": error, **asked}
+    reply = private.from_content(_reply(sample).to_json())
+    if (seconds := sample.details.get("latency_s")) is not None:
+        asked["latency_s"] = seconds
+    if time := sample.details.get("time"):
+        asked["time"] = time
+    if (served := sample.details.get("served_model")) is not None:
+        asked["served_model"] = private.from_settings(served)
+    return {"case_id": slot[0], "attempt": slot[1], "call_id": _call_id(slot, {**reply, **asked}), **asked, **reply}
 
 
-def _grade_line(sample: LoggedSample, line: Json, metric: str, graded: bool) -> Json:
-    verdict = sample.verdict or LoggedGrade()
-    reason = _reason(verdict, metric)
-    if not graded:
-        blank: Json = {"score": None, "answer": verdict.answer, "grader": None, "grades": []}
-        return {"outcome": "pending", "cause": "needs_review", "reason": reason, **blank}
-    passed = verdict.passed if verdict.passed is not None or verdict.score is None else verdict.score == 1
-    score = verdict.score if verdict.score is not None and 0 <= verdict.score <= 1 else None
-    shared = {
-        "score": None if passed is None else float(passed) if score is None else score,
+def _call_id(slot: Slot, content: Mapping[str, object]) -> str:
+    return short(digest([slot, content]), 16)
+
+
+def _message(error: str) -> str:
+    """The cause tends to come last, after a copy of the request."""
+    text = " ".join(error.split())
+    return text if len(text) <= _LONGEST_ERROR else f"{text[: _LONGEST_ERROR // 6]} … {text[-_LONGEST_ERROR // 2 :]}"
+
+
+def _reply(sample: LoggedSample) -> Reply:
+    details = sample.details
+    counted = details.get("input_tokens") or details.get("output_tokens")  # Tools write zeros for unknown usage.
+    return Reply(
+        NO_TEXT if sample.text is None else sample.text,
+        reasoning=details.get("reasoning"),
+        tool_calls=details.get("tool_calls"),
+        messages=details.get("messages"),
+        finish_reason=_STOP_REASONS.get(details.get("finish_reason") or ""),
+        input_tokens=details.get("input_tokens") if counted else None,
+        output_tokens=details.get("output_tokens") if counted else None,
+        cost_usd=details.get("cost_usd"),
+    )
+
+
+def _grade_line(verdict: LoggedGrade, line: ReplyLine, metric: str, graded: bool) -> GradeLine:
+    entry = _entry(verdict, line, metric) if graded else None
+    return {
+        "case_id": line["case_id"],
+        "attempt": line["attempt"],
+        "call_id": line["call_id"],
+        "outcome": _OUTCOMES[entry["passed"]] if entry else "pending",
+        "cause": entry["cause"] if entry else "needs_review",
+        "score": entry["score"] if entry else None,
         "answer": verdict.answer,
-        "reason": reason,
-        "cause": "grader_error" if passed is None else None if passed else _cause(verdict, Reply.from_json(line)),
+        "reason": _reason(verdict, metric),
+        "grader": metric if entry else None,
+        "grades": [entry] if entry else [],
     }
-    entry = {"name": metric, "passed": passed, **shared, "parts": verdict.parts, "detail": {}}
-    outcome = {True: "pass", False: "fail", None: "ungraded"}[passed]
-    return {"outcome": outcome, **shared, "grader": metric, "grades": [entry]}
+
+
+def _entry(verdict: LoggedGrade, line: ReplyLine, metric: str) -> GradeEntry:
+    passed = verdict.passed if verdict.passed is not None or verdict.score is None else verdict.score == 1
+    answer, reason, parts = verdict.answer, _reason(verdict, metric), verdict.parts
+    if passed is None:
+        return BrokenEntry(
+            name=metric,
+            passed=None,
+            score=None,
+            answer=answer,
+            reason=reason,
+            cause="grader_error",
+            parts=parts,
+            detail={},
+        )
+    score = verdict.score if verdict.score is not None and 0 <= verdict.score <= 1 else float(passed)
+    cause = None if passed else _cause(verdict, Reply.from_json(line))
+    return DecidedEntry(
+        name=metric, passed=passed, score=score, answer=answer, reason=reason, cause=cause, parts=parts, detail={}
+    )
 
 
 def _cause(verdict: LoggedGrade, reply: Reply) -> str | None:

@@ -4,17 +4,31 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json, read_json_lines
-from evalkit.interop.importers.log import PARTIAL, Log, LoggedGrade, LoggedSample, asking, assistant_turn, one_or_many
+from evalkit.interop.importers.log import (
+    Log,
+    LoggedGrade,
+    LoggedSample,
+    ReplyDetails,
+    asking,
+    assistant_turn,
+    one_or_many,
+)
 from evalkit.interop.importers.node import Node
+from evalkit.schema import ErrorCause
 from evalkit.types import CAUSES, Case, Json, Message
 
 SAMPLES = "_samples.jsonl"
 OWN = "evalkit"
 """The entry of a row's metadata that holds, as JSON, what the schema has no place for."""
+PARTIAL = "partial"
+"""Among the details of the source: whether the run was itself a partial import."""
 
+_PARTIAL_IN_FIRST_RELEASE = "This import is partial:"
+"""Its files have no such detail, only a note that starts so."""
 _RELATIONSHIPS = {
     "first_party": "The file says that the model's own maker ran this evaluation.",
     "collaborative": "The file says that the model's maker took part in this evaluation.",
@@ -42,18 +56,20 @@ def read(totals: Node, path: Path) -> list[Log]:
     return _logs(totals, *read_json_lines(samples))
 
 
-def read_lines(lines: Sequence[Node], notes: list[str], path: Path) -> list[Log]:
+def read_lines(lines: Sequence[Node], gaps: list[str], path: Path) -> list[Log]:
     beside = path.with_name(path.name.removesuffix(SAMPLES) + ".json")
-    return _logs(read_json(beside) if beside.exists() else Node(), lines, notes)
+    return _logs(read_json(beside) if beside.exists() else Node(), lines, gaps)
 
 
-def _logs(totals: Node, lines: Sequence[Node], notes: list[str]) -> list[Log]:
+def _logs(totals: Node, lines: Sequence[Node], gaps: list[str]) -> list[Log]:
     """A run for each result that has rows of its own."""
     promised = totals["detailed_evaluation_results"]["total_rows"].count or 0
     if promised > len(lines):
-        notes = [*notes, f"{PARTIAL} it holds {len(lines):,} of the {promised:,} rows that were written."]
-    earlier = (note.shown for note in _embedded(totals["source_metadata"]["additional_details"]["notes"]))
-    notes = [*notes, *(note for note in earlier if note.startswith(PARTIAL))]
+        gaps = [*gaps, f"it holds {len(lines):,} of the {promised:,} rows that were written."]
+    about = totals["source_metadata"]["additional_details"]
+    earlier = [note.shown for note in _embedded(about["notes"])]
+    if _embedded(about[PARTIAL]).raw is True or any(note.startswith(_PARTIAL_IN_FIRST_RELEASE) for note in earlier):
+        gaps = [*gaps, f"it was written from a run that lacked some results. That run's notes: {' '.join(earlier)}"]
     groups: dict[tuple[str, str], list[Node]] = {}
     for line in lines:
         if line["sample_id"].label:
@@ -64,11 +80,11 @@ def _logs(totals: Node, lines: Sequence[Node], notes: list[str]) -> list[Log]:
     logs = []
     for (name, result_id), rows in (groups or {("", ""): []}).items():
         result = by_id.get(result_id) or by_name.get(name) or (results[0] if len(results) == 1 else Node())
-        logs.append(_log(totals, result, rows, result_id if len(groups) > 1 else None, notes))
+        logs.append(_log(totals, result, rows, result_id if len(groups) > 1 else None, gaps))
     return logs
 
 
-def _log(totals: Node, result: Node, rows: Sequence[Node], variant: str | None, notes: list[str]) -> Log:
+def _log(totals: Node, result: Node, rows: Sequence[Node], variant: str | None, gaps: list[str]) -> Log:
     first, model, source = rows[0] if rows else Node(), totals["model_info"], result["source_data"]
     arguments, more = result["generation_config"]["generation_args"], result["generation_config"]["additional_details"]
     library = " ".join(filter(None, (totals["eval_library"][part].label for part in ("name", "version"))))
@@ -94,7 +110,8 @@ def _log(totals: Node, result: Node, rows: Sequence[Node], variant: str | None, 
         cases_run=counted if counted > len(rows) else None,
         cases_in_source=source["samples_number"].count,
         settings=Node([model.raw, result["generation_config"].raw, totals["eval_library"].raw]),
-        notes=[*notes, *filter(None, [relationship])],
+        gaps=gaps,
+        notes=[relationship] if relationship else [],
     )
 
 
@@ -132,7 +149,7 @@ def _sample(row: Node) -> LoggedSample:
     messages = list(map(_message, turns))
     said = [message["content"] for message in messages[first:] if message["role"] == "assistant"]
     milliseconds = row["performance"]["latency_ms"].amount
-    details = {
+    details: ReplyDetails = {
         "reasoning": row["output"]["reasoning_trace"][0].text,
         "messages": messages[first:] or None,
         "tool_calls": [{"name": c["name"], "arguments": c["arguments"]} for t in turns[first:] for c in _calls(t)]
@@ -156,7 +173,7 @@ def _sample(row: Node) -> LoggedSample:
         verdict,
         request=messages[:first] or asking(row["input"]["formatted"].text),
         error=row["error"].shown if row["error"] and passed is not True else None,
-        error_cause=cause if cause and cause in CAUSES["error"] else "provider_error",
+        error_cause=next((known for known in get_args(ErrorCause) if known == cause), "provider_error"),
         details=details,
     )
 

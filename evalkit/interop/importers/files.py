@@ -13,7 +13,6 @@ from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, parse_lines
-from evalkit.interop.importers.log import PARTIAL
 from evalkit.interop.importers.node import Node
 from evalkit.wording import clip, count, listing
 
@@ -29,10 +28,10 @@ def read_json(path: Path) -> Node:
 
 
 def read_json_lines(path: Path) -> tuple[list[Node], list[str]]:
-    """The lines, and a sentence if some were left out."""
+    """The lines, and a gap in the log if some were left out."""
     lines, torn = parse_lines(b"\n".join(_text(path).encode("utf-8").splitlines()))
     lost = f"{count(len(torn), 'line')} of {path.name} could not be read ({listing(torn, limit=3)})"
-    return list(map(Node, lines)), [f"{PARTIAL} {lost}."] if torn else []
+    return list(map(Node, lines)), [f"{lost}."] if torn else []
 
 
 def read_archive(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Node]]:
@@ -115,6 +114,6 @@ def _unreadable(path: Path) -> EvalkitError:
 
 def _too_large(path: Path) -> EvalkitError:
     return EvalkitError(
-        f"{path.name} was not opened: it is larger than {MAX_UNPACKED_BYTES // MEGABYTE:,} MB, or would unpack to far more "
-        "than its own size allows. Have the tool write a smaller log."
+        f"{path.name} was not opened: it is larger than {MAX_UNPACKED_BYTES // MEGABYTE:,} MB, or would unpack to far "
+        "more than its own size allows. Have the tool write a smaller log."
     )

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json
-from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, asking, one_or_many, reported, without
+from evalkit.interop.importers.log import (
+    Log,
+    LoggedGrade,
+    LoggedSample,
+    ReplyDetails,
+    asking,
+    one_or_many,
+    reported,
+    without,
+)
 from evalkit.interop.importers.node import Node
 from evalkit.types import Case
 from evalkit.wording import count, listing
@@ -98,7 +107,7 @@ def _sample(entry: Node, values: dict[str, Node], metric: str | None) -> LoggedS
     )
     completion = result["completions"][0]
     rates = {name: values[name].number for name in _RATES if name in values}
-    details = {
+    details: ReplyDetails = {
         "reasoning": completion["thinking"]["text"].text,
         "finish_reason": completion["finish_reason"]["reason"].text,
         "input_tokens": values.get("num_prompt_tokens", Node()).count,

@@ -1,24 +1,28 @@
 """Inspect's logs, as `.json` and as `.eval`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from math import fsum
 from pathlib import Path
+from typing import TypeVar
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_archive
 from evalkit.interop.importers.log import (
-    PARTIAL,
     Log,
     LoggedGrade,
     LoggedSample,
+    ReplyDetails,
     assistant_turn,
     one_or_many,
     shared_system_prompt,
 )
 from evalkit.interop.importers.node import Node
+from evalkit.schema import ErrorCause
 from evalkit.types import Case, Json, Message
+
+_Number = TypeVar("_Number", int, float)
 
 _HEADERS = ("header.json", "_journal/start.json")
 """The second is all that a log has until its run ends."""
@@ -77,7 +81,6 @@ def _log(header: Node, nodes: Sequence[Node]) -> Log:
     described = next((entry for entry in spec["scorers"] if entry["name"].text == scorer), Node())
     templates = [step["params"]["template"].text for step in steps if step["solver"].text != "system_message"]
     status = header["status"].text or "started"
-    unfinished = f"{PARTIAL} the run did not finish (its status is '{status}')."
     return Log(
         "Inspect",
         spec["task"].label,
@@ -104,7 +107,7 @@ def _log(header: Node, nodes: Sequence[Node]) -> Log:
         cases_run=len(order) or None,
         cases_in_source=dataset["samples"].count,
         settings=Node([spec.raw, header["plan"].raw]),
-        notes=[] if status == "success" else [unfinished],
+        gaps=[] if status == "success" else [f"the run did not finish (its status is '{status}')."],
     )
 
 
@@ -145,7 +148,7 @@ def _sample(node: Node, model: str | None, scorer: str | None, key: str | None) 
     text = content.text(choice["message"]["content"] or node["output"]["completion"])
     calls = [call for turn in turns[first:] or [choice["message"]] for call in _calls(turn)]
     verdict = _verdict(node["scores"], scorer, key, text)
-    details = {
+    details: ReplyDetails = {
         "reasoning": content.reasoning(choice["message"]["content"]),
         "tool_calls": [{"name": call["name"], "arguments": call["arguments"]} for call in calls] or None,
         "messages": messages[first:] if len(turns) - first > 1 else None,
@@ -156,7 +159,7 @@ def _sample(node: Node, model: str | None, scorer: str | None, key: str | None) 
     }
     failed = node["error"] and verdict is None
     error = (node["error"]["message"] or node["error"]).shown if failed else None
-    cause = "provider_error" if "ModelGenerateError" in (error or "") else "app_error"
+    cause: ErrorCause = "provider_error" if "ModelGenerateError" in (error or "") else "app_error"
     attempt = node["epoch"].count or 1
     request = messages[:first] or None
     return LoggedSample(
@@ -191,22 +194,19 @@ def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> L
     )
 
 
-def _usage(node: Node, model: str | None, *, single: bool) -> Json:
+def _usage(node: Node, model: str | None, *, single: bool) -> ReplyDetails:
     calls = [call for call in node["calls"] if call["model"].label == model] or ([node["output"]] if single else [])
-    each: dict[str, Sequence[float | None]] = {
-        "input_tokens": [_input_tokens(call["usage"]) for call in calls],
-        "output_tokens": [call["usage"]["output_tokens"].count for call in calls],
-        "latency_s": [call["time"].amount for call in calls],
-        "cost_usd": [call["usage"]["total_cost"].amount for call in calls],
+    return {
+        "input_tokens": _total([_input_tokens(call["usage"]) for call in calls], sum),
+        "output_tokens": _total([call["usage"]["output_tokens"].count for call in calls], sum),
+        "latency_s": _total([call["time"].amount for call in calls], fsum),
+        "cost_usd": _total([call["usage"]["total_cost"].amount for call in calls], fsum),
     }
-    return {name: _total(values, whole=name.endswith("tokens")) for name, values in each.items()}
 
 
-def _total(values: Sequence[float | None], *, whole: bool) -> float | None:
-    if not values or None in values:
-        return None
-    total = fsum(filter(None, values))
-    return round(total) if whole else total
+def _total(values: Sequence[_Number | None], add: Callable[[list[_Number]], _Number]) -> _Number | None:
+    known = [value for value in values if value is not None]
+    return add(known) if known and len(known) == len(values) else None
 
 
 def _input_tokens(usage: Node) -> int | None:

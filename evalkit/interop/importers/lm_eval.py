@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
@@ -44,15 +45,16 @@ def read(results: Node, path: Path) -> list[Log]:
     return logs
 
 
-def read_lines(lines: Sequence[Node], notes: list[str], path: Path) -> list[Log]:
+def read_lines(lines: Sequence[Node], gaps: list[str], path: Path) -> list[Log]:
     name = _SAMPLES.fullmatch(path.name)
     beside = path.with_name(f"results_{name['time']}.json") if name and name["time"] else None
     results = read_json(beside) if beside and beside.exists() else Node()
     alone = "The results file is not beside these samples, so the model is unknown and some cases may be missing."
-    return [_log(results, name["task"] if name else path.stem, lines, notes if results else [*notes, alone])]
+    log = _log(results, name["task"] if name else path.stem, lines, gaps)
+    return [log if results else replace(log, notes=[alone, *log.notes])]
 
 
-def _log(results: Node, task: str, lines: Sequence[Node], notes: list[str]) -> Log:
+def _log(results: Node, task: str, lines: Sequence[Node], gaps: list[str]) -> Log:
     config, setup = results["configs"][task], results["config"]
     lines = [line for line in lines if line["doc_id"].label]
     first = lines[0] if lines else Node()
@@ -96,7 +98,8 @@ def _log(results: Node, task: str, lines: Sequence[Node], notes: list[str]) -> L
         cases_run=sizes["effective"].count,
         cases_in_source=sizes["original"].count,
         settings=Node([setup.raw, config.raw]),
-        notes=[*notes, *([_BY_LIKELIHOOD] if len(_likelihoods(first)) > 1 else [])],
+        gaps=gaps,
+        notes=[_BY_LIKELIHOOD] if len(_likelihoods(first)) > 1 else [],
     )
 
 

@@ -1,14 +1,14 @@
 """What every reader fills in. None always means that the log does not say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, TypedDict, TypeVar, cast
 
 from evalkit.interop.importers.node import Node
+from evalkit.schema import ErrorCause, RetriesRecord
 from evalkit.types import Case, Json, Message, as_text
 
-PARTIAL = "This import is partial:"
-"""A note that starts so marks the run as partial."""
+_Values = TypeVar("_Values", bound=Mapping[str, object])
 
 _INPUT_NAMES = ("input", "question", "problem", "query", "prompt", "text", "goal", "sentence")
 
@@ -28,6 +28,21 @@ class LoggedGrade:
     """The values of the metrics that do not decide."""
 
 
+class ReplyDetails(TypedDict, total=False):
+    """More of a stored reply. `finish_reason` is as the tool names it."""
+
+    reasoning: str | None
+    tool_calls: Sequence[Json] | None
+    messages: Sequence[Message] | None
+    finish_reason: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    latency_s: float | None
+    time: str | None
+    served_model: str | None
+
+
 @dataclass
 class LoggedSample:
     """One attempt at one case. Without `attempt`, samples of one case are numbered as they come."""
@@ -39,9 +54,8 @@ class LoggedSample:
     attempt: int | None = None
     request: list[Message] | None = None
     error: str | None = None
-    error_cause: str = "provider_error"
-    details: Json = field(default_factory=dict)
-    """More of a stored reply, such as `finish_reason`, `input_tokens`, `latency_s` and `served_model`."""
+    error_cause: ErrorCause = "provider_error"
+    details: ReplyDetails = field(default_factory=ReplyDetails)
 
 
 @dataclass
@@ -70,7 +84,7 @@ class Log:
     system: str | None = None
     """Empty where it is known that there was none."""
     harness: Json = field(default_factory=dict)
-    retries: Json = field(default_factory=dict)
+    retries: RetriesRecord = field(default_factory=RetriesRecord)
     source: str | None = None
     subset: str | None = None
     task_version: str | None = None
@@ -78,6 +92,8 @@ class Log:
     cases_in_source: int | None = None
     settings: Node = field(default_factory=Node)
     """The tool's configuration. It is never stored, only searched for keys and addresses to keep out."""
+    gaps: list[str] = field(default_factory=list)
+    """Why the log holds only some of the results. Each is a sentence that starts in lower case."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -92,8 +108,9 @@ def without(values: Json, *names: str | None) -> Json:
     return {name: value for name, value in values.items() if name not in names}
 
 
-def reported(values: Json) -> Json:
-    return {name: value for name, value in values.items() if value is not None}
+def reported(values: _Values) -> _Values:
+    """For a mapping in which every key is optional."""
+    return cast(_Values, {name: value for name, value in values.items() if value is not None})
 
 
 def one_or_many(answers: Sequence[Any]) -> Any:

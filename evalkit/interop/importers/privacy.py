@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from evalkit.interop.importers.node import Node
@@ -11,6 +11,8 @@ from evalkit.models.key_shapes import credentials_in
 from evalkit.models.keys import HIDDEN
 
 HOST = "[host hidden]"
+
+_Value = TypeVar("_Value")
 
 _SECRET_NAME = re.compile(
     r"(?:(?:^|api|access|secret|subscription|auth|private|license)[-_]?key"
@@ -52,13 +54,15 @@ class Private:
         # A host called `vllm` goes where it stands in an address, but the word must stay in a model's name.
         self._hosts = _any_of({host for host in hosts if len(host) > 3 and not host.isalpha()}, r"(?![\w-])")
 
-    def from_content(self, value: Any) -> Any:
+    def from_content(self, value: _Value) -> _Value:
         """For cases, prompts and replies, which are evidence: only keys and the author's own home folder go."""
-        return _throughout(value, self._content)
+        cleaned: _Value = _throughout(value, self._content)
+        return cleaned
 
-    def from_settings(self, value: Any) -> Any:
+    def from_settings(self, value: _Value) -> _Value:
         """For the record and for error messages: every address and home folder goes too."""
-        return _throughout(value, self._settings, drop_secrets=True)
+        cleaned: _Value = _throughout(value, self._settings, drop_secrets=True)
+        return cleaned
 
     def _content(self, text: str) -> str:
         text = self._keys.sub(HIDDEN, text) if self._keys else text
@@ -81,7 +85,7 @@ def _is_no_word(key: str) -> bool:
     return len(key) > _LONGEST_WORD or (len(key) >= _SHORTEST_KEY and any(map(str.isdigit, key)))
 
 
-def _named_texts(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def _named_texts(name: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _named_texts(key, item)

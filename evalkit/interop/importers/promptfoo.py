@@ -8,10 +8,10 @@ from pathlib import Path
 
 from evalkit.hashing import digest, short
 from evalkit.interop.importers.log import (
-    PARTIAL,
     Log,
     LoggedGrade,
     LoggedSample,
+    ReplyDetails,
     asking,
     input_name,
     shared_system_prompt,
@@ -59,7 +59,7 @@ def _log(document: Node, rows: Sequence[Node], number: int | None) -> Log:
     uses = Counter(description for description, _ in tests)
     samples = [_sample(row, named=uses[row["testCase"]["description"].label] == 1) for row in rows]
     counted = sum(template["metrics"][f"test{kind}Count"].count or 0 for kind in ("Pass", "Fail", "Error"))
-    partial = f"{PARTIAL} it holds {len(rows):,} of the {counted:,} results that promptfoo counted."
+    gap = f"it holds {len(rows):,} of the {counted:,} results that promptfoo counted."
     kinds = {check["type"].shown for row in rows for check in row["testCase"]["assert"]}
     return Log(
         "promptfoo",
@@ -76,7 +76,7 @@ def _log(document: Node, rows: Sequence[Node], number: int | None) -> Log:
         system=shared_system_prompt(samples),
         harness={"prompt": (template["raw"] or first["prompt"]["label"]).text},
         settings=Node([config["providers"].raw, config["env"].raw, config["defaultTest"].raw, first["provider"].raw]),
-        notes=[partial] if counted > len(rows) else [],
+        gaps=[gap] if counted > len(rows) else [],
     )
 
 
@@ -108,7 +108,7 @@ def _sample(row: Node, *, named: bool) -> LoggedSample:
     error = (response["error"] or row["error"]).shown if failed else None
     usage = response["tokenUsage"]
     milliseconds = None if response["cached"].raw else row["latencyMs"].amount
-    details = {
+    details: ReplyDetails = {
         "finish_reason": response["finishReason"].text,
         "input_tokens": usage["prompt"].count,
         "output_tokens": usage["completion"].count,

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.runs.stored import to_files
 from tests.support import peers
 from tests.support.foreign import helm_files, inspect_log, lm_eval_files, save, save_all, swe_bench_report
@@ -78,7 +79,7 @@ def test_opening_a_log_writes_nothing():
 
 
 def everything_in(run):
-    return b"".join(to_files(run._stored).values()).decode()
+    return b"".join(to_files(state_of(run).stored).values()).decode()
 
 
 @pytest.mark.parametrize("home", ["/home/mira", "/Users/mira", "C:\\Users\\mira k", "/mnt/home/mira"])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from tests.support import peers
 from tests.support.foreign import (
     STAMP,
@@ -19,6 +20,7 @@ from tests.support.foreign import (
     swe_bench_report,
     zstandard_zip,
 )
+from tests.support.scripted import card_of
 
 ROUTED = [("t1", "pass"), ("t2", "fail"), ("t3", "pass"), ("t4", "error")]
 SAMPLES = f"samples_sums_{STAMP}.jsonl"
@@ -47,7 +49,7 @@ def check_inspect(run, tickets=4):
     check_routing(run, tickets)
     assert run.record["system_prompt"]["text"] == "You route tickets."
     assert run.record["model"]["served"] == ["router-2026-01"]
-    agent = run._stored.replies["t3", 1]
+    agent = state_of(run).stored.replies["t3", 1]
     assert agent["tool_calls"] == [{"name": "find_order", "arguments": {"number": "417"}}]
     assert [turn["role"] for turn in agent["messages"]] == ["assistant", "tool", "assistant"]
     assert agent["output_tokens"] == 3
@@ -155,7 +157,7 @@ def test_inspect_content_parts_attachments_and_limits():
     first |= {"attachments": {"a": "Four."}, "input": [{"role": "user", "content": [{"type": "image", "image": "x"}]}]}
     second["output"]["choices"][0]["stop_reason"] = "max_tokens"
     run = ek.load_run(save("log.json", log))
-    assert (run.results.reply[0], run._stored.replies["1", 1]["reasoning"]) == ("Four.", "Hm.")
+    assert (run.results.reply[0], state_of(run).stored.replies["1", 1]["reasoning"]) == ("Four.", "Hm.")
     assert run.results.input[0] == [{"role": "user", "content": "[image]"}]
     assert run.results.cause[1] == "cut_off"
 
@@ -249,7 +251,7 @@ def test_swe_bench_keeps_errors_and_empty_patches_in_the_denominator():
     assert (run.score.passed, run.score.total) == (2, 5)
     assert run.results.reply[0] == "[not reported]"
     assert run.slices("repository")["slice"].tolist() == ["acme/shop"]
-    missing = [value["key"] for value in run._summary()["values"] if not value["lines"]]
+    missing = [value["key"] for value in card_of(run)["values"] if not value["lines"]]
     assert missing == ["model", "endpoint", "time", "sampling", "budget", "system_prompt", "retries"]
 
 

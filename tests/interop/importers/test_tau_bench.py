@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from tests.support.scripted import card_of
 
 TASK = {"instruction": "You want to cancel R1.", "actions": [{"name": "cancel", "kwargs": {"id": "R1"}}], "outputs": []}
 CALL = {"id": "c", "type": "function", "function": {"name": "cancel", "arguments": '{"id": "R1"}'}}
@@ -27,7 +28,7 @@ def test_a_crash_a_failure_and_an_unfinished_trial_stay_apart():
     assert run.results.cause.tolist() == ["app_error", "wrong", "step_limit"]
     assert (run.results.input[0], run.results.reply[1]) == ("You want to cancel R1.", "It did not work.")
     assert run.record["system_prompt"]["text"] == "Policy."
-    assert run._summary()["sections"]["agent"]["tool_errors"] == 2
+    assert card_of(run)["sections"]["agent"]["tool_errors"] == 2
 
 
 def test_the_published_figures(reference):
@@ -37,6 +38,6 @@ def test_the_published_figures(reference):
     assert [ek.stats.pass_hat_k(outcomes, k).value for k in (1, 2, 3, 4)] == pytest.approx(
         [0.42, 0.273, 0.22, 0.2], abs=5e-4
     )
-    section = run._summary()["sections"]["agent"]
+    section = card_of(run)["sections"]["agent"]
     assert section["tool_calls"] == 1164
     assert section["per_success"]["cost_usd"] is None

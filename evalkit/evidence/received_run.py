@@ -5,7 +5,6 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -15,21 +14,22 @@ from evalkit.analysis.card import card_summary
 from evalkit.analysis.rows import current_rows
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import run_in
+from evalkit.json_schema import PUBLISHED
 from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
 from evalkit.types import Case, Json
 from evalkit.wording import clip
-
-SCHEMA = Path(__file__).parents[1] / "exchange" / "record.schema.json"
 
 _NUMBER = (int, float)
 _KINDS: Mapping[str, tuple[type, ...]] = {
     **dict.fromkeys(("reasoning", "finish_reason", "served_model", "time", "cause", "reason", "grader"), (str,)),
     **dict.fromkeys(("name", "message", "call_id"), (str,)),
     **dict.fromkeys(("input_tokens", "output_tokens", "cost_usd", "latency_s", "score", "retries"), _NUMBER),
-    **dict.fromkeys(("request", "extra", "sent", "detail", "parts"), (dict,)),
+    **dict.fromkeys(("request", "extra", "sent", "detail"), (dict,)),
+    "parts": (dict, str),
     **dict.fromkeys(("tool_calls", "messages", "grades"), (list,)),
-    "passed": (bool,),
+    **dict.fromkeys(("passed", "unsure"), (bool,)),
 }
+"""What views compute with. It is looser than the schema's types, since an honest app may count 3.0 tokens."""
 
 
 class Malformed(EvalkitError):
@@ -40,7 +40,9 @@ def open_run(files: Mapping[str, bytes], what: str) -> StoredRun:
     """A run that every view can show. `what` names the file in messages."""
     with distrusting(what):
         stored = run_in(files, what)
-        check_record(stored.record, what)
+        record: Json = dict(stored.record)
+        if error := best_match(_validator().iter_errors(record)):
+            raise _malformed(what, f"in {RECORD}, {clip(error.json_path, 60)} does not fit the published schema")
         for name, lines in (
             (REPLIES, stored.replies.values()),
             (GRADES, stored.grades.values()),
@@ -58,11 +60,6 @@ def open_run(files: Mapping[str, bytes], what: str) -> StoredRun:
     return stored
 
 
-def check_record(record: Json, what: str) -> None:
-    if error := best_match(_validator().iter_errors(record)):
-        raise _malformed(what, f"in {RECORD}, {clip(error.json_path, 60)} does not fit the published schema")
-
-
 @contextmanager
 def distrusting(what: str) -> Iterator[None]:
     """For work on a stranger's values, where an odd one must end in advice and not in a traceback."""
@@ -72,7 +69,7 @@ def distrusting(what: str) -> Iterator[None]:
         raise _malformed(what, f"one of its values is not as evalkit writes it ({clip(repr(error), 60)})") from None
 
 
-def _odd_keys(line: Json) -> Iterator[str]:
+def _odd_keys(line: Mapping[str, Any]) -> Iterator[str]:
     for key, value in line.items():
         if value is not None and key in _KINDS and not _fits(value, _KINDS[key]):
             yield key
@@ -94,7 +91,7 @@ def _fits(value: Any, kinds: tuple[type, ...]) -> bool:
 
 @cache
 def _validator() -> Draft202012Validator:
-    return Draft202012Validator(json.loads(SCHEMA.read_text(encoding="utf-8")))
+    return Draft202012Validator(json.loads(PUBLISHED.read_text(encoding="utf-8")))
 
 
 def _malformed(what: str, why: str) -> Malformed:
