@@ -36,6 +36,7 @@ Outcome: TypeAlias = Literal["pass", "fail", "error", "ungraded", "pending"]
 GradeOutcome: TypeAlias = Literal["pass", "fail", "ungraded", "pending"]
 ErrorCause: TypeAlias = Literal["provider_error", "timeout", "app_error"]
 CriterionStatus: TypeAlias = Literal["met", "met on these cases", "missed"]
+DoubtKind: TypeAlias = Literal["unsure", "judge", "errors", "overrides", "old_replies"]
 VoteChoice: TypeAlias = Literal["first", "second", "tie"]
 
 
@@ -618,6 +619,13 @@ class TriedRecord(TypedDict):
     reworded: list[str]
 
 
+class Doubt(TypedDict):
+    """A reason to doubt a score, with its figures beside these."""
+
+    brief: str
+    sentence: str
+
+
 class ExportRecord(TypedDict):
     """Only in an export."""
 
@@ -632,6 +640,8 @@ class ExportRecord(TypedDict):
     withheld: list[str]
     tried: TriedRecord | None
     holds: NotRequired[list[str]]
+    doubts: NotRequired[dict[DoubtKind, Doubt]]
+    """With `holds`, only in a record that is exported alone."""
 
 
 class Record(SetupRecord, GradedResults):

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.cli import main
 
 
@@ -27,7 +28,7 @@ def test_a_run_opens_with_its_replies_grades_and_reviews(source):
     assert results["grader_outcome"].tolist() == ["pass", "pass", "fail", "pass"]
     assert run.review().select().selection["review_note"][0] == "Should have asked for the order."
     assert run.record["criteria"][0]["status"] == "met on these cases"
-    assert [file.content for file in run._stored.cases[1].files.values()] == [Path("note.txt").read_bytes()]
+    assert [file.content for file in state_of(run).stored.cases[1].files.values()] == [Path("note.txt").read_bytes()]
 
 
 def test_the_bundle_verifies():

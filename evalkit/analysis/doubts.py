@@ -1,26 +1,18 @@
 """Every reason to doubt a run's score. Each view and export shows these beside its headline."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
-
-from typing_extensions import TypedDict
+from typing import TypeAlias
 
 from evalkit.analysis.people import JudgeCheckSection, judge_check_section
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import Record, ScoreRecord
+from evalkit.schema import Doubt, DoubtKind, Record, ScoreRecord
 from evalkit.wording import count, duration, listing, percent
 
 OLD_AFTER_S = 86_400
 """A reply reused from the same day's work is no cause for doubt."""
-
-
-class Doubt(TypedDict):
-    brief: str
-    """A few words, for a view of several runs."""
-    sentence: str
 
 
 class UnsureDoubt(Doubt):
@@ -53,7 +45,6 @@ class OldRepliesDoubt(Doubt):
     age_s: float
 
 
-DoubtKind: TypeAlias = Literal["unsure", "judge", "errors", "overrides", "old_replies"]
 Doubts: TypeAlias = dict[DoubtKind, Doubt]
 """Empty for a clean run."""
 

@@ -70,9 +70,6 @@ class Row:
     def latency_s(self) -> float | None:
         return None if self.reply is None else self.reply.get("latency_s")
 
-    def from_reply(self, name: str) -> Any:
-        return None if self.reply is None else self.reply.get(name)
-
 
 def grader_rows(stored: StoredRun) -> list[Row]:
     """The rows as the graders left them, in case order."""

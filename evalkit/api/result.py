@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evalkit.analysis.card import CardSummary, card_summary
+from evalkit.analysis.card import card_summary
 from evalkit.analysis.frames import frame, slice_frame
 from evalkit.analysis.results import result_columns
-from evalkit.analysis.rows import Row
 from evalkit.api.score import Score
 from evalkit.card.view import card_output, card_text
-from evalkit.cases.caseset import CaseSet
 from evalkit.files import PathLike
-from evalkit.graders.base import Grader
 from evalkit.graders.registry import as_grader
 from evalkit.run_state import RunState
 from evalkit.runs.marking import checked_changes, reviewer
@@ -162,22 +159,6 @@ class Run:
 
     def __repr__(self) -> str:
         return for_terminal(card_text(card_summary(self._state.stored, self._state.rows(), self._state.earlier)))
-
-    # For callers that have not yet moved to state_of.
-    _stored = property(lambda self: self._state.stored, lambda self, value: setattr(self._state, "stored", value))
-    _flips = property(lambda self: self._state.earlier, lambda self, value: setattr(self._state, "earlier", value))
-    _workload = property(lambda self: self._state.workload)
-    _graders = property(lambda self: self._state.graders)
-    _runs_dir = property(lambda self: self._state.runs_dir)
-
-    def _rows(self) -> list[Row]:
-        return self._state.rows()
-
-    def _summary(self) -> CardSummary:
-        return card_summary(self._state.stored, self._state.rows(), self._state.earlier)
-
-    def _regraded(self, graders: Sequence[Grader], cases: CaseSet) -> Run:
-        return Run(self._state.regraded(graders, cases))
 
 
 def state_of(run: Run) -> RunState:

@@ -1,12 +1,15 @@
 """`evalkit run`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from evalkit.cli.common import BAD_INPUT, MISSED, SUCCESS, json_option, report
 from evalkit.errors import EvalkitError
-from evalkit.types import Json
+
+if TYPE_CHECKING:
+    from evalkit.analysis.card import CardSummary
 
 
 @click.command()
@@ -30,7 +33,9 @@ def run(
 
     Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
     """
+    from evalkit.analysis.card import card_summary
     from evalkit.api import running
+    from evalkit.api.result import state_of
     from evalkit.api.workload import as_workload
     from evalkit.card.view import card_text
     from evalkit.files import shown_path
@@ -39,7 +44,7 @@ def run(
     setup = load_configuration(file)
     if not setup.models:
         raise EvalkitError(f"{file.name} names no model. Add a line such as 'models: [local]'.")
-    summaries = []
+    summaries, runs = [], []
     for model in setup.models:
         result = running.run(
             as_workload(setup.workload),
@@ -51,14 +56,15 @@ def run(
             max_cost=max_cost,
             runs_dir=runs_dir,
         )
-        summaries.append(result._summary() | {"path": shown_path(result.path or ""), "record": result.record})
-    report("\n\n".join(map(card_text, summaries)), {"runs": summaries}, as_json=as_json)
+        state = state_of(result)
+        summaries.append(card_summary(state.stored, state.rows()))
+        runs.append({**summaries[-1], "path": shown_path(result.path or ""), "record": result.record})
+    report("\n\n".join(map(card_text, summaries)), {"runs": runs}, as_json=as_json)
     raise SystemExit(max(map(_exit_code, summaries)))
 
 
-def _exit_code(summary: Json) -> int:
+def _exit_code(summary: "CardSummary") -> int:
     score = summary["score"]
     if not summary["complete"] or score["outcomes"]["error"] == score["total"]:
         return BAD_INPUT
-    criteria = summary["sections"].get("criteria", {}).get("criteria", ())
-    return MISSED if any(criterion["status"] == "missed" for criterion in criteria) else SUCCESS
+    return MISSED if summary["status"] == "missed" else SUCCESS

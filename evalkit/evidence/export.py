@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_in_brief, doubts_of
 from evalkit.analysis.exports import standing
 from evalkit.analysis.other_runs import tried_sentences
 from evalkit.analysis.record_values import NOT_REPORTED, eleven_values
@@ -96,7 +97,12 @@ def _page(frozen: StoredRun) -> bytes:
 
 
 def _record(frozen: StoredRun) -> bytes:
-    return json_bytes(frozen.record | {"export": frozen.record["export"] | {"holds": _HOLDS[".json"]}}, indent=2)
+    export = frozen.record["export"] | {"holds": _HOLDS[".json"], "doubts": _doubts(frozen)}
+    return json_bytes(frozen.record | {"export": export}, indent=2)
+
+
+def _doubts(frozen: StoredRun) -> Doubts:
+    return doubts_of(frozen, current_rows(frozen))
 
 
 def _summary(frozen: StoredRun) -> bytes:
@@ -109,9 +115,13 @@ def _results(frozen: StoredRun) -> tuple[list[str], list[Sequence[object]]]:
 
 
 def _csv(frozen: StoredRun) -> bytes:
-    """A CSV file has no place for a note, so two last columns carry the id and what was withheld."""
+    """A CSV file has no place for a note, so the last columns carry the id, what was withheld and any doubts."""
     export, (headers, rows) = frozen.record["export"], _results(frozen)
-    about = {"export_id": export["id"], "export_withheld": " ".join(export["withheld"])}
+    about = {
+        "export_id": export["id"],
+        "export_withheld": " ".join(export["withheld"]),
+        "export_doubts": doubts_in_brief(_doubts(frozen)),
+    }
     about = {name: value for name, value in about.items() if value and name not in headers}
     return csv_bytes([*headers, *about], [[*row, *about.values()] for row in rows])
 
@@ -120,6 +130,7 @@ def _workbook(frozen: StoredRun) -> bytes:
     export = frozen.record["export"]
     about = [
         ("Score", score_sentence(export["score"])),
+        *(("Doubt", sentence) for sentence in doubt_sentences(_doubts(frozen))),
         ("Objective", frozen.record.get("objective")),
         ("Export", f"{export['id']}, of run {frozen.id}, made at {export['time']}"),
         ("Contents", contents(_TABLE, export["withheld"])),

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from evalkit.analysis.doubts import doubt_sentences, doubts_of
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import expectation, score_of
@@ -79,6 +80,7 @@ def _totals(frozen: StoredRun, score: ScoreRecord, model_id: str) -> Json:
     harness, imported = record["harness"], record["imported"]
     about: dict[str, object] = {"run": frozen.id, "export": export["id"], "withheld": export["withheld"] or None}
     about["notes"] = [note.shown for key in ("deviations", "warnings") for note in record[key]] or None
+    about["doubts"] = doubt_sentences(doubts_of(frozen, current_rows(frozen))) or None
     about[PARTIAL] = imported["partial"].raw or None
     model = {
         "name": model_name(frozen.record),

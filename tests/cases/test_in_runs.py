@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from tests.support.cases import png, write
 
 
@@ -25,7 +26,7 @@ def test_a_scan_is_sent_stored_and_part_of_the_replys_key(provider):
     write("set/a.png", png("blue"))
     run()
     assert len(provider.calls) == 3
-    assert ek.load_run(first.export("a.zip"))._stored.cases[0].files["document"].content == png()
+    assert state_of(ek.load_run(first.export("a.zip"))).stored.cases[0].files["document"].content == png()
 
 
 @pytest.mark.local_model

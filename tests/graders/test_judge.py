@@ -3,6 +3,7 @@ import re
 import pytest
 
 import evalkit as ek
+from evalkit.api.result import state_of
 from evalkit.graders import RUBRICS, Judge
 from evalkit.graders.judging.verdict import read_verdict
 from evalkit.graders.registry import as_grader, from_record, grader_settings
@@ -15,7 +16,7 @@ def judged(judge, reply="Hello.", **columns):
 
 
 def entry(run):
-    return next(iter(run._stored.grades.values()))["grades"][0]
+    return next(iter(state_of(run).stored.grades.values()))["grades"][0]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 
 import evalkit as ek
 from tests.support.provider import Answer, Fault
+from tests.support.scripted import card_of
 
 WIRES = pytest.mark.parametrize("wire", ["openai", "anthropic"])
 SHOP = {"orders": {"A1": {"status": "paid"}}}
@@ -78,7 +79,7 @@ def test_errors_go_back_to_the_model_which_can_recover(provider, wire):
     assert "order_id: Field required; id: Extra inputs are not permitted" in invalid
     assert raised == "Error: KeyError: 'B2'"
     assert run.score.passed == 1
-    section = run._summary()["sections"]["agent"]
+    section = card_of(run)["sections"]["agent"]
     assert [section[name] for name in ("steps", "tool_calls", "tool_errors", "recoveries")] == [3, 5, 3, 2]
     assert section["per_success"]["tokens"] == 330
     assert "How the agent worked" in run._repr_mimebundle_()["text/html"]
@@ -153,7 +154,7 @@ def test_one_step_of_unknown_usage_makes_the_total_unknown(provider):
     provider.script = in_turn(calling(FIND, REFUND, usage=False), "Done.")
     run = ek.run(shop(), provider.model(price=(1, 1)))
     assert run.results[["input_tokens", "cost_usd"]].isna().all(axis=None)
-    assert run._summary()["sections"]["agent"]["per_success"]["cost_usd"] is None
+    assert card_of(run)["sections"]["agent"]["per_success"]["cost_usd"] is None
 
 
 def test_a_price_given_later_applies_to_stored_steps(provider):
@@ -204,7 +205,7 @@ def test_an_agents_run_can_be_regraded_exported_and_verified(provider):
     run = ek.run(shop(), provider.model())
     assert run.regrade([ek.graders.Trajectory(forbidden=["refund"])]).score.passed == 0
     opened = ek.load_run(run.export("shop.zip"))
-    assert opened._summary()["sections"]["agent"]["tool_calls"] == 2
+    assert card_of(opened)["sections"]["agent"]["tool_calls"] == 2
     assert ek.verify("shop.zip").ok
 
 

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from typing import TypedDict
 
 from evalkit.analysis.card import CardSummary, card_summary
-from evalkit.analysis.criteria import MET, MET_HERE, MISSED, assess_criteria, overall_status
+from evalkit.analysis.criteria import MET, MET_HERE, MISSED, assess_criteria, hangs_on_readings, overall_status
 from evalkit.analysis.exports import shown_day
 from evalkit.analysis.other_runs import tried_sentences
 from evalkit.analysis.rows import Row, current_rows
@@ -96,6 +96,8 @@ def _verdict(assessed: Sequence[CriterionResult]) -> ReportVerdict:
         MISSED: ("Criteria missed.", f"The run misses {len(missed):,} of {total}: {'; '.join(missed)}."),
     }
     title, sentence = sentences[status]
+    if replies := hangs_on_readings(assessed):
+        sentence += f" That hangs on unsure grades; it takes reading {count(replies, 'reply', 'replies')} to settle it."
     return {"status": status, "title": title, "sentence": sentence}
 
 
@@ -114,11 +116,11 @@ def _is_blank(row: Row) -> bool:
 
 
 def _sample(row: Row) -> SampleFailure:
-    calls = row.from_reply("tool_calls")
+    calls = row.reply and row.reply.get("tool_calls")
     texts = {
         "Input": row.case.input_text,
         "Expected": row.case.expected,
-        "Reply": row.from_reply("text") or calls or ("(empty)" if row.reply else None),
+        "Reply": row.text or calls or ("(empty)" if row.reply else None),
         "Why": row.reason,
     }
     return {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from evalkit.analysis.card import CardSummary
-from evalkit.analysis.score import headline
+from evalkit.analysis.doubts import doubt_sentences
 from evalkit.card.view import card_html
 from evalkit.evidence.report.summary import ReportSummary
 from evalkit.ui.markdown import escape, table
@@ -26,7 +26,6 @@ def report_page(report: ReportSummary, holds: Sequence[str]) -> str:
 def report_markdown(report: ReportSummary) -> str:
     card, verdict = report["card"], report["verdict"]
     usage = card["usage"]
-    graders = f" By the graders alone: {headline(card['graders_score'])}." if card["graders_score"] else ""
     facts = [
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in card["counts"]) + ".",
         f"Cost {money(usage['cost_usd'])}, {money(usage['cost_per_pass_usd'])} per pass. "
@@ -37,7 +36,8 @@ def report_markdown(report: ReportSummary) -> str:
     blocks = [
         f"### {escape(card['workload'])} on {escape(card['model'])}",
         escape(card["objective"] or ""),
-        f"**{escape(card['headline'])}.** {escape(card['expectation'] + graders)}",
+        f"**{escape(card['headline'])}.** {escape(card['expectation'])}",
+        "\n>\n".join(f"> {escape(sentence)}" for sentence in doubt_sentences(card["doubts"])),
         f"**{verdict['title']}** {escape(verdict['sentence'])}" if verdict["status"] else "",
         _weakest_slices(card),
         "\n".join(f"- {escape(fact)}" for fact in facts),

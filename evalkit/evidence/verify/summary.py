@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TypedDict
 
+from evalkit.analysis.doubts import Doubts, doubts_of
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import expectation, headline, score_of
@@ -34,6 +35,7 @@ class RecomputedRun(TypedDict):
     score: ScoreRecord
     headline: str
     expectation: str
+    doubts: Doubts
 
 
 class VerificationSummary(TypedDict):
@@ -97,7 +99,8 @@ def _headline(findings: Findings) -> str:
 
 
 def _recomputed(stored: StoredRun) -> RecomputedRun:
-    score = score_of(current_rows(stored))
+    rows = current_rows(stored)
+    score = score_of(rows)
     return {
         "id": stored.id,
         "export": stored.record["export"]["id"],
@@ -106,4 +109,5 @@ def _recomputed(stored: StoredRun) -> RecomputedRun:
         "score": score,
         "headline": headline(score),
         "expectation": expectation(score),
+        "doubts": doubts_of(stored, rows),
     }

@@ -1,19 +1,19 @@
 """A verification, as HTML and as text."""
 
+from evalkit.analysis.doubts import doubt_sentences
 from evalkit.evidence.verify.summary import VerificationSummary
 from evalkit.ui.render import render
 
 
 def verification_html(found: VerificationSummary) -> str:
-    return render("evidence/verification.html", found=found, sections=_sections(found))
+    return render("evidence/verification.html", found=found, doubt_sentences=doubt_sentences, sections=_sections(found))
 
 
 def verification_text(found: VerificationSummary) -> str:
     lines = [f"{found['file']}: {found['headline']}."]
-    lines += [
-        f"Export {run['export']}, {run['workload']} on {run['model']}: {run['headline']}. {run['expectation']}"
-        for run in found["runs"]
-    ]
+    for run in found["runs"]:
+        about = f"Export {run['export']}, {run['workload']} on {run['model']}"
+        lines += [f"{about}: {run['headline']}. {run['expectation']}", *doubt_sentences(run["doubts"])]
     for title, sentences in _sections(found).items():
         lines += ["", f"{title}:", *(f"- {' '.join(said.split())}" for said in sentences)]
     return "\n".join([*lines, "", found["caveat"]])
