@@ -2,7 +2,7 @@
 
   python3 start.py demo       run the first workbook and print its score
   python3 start.py lab        open the workbooks in JupyterLab
-  python3 start.py test       run the tests
+  python3 start.py test       run the tests; with --quick, only those that need no model, browser or long wait
   python3 start.py install    only set up, with the development tools
 
 Further arguments are passed on, and any other evalkit command works too. On Windows, type py for python3.
@@ -10,10 +10,12 @@ Further arguments are passed on, and any other evalkit command works too. On Win
 
 import hashlib
 import os
+import platform
 import signal
 import ssl
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 if sys.version_info < (3, 11):  # noqa: UP036
@@ -30,6 +32,10 @@ NO_VENV = "Could not create .venv. Check that this folder is writable; on Debian
 NO_PACKAGES = """Could not install the packages; the cause is above. Check the network and the free disk space (2 GB).
 Behind a company proxy, set HTTPS_PROXY; for a package mirror, PIP_INDEX_URL; for its certificate, PIP_CERT.
 Then run the same command again."""
+# Where the pins have wheels. .ci/wheels checks these against the package index.
+NEWEST_PYTHON = (3, 15)
+OLDEST_MACOS = (12, 0)
+OLDEST_GLIBC = (2, 28)
 
 
 class SetupError(Exception):
@@ -40,10 +46,40 @@ def succeeds(*arguments: str) -> bool:
     return PYTHON.exists() and subprocess.call([PYTHON, *arguments], cwd=ROOT) == 0
 
 
+def older(version: str, than: tuple[int, int]) -> bool:
+    return tuple(int(part) for part in f"{version}.0".split(".")[:2] if part.isdigit()) < than
+
+
+def obstacle() -> str | None:
+    """Why some package has no build for this Python on this computer, and what to do about it."""
+    build = sysconfig.get_platform()
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        return "this Python, which is too new. Install Python {}.{}, and run this with it.".format(*NEWEST_PYTHON)
+    if build.startswith("win") and build != "win-amd64":
+        return (
+            f"Python for {'ARM' if build == 'win-arm64' else '32-bit'} Windows. Get the 'Windows installer (64-bit)' "
+            "from python.org, which Windows 11 on ARM can run too, and run this with that Python."
+        )
+    macos = platform.mac_ver()[0]
+    # A Python that was built on an old Mac takes every later macOS for 10.16.
+    if build.startswith("macosx") and macos != "10.16" and older(macos, OLDEST_MACOS):
+        return f"macOS {macos}. Update to macOS {OLDEST_MACOS[0]} or newer."
+    libc, version = platform.libc_ver()
+    if build.startswith("linux") and (
+        not build.endswith(("x86_64", "aarch64")) or libc != "glibc" or older(version, OLDEST_GLIBC)
+    ):
+        return "this Linux. Use one for x86-64 or ARM64 with glibc {}.{} or newer, such as Debian.".format(
+            *OLDEST_GLIBC
+        )
+    return None
+
+
 def create_environment() -> None:
-    usable = succeeds("-c", "import sys; sys.exit(sys.version_info < (3, 11))")
-    if not usable and subprocess.call([sys.executable, "-m", "venv", "--clear", "--without-pip", VENV]):
-        raise SetupError(NO_VENV)
+    if not succeeds("-c", "import sys; sys.exit(sys.version_info < (3, 11))"):
+        if reason := obstacle():
+            raise SetupError(f"Some packages that evalkit needs are not made for {reason}")
+        if subprocess.call([sys.executable, "-m", "venv", "--clear", "--without-pip", VENV]):
+            raise SetupError(NO_VENV)
     if subprocess.call([PYTHON, "-m", "ensurepip"], stdout=subprocess.DEVNULL):
         raise SetupError(NO_VENV)
 
@@ -66,6 +102,8 @@ def install_packages(project: str) -> None:
         if not succeeds(*pip, "uv"):
             raise SetupError(NO_PACKAGES)
     uv = ["-m", "uv", "pip", "install", "--system-certs", "--python", str(PYTHON), *PINS, "-b", "constraints.txt"]
+    if sys.dont_write_bytecode:  # Or every start would compile the packages again, which takes many seconds.
+        uv.append("--compile-bytecode")
     if not succeeds(*uv, "-e", project):
         print("Trying again with pip, which is slower but reads your pip settings.", file=sys.stderr)
         if not succeeds(*pip, "-e", project):

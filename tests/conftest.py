@@ -3,18 +3,14 @@ from pathlib import Path
 
 import pytest
 
-TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
 
 @pytest.fixture(scope="session", autouse=True)
 def _test_environment():
-    """No test sees a real key, and `local` means the smallest model."""
+    """No test sees a real key."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN", "OLLAMA_HOST")):
                 patch.delenv(name)
-        patch.setenv("EVALKIT_LOCAL_MODEL", TEST_MODEL)
-        patch.setenv("EVALKIT_ENCODER", "sentence-transformers/all-MiniLM-L6-v2")
         yield
 
 

@@ -15,11 +15,24 @@ from tests.support.command_reference import command_reference
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python( no-run)?\n(.*?)^```", re.MULTILINE | re.DOTALL)
-MODULES = sorted(
-    module.name
-    for module in pkgutil.walk_packages(ek.__path__, "evalkit.")
-    if ">>> " in Path(module.module_finder.find_spec(module.name).origin).read_text(encoding="utf-8")
-)
+USES_A_MODEL = re.compile(r'Model\("local"|find_topics\(')
+
+
+def example(value, name, code):
+    return pytest.param(value, id=name, marks=[pytest.mark.local_model] if USES_A_MODEL.search(code) else [])
+
+
+def pages_with_examples():
+    for page in PAGES:
+        if blocks := BLOCK.findall(page.read_text(encoding="utf-8")):
+            yield example(page, page.stem, "".join(code for no_run, code in blocks if not no_run))
+
+
+def modules_with_examples():
+    for module in pkgutil.walk_packages(ek.__path__, "evalkit."):
+        source = Path(module.module_finder.find_spec(module.name).origin).read_text(encoding="utf-8")
+        if lines := re.findall(r"(?:>>>|^ +\.\.\.) .*", source, re.MULTILINE):
+            yield example(module.name, module.name, "".join(lines))
 
 
 @pytest.fixture
@@ -28,9 +41,7 @@ def _sample_data():
 
 
 @pytest.mark.usefixtures("_sample_data")
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text(encoding="utf-8"))], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("page", list(pages_with_examples()))
 def test_the_examples_on_a_page_run(page):
     text = page.read_text(encoding="utf-8")
     namespace = {"__name__": "example"}
@@ -41,7 +52,7 @@ def test_the_examples_on_a_page_run(page):
 
 
 @pytest.mark.usefixtures("_sample_data")
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", list(modules_with_examples()))
 def test_the_examples_in_docstrings_give_what_they_show(name):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.testmod(importlib.import_module(name), extraglobs={"ek": ek}, optionflags=flags).failed == 0

@@ -1,16 +1,9 @@
 import os
-from pathlib import Path
 
 import pytest
 
 from tests.support import browser as browsers
 from tests.support.lab import Lab
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.is_relative_to(Path(__file__).parent):
-            item.add_marker(pytest.mark.browser)
 
 
 # Playwright keeps an event loop running in this thread, which must not outlast the test and meet `asyncio.run`.

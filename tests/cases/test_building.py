@@ -157,6 +157,7 @@ def test_a_wrong_source_is_explained(source, said):
         ek.load_cases(source)
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_cases_load():
     text = "input,expected\n" + "".join(f"Question {n},{n % 7}\n" for n in range(100_000))
     assert len({case.id for case in ek.load_cases(write("big.csv", text))}) == 100_000

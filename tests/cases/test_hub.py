@@ -76,6 +76,7 @@ def datasets(tmp_path, monkeypatch):
     return datasets
 
 
+@pytest.mark.slow
 def test_a_hub_data_set_online_and_then_offline(tmp_path):
     moods = {"subset": "moods"}
     with Hub() as hub:

@@ -13,6 +13,7 @@ from evalkit.cli.starter import start_workbook
 from tests.support.lab import server_port, stop_process, wait_until
 
 
+@pytest.mark.slow
 def test_lab_copies_what_is_missing_and_serves_it_on_this_python(tmp_path):
     mine = Path("evalkit-workbooks/data/tickets.csv")
     mine.parent.mkdir(parents=True)

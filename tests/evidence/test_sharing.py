@@ -58,6 +58,8 @@ print(os.environ["GATEWAY_KEY"], open(".env").read())""",
 )
 CARD, SCORE, REVIEW, COMPARISON, RANKING, TABLE, CASES = 2, 3, 4, 5, 6, 7, 8
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def author(tmp_path_factory):

@@ -150,6 +150,7 @@ def test_azure_takes_an_api_version_and_a_base_model(provider):
     assert provider.calls[0].path.endswith("/test-deployment/chat/completions?api-version=2025-04-01-preview")
 
 
+@pytest.mark.slow
 def test_a_company_proxy_and_certificate_authority_are_used(provider, repository):
     authority = trustme.CA()
     authority.cert_pem.write_to_path("company.pem")

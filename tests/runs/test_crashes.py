@@ -30,6 +30,7 @@ def start(*arguments, **options):
     return child
 
 
+@pytest.mark.slow
 def test_killed_at_fifty_moments_a_run_reopens_and_repeats_only_calls_in_flight(provider, tmp_path):
     chance = random.Random(9)
     provider.delay = 0.005
@@ -60,6 +61,7 @@ def test_killed_at_fifty_moments_a_run_reopens_and_repeats_only_calls_in_flight(
 
 
 @pytest.mark.parametrize("other_graders", ["exact", "label"])
+@pytest.mark.slow
 def test_two_processes_in_one_folder_pay_once(provider, tmp_path, other_graders):
     provider.delay = 0.05
     results = processes().Queue()
@@ -72,6 +74,7 @@ def test_two_processes_in_one_folder_pay_once(provider, tmp_path, other_graders)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set.")
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_plainly_and_loses_nothing_saved(provider, tmp_path):
     results = processes().Queue()
     start(provider.settings(), tmp_path / "runs", {"concurrency": 1}, before=limit_file_size, results=results)
@@ -103,6 +106,7 @@ except ek.EvalkitError as error:
     assert len(provider.calls) == 20
 
 
+@pytest.mark.slow
 def test_interrupting_a_kernel_stops_new_calls_and_leaves_a_usable_run(provider, tmp_path, repository):
     manager, client = start_new_kernel(cwd=str(tmp_path), startup_timeout=120)
     cell = f"""

@@ -33,6 +33,7 @@ def test_two_rate_limits_then_success_give_one_result_with_visible_retries(provi
     assert min(second - first, third - second) >= 0.2
 
 
+@pytest.mark.slow
 def test_a_call_that_never_returns_is_an_error_that_stays_in_the_denominator(provider):
     faults = {"word0": Fault("hang"), "word1": Fault("trickle")}
     provider.script = lambda call: faults.get(call.prompt, call.prompt)
@@ -94,6 +95,7 @@ def test_a_run_that_stops_before_its_first_reply_leaves_nothing_in_the_history(p
     assert ek.history().empty
 
 
+@pytest.mark.slow
 def test_with_three_calls_in_ten_failing_the_results_equal_a_clean_run(provider):
     faults = [
         Fault(429, retry_after=0.1),
@@ -123,6 +125,7 @@ def test_with_three_calls_in_ten_failing_the_results_equal_a_clean_run(provider)
     assert len(failed) == len(faults)
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_found_and_kept_without_using_up_retries(provider):
     provider.requests_per_second = 20
     run = ek.run(echo_workload(numbered_cases(120)), provider.model(retries=1), concurrency=64)

@@ -26,6 +26,7 @@ def everything_written():
 
 
 @pytest.mark.parametrize("wire", ["openai", "anthropic", "azure"])
+@pytest.mark.slow
 def test_a_planted_key_appears_nowhere_after_any_failure(provider, monkeypatch, capfd, wire):
     monkeypatch.setenv("PROVIDER_TEST_KEY", KEY)
     quoted = f"See https://example.test/?key={KEY} (Authorization: Bearer {KEY})"
@@ -59,6 +60,7 @@ def test_a_planted_key_appears_nowhere_after_any_failure(provider, monkeypatch, 
     assert not any(KEY.encode() in content for content in everything_written())
 
 
+@pytest.mark.slow
 def test_nothing_is_contacted_but_the_endpoint(provider, repository):
     models = [provider.settings(), provider.settings("anthropic")]
     script = f"""
