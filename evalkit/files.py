@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -31,6 +32,8 @@ _ADVICE = {
     errno.ENOTDIR: "part of that path is a file, not a folder. Choose another path.",
     errno.EEXIST: "part of that path is a file, not a folder. Choose another path.",
 }
+_HELD_ON_WINDOWS = (5, 32, 33)  # Access denied, sharing violation and lock violation.
+_RENAME_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def now() -> str:
@@ -77,9 +80,22 @@ def write_atomically(path: Path, content: bytes) -> None:
                 os.fsync(stream.fileno())
             if target.is_file():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            rename_patiently(draft, target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def rename_patiently(source: Path, target: Path) -> None:
+    """Windows refuses a rename while a virus scanner, an indexer or a sync client has the file open for a moment."""
+    for wait in _RENAME_WAITS_S:
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _HELD_ON_WINDOWS:
+                raise
+        time.sleep(wait)
+    source.replace(target)
 
 
 def json_bytes(value: object, *, indent: int | None = None) -> bytes:

@@ -1,5 +1,7 @@
+import errno
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -25,6 +27,44 @@ def test_a_failed_save_says_why_and_leaves_nothing_behind():
     with pytest.raises(EvalkitError, match="Could not save taken"):
         write_atomically(Path("taken"), b"new")
     assert [path.name for path in Path().iterdir()] == ["taken"]
+
+
+@pytest.fixture
+def refuse_renames(monkeypatch):
+    """The next renames fail as Windows fails them. It gives the list of the waits between tries."""
+
+    def refuse(times, winerror):
+        error = PermissionError(errno.EACCES, "Access is denied")
+        error.winerror = winerror
+        waits, replace = [], Path.replace
+
+        def refusing(source, target):
+            if len(waits) < times:
+                raise error
+            return replace(source, target)
+
+        monkeypatch.setattr(Path, "replace", refusing)
+        monkeypatch.setattr("evalkit.files.time", SimpleNamespace(sleep=waits.append))
+        return waits
+
+    Path("kept").write_bytes(b"old")
+    return refuse
+
+
+@pytest.mark.parametrize("winerror", [5, 32])
+def test_a_file_that_windows_holds_for_a_moment_is_saved(refuse_renames, winerror):
+    waits = refuse_renames(3, winerror)
+    write_atomically(Path("kept"), b"new")
+    assert (Path("kept").read_bytes(), len(waits)) == (b"new", 3)
+
+
+@pytest.mark.parametrize(("winerror", "longest_wait"), [(32, 2), (None, 0)])
+def test_a_file_that_stays_held_is_soon_reported_and_left_as_it_was(refuse_renames, winerror, longest_wait):
+    waits = refuse_renames(100, winerror)
+    with pytest.raises(EvalkitError, match="open in another program"):
+        write_atomically(Path("kept"), b"new")
+    assert sum(waits) <= longest_wait
+    assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("kept", b"old")]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Links and modes need privileges on Windows.")

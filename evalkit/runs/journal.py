@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from evalkit.errors import EvalkitError
-from evalkit.files import append_lines, explained, json_bytes, write_atomically
+from evalkit.files import append_lines, explained, json_bytes, rename_patiently, write_atomically
 from evalkit.runs.plan import Plan
 from evalkit.runs.record import blank_record
 from evalkit.runs.store import read_files, read_run, tracked
@@ -69,7 +69,7 @@ class Journal:
             write_atomically(target / name, content)
         if target != self._folder:
             with explained("save", self._folder):
-                target.rename(self._folder)
+                rename_patiently(target, self._folder)
         self.stored.folder, self.stored.damage = tracked(self._folder), []
 
     def write_record(self, record: Record) -> None:
