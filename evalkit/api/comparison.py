@@ -50,7 +50,3 @@ class Comparison(Decision[ComparisonSummary]):
     def inputs(self) -> pd.DataFrame:
         """The five inputs, with both values and what `changed`. `same` is NA where a side did not report."""
         return self._state.inputs_frame()
-
-    @property
-    def _summary(self) -> ComparisonSummary:
-        return self._state.summary

@@ -6,7 +6,6 @@ from evalkit.errors import EvalkitError
 from evalkit.files import append_lines
 from evalkit.runs.logs import read_log
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import WITHHELD as WITHHELD
 from evalkit.schema import (
     ExportLine,
 )

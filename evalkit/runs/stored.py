@@ -26,8 +26,8 @@ from evalkit.schema import (
     Record,
     ReplyLine,
     ReviewLine,
+    is_reply,
 )
-from evalkit.schema import is_reply as is_reply
 from evalkit.types import Attachment, Case, Json
 from evalkit.validation import fits_in_outline
 from evalkit.wording import listing

@@ -99,7 +99,7 @@ def test_a_folder_or_header_that_a_record_names_is_shown_and_left_alone(exported
     ):
         change = edited_json(
             lambda record, settings=settings: record.update(
-                endpoint=None, model={"kind": "model", "settings": settings}
+                endpoint=None, model={"name": settings["name"], "kind": "model", "settings": settings}
             )
         )
         Path("strange.zip").write_bytes(forged("evidence.zip", "record.json", change))

@@ -31,11 +31,11 @@ from evalkit.evidence.notebook.cells import (
     references_in,
     view_in,
 )
+from evalkit.evidence.notebook.censor import Censor
 from evalkit.evidence.notebook.execution import CellFailed, execute_notebook, write_notebook
 from evalkit.evidence.notebook.page import notebook_page
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.local_details import clean_all, protect_keys_in, without_host
-from evalkit.evidence.redact.notebook import Censor
 from evalkit.files import now, shown_path, write_atomically
 from evalkit.models.keys import protect_keys_beside
 from evalkit.runs.caller import STORED_ONLY, NewSpend
