@@ -47,7 +47,8 @@ def call_turn(call: object) -> Turn:
     arguments = parsed_json(function.get("arguments"))
     if isinstance(arguments, dict):
         arguments = ", ".join(f"{name}={as_text([value])[1:-1]}" for name, value in arguments.items())
-    return Turn(CALL, as_text(arguments), as_text(function.get("name")))
+    result = as_text(function["result"]) if function.get("result") is not None else None
+    return Turn(CALL, as_text(arguments), as_text(function.get("name")), result)
 
 
 def last_question(case: Case) -> str:

@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from typing import Generic, TypeAlias, TypeVar
 
-from evalkit.pane.screen import Screen, pane_screen
+from evalkit.pane.screen import Screen, pane_screen, showing
 from evalkit.pane.state import Pane
 from evalkit.ui.live import explain
 
 AnyPane = TypeVar("AnyPane", bound=Pane)
 Value = TypeVar("Value")
 Commands: TypeAlias = dict[str, Callable[[object], object]]
-SAVING = ("grade", "tag", "tag_number", "add_tag", "note", "add_note")
+_UNSEEN = "That came before this reply was on screen, so it was not saved."
 
 
 class Controls(Generic[AnyPane]):
     """A subclass adds its own regions to `screen`, and its own commands to `commands`."""
+
+    about_the_reply: tuple[str, ...] = ("grade", "tag", "tag_number", "add_tag", "note", "add_note", "expected")
+    """The commands that save something about the reply in view."""
 
     def __init__(self, pane: AnyPane) -> None:
         self.pane = pane
@@ -24,16 +27,19 @@ class Controls(Generic[AnyPane]):
     def screen(self) -> Screen:
         return pane_screen(self.pane, self.problem)
 
-    def do(self, name: str, value: object = None) -> bool:
-        """Whether it worked."""
-        pane = self.pane
+    def do(self, name: str, value: object = None, seen: str | None = None) -> bool:
+        """Whether it worked. `seen` is the reply that the browser was showing, which may be one behind."""
+        pane, saving = self.pane, name in self.about_the_reply
+        if saving and seen not in (None, showing(pane)):
+            self.problem = _UNSEEN
+            return False
         undos = len(pane.undos)
         pane.notice = pane.notice if name == "look" else ""
         try:
             pane.refresh()
             self.commands()[name](value)
         except Exception as error:  # A widget's callback has nowhere else to show it.
-            self.problem = f"Not saved. {explain(error)}" if name in SAVING else explain(error)
+            self.problem = f"Not saved. {explain(error)}" if saving and name != "expected" else explain(error)
             return False
         if len(pane.undos) != undos:
             self.problem = ""
@@ -56,6 +62,7 @@ class Controls(Generic[AnyPane]):
             "undo": lambda _: pane.undo(),
             "pin": taking(str, pane.pin),
             "whole": lambda _: setattr(pane, "whole", pane.spot),
+            "source": lambda _: setattr(pane, "source", not pane.source),
             "dismiss": lambda _: setattr(self, "problem", ""),
         }
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from unicodedata import bidirectional
 
+from markupsafe import Markup
+
 from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
 from evalkit.analysis.record_values import shown_time
@@ -14,6 +16,8 @@ from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.transcript import CALL, Turn, call_turn, timeline
 from evalkit.graders.judging.rubrics import UNNAMED
 from evalkit.graders.reading.thinking import split_thinking
+from evalkit.pane.markdown import as_typed, rendered
+from evalkit.pane.passages import Passage, passages_in
 from evalkit.placeholders import option_letter
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
 from evalkit.runs.stored import StoredRun
@@ -25,6 +29,7 @@ from evalkit.workload.spec import prompt_columns
 LONGEST = 12_000
 """Characters of one text that are shown before the reader asks for the rest."""
 _MOST_STEPS = 60
+_BRIEF = 160
 _QUOTATION = re.compile(r"(?<!\w)'(.{1,200}?)'(?!\w)")
 _LONGEST_WHOLE_MARK = 80
 _WORDS = {"pass": "passed", "fail": "failed", "error": "error", "ungraded": "not graded", "pending": "pending"}
@@ -56,10 +61,12 @@ class OpinionShown:
 @dataclass(frozen=True)
 class ReplyDetail:
     case_id: str
-    input: str
     conversation: Sequence[Turn]
+    question: int
+    """The place in it of the last thing that the user said."""
     choices: Sequence[tuple[str, str]]
     columns: Sequence[tuple[str, str]]
+    passages: Sequence[tuple[str, Sequence[Passage]]]
     other_columns: Sequence[tuple[str, str]]
     expected: Sequence[str]
     has_reply: bool
@@ -73,7 +80,22 @@ class ReplyDetail:
     fields: Sequence[FieldDiff]
     diff: Sequence[Stretch]
     grades: Sequence[GradeShown]
+    verdict: GradeShown | None
+    """The grade that decides, with all of its reason."""
     trimmed: bool
+    source: bool
+
+    @property
+    def brief_expected(self) -> bool:
+        """Whether it fits beside the grade, and so need not be shown again."""
+        return bool(self.expected) and not self.fields and _is_brief(" or ".join(self.expected))
+
+    @property
+    def brief_grade(self) -> bool:
+        return len(self.grades) == 1 and not self.grades[0].parts and _is_brief(self.grades[0].reason)
+
+    def prose(self, before: str, read: str = "", after: str = "") -> Markup:
+        return (as_typed if self.source else rendered)(before, read, after)
 
 
 class Trimmer:
@@ -121,7 +143,13 @@ def columns_read(stored: StoredRun) -> list[str]:
 
 
 def reply_detail(
-    stored: StoredRun, row: Row, columns: Sequence[str], *, blind: bool = False, limit: int | None = LONGEST
+    stored: StoredRun,
+    row: Row,
+    columns: Sequence[str],
+    *,
+    blind: bool = False,
+    limit: int | None = LONGEST,
+    source: bool = False,
 ) -> ReplyDetail:
     """`blind` leaves out all that comes from a grader, and every column but those chosen."""
     trim, case, line = Trimmer(limit), row.case, stored.replies.get(row.slot)
@@ -134,13 +162,18 @@ def reply_detail(
     request = line.get("request") if line else None
     span = (deciding.get("detail") or {}).get("span") if deciding else None
     grades = [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries]
+    grades = [] if blind else grades or _bare_grade(row, trim)
+    conversation = trim.turns([Turn("user", case.input)] if isinstance(case.input, str) else timeline(case.input))
+    cells = {} if source else {name: case.get(name) for name in (*columns, *others)}
+    passages = {name: found for name, cell in cells.items() if (found := passages_in(name, cell))}
     return ReplyDetail(
         case_id=case.id,
-        input=trim(case.input) if isinstance(case.input, str) else "",
-        conversation=[] if isinstance(case.input, str) else trim.turns(timeline(case.input)),
+        conversation=conversation,
+        question=max((at for at, turn in enumerate(conversation) if turn.role == "user"), default=0),
         choices=[(option_letter(at), trim(choice)) for at, choice in enumerate(case.choices or ())],
-        columns=[(name, trim(case.get(name))) for name in columns if name not in case.files],
-        other_columns=[(name, trim(case.fields[name])) for name in others],
+        columns=[(name, trim(case.get(name))) for name in columns if name not in case.files and name not in passages],
+        passages=[(name, [replace(one, text=trim(one.text)) for one in found]) for name, found in passages.items()],
+        other_columns=[(name, trim(case.fields[name])) for name in others if name not in passages],
         expected=[trim(answer) for answer in accepted],
         has_reply=reply is not None,
         reply=[trim(piece) for piece in _around(reply["text"] if reply else "", span)],
@@ -151,8 +184,10 @@ def reply_detail(
         usage=_usage(reply) if reply else [],
         fields=[replace(one, expected=trim(one.expected), got=one.got and trim(one.got)) for one in fields],
         diff=_diff(row) if deciding and deciding.get("passed") is False and not fields else [],
-        grades=[] if blind else grades or _bare_grade(row, trim),
+        grades=grades,
+        verdict=next(iter(_bare_grade(row, trim)), None) if grades else None,
         trimmed=trim.trimmed,
+        source=source,
     )
 
 
@@ -176,6 +211,10 @@ def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = Fals
         for by in dict.fromkeys([*verdicts, *people.blind, *people.notes, *people.tags_by])
         if by == me or not blind
     ]
+
+
+def _is_brief(text: str) -> bool:
+    return len(text) <= _BRIEF and "\n" not in text
 
 
 def _steps(line: AttemptLine) -> list[Turn]:
@@ -250,9 +289,9 @@ def _isolated(reason: str) -> str:
 
 
 def _bare_grade(row: Row, trim: Trimmer) -> list[GradeShown]:
-    """For an error, or another tool's grade, which has no entries."""
+    """The grade as a whole. An error, or another tool's grade, has nothing else."""
     name, reason = (row.grade.get("grader"), row.grade.get("reason")) if row.grade else (None, row.reason)
-    return [] if row.grader_outcome == "pending" else [GradeShown(name, row.grader_outcome, trim(reason))]
+    return [] if row.grader_outcome == "pending" else [GradeShown(name, row.grader_outcome, _isolated(trim(reason)))]
 
 
 def _outcome(result: object) -> Outcome:

@@ -1,14 +1,23 @@
 """The reply in view and the buttons below it, as HTML."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from typing_extensions import TypedDict
 
 from evalkit.analysis.rows import Row
 from evalkit.files import shown_path
-from evalkit.pane.attachments import file_previews
-from evalkit.pane.detail import LONGEST, opinions_detail, outcome_words, reply_detail, rubric_of
-from evalkit.pane.state import Pane
+from evalkit.pane.attachments import FilePreview, file_previews
+from evalkit.pane.detail import (
+    LONGEST,
+    OpinionShown,
+    ReplyDetail,
+    opinions_detail,
+    outcome_words,
+    reply_detail,
+    rubric_of,
+)
+from evalkit.pane.state import Pane, Spot
 from evalkit.runs.reviews import reviews_path
 from evalkit.schema import Outcome
 from evalkit.types import as_text
@@ -33,14 +42,32 @@ class Mark:
 
     outcome: Outcome
     words: str
-    by_person: bool
-    disputed: bool
+    by_person: bool = False
+    disputed: bool = False
+    unsure: bool = False
+
+
+@dataclass(frozen=True)
+class ShownReply:
+    """What the macros of `reply.html` take."""
+
+    row: Row
+    blind: bool
+    detail: ReplyDetail
+    mark: Mark
+    attempts: Sequence[tuple[int, int, Mark]]
+    """Each one's row, number and mark."""
+    alike: int
+    """How many attempts gave this same reply."""
+    files: Sequence[FilePreview]
+    opinions: Sequence[OpinionShown]
+    rubric: Sequence[str]
 
 
 def pane_screen(pane: Pane, problem: str, **regions: str) -> Screen:
-    """The pane's own regions, `detail` and `actions`, with any others."""
+    """The pane's own regions, `detail` and `actions`, with any that are given beside them or in their place."""
     return Screen(
-        regions={**regions, "detail": _detail(pane), "actions": _actions(pane, problem)},
+        regions={"detail": regions.get("detail") or _detail(pane), "actions": _actions(pane, problem), **regions},
         editors=_editors(pane, pane.row) if pane.row else {},
         blind=pane.blind,
         showing=showing(pane),
@@ -53,10 +80,10 @@ def showing(pane: Pane) -> str | None:
 
 def mark_of(pane: Pane, row: Row) -> Mark:
     if not pane.blind:
-        return Mark(row.outcome, outcome_words(row), row.by_person, row.disputed)
+        return Mark(row.outcome, outcome_words(row), row.by_person, row.disputed, row.unsure)
     if (own := pane.held(row)["blind"]) is None:
-        return Mark("pending", "to grade", False, False)
-    return Mark("pass", "passed", True, False) if own else Mark("fail", "failed", True, False)
+        return Mark("pending", "to grade")
+    return Mark("pass", "passed", True) if own else Mark("fail", "failed", True)
 
 
 def _editors(pane: Pane, row: Row) -> dict[str, str]:
@@ -67,17 +94,14 @@ def _editors(pane: Pane, row: Row) -> dict[str, str]:
     return {name: text.encode("utf-8", "replace").decode("utf-8") for name, text in texts.items()}
 
 
-def _detail(pane: Pane) -> str:
-    if (spot := pane.spot) is None:
-        return render("pane/empty.html", pane=pane)
+def shown_reply(pane: Pane, spot: Spot) -> ShownReply:
     ledger, blind = pane.ledgers[spot.run], pane.blind
     row, limit = ledger.rows[spot.row], None if pane.whole == spot else LONGEST
     attempts = [] if blind or ledger.attempts == 1 else ledger.indexes(spot.row // ledger.attempts)
-    return render(
-        "pane/detail.html",
-        pane=pane,
+    return ShownReply(
         row=row,
-        detail=reply_detail(ledger.stored, row, pane.columns, blind=blind, limit=limit),
+        blind=blind,
+        detail=reply_detail(ledger.stored, row, pane.columns, blind=blind, limit=limit, source=pane.source),
         mark=mark_of(pane, row),
         attempts=[(index, ledger.rows[index].attempt, mark_of(pane, ledger.rows[index])) for index in attempts],
         alike=sum(ledger.subject(index) == ledger.subject(spot.row) for index in attempts) if row.reply else 0,
@@ -85,6 +109,12 @@ def _detail(pane: Pane) -> str:
         opinions=opinions_detail(row.people, pane.by, blind=blind),
         rubric=rubric_of(ledger.stored.record),
     )
+
+
+def _detail(pane: Pane) -> str:
+    if (spot := pane.spot) is None:
+        return render("pane/empty.html", pane=pane)
+    return render("pane/detail.html", shown=shown_reply(pane, spot))
 
 
 def _actions(pane: Pane, problem: str) -> str:

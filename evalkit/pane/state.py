@@ -42,6 +42,8 @@ class Pane(ABC):
         self.columns = columns_read(runs[0].stored) if columns is None else list(columns)
         self.whole: Spot | None = None
         """The reply whose long texts were asked for in full."""
+        self.source = False
+        """Whether Markdown is shown as it was written."""
         self.notice = ""
         self.undos: list[Undo] = []
 

@@ -8,7 +8,7 @@ import traitlets
 
 from evalkit.pane.controls import AnyPane, Controls
 from evalkit.ui.live import LiveView
-from evalkit.ui.render import MimeBundle
+from evalkit.ui.render import MimeBundle, asset, stylesheet
 
 
 class Command(TypedDict):
@@ -17,6 +17,7 @@ class Command(TypedDict):
     do: str
     value: NotRequired[object]
     token: NotRequired[str]
+    seen: NotRequired[str | None]
 
 
 class Receipt(TypedDict, total=False):
@@ -27,8 +28,16 @@ class Receipt(TypedDict, total=False):
     file: str
 
 
+def pane_script(own: str) -> str:
+    return f"{asset('pane/pane.js')}\n{asset(own)}"
+
+
+def pane_styles(own: str) -> str:
+    return stylesheet("pane/reply.css", "pane/pane.css", own)
+
+
 class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
-    """A subclass sets `_esm` and `_css`. `shell` is the HTML that holds the regions."""
+    """A subclass sets `_esm` with `pane_script` and `_css` with `pane_styles`. `shell` holds the regions."""
 
     shell = traitlets.Unicode().tag(sync=True)
     screen = traitlets.Dict().tag(sync=True)
@@ -59,6 +68,6 @@ class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
             if command["do"] == "file" and row and (file := row.case.files.get(str(value))):
                 receipt["file"], buffers = file.name, [file.content]
             else:
-                receipt["failed"] = not controls.do(command["do"], value)
+                receipt["failed"] = not controls.do(command["do"], value, command.get("seen") or "")
                 self.screen = dict(controls.screen())
         self.send(receipt, buffers)

@@ -59,7 +59,7 @@ class SavedCase:
 
 def desk_bundle(desk: Desk) -> MimeBundle:
     desk.refresh()
-    return static_bundle(_html(desk), desk_text(desk), _data(desk), ["review/review.css"])
+    return static_bundle(_html(desk), desk_text(desk), _data(desk), ["pane/reply.css", "review/review.css"])
 
 
 def desk_text(desk: Desk) -> str:

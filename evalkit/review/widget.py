@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from evalkit.pane.widget import PaneWidget
+from evalkit.pane.widget import PaneWidget, pane_script, pane_styles
 from evalkit.review.controls import DeskControls
 from evalkit.review.desk import Desk
 from evalkit.review.saved_view import desk_bundle
-from evalkit.ui.render import ROOT_CLASSES, asset, render, stylesheet
+from evalkit.ui.render import ROOT_CLASSES, render
 
 
 class ReviewWidget(PaneWidget[Desk]):
-    _esm = asset("review/review.js")
-    _css = stylesheet("review/review.css")
+    _esm = pane_script("review/review.js")
+    _css = pane_styles("review/review.css")
 
     def __init__(self, desk: Desk) -> None:
         shell = render("review/shell.html", classes=ROOT_CLASSES)
