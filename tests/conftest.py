@@ -5,12 +5,13 @@ import pytest
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _test_environment():
+def _test_environment(tmp_path_factory):
     """No test sees a real key."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN", "OLLAMA_HOST")):
                 patch.delenv(name)
+        patch.setenv("EVALKIT_APPROVALS", str(tmp_path_factory.mktemp("approvals")))
         yield
 
 

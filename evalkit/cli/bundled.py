@@ -1,8 +1,10 @@
 """The workbooks and sample data that come with evalkit, and copying them to where they can be edited."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from evalkit.errors import EvalkitError
 from evalkit.files import explained, write_atomically
 
 FIRST_WORKBOOK = Path("workbooks/01_first_evaluation.ipynb")
@@ -25,7 +27,19 @@ def copy_missing(names: Iterable[Path], folder: Path) -> list[Path]:
         with explained("read", _HOME / name):
             content = (_HOME / name).read_bytes()
         write_atomically(folder / name, content)
+        if name.suffix == ".yaml":
+            _approve_own(folder / name)
     return missing
+
+
+def _approve_own(path: Path) -> None:
+    """It is evalkit's own, so the form need not ask about the sample data in the folder next to it."""
+    from evalkit.trust.approvals import approve
+    from evalkit.trust.reach import concerns_in, reach_of
+    from evalkit.workload.file import read_workload_file
+
+    with suppress(EvalkitError):  # A claim's file is YAML too.
+        approve(path, concerns_in(reach_of(read_workload_file(path), path)))
 
 
 def _is_leftover(name: Path) -> bool:

@@ -12,7 +12,7 @@ from evalkit.errors import EvalkitError
 
 if TYPE_CHECKING:
     from evalkit.cases.caseset import CaseSet
-    from evalkit.workload.spec import WorkloadSpec
+    from evalkit.trust.reach import Reach
 
 
 @click.command()
@@ -27,36 +27,37 @@ def check(
 ) -> None:
     """Look for faults in a case file or a workload file, without calling a model.
 
+    For a workload file it first lists what a run would send where, read and run.
     Exits with 2 if the file can't be read or a run of it would be refused.
     """
     from evalkit.preview.case_check import CANNOT_RUN, check_summary
     from evalkit.preview.cases import CaseCheck, cases_text, overview
 
-    cases, workload = _load(file, columns, sheet, encoding)
-    summary, read = check_summary(cases, workload), overview(cases, 0)
-    found = CaseCheck(summary)
-    data = {**summary, "ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"]}
+    about_the_file: dict[str, Reach] = {}
+    if not _is_workload_file(Path(file)):
+        cases = _read_cases(file, columns, sheet, encoding)
+        summary = check_summary(cases)
+    elif columns or sheet or encoding:
+        raise EvalkitError("For a workload file, put columns, sheet and encoding under its 'cases' key.")
+    else:
+        from evalkit.cli.file_check import check_workload_file
+
+        cases, summary, about_the_file["reach"] = check_workload_file(Path(file), as_json=as_json)
+    found, read = CaseCheck(summary), overview(cases, 0)
+    data = {**summary, "ok": found.ok, "columns": dict(read["roles"]), "notes": read["notes"], **about_the_file}
     report(f"{cases_text(cases)}\n\n{found}", data, as_json=as_json)
     if any(finding["kind"] == CANNOT_RUN for finding in summary["findings"]):
         raise SystemExit(BAD_INPUT)
     raise SystemExit(MISSED if strict and not found.ok else SUCCESS)
 
 
-def _load(
-    file: str, columns: tuple[str, ...], sheet: str | None, encoding: str | None
-) -> tuple[CaseSet, WorkloadSpec | None]:
+def _read_cases(file: str, columns: tuple[str, ...], sheet: str | None, encoding: str | None) -> CaseSet:
     from evalkit.cases.sources import read_cases
-    from evalkit.workload.configuration import load_configuration
 
-    if _is_workload_file(Path(file)):
-        if columns or sheet or encoding:
-            raise EvalkitError("For a workload file, put columns, sheet and encoding under its 'cases' key.")
-        workload = load_configuration(Path(file)).workload
-        return workload.cases, workload
     if bad := next((pair for pair in columns if "=" not in pair), None):
         raise EvalkitError(f"--column takes a role and a header, as in --column input={bad}.")
     roles = {role.strip(): header or None for role, _, header in (pair.partition("=") for pair in columns)}
-    return read_cases(file, columns=roles, sheet=sheet, encoding=encoding), None
+    return read_cases(file, columns=roles, sheet=sheet, encoding=encoding)
 
 
 def _is_workload_file(path: Path) -> bool:
@@ -68,5 +69,5 @@ def _is_workload_file(path: Path) -> bool:
 
     if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
         return False
-    keys = r"^(prompt|graders|models|objective|criteria|attempts|system|examples):|^cases:(?!\s*(#.*\s*)*[-\[])"
+    keys = r"^(prompts?|graders|models|objective|criteria|attempts|system|examples):|^cases:(?!\s*(#.*\s*)*[-\[])"
     return re.search(keys, decode(read_file(path), path.name)[0], re.MULTILINE) is not None

@@ -38,9 +38,11 @@ def run(
     from evalkit.api.result import state_of
     from evalkit.api.workload import as_workload
     from evalkit.card.view import card_text
+    from evalkit.cli.announcement import announce
     from evalkit.files import shown_path
     from evalkit.workload.configuration import load_configuration
 
+    announce(file)
     setup = load_configuration(file)
     if not setup.models:
         raise EvalkitError(f"{file.name} names no model. Add a line such as 'models: [local]'.")

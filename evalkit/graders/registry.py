@@ -121,8 +121,13 @@ def catalogue() -> list[Entry]:
     ]
 
 
+def built_in_named(kind: str) -> type[BuiltIn] | None:
+    """However it is spelt, as in `ToolCalls` or `tool calls`."""
+    return BUILT_IN.get(re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", kind.strip()).lower())
+
+
 def _build(kind: str, options: object) -> BuiltIn:
-    grader = BUILT_IN.get(re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", kind.strip()).lower())
+    grader = built_in_named(kind)
     if grader is None:
         raise EvalkitError(f"There is no grader called '{clip(kind, 40)}'. {did_you_mean(kind, BUILT_IN)}")
     if not isinstance(options, Mapping):

@@ -70,13 +70,17 @@ class CheckSummary(TypedDict):
     size: list[str]
 
 
-def check_summary(cases: CaseSet, workload: WorkloadSpec | None = None) -> CheckSummary:
+def check_summary(
+    cases: CaseSet, workload: WorkloadSpec | None = None, also: Sequence[CaseFinding] = ()
+) -> CheckSummary:
+    """`also` is what was found elsewhere, as in the workload's file."""
     ordinary = [case for case in cases if not is_holdout(case)]
     reads = prompt_columns(workload.prompt, workload.system, cases) if workload else []
     coverage = {column: _slice_sizes(ordinary, column) for column in slice_columns(ordinary)}
     coverage = {column: lines for column, lines in coverage.items() if lines}
     baseline = _baseline(ordinary)
     findings = [
+        *also,
         *(_workload_findings(cases, workload, reads) if workload else ()),
         *all_findings(cases, reads=reads),
         *_balance_findings(cases, coverage, baseline),

@@ -1,0 +1,28 @@
+"""Saying what a workload file does before a command does it."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from evalkit.cli.common import say
+from evalkit.errors import EvalkitError
+from evalkit.trust.approvals import approve, approved_for
+from evalkit.trust.notice import reach_text
+from evalkit.trust.reach import concerns_in, reach_of
+from evalkit.workload.file import read_workload_file
+
+_PAUSE_S = 10
+
+
+def announce(file: Path) -> None:
+    """Call it before anything that the file names is read. It asks nothing, so that scripts keep working."""
+    reach = reach_of(read_workload_file(file), file)
+    if not (concerns := concerns_in(reach)):
+        return
+    say(reach_text(reach, file.name), err=True)
+    if sys.stderr.isatty() and not concerns <= approved_for(file):
+        say(f"This is new on this computer. Starting in {_PAUSE_S} seconds; press Ctrl+C to stop.", err=True)
+        time.sleep(_PAUSE_S)
+        with suppress(EvalkitError):  # With nowhere to keep the approval, it only waits again next time.
+            approve(file, concerns)

@@ -1,0 +1,181 @@
+"""What a workload file would send where, read and run. Nothing that it names is opened or contacted to find out.
+
+It goes by the file's plain values, so that a fault in one setting can't hide the others.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, TypeAlias, TypedDict
+
+from evalkit.cases.hub import SCHEME
+from evalkit.files import shown_path
+from evalkit.graders.code import Code
+from evalkit.graders.registry import built_in_named
+from evalkit.hashing import digest
+from evalkit.models import local, ollama
+from evalkit.models.endpoints import Endpoint, endpoint_of
+from evalkit.models.key_shapes import looks_like_key
+from evalkit.models.keys import HIDDEN
+from evalkit.models.parameters import Settings
+from evalkit.types import Json, as_text
+from evalkit.workload.file import WorkloadFile
+
+Role: TypeAlias = Literal["model", "judge", "reader"]
+Purpose: TypeAlias = Literal["cases", "examples", "attachments", "weights"]
+
+_MODEL_OPTIONS: Mapping[str, Role] = {"model": "judge", "reader": "reader"}
+
+
+class Sending(TypedDict):
+    role: Role
+    model: str
+    address: str | None
+    """None for the provider's own servers, where their address is not known here, and for the built-in model."""
+    on_this_computer: bool
+    key_variable: str | None
+    headers: dict[str, str]
+    """For each header, the variable whose value it carries."""
+    concern: str | None
+    """A fingerprint of what needs approval. None where a provider only gets its own key."""
+
+
+class OutsideRead(TypedDict):
+    purpose: Purpose
+    path: str
+    concern: str
+
+
+class CodeUse(TypedDict):
+    what: Literal["replies"]
+    sandboxed: bool
+    """False where the file allows it to run without a sandbox."""
+    concern: str
+
+
+class Reach(TypedDict):
+    sends: list[Sending]
+    reads: list[OutsideRead]
+    runs: list[CodeUse]
+
+
+def reach_of(settings: WorkloadFile, path: Path) -> Reach:
+    folder = path.absolute().parent
+    models = list(model_entries(settings))
+    return {
+        "sends": [_sending(role, entry, folder) for role, entry in models],
+        "reads": _outside(folder, [*_places(settings, folder), *_weights(models)]),
+        "runs": list(_code(settings)),
+    }
+
+
+def concerns_in(reach: Reach) -> frozenset[str]:
+    """What must be approved. A file with none of these can be used without a question."""
+    parts: list[Sending | OutsideRead | CodeUse] = [*reach["sends"], *reach["reads"], *reach["runs"]]
+    return frozenset(part["concern"] for part in parts if part["concern"])
+
+
+def model_entries(settings: WorkloadFile) -> Iterator[tuple[Role, Json]]:
+    """Each model that the file would call, judges and readers included."""
+    given: list[tuple[Role, object]] = [("model", entry) for entry in settings.models]
+    for _, options in _graders(settings):
+        given += [(role, options[option]) for option, role in _MODEL_OPTIONS.items() if options.get(option)]
+    for role, entry in given:
+        if isinstance(entry, str):
+            yield role, {"name": entry.strip()}
+        elif isinstance(entry, dict) and "recorded" not in entry:
+            yield role, entry | {"name": as_text(entry.get("name")).strip()}
+
+
+def _graders(settings: WorkloadFile) -> Iterator[tuple[str, Json]]:
+    for grader in settings.graders:
+        for kind, options in grader.items() if isinstance(grader, dict) else [(grader, None)]:
+            yield kind, options if isinstance(options, dict) else {}
+
+
+def _sending(role: Role, entry: Json, folder: Path) -> Sending:
+    name = entry["name"]
+    sending = Sending(
+        role=role, model=name, address=None, on_this_computer=True, key_variable=None, headers={}, concern=None
+    )
+    if name.partition("/")[0] == "local":
+        return sending
+    given = entry.get("headers_env")
+    headers = {header: as_text(variable) for header, variable in given.items()} if isinstance(given, dict) else {}
+    settings: Settings = {"name": name}
+    for key in ("api_base", "api_key_env"):
+        if entry.get(key) is not None:
+            settings[key] = as_text(entry[key])
+    endpoint = endpoint_of(settings, folder)
+    try:
+        address, is_custom = endpoint.address, endpoint.is_custom
+    except ValueError:
+        address, is_custom = "an address that can't be read", True
+    usual = endpoint_of({"name": name}, folder)
+    redirected = is_custom and ("api_base" in settings or not _is_from_the_environment(endpoint))
+    unusual = redirected or headers or endpoint.key_variable not in (None, usual.key_variable)
+    return sending | {
+        "address": address,
+        "on_this_computer": False,
+        "key_variable": _variable(endpoint.key_variable) if endpoint.key_variable else None,
+        "headers": {header: _variable(variable) for header, variable in headers.items()},
+        "concern": digest([endpoint.provider, endpoint.url, endpoint.key_variable, headers]) if unusual else None,
+    }
+
+
+def _is_from_the_environment(endpoint: Endpoint) -> bool:
+    """Unlike a `.env`, which may have come with the file, the environment is this computer's own."""
+    return endpoint.url == ollama.chosen_address() or endpoint.url in map(str.strip, os.environ.values())
+
+
+def _variable(name: str) -> str:
+    return HIDDEN if name not in os.environ and looks_like_key(name) else name
+
+
+def _places(settings: WorkloadFile, folder: Path) -> Iterator[tuple[Purpose, Path]]:
+    cases = settings.cases if isinstance(settings.cases, dict) else {"source": settings.cases}
+    named: dict[Purpose, object] = {
+        "cases": cases.get("source"),
+        "examples": settings.examples,
+        "attachments": cases.get("files_under"),
+    }
+    for purpose, value in named.items():
+        if isinstance(value, list):
+            yield from (("attachments", file) for file in _files_named_in(value))
+        elif isinstance(value, str) and value and not value.startswith(SCHEME):
+            yield purpose, (Path() if "://" in value else folder) / os.path.expanduser(value)  # noqa: PTH111  Never raises.
+
+
+def _files_named_in(rows: list[object]) -> Iterator[Path]:
+    """Rows written in the file itself name their attachments from the current folder."""
+    for row in rows:
+        for cell in row.values() if isinstance(row, dict) else row if isinstance(row, list) else ():
+            if isinstance(cell, str) and os.path.isfile(name := cell.strip().replace("\\", "/")):  # noqa: PTH113  Nor this.
+                yield Path(name)
+
+
+def _weights(models: list[tuple[Role, Json]]) -> Iterator[tuple[Purpose, Path]]:
+    for _, entry in models:
+        with suppress(OSError, RuntimeError, ValueError):
+            if entry["name"].partition("/")[2] and isinstance(source := local.source_of(entry["name"]), Path):
+                yield "weights", source
+
+
+def _outside(folder: Path, places: list[tuple[Purpose, Path]]) -> list[OutsideRead]:
+    """Links are followed, since one may have come with the file."""
+    found: dict[str, OutsideRead] = {}
+    for purpose, place in places:
+        with suppress(OSError, RuntimeError, ValueError):
+            if not (real := place.resolve()).is_relative_to(folder.resolve()):
+                concern = digest([purpose, str(real)])
+                shown = "~" if real == Path.home().resolve() else shown_path(real)
+                found[concern] = {"purpose": purpose, "path": shown, "concern": concern}
+    return list(found.values())
+
+
+def _code(settings: WorkloadFile) -> Iterator[CodeUse]:
+    for kind, options in _graders(settings):
+        if built_in_named(kind) is Code:
+            sandboxed = not options.get("allow_unsandboxed")
+            yield {"what": "replies", "sandboxed": sandboxed, "concern": digest(["code", sandboxed])}
