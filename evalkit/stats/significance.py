@@ -1,7 +1,4 @@
-"""Exact two-sided tests, and the correction for making many of them.
-
-scipy is slow to import and the score card needs none of this, so each test imports it when it is first made.
-"""
+"""Exact two-sided tests, and the correction for making many of them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -37,7 +34,7 @@ def sign_flip(differences: Iterable[Fraction | int]) -> float:
 
 def _chances_of_each_total(sizes: Counter[int]) -> NDArray[np.float64]:
     """The distribution of the sum of the sizes that came up positive."""
-    from scipy.stats import binom
+    from scipy.stats import binom  # It is slow to import, and most sessions compare nothing.
 
     (size, times), *others = sizes.most_common()
     chances = np.zeros(size * times + 1)
@@ -58,10 +55,18 @@ def _flip_at_random(sizes: Counter[int], observed: int) -> float:
 
 
 def fisher_exact(passed_a: int, total_a: int, passed_b: int, total_b: int) -> float:
-    """The chance of a split of the passes this unlikely, if two separate groups passed at the same rate."""
-    from scipy import stats
+    """The chance of a split of the passes this unlikely, if two separate groups passed at the same rate.
 
-    return _tidy(stats.fisher_exact([[passed_a, total_a - passed_a], [passed_b, total_b - passed_b]]).pvalue)
+    scipy's gives the same, but too slowly for the review, which tests every slice after each key.
+    """
+    passed = passed_a + passed_b
+    fewest = max(0, passed - total_b)
+    splits = np.arange(fewest, min(total_a, passed), dtype=float)
+    ratios = (total_a - splits) * (passed - splits) / ((splits + 1) * (total_b - passed + splits + 1))
+    logs = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
+    logs -= logs.max()
+    chances = np.exp(logs)
+    return _tidy(chances[logs <= logs[passed_a - fewest] + 1e-7].sum() / chances.sum())
 
 
 def places(scores: Mapping[int, float], wins: Collection[tuple[int, int]]) -> dict[int, int]:

@@ -296,6 +296,7 @@ def test_gsm8k_through_the_number_grader(reference):
     ]
     result = ek.compare(*(ek.run(quiz(cases=cases, graders=["number"]), ek.Recorded(model)) for model in models))
     assert (len(result.lost), len(result.gained), round(result.p_value, 5), result.winner) == (209, 152, 0.00315, "a")
+    assert "unsure" not in result.verdict
 
 
 def test_the_output_states_its_figures_as_data_and_is_drawn_again_alike():

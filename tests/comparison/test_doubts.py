@@ -3,6 +3,7 @@ import json
 import pytest
 
 import evalkit as ek
+from tests.support.reviewing import judged
 from tests.support.scripted import hedging, numbered_cases, scripted_run
 
 PROVISO = "if the unsure grades hold"
@@ -101,3 +102,20 @@ def test_the_history_shows_each_runs_doubts_whether_or_not_people_have_graded():
     assert expected[1] in ek.history()._repr_mimebundle_()["text/html"]
     clean.mark("c4", True)
     assert ek.history()["doubts"].tolist() == ["1 grade changed by people", expected[1]]
+
+
+def test_a_judge_and_its_check_travel_with_the_score(provider):
+    first = judged(provider, lambda at: at < 10)
+    assert "never been checked" in repr(first.score)
+    assert ek.history()["doubts"].tolist() == ["the judge is not checked against a person"]
+    blind = first.review(by="Ana").blind(20)
+    for at in range(20):
+        blind.mark(f"c{at}", at < 9)
+    second = judged(provider, lambda at: at < 10, name="next week")
+    assert "agreed with Ana on 19 of 20 (95%), with 1 false pass and 0 false fails" in repr(second.score)
+    agreed = "the judge agreed with a person on 19 of 20"
+    assert ek.history()["doubts"].tolist() == [agreed, agreed]
+    assert agreed in repr(ek.compare(first, second))
+    for at in range(20):
+        second.mark(f"c{at}", at < 10)
+    assert "judge" not in repr(second.score)
