@@ -12,7 +12,7 @@ _SECRET_FIELD = re.compile(
     r"^key$|(?:api|access|secret|subscription)[_-]?key$|(?:token|secret|password|authorization|connection_string)$",
     re.IGNORECASE,
 )
-_CREDENTIAL = re.compile(r"(?:Bearer |Basic )?[^\s<>\[\]]{8,}")
+_CREDENTIAL = re.compile(r"(?![A-Za-z]{1,15}$)(?:Bearer |Basic )?[^\s<>\[\]]{8,}")
 _KNOWN_PREFIX = re.compile(r"(?:Bearer |(?:sk|pk|gsk|xai|hf|csk|nvapi|pplx)[-_]|AIza|AKIA|ASIA)(?=.*\d)[\w.-]{12,}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)

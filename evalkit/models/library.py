@@ -23,7 +23,7 @@ _IMPORT_SETTINGS = {
     "LITELLM_MODE": "PRODUCTION",
 }
 # Otherwise imported in the middle of a first call, where they would add to the latency of all calls in flight.
-_LATE_IMPORTS = (
+LATE_IMPORTS = (
     "anyio._backends._asyncio",
     "litellm._service_logger",
     "litellm.litellm_core_utils.default_encoding",
@@ -83,7 +83,7 @@ def _configured() -> Any:
     if "LITELLM_LOG" not in os.environ:  # It warns on every call of what a run's deviations say once.
         logging.getLogger("LiteLLM").setLevel(logging.ERROR)
     _trust_system_certificates()
-    for module in _LATE_IMPORTS:
+    for module in LATE_IMPORTS:
         with suppress(ImportError):
             import_module(module)
     # Each full collection would walk all that was just imported, and pause every call in flight for it.

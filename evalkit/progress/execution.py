@@ -6,7 +6,6 @@ from evalkit.analysis.record_values import model_name
 from evalkit.analysis.results import record_results
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
-from evalkit.graders.base import StopRun
 from evalkit.progress.line import ProgressLine, spend
 from evalkit.runs.plan import Plan
 from evalkit.runs.runner import Execution, Runner
@@ -34,8 +33,8 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
         raise Interrupted(f"Interrupted. {_kept(runner.stored)}".strip()) from None
     except EvalkitError as error:
         line.finish(f"{title}. Stopped.")
-        kind = type(error) if isinstance(error, StopRun) else EvalkitError
-        raise kind(f"{error} {_kept(runner.stored)}".strip()) from None
+        error.args = (f"{error} {_kept(runner.stored)}".strip(),)
+        raise error from None
     line.finish(f"{title}. {_receipt(plan, runner, stored)}")
     keep_run(stored)
     return stored

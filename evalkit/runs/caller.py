@@ -12,6 +12,7 @@ from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.graders.base import StopRun
 from evalkit.models.base import CallFailure, Completion, Connection, FailureKind, Responder
+from evalkit.models.parameters import SettingRefused
 from evalkit.models.recorded import Recorded
 from evalkit.runs.pacing import Pacer
 from evalkit.runs.progress import Progress
@@ -35,6 +36,10 @@ class NewSpend(StopRun):
 
 class Halted(StopRun):
     """The run is already stopping, for a reason given elsewhere."""
+
+
+class StoppedBySetting(StopRun, SettingRefused):
+    """The provider refused a setting."""
 
 
 @dataclass
@@ -78,25 +83,32 @@ class Caller:
         if id(responder) not in self._channels:
             await asyncio.to_thread(self.connect, responder, [case], [request])
         channel = self._channels[id(responder)]
-        retries = counted = 0
+        retries = counted = unpriced = 0
         successes = channel.successes
         while True:
             try:
-                return _reply_line(case, attempt, await self._try(responder, channel, request, case), retries)
+                line: AttemptLine = _reply_line(case, attempt, await self._try(responder, channel, request, case))
+                break
             except CallFailure as failure:
-                _stop_if_hopeless(failure)
+                _stop_if_hopeless(failure, responder)
+                unpriced += failure.may_be_billed and _charges(responder)
                 # A busy provider that still answers others is a queue, not a fault.
                 counted += failure.kind != "rate_limit" or channel.successes == successes
                 successes = channel.successes
                 if failure.kind in ("case", "app") or counted > responder.retries:
                     channel.failures.append(failure)
                     error = CallError(cause=_CAUSES.get(failure.kind, "provider_error"), message=str(failure))
-                    return ErrorLine(case_id=case.id, attempt=attempt, error=error, time=now(), retries=retries)
+                    line = ErrorLine(case_id=case.id, attempt=attempt, error=error, time=now())
+                    break
                 wait = _wait_after(failure, counted)
             retries += 1
             self._progress.retries += 1
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._halt.wait(), wait)
+        line["retries"] = retries
+        if unpriced:
+            line.setdefault("extra", {})["unpriced_tries"] = unpriced
+        return line
 
     async def _try(self, responder: Responder, channel: _Channel, request: Request, case: Case) -> Completion:
         _stop_if_all_fail(channel)
@@ -112,7 +124,7 @@ class Caller:
             completion = await channel.connection.call(request, case)
             cost = completion.reply.cost_usd
         except CallFailure as failure:
-            cost = None if failure.kind == "timeout" else 0.0  # The provider may have finished, and billed it.
+            cost = None if failure.may_be_billed else 0.0
             if failure.kind == "rate_limit":
                 channel.pacer.refused(turn, _wait_after(failure, 1))
             raise
@@ -145,7 +157,9 @@ class Caller:
         return highest
 
 
-def _stop_if_hopeless(failure: CallFailure) -> None:
+def _stop_if_hopeless(failure: CallFailure, responder: Responder) -> None:
+    if failure.settings:
+        raise StoppedBySetting(str(failure), failure.settings, responder.name) from None
     if failure.kind == "setup":
         raise StopRun(str(failure)) from None
     if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER_S:
@@ -167,13 +181,18 @@ def _stop_if_all_fail(channel: _Channel) -> None:
         raise StopRun(f"{len(failures)} calls in a row failed, so the provider seems to be down. {last}")
 
 
+def _charges(responder: Responder) -> bool:
+    price = responder.token_price()
+    return price is not None and bool(price.input or price.output)
+
+
 def _wait_after(failure: CallFailure, tries: int) -> float:
     if failure.retry_after is not None:
         return failure.retry_after
     return min(_LONGEST_BACKOFF_S, _FIRST_WAIT_S * 2.0 ** min(tries - 1, 10)) * random.uniform(0.75, 1.25)
 
 
-def _reply_line(case: Case, attempt: int, completion: Completion, retries: int) -> ReplyLine:
+def _reply_line(case: Case, attempt: int, completion: Completion) -> ReplyLine:
     placed = ReplyLine(case_id=case.id, attempt=attempt, text=completion.reply.text)
     line: ReplyLine = {**placed, **completion.reply.to_json()}
     if completion.latency_s is not None:
@@ -184,4 +203,4 @@ def _reply_line(case: Case, attempt: int, completion: Completion, retries: int) 
         line["sent"] = completion.sent
     if completion.extra:
         line["extra"] = completion.extra
-    return line | {"time": completion.time or now(), "retries": retries, "call_id": secrets.token_hex(8)}
+    return line | {"time": completion.time or now(), "call_id": secrets.token_hex(8)}

@@ -78,6 +78,11 @@ class Plan:
         return min((model.default_concurrency for model in called), default=os.cpu_count() or 1)
 
     @property
+    def asks_a_model(self) -> bool:
+        """Whether its replies are as evalkit received them from a provider, now or in the run that is regraded."""
+        return self.setup["model"]["kind"] == "model" and not (self.source and "export" in self.source.record)
+
+    @property
     def rule_based(self) -> bool:
         """Whether stored results can be taken as they are. Users' own code runs again every time."""
         return not self.toolbox.executes and all(grader.rule_based for grader in self.graders)

@@ -129,8 +129,7 @@ def closing_record(stored: StoredRun, results: GradedResults, *, changed: bool) 
         "retries": retries | {"made": made or retries.get("made", 0)},
         "usage": usage_of(stored),
     }
-    cut_off = sum(line.get("finish_reason") == "length" for line in replies)
-    return closed | {"deviations": list(deviations(closed, cut_off=cut_off))}
+    return closed | {"deviations": list(deviations(closed, stored))}
 
 
 def _with_sent(asked: Json, sent: Json | None) -> Json:

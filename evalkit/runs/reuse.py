@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from evalkit.folders import sync_copies
 from evalkit.models.base import Completion, Responder
+from evalkit.models.raw_reply import fault_in
 from evalkit.runs.plan import Job
 from evalkit.runs.store import TRIES, all_folders
 from evalkit.runs.stored import CALLS, RECORD, REPLIES, LineReader, Slot, StoredRun, format_of
@@ -30,6 +31,8 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
     for line in _stored_lines(runs_dir, responder, REPLIES, ReplyLine, wanted):
         if line["key"] in wanted:
             offers[line["key"]].append(line)
+    for key, lines in offers.items():  # A fault is offered only where nothing else is, so that the run can tell of it.
+        offers[key] = [line for line in lines if not fault_in(line)] or lines
     by_case = {(line["key"], line["case_id"]): line for lines in offers.values() for line in reversed(lines)}
     found: dict[Slot, ReplyLine] = {}
 
@@ -49,7 +52,8 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
 
 def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:
     """Judges' verdicts and agents' steps, by key."""
-    return {line["key"]: line for line in _stored_lines(runs_dir, responder, CALLS, CallLine)}
+    faults_first = sorted(_stored_lines(runs_dir, responder, CALLS, CallLine), key=lambda line: not fault_in(line))
+    return {line["key"]: line for line in faults_first}
 
 
 def note_reuse(line: CallFacts, run: str) -> None:

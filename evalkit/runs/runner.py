@@ -21,6 +21,7 @@ from evalkit.runs.reuse import note_reuse, reprice, reusable_replies
 from evalkit.runs.spending import CapReached
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.stored_calls import StoredCalls, request_record
+from evalkit.runs.stored_faults import faulty_slots, note_replacement, set_faults_aside
 from evalkit.runs.tool_loop import run_agent
 from evalkit.runs.workers import share_out
 from evalkit.schema import (
@@ -74,6 +75,8 @@ class Runner:
             return None
         if "keys" not in stored.record or stored.record["keys"].get("setup") != setup_key(plan):
             return None
+        if plan.asks_a_model and faulty_slots(stored):
+            return None
         self.progress.done = self.progress.reused = len(plan.jobs)
         return stored
 
@@ -89,6 +92,8 @@ class Runner:
         stored = earlier or salvage(folder, plan)
         stored.cases = plan.cases
         self._gather_replies(stored)
+        if plan.asks_a_model:
+            set_faults_aside(stored)
         unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
         self.progress.reused = len(plan.jobs) - len(unanswered)
         if plan.responder and unanswered:
@@ -158,6 +163,7 @@ class Runner:
         if plan.responder and (plan.toolbox.executes or not is_reply(line)):
             answer = await self._answer(plan.responder, calls, job)
             answer["request"], answer["key"] = request_record(job.request), job.key
+            note_replacement(answer, line)
             line = journal.add_reply(answer)
         if is_reply(line):
             if not (plan.rule_based and job.slot in stored.grades):

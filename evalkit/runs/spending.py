@@ -14,11 +14,13 @@ class SpendingCap:
     def __init__(self, max_cost: float) -> None:
         self._max_cost = max_cost
         self._spent = 0.0
+        self._overrun = 0.0
+        """The most by which a call has passed its ceiling, as when a provider sets no limit on thinking."""
         self._in_flight: list[float] = []
         self._settled = asyncio.Event()
 
     async def reserve(self, highest_cost: float) -> None:
-        while self._spent + sum(self._in_flight) + highest_cost > self._max_cost:
+        while self._spent + sum(cost + self._overrun for cost in (*self._in_flight, highest_cost)) > self._max_cost:
             if not self._in_flight:
                 raise CapReached(
                     f"Stopped because the next call could pass max_cost ({money(self._max_cost)}). "
@@ -29,7 +31,8 @@ class SpendingCap:
         self._in_flight.append(highest_cost)
 
     def settle(self, highest_cost: float, cost: float | None) -> None:
-        """A call whose cost is unknown, such as one that timed out, counts at its highest."""
+        """A call whose cost is unknown, such as one that timed out or broke off, counts at its highest."""
         self._in_flight.remove(highest_cost)
         self._spent += highest_cost if cost is None else cost
+        self._overrun = max(self._overrun, (cost or 0) - highest_cost)
         self._settled.set()

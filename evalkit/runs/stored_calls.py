@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from evalkit.models.base import Responder
+from evalkit.models.raw_reply import fault_in
 from evalkit.runs.caller import Caller
 from evalkit.runs.plan import call_key, responder_key
 from evalkit.runs.reuse import reprice, reusable_calls
+from evalkit.runs.stored_faults import note_replacement
 from evalkit.schema import CallLine, ErrorLine, RequestRecord, is_reply
 from evalkit.types import Case, Request
 
@@ -27,15 +29,17 @@ class StoredCalls:
         """`role` says what the call was for: `judge`, `step` and so on."""
         who = responder_key(responder)
         key = stored_call_key(who, responder, request, case, attempt, draw)
-        if responder.reusable and key in self._own:
-            return self._own[key]
+        own = self._own.get(key) if responder.reusable else None
+        if own and not fault_in(own):
+            return own
         if responder.reusable and who not in self._elsewhere:
             self._elsewhere[who] = reusable_calls(self._runs_dir, who)
         line = self._elsewhere.get(who, {}).get(key)
-        if line is None:
+        if line is None or fault_in(line):
             answer = await self._caller.call(responder, request, case, attempt)
             if not is_reply(answer):
                 return answer
+            note_replacement(answer, line or own)
             line = {**answer, "role": role, "model": responder.name, "key": key}
             if role != "step":  # An agent's transcript is in its reply already.
                 line["request"] = request_record(request)

@@ -6,7 +6,7 @@ from typing import Final
 
 from evalkit.files import now
 from evalkit.hashing import digest, short
-from evalkit.models.keys import redact
+from evalkit.models.keys import redact, redact_answer
 from evalkit.models.threads import UserCodeError
 from evalkit.runs.plan import Job
 from evalkit.runs.usage import totals
@@ -24,7 +24,7 @@ from evalkit.types import Json, Message, Request, as_text
 from evalkit.workload.tool_results import snapshot
 from evalkit.workload.tools import Toolbox, ToolError
 
-_SUMMED_EXTRAS: Final = ("reasoning_tokens", "cached_tokens", "cache_write_tokens")
+_SUMMED_EXTRAS: Final = ("reasoning_tokens", "cached_tokens", "cache_write_tokens", "unpriced_tries")
 _NO_ARGUMENTS = {"arguments": "{}"}
 
 
@@ -54,19 +54,19 @@ async def run_agent(
         sent.append(_sendable(turn, line["tool_calls"]))
         # One at a time, so that calls which share state give the same result on every rerun.
         for call, asked in zip(line["tool_calls"], turn["tool_calls"], strict=True):
-            outcome = await _outcome(toolbox, call, state)
+            outcome = await _outcome(job, toolbox, call, state)
             result = {"role": "tool", "tool_call_id": asked["id"]}
             sent.append(result | {"content": outcome["content"]})
             transcript.append(result | {"name": call["name"]} | outcome)
     return _reply_line(job, steps, transcript, state) | {"finish_reason": "step_limit"}
 
 
-async def _outcome(toolbox: Toolbox, call: Json, state: object) -> Message:
+async def _outcome(job: Job, toolbox: Toolbox, call: Json, state: object) -> Message:
     try:
         result = snapshot(await toolbox.use(call["name"], call["arguments"], state))
     except ToolError as error:
         return {"content": redact(f"Error: {error}"), "is_error": True}
-    return {"content": "null" if result is None else as_text(redact(result))}
+    return {"content": "null" if result is None else as_text(redact_answer(result, [job.case], job.request))}
 
 
 def _shown_turn(line: ReplyLine) -> Message:
@@ -110,10 +110,12 @@ def _reply_line(job: Job, steps: Sequence[CallLine], transcript: list[Message], 
     for name in ("reasoning", "finish_reason", "served_model", "time"):
         if name in last:
             line[name] = last[name]
+    if last.get("extra", {}).get("key_hidden"):
+        line["extra"]["key_hidden"] = True
     if "sent" in last:
         line["sent"] = last["sent"]
     line |= {"tool_calls": [call for step in steps for call in step.get("tool_calls") or ()], "messages": transcript}
-    if (final_state := redact(snapshot(state))) is not None:
+    if (final_state := redact_answer(snapshot(state), [job.case], job.request)) is not None:
         line["state"] = final_state
     if all("reused_from" in step for step in steps):
         line["reused_from"] = last["reused_from"]

@@ -130,3 +130,12 @@ def test_refusals_at_random_do_not_slow_a_run_to_a_crawl():
     chance = random.Random(2)
     seconds, _ = simulate(lambda now: 1 if chance.random() < 0.1 else None, 1000)
     assert seconds <= 2 * 1000 / 64 * 0.6
+
+
+@pytest.mark.parametrize("start", [0, 2])
+@pytest.mark.parametrize("wait", [1, 10, 30])
+def test_full_speed_returns_within_seconds_of_an_outage(monkeypatch, start, wait):
+    monkeypatch.setattr(Limited, "retries", 100)
+    usual, _ = simulate(lambda now: None, 600)
+    seconds, _ = simulate(lambda now: wait if start <= now - 1000 < start + 30 else None, 600)
+    assert seconds <= 30 + usual + 10

@@ -81,7 +81,7 @@ def _ollama_reply(call, answer, finish, tokens_in, tokens_out):
     return {
         "message": message,
         "done": True,
-        "done_reason": "length" if finish == "length" else "stop",
+        "done_reason": "stop" if finish == "tool_calls" else finish,
         "prompt_eval_count": tokens_in,
         "eval_count": tokens_out,
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalkit.graders.base import Ask
 from evalkit.models.base import Completion, Connection, Responder
+from evalkit.models.prices import Price
 from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
 
@@ -26,6 +27,9 @@ class Redrawn(Responder):
 
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
         return self._model.connect(cases, requests)
+
+    def token_price(self) -> Price | None:
+        return self._model.token_price()
 
     def cost_of(self, completion: Completion) -> float | None:
         return self._model.cost_of(completion)
