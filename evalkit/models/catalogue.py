@@ -50,7 +50,7 @@ class Listing:
 
 
 def provider_of(name: str) -> str | None:
-    """The prefix of a name, or the provider that lists a bare one such as `gpt-4o-mini`."""
+    """The prefix of a name, or the provider that lists a bare one such as `gpt-6-luna`."""
     if "/" in name:
         return name.partition("/")[0]
     return _family(_chat_models()[name]) if name in _chat_models() else None

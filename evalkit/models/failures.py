@@ -78,9 +78,7 @@ def classify(error: Evidence, target: Target) -> CallFailure:
     if _UNREACHED.search(error.text):
         advice = "Check the address, that the server is running, and any proxy settings."
         return CallFailure("passing", f"Could not reach {target.server}. {advice}")
-    # litellm calls it a 422 when it can't read a reply.
-    unreadable = status == 422 and not error.was_refused
-    if status is None or (400 <= status < 500 and status != 409 and not unreadable):
+    if status is None or (400 <= status < 500 and status != 409 and not error.is_unreadable):
         return CallFailure("case", f"{target.name} did not accept this request: {said}")
     message = f"The call to {target.name} failed: {said}"
     return CallFailure("passing", message, retry_after=wait, may_be_billed=not error.was_refused)

@@ -41,6 +41,8 @@ class Evidence:
     """litellm's, which it makes up when the server gave none."""
     was_refused: bool
     """Whether the server itself answered with an error status."""
+    is_unreadable: bool
+    """A success that litellm could make nothing of, which it calls a 422."""
     text: str
     """All that the error and its causes say. It may hold a key, and quote the prompt."""
     said: str
@@ -52,10 +54,12 @@ class Evidence:
         status = getattr(error, "status_code", None)
         text = " ".join(f"{link} {getattr(link, 'body', None) or ''}" for link in _chain(error))
         wait = _wait_in_headers(error)
+        was_refused = any(type(link).__name__.endswith("HTTPStatusError") for link in _chain(error))
         return cls(
             classes=frozenset(kind.__name__ for kind in type(error).__mro__),
             status=status if isinstance(status, int) else None,
-            was_refused=any(type(link).__name__.endswith("HTTPStatusError") for link in _chain(error)),
+            was_refused=was_refused,
+            is_unreadable=not was_refused and any(getattr(link, "status_code", 0) == 422 for link in _chain(error)),
             text=text,
             said=_provider_words(error),
             retry_after=_stated_wait(text) if wait is None else wait,

@@ -10,13 +10,6 @@ def _test_keys(monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
 
 
-@pytest.fixture
-def provider(provider, monkeypatch):
-    """litellm asks Ollama about a model at this variable's address, or else at the usual one."""
-    monkeypatch.setenv("OLLAMA_API_BASE", provider.url)
-    return provider
-
-
 @pytest.fixture(params=["openai", "azure", "anthropic"])
 def wire(request):
     return request.param

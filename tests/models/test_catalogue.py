@@ -13,6 +13,8 @@ from evalkit.models.library import load_litellm
 from tests.support.provider import Provider
 
 HOSTED = [provider for provider in KEY_VARIABLES if provider != "azure"]
+# In quotes, as a value or after an option: prose may well tell of an old model's published results.
+NAME_IN_CODE = re.compile(r"""(?:["'`\[=]|[:,] |--model |(?=\b\w+/))([a-z][\w./-]*\w)""")
 TRIED = {"temperature": 0, "top_p": 0.5, "seed": 1, "max_tokens": 100}
 
 
@@ -23,9 +25,9 @@ def test_nothing_that_users_read_names_a_model_with_an_end_date(repository):
         f"{path.name}: {name}"
         for pattern in patterns
         for path in repository.glob(pattern)
-        for name in set(re.findall(r"[a-z][\w./-]*\w", path.read_text(encoding="utf-8")))
+        for name in set(NAME_IN_CODE.findall(path.read_text(encoding="utf-8")))
         for listing in [listing_of(name) or listing_of(f"gemini/{name}")]
-        if listing and listing.ends_on and re.search(r"[-/]", name)
+        if listing and listing.ends_on
     ]
     assert ending == []
 

@@ -15,7 +15,7 @@ import evalkit as ek
 from evalkit.models.local.chat import Chat, read_tool_calls
 from evalkit.models.local.convert import convert
 from evalkit.models.local.download import download
-from evalkit.models.local.engine import engine_for
+from evalkit.models.local.engine import engine_for, thread_count
 from evalkit.models.local.weights import weights_of
 from evalkit.models.settings import model_from_settings
 from tests.support.calling import ask, ask_together, failure_of
@@ -213,3 +213,12 @@ except ek.EvalkitError as error:
         done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
     assert done.stdout.startswith("int8\nCould not download owner/other"), done.stderr
     assert "local/path/to/folder" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("physical", "allowed", "threads"), [(2, 2, 2), (4, 8, 4), (32, 3, 3), (32, 64, 8), (None, 4, 2)]
+)
+def test_there_is_a_thread_for_each_physical_core_that_may_be_used(monkeypatch, physical, allowed, threads):
+    monkeypatch.setattr("psutil.cpu_count", lambda logical: physical)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(allowed), raising=False)
+    assert thread_count() == threads

@@ -13,7 +13,7 @@ from tests.support.provider import Answer, Fault
 
 OPENROUTER_FLAG = {
     "code": 403,
-    "message": 'openai/x requires moderation on OpenAI. Your input was flagged for "harassment". No credits were charged.',
+    "message": 'openai/x requires moderation on OpenAI. Your input was flagged for "harassment".',
     "metadata": {"reasons": ["harassment"], "flagged_input": "I insult you ten times per day"},
 }
 BLOCKED = {

@@ -1,5 +1,7 @@
 """Asked against sent, judged by what a server receives."""
 
+import json
+
 import pytest
 
 import evalkit as ek
@@ -32,7 +34,7 @@ def altered(provider, name, **settings):
         ("gemini/gemini-3.5-flash", {"seed": 1, "reasoning": "low", "tool_choice": "required"}),
         ("ollama/x", {"seed": 1, "response_format": SCHEMA, "context": 999, "frequency_penalty": 0.5}),
         ("ollama/x", {"response_format": JSON, "reasoning": "none", "presence_penalty": 0.5, "tool_choice": "auto"}),
-        ("mistral/mistral-large-latest", {"seed": 1, "tool_choice": "required", "response_format": JSON}),
+        ("mistral/mistral-large-latest", {"tool_choice": "required", "response_format": JSON}),
         ("deepseek/deepseek-v4-flash", {"reasoning": "none"}),
         ("bedrock/amazon.nova-pro-v1:0", {"top_k": 3, "tool_choice": "required", "service_tier": "flex"}),
     ],
@@ -62,6 +64,11 @@ def test_a_setting_that_is_lost_or_changed_is_found(provider, name, setting, val
     assert altered(provider, name, **{setting: value}) == {setting: sent_as}
 
 
+def test_a_setting_that_extra_body_pushes_out_is_found(provider):
+    assert altered(provider, "mistral/x", seed=1) == {}
+    assert altered(provider, "mistral/x", seed=1, extra_body={"min_p": 0.1}) == {"seed": None}
+
+
 def test_what_is_recorded_as_sent_is_what_arrived(provider, any_wire):
     sent = ask(provider.model(any_wire, max_tokens=50, extra_body={"min_p": 0.1})).sent
     body = provider.calls[0].body
@@ -75,7 +82,7 @@ def test_a_run_records_a_lost_setting_of_its_model_and_of_its_judge(provider):
     workload = ek.Workload("w", cases=[{"input": "Hello"}], graders=[judge])
     run = ek.run(workload, provider.model("anthropic", response_format=JSON, temperature=0))
     assert run.record["deviations"] == [
-        'The setting response_format={"type": "json_object"} was not sent to anthropic/claude-test, so it had no effect.',
+        f"The setting response_format={json.dumps(JSON)} was not sent to anthropic/claude-test, so it had no effect.",
         "The setting seed=4 was not sent to the grader's openai/responses/test-model, so it had no effect.",
     ]
     assert "response_format" in repr(run)
