@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -105,11 +106,12 @@ def redact_answer(value: _Value, cases: Iterable[Case], request: Request) -> _Va
     """As `redact`, for what will be graded. Whatever the cases or the request say themselves is left as it is."""
     written = json.dumps(value, ensure_ascii=False, default=str)
     secrets = [secret for secret in _secrets() if json.dumps(secret, ensure_ascii=False)[1:-1] in written]
-    if not secrets:
-        return value
-    material = [[case.to_json() for case in cases], request.messages, request.tools]
-    said = json.dumps(material, ensure_ascii=False, default=str).casefold()
-    return without([secret for secret in secrets if secret.casefold() not in said], value)
+    for material in chain([[request.messages, request.tools]], (case.to_json() for case in cases)):
+        if not secrets:
+            return value
+        said = json.dumps(material, ensure_ascii=False, default=str).casefold()
+        secrets = [secret for secret in secrets if secret.casefold() not in said]
+    return without(secrets, value)
 
 
 def without(secrets: Iterable[str], value: _Value) -> _Value:

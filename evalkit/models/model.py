@@ -94,7 +94,7 @@ class Model(Responder):
         if folder is None or self._spec.folder is not None:
             return self
         protect_keys_beside(folder)
-        placed = copy(self)
+        placed: Self = copy(self)
         placed._spec = replace(self._spec, folder=folder.absolute())
         return placed
 

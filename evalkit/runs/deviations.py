@@ -43,7 +43,10 @@ def deviations(record: Record, stored: StoredRun) -> Iterator[str]:
 def _altered_settings(record: Record, stored: StoredRun) -> Iterator[str]:
     """For the model under test, and for each model that a grader asked."""
     asked = [
-        option for grader in record["graders"] for option in grader["options"].values() if isinstance(option, dict)
+        option
+        for grader in record["graders"] or ()
+        for option in grader["options"].values()
+        if isinstance(option, dict)
     ]
     found = {}
     if record["model"]["kind"] == "model":
