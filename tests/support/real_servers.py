@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.conftest import TEST_MODEL
+from tests.support.tiers import TEST_MODEL
 
 MODEL = "smol"
 CONTEXT = 512
