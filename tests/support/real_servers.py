@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.support.tiers import TEST_MODEL
+from tests.support.tiers import TEST_MODELS
 
 MODEL = "smol"
 CONTEXT = 512
@@ -37,7 +37,8 @@ def ollama(folder):
     own = {"HOME": str(folder), "OLLAMA_MODELS": str(folder / "models"), "OLLAMA_HOST": address}
     environment = os.environ | own | {"OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": str(CONTEXT)}
     # Ollama does not follow the links in the hub's cache.
-    shutil.copytree(snapshot_download(TEST_MODEL, allow_patterns=["*.json", "model.safetensors"]), folder / "weights")
+    weights = snapshot_download(TEST_MODELS["EVALKIT_LOCAL_MODEL"], allow_patterns=["*.json", "model.safetensors"])
+    shutil.copytree(weights, folder / "weights")
     (folder / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\n")
     with _serving([command, "serve"], f"{address}/api/tags", folder / "ollama.log", environment):
         subprocess.run([command, "create", MODEL], cwd=folder, env=environment, check=True, capture_output=True)
