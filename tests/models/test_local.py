@@ -16,7 +16,7 @@ from evalkit.models.local.chat import Chat, read_tool_calls
 from evalkit.models.local.convert import convert
 from evalkit.models.local.download import download
 from evalkit.models.local.engine import engine_for, thread_count
-from evalkit.models.local.weights import weights_of
+from evalkit.models.local.weights import CHAT, weights_of
 from evalkit.models.settings import model_from_settings
 from tests.support.calling import ask, ask_together, failure_of
 from tests.support.provider import Provider
@@ -68,7 +68,7 @@ def test_the_conversion_gives_the_logits_that_transformers_gives(tmp_path):
     weights = weights_of(f"{WEIGHTS}@{revision}")
     engine = engine_for(weights.folder)
     tokens = engine._tokenizer.encode(engine.chat.prompt([{"role": "user", "content": QUESTION}], [])).ids
-    convert(download(f"{WEIGHTS}@{revision}")[0], tmp_path, "float32")
+    convert(download(f"{WEIGHTS}@{revision}", CHAT)[0], tmp_path, "float32")
     found = np.array(ctranslate2.Generator(str(tmp_path), intra_threads=1).forward_batch([tokens]))[0, -1]
     (tmp_path / "model.bin").unlink()
     assert {int(token): found[token] for token in np.argsort(found)[-3:]} == pytest.approx(logits, abs=0.002)

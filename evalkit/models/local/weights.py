@@ -20,7 +20,7 @@ CONVERSION = 1
 """Raised when the converter or the way of prompting changes what a model answers."""
 ENGINE_FOLDER = "ctranslate2"
 _MANIFEST = "weights.json"
-_CHAT = ModelKind(
+CHAT = ModelKind(
     read_config,
     convert,
     without_the_hub="Where the hub is blocked, download the model's files on another computer and use the folder, "
@@ -52,7 +52,7 @@ class Weights:
         }
 
 
-def weights_of(source: str | Path, kind: ModelKind = _CHAT) -> Weights:
+def weights_of(source: str | Path, kind: ModelKind = CHAT) -> Weights:
     """Converted weights come from the cache, with no question to the hub."""
     place = _place_for(source)
     return _converted(source, place) or _prepare(source, place, kind)
