@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from evalkit.api.loading import load_run
     from evalkit.api.ranking import rank
     from evalkit.api.result import Run
+    from evalkit.api.run_all import run_all
     from evalkit.api.running import run
     from evalkit.api.verification import verify
     from evalkit.api.workload import Workload
@@ -48,6 +49,7 @@ _HOMES = {
     "load_run": "api.loading",
     "rank": "api.ranking",
     "run": "api.running",
+    "run_all": "api.run_all",
     "setup": "api.form",
     "verify": "api.verification",
 }
@@ -73,6 +75,7 @@ __all__ = [
     "probes",
     "rank",
     "run",
+    "run_all",
     "setup",
     "stats",
     "verify",

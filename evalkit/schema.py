@@ -233,7 +233,7 @@ class GradeLine(GradedReply, CombinedGrade):
     pass
 
 
-# reviews.jsonl, votes.jsonl and exports.jsonl
+# reviews.jsonl, votes.jsonl, exports.jsonl and prompts.jsonl
 
 
 class ReviewChanges(TypedDict, total=False):
@@ -294,6 +294,14 @@ class RunStanding(TypedDict):
 
 class ExportLine(RunStanding):
     id: str
+    time: str
+
+
+class PromptNameLine(TypedDict):
+    workload: str
+    prompt: str
+    """Its `prompt_key`."""
+    name: str
     time: str
 
 
@@ -502,6 +510,10 @@ class SetupRecord(ResponderRecord):
     warnings: list[str]
     """Findings about the prompt and the cases."""
     regraded_from: NotRequired[str]
+    prompt_key: NotRequired[str]
+    """A hash of the template, the system prompt and the examples."""
+    prompt_name: NotRequired[str]
+    """What the user calls them. It is in no id or key."""
 
 
 class ReuseKeys(TypedDict):
@@ -738,11 +750,28 @@ Poll: TypeAlias = PeoplePoll | JudgePoll
 """One rater's choices between pairs of replies."""
 
 
+class TuningRecord(TypedDict):
+    """What the runs folder knew of how a ranking's runs were arrived at."""
+
+    prompts: int
+    """How many were tried on these cases, ranked or not."""
+    looks: int
+    """How many sets of replies the held-out cases have had."""
+    seen: list[int] | None
+    """Where the winner was run on the held-out cases, the positions of those that were also run while tuning.
+
+    That run is then the output's last.
+    """
+
+
 class RankingOptions(TypedDict):
     """What a ranking's output keeps, to be drawn again."""
 
     weights: dict[str, float] | None
     panels: list[Poll]
+    failed: NotRequired[list[str]]
+    """The models that were asked for and could not finish."""
+    tuning: NotRequired[TuningRecord]
 
 
 class ShownLine(TypedDict):

@@ -1,5 +1,9 @@
 """`setup`: a form over a workload file."""
 
+from typing import Any
+
+from evalkit.api.ranking import Ranking
+from evalkit.api.run_all import run_all
 from evalkit.api.workload import Workload, as_workload
 from evalkit.files import PathLike
 from evalkit.form.loaded_file import static_html, static_text
@@ -7,6 +11,7 @@ from evalkit.form.session import FormSession
 from evalkit.models.base import Responder
 from evalkit.progress.line import in_notebook
 from evalkit.ui.render import View
+from evalkit.workload.named_prompts import as_given
 
 
 class Setup(View):
@@ -22,7 +27,7 @@ class Setup(View):
 
     @property
     def workload(self) -> Workload:
-        """The cases, prompt, graders and criteria."""
+        """The cases, prompt, graders and criteria. Of several prompts, it has the first that is not hidden."""
         return as_workload(self._session.workload())
 
     @property
@@ -31,9 +36,18 @@ class Setup(View):
         return self._session.models()
 
     @property
+    def prompts(self) -> dict[str, str | dict[str, Any]]:
+        """The named prompts that are not hidden, as `run_all` takes them. Empty if the file has only `prompt`."""
+        return as_given(self._session.workload().prompts)
+
+    @property
     def attempts(self) -> int:
         """How many times to ask each case."""
         return self._session.settings().attempts
+
+    def run(self, *, max_cost: float | None = None) -> Ranking:
+        """Run every prompt on every model, as the Run button does. `max_cost` caps new spend, in dollars."""
+        return run_all(self.workload, self.models, attempts=self.attempts, max_cost=max_cost)
 
     def _html(self) -> str:
         return static_html(self._session.load())
@@ -51,7 +65,7 @@ class Setup(View):
 def setup(path: PathLike) -> Setup:
     """A form that edits a workload file, which is created if need be. `evalkit run` runs the same file.
 
-    Display it, then run `form.workload` on each of `form.models` with `form.attempts`.
+    Display it, then press Run or call `form.run()`.
 
     Example:
         >>> form = ek.setup("tickets.yaml")

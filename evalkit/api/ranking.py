@@ -11,14 +11,17 @@ from evalkit.api.running import check_max_cost
 from evalkit.comparison.preferences.ballot_box import BallotBox
 from evalkit.comparison.preferences.polls import judge_polls
 from evalkit.comparison.ranking.frames import grid_frame, preferences_frame, table_frame
+from evalkit.comparison.ranking.of_batch import batch_ranking
 from evalkit.comparison.ranking.state import RankingState
 from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.model import Model
+from evalkit.progress.batch import Batch
 from evalkit.progress.line import in_notebook
 from evalkit.runs.record import chosen_name
 from evalkit.ui.render import View
+from evalkit.workload.spec import WorkloadSpec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +67,12 @@ def rank(
     return Ranking(state, given)
 
 
+def ranking_of(batch: Batch, workload: WorkloadSpec | None = None) -> Ranking:
+    """Of a batch that has ended. A correction in a run's review reaches `workload`, or else the batch's."""
+    runs = [Run(stored, workload or batch.workload) for _, stored in batch.finished]
+    return Ranking(batch_ranking(batch), runs)
+
+
 def _check_judging(judge: object, rubric: object, max_cost: object) -> None:
     if not isinstance(judge, Model | str | None) or (judge is None and (rubric, max_cost) != (None, None)):
         raise EvalkitError("Pairwise judging needs a model, as in ek.rank(runs, judge=ek.Model('provider/name')).")
@@ -80,6 +89,11 @@ class Ranking(Decision[RankingSummary]):
     def __init__(self, state: RankingState, runs: Sequence[Run]) -> None:
         self._state, self._runs = state, runs
         self._runs_dir = state_of(runs[0]).runs_dir
+
+    @property
+    def runs(self) -> list[Run]:
+        """In the order given. From `run_all`, model by model, without those of a model that could not finish."""
+        return list(self._runs)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from evalkit.models.model import Model
 from evalkit.progress.execution import execute
 from evalkit.runs.plan import plan_run
 from evalkit.runs.store import resolve_runs_dir
+from evalkit.workload.spec import WorkloadSpec
 
 
 def run(
@@ -37,15 +38,12 @@ def run(
         >>> ek.run(workload, ek.Model("local", max_tokens=8)).score.total
         1
     """
-    if not isinstance(workload, Workload):
-        raise EvalkitError(
-            f"ek.run needs a workload first, not {type(workload).__name__}. "
-            "Use ek.Workload(name, cases=cases), or form.workload from ek.setup."
-        )
-    spec, responder = spec_of(workload), _responder(model)
-    attempts, draw = _whole_number("attempts", attempts), _whole_number("draw", draw)
+    if isinstance(model, list | tuple):
+        raise EvalkitError("ek.run takes one model. For several: ek.run_all(workload, models)")
+    spec, responder = checked_workload(workload, "run"), as_responder(model, "run")
+    attempts, draw = whole_number("attempts", attempts), whole_number("draw", draw)
     check_max_cost(max_cost)
-    chosen = None if concurrency is None else _whole_number("concurrency", concurrency)
+    chosen = None if concurrency is None else whole_number("concurrency", concurrency)
     plan = plan_run(spec, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
     stored = execute(plan, resolve_runs_dir(runs_dir, spec.folder), chosen or plan.default_concurrency, max_cost)
     return Run(stored, spec)
@@ -57,20 +55,27 @@ def check_max_cost(max_cost: object) -> None:
         raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
 
 
-def _responder(model: object) -> Responder:
+def checked_workload(workload: object, function: str) -> WorkloadSpec:
+    if not isinstance(workload, Workload):
+        raise EvalkitError(
+            f"ek.{function} needs a workload first, not {type(workload).__name__}. "
+            "Use ek.Workload(name, cases=cases), or form.workload from ek.setup."
+        )
+    return spec_of(workload)
+
+
+def as_responder(model: object, function: str) -> Responder:
     if isinstance(model, str):
         return Model(model)
     if isinstance(model, Responder):
         return model
-    if isinstance(model, list | tuple):
-        raise EvalkitError("ek.run takes one model. For several: runs = [ek.run(workload, model) for model in models]")
     hint = (
         "Wrap your function: ek.App(function)." if callable(model) else "Use ek.Model(name), such as ek.Model('local')."
     )
-    raise EvalkitError(f"ek.run needs a model second, not {type(model).__name__}. {hint}")
+    raise EvalkitError(f"ek.{function} needs a model second, not {type(model).__name__}. {hint}")
 
 
-def _whole_number(name: str, value: object) -> int:
+def whole_number(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise EvalkitError(f"{name} must be a whole number, 1 or more, not {value!r}.")
     return int(value)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evalkit.analysis.inputs import run_labels
 from evalkit.analysis.pairing import Shared, Side, shared_cases
+from evalkit.analysis.run_labels import run_labels
 from evalkit.errors import EvalkitError
 from evalkit.wording import listing
 
@@ -42,7 +42,7 @@ def contests_of(sides: Sequence[Side], *, by_workload: bool) -> list[Contest]:
     variants = not by_workload and any(len(group) == 1 for group in named.values())
     groups = [sides] if variants and shared_cases(sides) else list(named.values())
     contests = [contest_of(group) for group in groups]
-    if len(contests) == len(sides) == len({contest.labels[0] for contest in contests}):
+    if 1 < len(contests) == len(sides) == len({contest.labels[0] for contest in contests}):
         raise EvalkitError(
             f"Each of these runs is another model on a different task set ({listing(named)}), so they can't be ranked. "
             "Run every model on the same cases."

@@ -14,7 +14,9 @@ def _comparison(source: ViewSource[object]) -> MimeBundle:
 
 def _ranking(source: ViewSource[RankingOptions]) -> MimeBundle:
     sides = list(map(side_of, source.runs))
-    return RankingState(sides, source.options.get("weights"), polls=source.options.get("panels") or []).output()
+    options = source.options
+    polls, failed = options.get("panels") or [], options.get("failed") or []
+    return RankingState(sides, options.get("weights"), polls=polls, failed=failed).output()
 
 
 VIEWS = [SharedView("comparison", _comparison), SharedView("ranking", _ranking)]

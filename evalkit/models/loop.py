@@ -15,6 +15,7 @@ T = TypeVar("T")
 THREAD_NAME = "evalkit-calls"
 
 _next_job_inline = ContextVar("next_job_inline", default=False)
+_starting = threading.Lock()
 
 
 class _Executor(ThreadPoolExecutor):
@@ -44,7 +45,8 @@ def prepared_inline(wanted: bool) -> Iterator[None]:
 
 
 def calls_loop() -> asyncio.AbstractEventLoop:
-    return _loop(os.getpid())
+    with _starting:  # Several runs may begin at once.
+        return _loop(os.getpid())
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from evalkit.analysis import pairing
-from evalkit.analysis.inputs import run_labels
 from evalkit.analysis.pairing import Shared
+from evalkit.analysis.run_labels import run_labels
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run, state_of
 from evalkit.errors import EvalkitError

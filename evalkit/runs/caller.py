@@ -17,6 +17,7 @@ from evalkit.models.recorded import Recorded
 from evalkit.runs.pacing import Pacer
 from evalkit.runs.progress import Progress
 from evalkit.runs.spending import SpendingCap
+from evalkit.runs.traffic import Traffic
 from evalkit.schema import AttemptLine, CallError, ErrorCause, ErrorLine, ReplyLine
 from evalkit.types import Case, Request
 from evalkit.wording import duration
@@ -47,16 +48,18 @@ class _Channel:
     """One responder's connection, and how it has been doing."""
 
     connection: Connection
-    pacer: Pacer = field(default_factory=Pacer)
+    pacer: Pacer
     successes: int = 0
     failures: list[CallFailure] = field(default_factory=list)
     """Calls given up on since the last success."""
 
 
 class Caller:
-    def __init__(self, progress: Progress, max_cost: float | None) -> None:
+    def __init__(self, progress: Progress, cap: SpendingCap | None, traffic: Traffic | None = None) -> None:
+        """Other callers may have the same `cap` and `traffic`."""
+        self.traffic = traffic or Traffic()
         self._progress = progress
-        self._cap = None if max_cost is None else SpendingCap(max_cost)
+        self._cap = cap
         self._channels: dict[int, _Channel] = {}
         self._halt = asyncio.Event()
 
@@ -72,14 +75,18 @@ class Caller:
         self, responder: Responder, cases: Sequence[Case], requests: Sequence[Request], answered: int = 0
     ) -> None:
         """Run the checks that come before any spend. `answered` counts the replies that this set-up gave earlier."""
-        if id(responder) in self._channels:
+        if id(responder) in self._channels or not self.traffic.allows(responder):
             return
-        channel = _Channel(responder.connect(cases, requests), successes=answered)
+        lane = self.traffic.lane(responder)
+        with lane.connecting:
+            channel = _Channel(responder.connect(cases, requests), lane.pacer, successes=answered)
         self._highest_cost(responder, channel, requests[0] if requests else Request([{"role": "user", "content": ""}]))
         self._channels[id(responder)] = channel
 
     async def call(self, responder: Responder, request: Request, case: Case, attempt: int = 1) -> AttemptLine:
         """The line to store for this request: a reply, or an `error` once the retries are used up."""
+        if not self.traffic.allows(responder):
+            raise NewSpend(f"This run needs new calls to {responder.name}.")
         if id(responder) not in self._channels:
             await asyncio.to_thread(self.connect, responder, [case], [request])
         channel = self._channels[id(responder)]

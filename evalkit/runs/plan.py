@@ -58,6 +58,7 @@ class Plan:
     source: StoredRun | None = None
     toolbox: Toolbox = field(default_factory=Toolbox)
     example_files: Sequence[Attachment] = ()
+    prompt_name: str | None = None
 
     @property
     def id(self) -> str:
@@ -140,7 +141,10 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         "keys": {"requests": digest(sorted(job.key for job in jobs)), "responders": [who, *_judge_keys(graders)]},
     }
     example_files = [file for example in workload.examples for file in example.files.values()]
-    return Plan(setup, list(cases), jobs, graders, responder, toolbox=toolbox, example_files=example_files)
+    name = workload.own_prompt.name
+    return Plan(
+        setup, list(cases), jobs, graders, responder, toolbox=toolbox, example_files=example_files, prompt_name=name
+    )
 
 
 def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -> Plan:

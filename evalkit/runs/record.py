@@ -11,6 +11,7 @@ from evalkit.files import now
 from evalkit.hashing import digest
 from evalkit.runs.deviations import deviations
 from evalkit.runs.plan import Plan
+from evalkit.runs.prompt_names import note_prompt
 from evalkit.runs.store import records_mentioning
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
@@ -86,6 +87,7 @@ def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurren
         if not calling:  # Settings that no call will use are not how this run was made.
             record["retries"] = earlier["retries"]
     record["harness"] = {**versions, **setup["harness"]}
+    note_prompt(record, plan.source.record if plan.source else setup)
     if setup["task_set"].get("holdout"):
         counted = earlier["task_set"].get("holdout_runs") if earlier else None
         record["task_set"] = setup["task_set"] | {"holdout_runs": counted or _holdout_runs(runs_dir, setup)}

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from statistics import fmean
 from typing import TypeVar
 
 from evalkit.folders import sync_copies
@@ -17,6 +19,7 @@ from evalkit.schema import CallFacts, CallLine, ReplyLine, is_reply
 from evalkit.types import Reply
 from evalkit.version import NewerFormat
 
+_REPLIES_MEASURED = 200
 _KEY = re.compile(rb'"key": ?"([\w:/]+)"')
 _RESPONDERS = re.compile(rb'"responders":\s*\[[\w\s:,"]*\]')
 
@@ -54,6 +57,14 @@ def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:
     """Judges' verdicts and agents' steps, by key."""
     faults_first = sorted(_stored_lines(runs_dir, responder, CALLS, CallLine), key=lambda line: not fault_in(line))
     return {line["key"]: line for line in faults_first}
+
+
+def usual_reply_tokens(runs_dir: Path, responder: str) -> int | None:
+    """The mean length of a responder's stored replies and verdicts, if it has any."""
+    lines = chain.from_iterable(_stored_lines(runs_dir, responder, name, ReplyLine) for name in (REPLIES, CALLS))
+    lengths = (line["output_tokens"] for line in lines if "output_tokens" in line)
+    sample = list(islice(lengths, _REPLIES_MEASURED))
+    return round(fmean(sample)) if sample else None
 
 
 def note_reuse(line: CallFacts, run: str) -> None:

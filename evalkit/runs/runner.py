@@ -10,19 +10,22 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import StopRun
 from evalkit.graders.grading import grade_by_rule, grade_reply
 from evalkit.models.base import CallFailure, Responder
+from evalkit.models.loop import calls_loop
 from evalkit.runs.caller import Caller
+from evalkit.runs.gathering import gathered_run
 from evalkit.runs.interrupts import run_until_done
-from evalkit.runs.journal import Journal, latest_folder, read_if_whole, salvage
+from evalkit.runs.journal import Journal, latest_folder, read_if_whole
 from evalkit.runs.locks import locked
-from evalkit.runs.plan import Job, Plan, responder_key
+from evalkit.runs.plan import Job, Plan
 from evalkit.runs.progress import GETTING_READY, Progress, Watcher
+from evalkit.runs.prompt_names import PromptNames
 from evalkit.runs.record import closing_record, opening_record, setup_key
-from evalkit.runs.reuse import note_reuse, reprice, reusable_replies
-from evalkit.runs.spending import CapReached
+from evalkit.runs.spending import CapReached, SpendingCap
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.stored_calls import StoredCalls, request_record
-from evalkit.runs.stored_faults import faulty_slots, note_replacement, set_faults_aside
+from evalkit.runs.stored_faults import faulty_slots, note_replacement
 from evalkit.runs.tool_loop import run_agent
+from evalkit.runs.traffic import Traffic
 from evalkit.runs.workers import share_out
 from evalkit.schema import (
     AttemptLine,
@@ -41,9 +44,11 @@ class Execution:
 
     runs_dir: Path
     concurrency: int
-    max_cost: float | None
+    cap: SpendingCap | None
     watch: Watcher
     summarise: Callable[[StoredRun], GradedResults]
+    traffic: Traffic | None = None
+    """Of the runs that go on beside this one."""
 
 
 class Runner:
@@ -52,9 +57,10 @@ class Runner:
     def __init__(self, plan: Plan, execution: Execution) -> None:
         self.progress = Progress(total=len(plan.jobs))
         self.stored: StoredRun | None = None
+        self.capped = False
         self._plan = plan
         self._execution = execution
-        self._caller = Caller(self.progress, execution.max_cost)
+        self._caller = Caller(self.progress, execution.cap, execution.traffic or Traffic(execution.concurrency))
 
     def run(self) -> StoredRun:
         plan, runs_dir = self._plan, self._execution.runs_dir
@@ -62,8 +68,19 @@ class Runner:
         if stored is None:
             with locked(runs_dir, plan.id, [job.key for job in plan.jobs], self._wait_for_other_run):
                 stored = self._carry_out(self._open())
+        else:
+            self._name_prompt(stored)
         self.stored = stored
         return stored
+
+    def halt(self) -> None:
+        """From any thread: start no more calls."""
+        calls_loop().call_soon_threadsafe(self._caller.halt)
+
+    def _name_prompt(self, stored: StoredRun) -> None:
+        names = PromptNames(self._execution.runs_dir)
+        names.give(stored.record, self._plan.prompt_name)
+        names.apply(stored.record)
 
     def _stored_and_current(self) -> StoredRun | None:
         """A finished run needs no lock and no write, so it also comes back from a read-only folder."""
@@ -87,13 +104,7 @@ class Runner:
     def _open(self) -> Journal:
         """Gather the replies that exist and check the models. Nothing is written unless the run can start."""
         plan, runs_dir = self._plan, self._execution.runs_dir
-        folder = latest_folder(runs_dir, plan.id)
-        earlier = read_if_whole(folder)
-        stored = earlier or salvage(folder, plan)
-        stored.cases = plan.cases
-        self._gather_replies(stored)
-        if plan.asks_a_model:
-            set_faults_aside(stored)
+        stored, resumed = gathered_run(plan, runs_dir)
         unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
         self.progress.reused = len(plan.jobs) - len(unanswered)
         if plan.responder and unanswered:
@@ -106,39 +117,23 @@ class Runner:
             for judge in plan.judges:
                 self._caller.connect(judge, [], [])
         self.progress.status, self.progress.started = "", time.monotonic()
-        concurrency, resumed = self._execution.concurrency, earlier.record if earlier else None
+        concurrency = self._execution.concurrency
         stored.record = opening_record(plan, resumed, runs_dir, concurrency, calling=bool(unanswered))
-        journal = Journal(plan, stored, folder)
+        self._name_prompt(stored)
+        journal = Journal(plan, stored, latest_folder(runs_dir, plan.id))
         journal.write_all()
         return journal
 
-    def _gather_replies(self, stored: StoredRun) -> None:
-        plan = self._plan
-        missing = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
-        if plan.source is not None:
-            for job in missing:
-                stored.replies[job.slot] = copied = plan.source.replies[job.slot].copy()
-                note_reuse(copied, plan.source.id)
-            stored.calls = stored.calls or [line for line in plan.source.calls if line["role"] == "step"]
-        if plan.responder is None:
-            return
-        if missing and plan.responder.reusable and not plan.toolbox.executes:
-            stored.replies |= reusable_replies(self._execution.runs_dir, responder_key(plan.responder), missing, stored)
-        for line in filter(is_reply, stored.replies.values()):
-            reprice(line, plan.responder)
-        for call in stored.calls:
-            for responder in (plan.responder,) if call["role"] == "step" else plan.judges:
-                if responder.name == call["model"]:
-                    reprice(call, responder)
-
     def _carry_out(self, journal: Journal) -> StoredRun:
         self.stored = stored = journal.stored
-        calls = StoredCalls(self._caller, self._execution.runs_dir, stored.calls, journal.add_call)
+        calls = StoredCalls(self._caller, self._execution.runs_dir, stored.calls, journal.add_call, stored.id)
         try:
             work = partial(self._do_all, journal, calls)
             run_until_done(work, lambda: self._execution.watch(self.progress), self._caller.halt)
+            if self._caller.halted:  # Whoever halted it says why, by raising.
+                self._execution.watch(self.progress)
         except CapReached as cap:
-            self.progress.status = str(cap)
+            self.progress.status, self.capped = str(cap), True
         except BaseException:
             if stored.replies or stored.calls:
                 self._close(journal)
@@ -155,7 +150,17 @@ class Runner:
     async def _do_all(self, journal: Journal, calls: StoredCalls) -> None:
         # Stored replies go first, so that a change in users' own code is found before anything new is stored.
         for jobs in _stored_then_new(self._plan.jobs, journal.stored):
-            await share_out(jobs, partial(self._do, journal, calls), self._caller, self._execution.concurrency)
+            await share_out(jobs, partial(self._in_turn, journal, calls), self._caller, self._execution.concurrency)
+
+    async def _in_turn(self, journal: Journal, calls: StoredCalls, job: Job) -> None:
+        """A model's prompts share one limit, as if they were one run."""
+        plan = self._plan
+        if plan.responder is None or (plan.rule_based and is_reply(journal.stored.replies.get(job.slot))):
+            await self._do(journal, calls, job)
+            return
+        async with self._caller.traffic.lane(plan.responder).limit("cases", self._execution.concurrency):
+            if not self._caller.halted:
+                await self._do(journal, calls, job)
 
     async def _do(self, journal: Journal, calls: StoredCalls, job: Job) -> None:
         plan, stored = self._plan, journal.stored

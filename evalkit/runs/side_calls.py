@@ -11,6 +11,7 @@ from evalkit.runs.locks import locked
 from evalkit.runs.logs import with_sync_copies
 from evalkit.runs.plan import responder_key
 from evalkit.runs.progress import Progress, Watcher
+from evalkit.runs.spending import cap_of
 from evalkit.runs.stored import CALLS
 from evalkit.runs.stored_calls import StoredCalls, stored_call_key
 from evalkit.runs.workers import share_out
@@ -37,7 +38,7 @@ def ask_all(
     path = runs_dir / CALLS
     responder = responder.beside(runs_dir.parent)  # Runs are kept beside their workload file.
     progress = Progress(total=len(questions))
-    caller = Caller(progress, max_cost)
+    caller = Caller(progress, cap_of(max_cost))
     keys = [stored_call_key(responder_key(responder), responder, request, case, 1, draw) for case, request in questions]
     answers: dict[int, AttemptLine] = {}
     with locked(runs_dir, role, keys, lambda: watch(progress)):

@@ -36,3 +36,7 @@ class SpendingCap:
         self._spent += highest_cost if cost is None else cost
         self._overrun = max(self._overrun, (cost or 0) - highest_cost)
         self._settled.set()
+
+
+def cap_of(max_cost: float | None) -> SpendingCap | None:
+    return None if max_cost is None else SpendingCap(max_cost)

@@ -10,6 +10,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, explained, shown_path
 from evalkit.folders import TrackedFolder
+from evalkit.runs.prompt_names import PromptNames
 from evalkit.runs.stored import CALLS, CASES, FILES, GRADES, RECORD, REPLIES, StoredRun, from_files, parse_record
 from evalkit.schema import (
     Record,
@@ -43,6 +44,7 @@ def read_run(folder: Path) -> StoredRun:
     files = read_files(folder, RECORD, CASES, GRADES, REPLIES, CALLS, *attachments)
     stored = from_files(files, f"The run in {shown_path(folder)}")
     stored.folder = tracked(folder)
+    PromptNames(folder.parent).apply(stored.record)
     return stored
 
 

@@ -15,8 +15,15 @@ from evalkit.types import Case, Request
 
 class StoredCalls:
     def __init__(
-        self, caller: Caller, runs_dir: Path, own: Iterable[CallLine], save: Callable[[CallLine], None]
+        self,
+        caller: Caller,
+        runs_dir: Path,
+        own: Iterable[CallLine],
+        save: Callable[[CallLine], None],
+        run: str | None = None,
     ) -> None:
+        """`run` is the id of the run that they are for, if any."""
+        self._run = run
         self._caller = caller
         self._runs_dir = runs_dir
         self._own = {line.get("key"): line for line in own}
@@ -29,20 +36,32 @@ class StoredCalls:
         """`role` says what the call was for: `judge`, `step` and so on."""
         who = responder_key(responder)
         key = stored_call_key(who, responder, request, case, attempt, draw)
+        if not responder.reusable:
+            return await self._ask(responder, who, key, request, case, attempt, role)
+        async with self._caller.traffic.asking[key]:  # Another run may be asking the same just now.
+            return await self._ask(responder, who, key, request, case, attempt, role)
+
+    async def _ask(
+        self, responder: Responder, who: str, key: str, request: Request, case: Case, attempt: int, role: str
+    ) -> CallLine | ErrorLine:
+        traffic = self._caller.traffic
         own = self._own.get(key) if responder.reusable else None
         if own and not fault_in(own):
             return own
         if responder.reusable and who not in self._elsewhere:
             self._elsewhere[who] = reusable_calls(self._runs_dir, who)
-        line = self._elsewhere.get(who, {}).get(key)
+        line = traffic.answered.get(key) or self._elsewhere.get(who, {}).get(key)
         if line is None or fault_in(line):
-            answer = await self._caller.call(responder, request, case, attempt)
+            async with traffic.lane(responder).limit(role, traffic.size(responder)):
+                answer = await self._caller.call(responder, request, case, attempt)
             if not is_reply(answer):
                 return answer
             note_replacement(answer, line or own)
             line = {**answer, "role": role, "model": responder.name, "key": key}
             if role != "step":  # An agent's transcript is in its reply already.
                 line["request"] = request_record(request)
+            if responder.reusable and self._run:
+                traffic.answered[key] = line | {"reused_from": self._run}
         reprice(line, responder)
         self._save(line)
         self._own[key] = line

@@ -16,6 +16,7 @@ from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
 from evalkit.wording import did_you_mean
 from evalkit.workload.file import WorkloadFile, read_workload_file
+from evalkit.workload.named_prompts import Prompt, shown_prompts
 from evalkit.workload.spec import WorkloadSpec
 
 # What a file can ask for, in this order, each with the parameter that a bare number stands for.
@@ -42,12 +43,14 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
     """`cases` are the file's own, where they have been loaded already."""
     folder = path.absolute().parent
     examples = settings.examples
+    cases = cases_from_file(settings, path) if cases is None else cases
+    shown = read_examples(folder / examples if isinstance(examples, str) else examples)
+    shared = Prompt(None, settings.prompt, settings.system or None, shown)
     workload = WorkloadSpec(
         settings.name or path.stem,
-        cases=cases_from_file(settings, path) if cases is None else cases,
-        examples=read_examples(folder / examples if isinstance(examples, str) else examples),
-        **settings.model_dump(include={"prompt", "graders", "objective", "system", "tools", "criteria"}),
-    )
+        cases=cases,
+        **settings.model_dump(include={"graders", "objective", "tools", "criteria"}),
+    ).with_prompts(shown_prompts(settings.prompts, shared, folder) or [shared])
     workload.home = TrackedFolder(folder, known_by=path.name)
     workload.graders = [grader.beside(folder) for grader in workload.graders]
     return workload

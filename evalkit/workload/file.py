@@ -16,6 +16,7 @@ from evalkit.files import explained
 from evalkit.types import Json
 from evalkit.version import FORMAT, check_format
 from evalkit.wording import did_you_mean
+from evalkit.workload.named_prompts import prompt_entries
 from evalkit.workload.spec import DEFAULT_PROMPT, as_list
 
 _MOST_VALUES = 1_000_000
@@ -34,6 +35,8 @@ class WorkloadFile(BaseModel):
     system: str | None = None
     prompt: str = DEFAULT_PROMPT
     examples: str | list[Json] = Field(default_factory=list)
+    prompts: Json = Field(default_factory=dict)
+    """Names, each with a template or a `PromptEntry`. These are run in place of the three keys above."""
     graders: list[str | Json] = Field(default_factory=list)
     tools: str | list[Json] = Field(default_factory=list)
     criteria: list[Json] = Field(default_factory=list)
@@ -46,6 +49,7 @@ class WorkloadFile(BaseModel):
 _WANTED = {
     "cases": "a file's name, such as tickets.csv",
     "prompt": 'text; put it in quotes if it starts with a brace, as in prompt: "{{ input }}"',
+    "prompts": 'a name for each prompt, then its text, as in prompts: {short: "Which team? {{ input }}"}',
     "examples": "a file's name, or a list such as [{input: …, expected: …}]",
     "graders": "a list such as [label] or [{number: {tolerance: 0.01}}]",
     "tools": "a list of tool definitions, or the name of the column that holds them",
@@ -118,7 +122,9 @@ def validated(values: Json, path: Path) -> WorkloadFile:
     for key in values.keys() - WorkloadFile.model_fields.keys():
         raise EvalkitError(f"{path.name} has an unknown key '{key}'. {did_you_mean(key, WorkloadFile.model_fields)}")
     try:
-        return WorkloadFile(**{key: value for key, value in values.items() if value is not None})
+        settings = WorkloadFile(**{key: value for key, value in values.items() if value is not None})
     except ValidationError as error:
         key = str(error.errors()[0]["loc"][0])
         raise EvalkitError(f"In {path.name}, '{key}' must be {_WANTED.get(key, 'text')}.") from None
+    prompt_entries(settings.prompts)
+    return settings

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from evalkit.placeholders import check_placeholders, placeholder_names
 from evalkit.types import Case
 from evalkit.wording import did_you_mean, listing
 from evalkit.workload.criteria import Criterion, check_criteria, criterion_from_settings
+from evalkit.workload.named_prompts import Prompt
 from evalkit.workload.tools import Toolbox
 
 DEFAULT_PROMPT = "{{ input }}"
@@ -61,12 +63,40 @@ class WorkloadSpec:
         self.step_limit = step_limit
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
         self.home: TrackedFolder | None = None
+        self.prompts: Sequence[Prompt] = ()
+        """The named prompts to run, of which the workload's own is one."""
         self.check()
 
     @property
     def folder(self) -> Path | None:
         """Where the workload file is now, if there is one."""
         return self.home.path if self.home else None
+
+    @property
+    def own_prompt(self) -> Prompt:
+        """It has a name only while its text is still that of a named one."""
+        own = Prompt(None, self.prompt, self.system or None, self.examples)
+        return next((named for named in self.prompts if named.asks_as(own)), own)
+
+    def with_prompts(self, prompts: Sequence[Prompt]) -> "WorkloadSpec":
+        """A copy with these prompts, each checked. The first is its own."""
+        first, *_ = map(self._with_prompt, prompts)
+        first.prompts = prompts
+        return first
+
+    def variants(self) -> list["WorkloadSpec"]:
+        """A workload for each prompt to run."""
+        return list(map(self._with_prompt, self.prompts)) if self.own_prompt.name else [self]
+
+    def _with_prompt(self, prompt: Prompt) -> "WorkloadSpec":
+        variant = copy(self)
+        variant.prompt, variant.system, variant.examples = prompt.prompt, prompt.system, list(prompt.examples)
+        variant.prompts = [prompt]
+        try:
+            variant.check()
+        except EvalkitError as error:
+            raise EvalkitError(f"In the prompt '{prompt.name}': {error}" if prompt.name else str(error)) from None
+        return variant
 
     def check(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

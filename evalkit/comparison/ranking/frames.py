@@ -22,13 +22,14 @@ def table_frame(summary: RankingSummary) -> pd.DataFrame:
         {
             "workload": table["workload"],
             "rank": line["rank"],
-            "model": line["label"],
+            "model": line["model_label"],
             **{key: line["score"][key] for key in ("passed", "total", "value", "low", "high", "errors")},
             **{key: line["usage"][key] for key in ("cost_per_pass_usd", "median_latency_s")},
             **{key: line[key] for key in ("cost_frontier", "latency_frontier", "tied_with")},
             "criteria": line["status"],
             "run": line["id"],
             "doubts": doubts_in_brief(line["doubts"]),
+            "prompt": line["prompt"],
         }
         for table in summary["tables"]
         for line in table["lines"]

@@ -6,8 +6,10 @@ from math import inf
 
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
+from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import model_name
+from evalkit.analysis.run_labels import model_labels
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import Standing, standing
 from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
@@ -19,6 +21,10 @@ from evalkit.stats.significance import holm, places, tied_with
 class RankedRun(Standing):
     model: str
     """Its name, with which the label begins."""
+    model_label: str
+    """The label, without the prompt if every prompt has a name."""
+    prompt: str | None
+    """Its prompt's name or mark."""
     position: int
     """Among the contest's sides."""
     criteria: list[CriterionResult]
@@ -40,10 +46,15 @@ def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list
     cheap = _frontier(rates, [found["usage"]["cost_per_pass_usd"] for found in standings])
     quick = _frontier(rates, [found["usage"]["median_latency_s"] for found in standings])
     assessed = [assess_criteria(side.stored, side.rows, criteria) for side in contest.sides]
+    records = [side.stored.record for side in contest.sides]
+    prompts = prompt_labels(records)
+    models = model_labels(records) if all("prompt_name" in record for record in records) else labels
     lines: list[RankedRun] = [
         {
             **found,
-            "model": model_name(contest.sides[at].stored.record),
+            "model": model_name(records[at]),
+            "model_label": models[at],
+            "prompt": prompts[at],
             "position": at,
             "criteria": assessed[at],
             "rank": ranks.get(at),

@@ -21,23 +21,35 @@ class RankingSummary(Conclusion):
     tables: list[RankingTable]
     overall: Overall | None
     """Only where there are several tables."""
+    failed: list[str]
+    """The models that were asked for and could not finish."""
 
 
 def ranking_summary(
-    sides: Sequence[Side], contests: Sequence[Contest], weights: Mapping[str, float] | None, polls: Sequence[Poll]
+    sides: Sequence[Side],
+    contests: Sequence[Contest],
+    weights: Mapping[str, float] | None,
+    polls: Sequence[Poll],
+    failed: Sequence[str],
 ) -> RankingSummary:
     tables = [
         ranking_table(contest, [poll for poll in polls if poll["contest"] == position])
         for position, contest in enumerate(contests)
     ]
     overall = overall_summary(tables, weights) if len(tables) > 1 else None
+    missing = (
+        [f"Not ranked, since {'it' if len(failed) == 1 else 'they'} could not finish: {listing(failed)}."]
+        if failed
+        else []
+    )
     return {
+        "failed": list(failed),
         "workload": listing(table["workload"] for table in tables),
         "runs": [run_reference(side.stored, score_of(side.rows)) for side in sides],
         "tables": tables,
         "overall": overall,
         "headline": _headline(tables[0]) if overall is None else overall_headline(overall),
-        "verdict": " ".join((overall or tables[0])["advice"]),
+        "verdict": " ".join([*(overall or tables[0])["advice"], *missing]),
     }
 
 

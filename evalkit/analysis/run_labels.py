@@ -1,0 +1,112 @@
+"""Names that tell runs apart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from evalkit.analysis.input_facts import FACTS, NONE, Facts
+from evalkit.analysis.inputs import is_brief
+from evalkit.analysis.prompts import prompt_labels
+from evalkit.analysis.record_values import NOT_REPORTED, model_name
+from evalkit.models.base import PROVIDER_DEFAULT
+from evalkit.schema import SetupRecord
+from evalkit.types import as_text
+
+_PROMPT_FACTS = ("prompt", "system prompt", "examples")
+
+
+class _Detail(NamedTuple):
+    """A few words that tell a run from its twins."""
+
+    words: str
+    unset: bool = False
+    """It was left as it comes."""
+
+
+def run_labels(records: Sequence[SetupRecord]) -> list[str]:
+    """A short name for each run: its model's, with its prompt's where those differ, and whatever else it takes."""
+    return _labels(records, with_prompts=True)
+
+
+def model_labels(records: Sequence[SetupRecord]) -> list[str]:
+    """Likewise without the prompt, for a table that has it in a column of its own."""
+    return _labels(records, with_prompts=False)
+
+
+def _labels(records: Sequence[SetupRecord], *, with_prompts: bool) -> list[str]:
+    names, prompts = [model_name(record) for record in records], prompt_labels(records)
+    details = [""] * len(records)
+    for name in set(names):
+        twins = [position for position, other in enumerate(names) if other == name]
+        found = _telling_apart([records[twin] for twin in twins], [prompts[twin] for twin in twins])
+        for position, words in zip(twins, found, strict=True):
+            details[position] = words
+    several_for_one_model = len(set(zip(names, prompts, strict=True))) > len(set(names))
+    named = len(set(prompts)) > 1 and any(record.get("prompt_name") for record in records)
+    shown = with_prompts and (several_for_one_model or named)
+    extras = [
+        ", ".join(filter(None, (words, (prompt or f"prompt {NOT_REPORTED}") if shown else "")))
+        for words, prompt in zip(details, prompts, strict=True)
+    ]
+    return [f"{name} ({extra})" if extra else name for name, extra in zip(names, extras, strict=True)]
+
+
+def _without_prompt(facts: Facts) -> Facts:
+    needed, optional = (
+        {name: value for name, value in part.items() if name not in _PROMPT_FACTS}
+        for part in (facts.needed, facts.optional)
+    )
+    return replace(facts, needed=needed, optional=optional)
+
+
+def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str | None]) -> list[str]:
+    """Something of every input that differs, since a name that gave one alone would credit it with the whole gap.
+
+    The prompts are left to the caller, and may tell the runs apart already.
+    """
+    columns = [
+        words
+        for name in ("model", "decoding", "harness", "grader")
+        for words in _distinguishing([_without_prompt(FACTS[name](record)) for record in records])
+    ]
+    draws = [_Detail(f"draw {draw}", draw == 1) for draw in (record["harness"].get("draw") or 1 for record in records)]
+    given = [_Detail(prompt or "") for prompt in prompts]
+    if _kinds([given, *columns, draws]) > _kinds([given, *columns]):
+        columns.append(draws)
+    if _kinds([given, *columns]) < len(records):
+        columns.append([_Detail(f"run {number}") for number in range(1, len(records) + 1)])
+    if not columns:
+        return [""] * len(records)
+    full = list(zip(*columns, strict=True))
+    # What was left as it comes goes without saying, unless there is nothing else to say.
+    brief = [tuple(detail for detail in details if not detail.unset) or details for details in full]
+    return [
+        ", ".join(detail.words for detail in details)
+        for details in (brief if len(set(brief)) == len(set(full)) else full)
+    ]
+
+
+def _distinguishing(sides: Sequence[Facts]) -> list[list[_Detail]]:
+    """For as few facts as tell these apart, each side's value in words."""
+    columns: list[list[_Detail]] = []
+    for fact in dict.fromkeys(fact for side in sides for fact in side.needed | side.optional):
+        words = _value_words(fact, [as_text(side.get(fact)) or NOT_REPORTED for side in sides])
+        if _kinds([*columns, words]) > _kinds(columns):
+            columns.append(words)
+    return columns
+
+
+def _kinds(columns: Sequence[Sequence[_Detail]]) -> int:
+    return len(set(zip(*columns, strict=True))) or 1
+
+
+def _value_words(fact: str, values: Sequence[str]) -> list[_Detail]:
+    """`temperature 0.7`; or for what is too long to quote, `tools 2`, `with tools` and `no tools`."""
+    unset = {NONE: f"no {fact}", PROVIDER_DEFAULT: f"default {fact}", NOT_REPORTED: f"{fact} {NOT_REPORTED}"}
+    kinds = [value for value in dict.fromkeys(values) if value not in unset]
+    words = {value: f"{fact} {value}" for value in kinds} | unset
+    if not is_brief(fact, kinds):
+        words |= {
+            kind: f"{fact} {number}" if len(kinds) > 1 else f"with {fact}" for number, kind in enumerate(kinds, start=1)
+        }
+    return [_Detail(words[value], value in (NONE, PROVIDER_DEFAULT)) for value in values]
