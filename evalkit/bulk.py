@@ -9,7 +9,8 @@ from contextlib import contextmanager
 def in_bulk() -> Iterator[None]:
     """Also a decorator. On a large run, collections that free nothing would take four tenths of the time."""
     was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled:  # Otherwise another thread may just have turned it back on.
+        gc.disable()
     try:
         yield
     finally:
