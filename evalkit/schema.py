@@ -177,6 +177,8 @@ class GradeDetail(TypedDict, total=False):
     sandboxed: bool
     judge: JudgeSnapshot
     reasons: dict[str, str]
+    reader: str
+    """The model that settled an unsure reading."""
 
 
 class _Entry(TypedDict):

@@ -42,11 +42,15 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
     lines = [_line("model", model, replies, tokens, 0) for model in models]
     limits = [model.output_limit() for model in models]
     longest_reply = max(filter(None, limits)) if all(limits) else None
-    for judge in workload.graders:
-        if isinstance(judge, Judge):
-            asked = [request for case in measured for request in judge.requests(Reply(""), case)]
+    for grader in workload.graders:
+        for judge in grader.models():
+            asked = [request for case in measured for request in grader.requests(Reply(""), case)]
             calls = replies * len(models) * len(asked) // len(measured)
-            lines.append(_line("judge", judge.model, calls, _mean_tokens(asked), longest_reply))
+            line = _line(
+                "judge", grader.model if isinstance(grader, Judge) else judge, calls, _mean_tokens(asked), longest_reply
+            )
+            # A reader is asked only about unsure replies, and there may be none.
+            lines.append(line if isinstance(grader, Judge) or line["least_usd"] is None else line | {"least_usd": 0.0})
     return lines
 
 

@@ -15,7 +15,7 @@ from evalkit.evidence.redact.local_details import clean, clean_all
 from evalkit.evidence.redact.quotations import Scrubber
 from evalkit.files import now
 from evalkit.models.keys import protect_keys_of
-from evalkit.runs.regrade import differing, regrade, rule_based_graders
+from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders
 from evalkit.runs.reviews import applicable_reviews, reply_fingerprint, subject_in, subjects
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, slot_of
 from evalkit.runs.usage import usage_of
@@ -163,7 +163,9 @@ def _marked(original: StoredRun, frozen: StoredRun) -> dict[Slot, GradeLine]:
         reply = frozen.replies[slot]
         fresh = regrade(graders, reply, cases[slot[0]]) if is_reply(reply) else {}
         entries = {entry["name"]: entry for entry in grade.get("grades", ()) if entry["name"] in by_rule}
-        follows = entries.keys() == fresh.keys() and not any(differing(entries[name], fresh[name]) for name in fresh)
+        follows = entries.keys() == fresh.keys() and all(
+            left_to_a_reader(entries[name], fresh[name]) or not differing(entries[name], fresh[name]) for name in fresh
+        )
         if not follows or (entries and slot[0] in without_answer):
             grades[slot] = grade | {"withheld": True}
         if reply.get("text") != original.replies[slot].get("text") and grade.get("grades"):

@@ -82,7 +82,8 @@ class Rerun:
 
     def terms(self) -> RerunTerms:
         usage = self._stored.record["usage"]
-        judges = [grader.model for grader in self.workload.graders if isinstance(grader, Judge)]
+        graders = self.workload.graders
+        judges = [one.model if isinstance(one, Judge) else model for one in graders for model in one.models()]
         return {
             "workload": self._stored.workload,
             "calls": len(self._requests) * self._stored.attempts,
@@ -163,13 +164,14 @@ def _model(record: Record, stand_in: StandIn) -> Model:
 
 
 def _graders(record: Record, stand_in: StandIn) -> list[Grader]:
-    """A judge that was served from the tested model's address moves with it."""
+    """A judge or reader that was served from the tested model's address moves with it."""
     retired = (record["model"].get("settings") or {}).get("api_base")
     graders = []
     for entry in record.get("graders") or ():
-        judge = entry["options"].get("model") if entry.get("kind") == "judge" else None
+        option = "model" if entry.get("kind") == "judge" else "reader"
+        judge = entry["options"].get(option)
         if stand_in.api_base and retired and isinstance(judge, dict) and judge.get("api_base") == retired:
-            entry = entry | {"options": entry["options"] | {"model": judge | {"api_base": stand_in.api_base}}}
+            entry = entry | {"options": entry["options"] | {option: judge | {"api_base": stand_in.api_base}}}
         graders.append(from_record(entry))
     if absent := [grader.name for grader in graders if isinstance(grader, Absent)]:
         raise _cannot(

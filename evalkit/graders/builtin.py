@@ -11,11 +11,13 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import faults_in
-from evalkit.graders.reading.thinking import Span, split_thinking
+from evalkit.graders.reading.thinking import Span, Visible, split_thinking
 from evalkit.models.base import Responder
 from evalkit.schema import GradeDetail, GraderRecord
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, did_you_mean
+
+_RECORDED_ONLY_IF_SET = ("all_of", "reader")
 
 
 @dataclass(repr=False)
@@ -58,7 +60,8 @@ class BuiltIn(Grader):
         return f"{type(self).__name__}({given})"
 
     def options(self) -> Json:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "name"}
+        given = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "name"}
+        return {name: value for name, value in given.items() if value or name not in _RECORDED_ONLY_IF_SET}
 
     def settings(self) -> Json:
         """The options that differ from the defaults, as a workload file holds them."""
@@ -90,13 +93,16 @@ class TextGrader(BuiltIn):
     """A grader that is shown the reply's text without its reasoning."""
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
-        visible = split_thinking(reply.text)
+        visible = self._visible(reply)
         if failure := failure_before_reading(reply, visible, sees_refusals=self.sees_refusals):
             return failure
         grade = self._read(visible.text, reply, case)
         if span := grade.detail.get("span"):
             grade.detail["span"] = visible.in_reply(span)
         return with_cause(grade, reply, visible)
+
+    def _visible(self, reply: Reply) -> Visible:
+        return split_thinking(reply.text)
 
     @abstractmethod
     def _read(self, text: str, reply: Reply, case: Case) -> Grade: ...
@@ -107,6 +113,16 @@ def reading(
 ) -> GradeDetail:
     """A grade's detail: where it read, whether other readings would pass, and whether the answer read was whole."""
     return {"span": span, "stricter": stricter, "looser": looser, "firm": firm}
+
+
+def with_doubt(grade: Grade, doubt: str) -> Grade:
+    """The same grade, unsure if there is a reason to be."""
+    return replace(grade, unsure=True, reason=f"{grade.reason} Unsure: {doubt}.") if doubt else grade
+
+
+def f1(right: int, given: int, wanted: int) -> float:
+    """The partial score of an answer with several parts."""
+    return 2 * right / (given + wanted) if given + wanted else 1.0
 
 
 def _checked(grader: type[BuiltIn], option: str, value: Any) -> Any:

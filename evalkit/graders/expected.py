@@ -1,6 +1,7 @@
 """What a case expects, and how to say which cases can't be graded."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -51,6 +52,19 @@ def accepted(case: Case) -> list[Any]:
 
 def accepted_texts(case: Case) -> list[str]:
     return [as_text(answer) for answer in accepted(case)]
+
+
+def expects_nothing(case: Case) -> bool:
+    return parsed_json(case.expected) in ([], ())
+
+
+def parts_of(case: Case, is_whole: Callable[[str], object]) -> list[str]:
+    """The parts of an answer: a list, or a cell such as `a, b`. One that is known is not split at its own comma."""
+    items = [] if expects_nothing(case) else [as_text(item).strip() for item in listed(case.expected)]
+    if len(items) != 1 or isinstance(parsed_json(case.expected), list | tuple) or is_whole(items[0]):
+        return items
+    pieces = items[0].split(";") if ";" in items[0] else re.split("[,\n]", items[0])
+    return list(dict.fromkeys(filter(None, map(str.strip, pieces))))
 
 
 def no_expected(case: Case) -> NoExpected:

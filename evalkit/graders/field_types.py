@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.expected import BadCase, parsed_json
 from evalkit.graders.number import number_in_cell
-from evalkit.graders.reading.dates import possible_dates
-from evalkit.graders.reading.numerals import DecimalMark, exact_value
+from evalkit.graders.reading.beside import is_vague
+from evalkit.graders.reading.dates import has_unknown_month, possible_dates
+from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value
 from evalkit.graders.reading.plain import bare_words, caseless, fold
-from evalkit.types import as_text
+from evalkit.graders.reading.quantity import values_in
+from evalkit.types import Json, as_text
 from evalkit.wording import did_you_mean
 
 TYPES = ("text", "id", "date", "amount", "unordered")
+SCHEMA_PART = "(schema)"
+EITHER_WAY = "a date or an amount in it could be read another way"
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,2}(?:,\d{3}){1,9}|[1-9]\d{0,40})(?:\.\d{1,40})?", re.ASCII)
 _BRACKETED = re.compile(r"\(([^()]{1,40})\)")
@@ -50,12 +54,14 @@ class Comparer:
     day_first: bool | None
     decimal_mark: DecimalMark
     loose: bool = False
+    in_doubt: bool | None = None
+    """What to say of a value that could be read either way. By default, the best guess."""
 
     def same(self, path: str, got: Any, wanted: Any) -> bool:
         kind = self.types.get(path, FieldType())
         if wanted is None or got is None:
             return got is wanted or (self.loose and fold(as_text(got or wanted)) in ("", "null", "none", "n/a"))
-        wanted = _nested(wanted) if isinstance(got, dict | list) else wanted
+        wanted = nested(wanted) if isinstance(got, dict | list) else wanted
         if isinstance(wanted, dict):
             return isinstance(got, dict) and all(self.has(got, key, f"{path}.{key}", wanted[key]) for key in wanted)
         if isinstance(wanted, list):
@@ -67,6 +73,9 @@ class Comparer:
         if isinstance(got, dict | list):
             return False
         return self._same_value(kind, got, wanted) or (self.loose and self._alike(got, wanted))
+
+    def parts(self, got: Json, wanted: Json) -> dict[str, bool]:
+        return {key: self.has(got, key, key, value) for key, value in wanted.items()}
 
     def has(self, found: Mapping[str, Any], key: str, path: str, wanted: Any) -> bool:
         if key in found or not self.loose:
@@ -88,12 +97,13 @@ class Comparer:
 
     def _same_value(self, kind: FieldType, got: Any, wanted: Any) -> bool:
         if kind.name == "amount":
-            one, other = self._amount(got), self._amount(wanted)
-            return one is not None and other is not None and abs(one - other) <= kind.tolerance
+            return self._same_amount(got, wanted, kind.tolerance)
         if kind.name == "date":
             days = possible_dates(as_text(got), day_first=self.day_first)
             target = possible_dates(as_text(wanted), day_first=self.day_first)
-            return bool(days) and (days >= target if self.loose else days == target)
+            if self.in_doubt and not days and has_unknown_month(as_text(got)):
+                return all(str(day.year) in as_text(got) for day in target)
+            return bool(days) and (days >= target if self.loose or self.in_doubt else days == target)
         if kind.name == "id":
             return "".join(caseless(as_text(got)).split()) == "".join(caseless(as_text(wanted)).split())
         if kind.name != "text" and not (isinstance(got, str) and isinstance(wanted, str)):
@@ -104,14 +114,27 @@ class Comparer:
 
     def _alike(self, got: Any, wanted: Any) -> bool:
         if isinstance(wanted, int | float):
-            return self._amount(got) is not None and self._amount(got) == self._amount(wanted)
+            return self._same_amount(got, wanted, Fraction(0))
         return isinstance(got, str) and _squeezed(got) == _squeezed(wanted) != ""
 
-    def _amount(self, value: Any) -> Fraction | None:
+    def _same_amount(self, got: Any, wanted: Any, tolerance: Fraction) -> bool:
+        given, target = self._amount(got), self._amount(wanted)
+        if target is None or target.value is None:
+            return False
+        readings = [given]
+        if self.in_doubt and isinstance(got, str) and not _PLAIN_NUMBER.fullmatch(got.strip(" $£")):
+            readings.append(number_in_cell(got, "," if self.decimal_mark == "." else "."))
+        if given and self.in_doubt is not None and isinstance(got, str) and is_vague(got, given, ""):
+            return self.in_doubt
+        return any(
+            abs(value - target.value) <= tolerance for one in readings if one for value in values_in(one, target)
+        )
+
+    def _amount(self, value: Any) -> Numeral | None:
         # Accountants write a negative amount in brackets.
         bracketed = _BRACKETED.fullmatch(value.strip()) if isinstance(value, str) else None
         numeral = number_in_cell(bracketed[1] if bracketed else value, self.decimal_mark)
-        return None if numeral is None or numeral.value is None else -abs(numeral.value) if bracketed else numeral.value
+        return replace(numeral, value=-abs(numeral.value)) if bracketed and numeral and numeral.value else numeral
 
     def _pairs_off(self, path: str, got: list[Any], wanted: list[Any]) -> bool:
         """With a tolerance or extra keys, an item may fit several, so taking the first that fits would not do."""
@@ -127,7 +150,7 @@ class Comparer:
 
 def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Every plain value inside a field, with its path."""
-    value = _nested(value)
+    value = nested(value)
     if isinstance(value, dict):
         for key, item in value.items():
             yield from leaves(f"{path}.{key}", item)
@@ -138,7 +161,7 @@ def leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def _nested(cell: Any) -> Any:
+def nested(cell: Any) -> Any:
     """A spreadsheet holds a list or an object as JSON text."""
     return parsed_json(cell) if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")) else cell
 

@@ -8,18 +8,21 @@ from functools import cached_property
 from typing import Any, Self
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import TextGrader, reading
-from evalkit.graders.expected import BadCase, listed, no_expected, parsed_json
-from evalkit.graders.field_types import Comparer, field_type, leaves
+from evalkit.graders.builtin import TextGrader, reading, with_doubt
+from evalkit.graders.expected import BadCase, expects_nothing, listed, no_expected, parsed_json
+from evalkit.graders.field_lists import grade_list
+from evalkit.graders.field_types import EITHER_WAY, SCHEMA_PART, Comparer, field_type, leaves
+from evalkit.graders.reading.corrections import RECONSIDERS
+from evalkit.graders.reading.layout import RIVALS
 from evalkit.graders.reading.numerals import DecimalMark
-from evalkit.graders.reading.objects import Found, last_object
+from evalkit.graders.reading.objects import Found, leading_objects, objects_with
 from evalkit.graders.reading.plain import unwrapped
 from evalkit.graders.reading.source import python_literal
+from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Json, Reply, as_text
 from evalkit.wording import clip, count, did_you_mean, listing
 
-SCHEMA_PART = "(schema)"
 _JSON_WORDS = {"true": "True", "false": "False", "null": "None"}
 
 
@@ -36,6 +39,7 @@ class Fields(TextGrader):
         schema: A JSON Schema that the object must also fit.
         day_first: Whether 03/04/2026 is 3 April. Left unset, such a date matches nothing.
         decimal_mark: The mark in amounts written as text: 1.5 or 1,5.
+        all_of: A case expects a list of objects, and the reply must give just those, in any order.
         name: What to call this grader in results.
 
     Example:
@@ -51,6 +55,7 @@ class Fields(TextGrader):
     schema: dict[str, Any] | None = None
     day_first: bool | None = None
     decimal_mark: DecimalMark = "."
+    all_of: bool = False
     name: str = kind
 
     def _check_options(self) -> None:
@@ -88,11 +93,11 @@ class Fields(TextGrader):
         return self
 
     def _objects(self, case: Case) -> list[Any]:
-        return [parsed_json(answer) for answer in listed(case.expected)]
+        return [] if self.all_of and expects_nothing(case) else [parsed_json(one) for one in listed(case.expected)]
 
     def wanted(self, case: Case) -> list[Json]:
         objects = self._objects(case)
-        if not objects and self.schema is None:
+        if not objects and not (expects_nothing(case) if self.all_of else self.schema is not None):
             raise no_expected(case)
         for wanted in objects:
             if not isinstance(wanted, dict) or not (wanted or self.schema):
@@ -100,20 +105,38 @@ class Fields(TextGrader):
                 raise BadCase("expects no JSON object with fields", fix, wanted)
             for key, value in wanted.items():
                 self._comparer.check(key, value)
-        return objects or [{}]
+        return objects if self.all_of else objects or [{}]
+
+    def _visible(self, reply: Reply) -> Visible:
+        return answer_part(reply.text)
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
         accepted = self.wanted(case)
-        found = last_object(text, {key for wanted in accepted for key in wanted})
+        if self.all_of:
+            return grade_list(text, accepted, self._comparer, self._misfit if self.schema is not None else None)
+        keys = {key for wanted in accepted for key in wanted}
+        found = leading_objects(text, keys)
+        grade = self._graded(text, found[-1] if found else None, accepted)
+        if found and RECONSIDERS.search(text, found[-1].span[1]):
+            found = objects_with(text, keys)
+        objects = [one.value for one in found if one.value is not None]
+        if any(self._passes(self._comparer, got, accepted) != grade.passed for got in objects):
+            return with_doubt(grade, RIVALS)
+        other_way = replace(self._comparer, in_doubt=not grade.passed)
+        flips = grade.answer is not None and self._passes(other_way, grade.answer, accepted) != grade.passed
+        return with_doubt(grade, EITHER_WAY if flips else "")
+
+    def _graded(self, text: str, found: Found | None, accepted: list[Json]) -> Grade:
+        loose = replace(self._comparer, loose=True)
         if found is None or found.value is None:
             repaired = _repaired(text, found) if found else None
-            detail = reading(span=found.span if found else None, looser=self._loosely(repaired, accepted))
+            detail = reading(span=found.span if found else None, looser=self._passes(loose, repaired, accepted))
             unread = dict.fromkeys([*accepted[0], *([SCHEMA_PART] if self.schema is not None else [])], False)
             reason = found.fault if found else "The reply has no JSON object."
             return Grade(False, cause="no_answer", reason=reason, parts=unread, detail=detail)
         got = found.value
         wanted, parts = max(
-            ((wanted, _parts(self._comparer, got, wanted)) for wanted in accepted),
+            ((wanted, self._comparer.parts(got, wanted)) for wanted in accepted),
             key=lambda tried: sum(tried[1].values()) / max(1, len(tried[1])),
         )
         faults = [_difference(key, got, wanted) for key, right in parts.items() if not right]
@@ -126,7 +149,7 @@ class Fields(TextGrader):
         detail = reading(
             span=found.span,
             stricter=passed and unwrapped(text) == found.span,
-            looser=passed or self._loosely(got, accepted),
+            looser=passed or self._passes(loose, got, accepted),
             firm=True,
         )
         reason = right if passed else f"{listing(faults, limit=6)}."
@@ -137,15 +160,10 @@ class Fields(TextGrader):
         error = next(self._validator.iter_errors(got), None)
         return error and f"it does not fit the schema at {clip(error.json_path, 40)} ({clip(error.message)})"
 
-    def _loosely(self, got: Json | None, accepted: list[Json]) -> bool:
+    def _passes(self, comparer: Comparer, got: Json | None, accepted: list[Json]) -> bool:
         if got is None or (self.schema is not None and self._misfit(got)):
             return False
-        comparer = replace(self._comparer, loose=True)
-        return any(all(_parts(comparer, got, wanted).values()) for wanted in accepted)
-
-
-def _parts(comparer: Comparer, got: Json, wanted: Json) -> dict[str, bool]:
-    return {key: comparer.has(got, key, key, value) for key, value in wanted.items()}
+        return any(all(comparer.parts(got, wanted).values()) for wanted in accepted)
 
 
 def _difference(key: str, got: Json, wanted: Json) -> str:

@@ -9,7 +9,7 @@ from evalkit.graders.base import Ask, NoVerdict
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import accepted_texts, listed, unknown_columns
-from evalkit.graders.judging.calling import Redrawn, direct_ask
+from evalkit.graders.judging.calling import Redrawn, direct_ask, recorded_settings
 from evalkit.graders.judging.prompt import FOCUS, PROMPT, asked_in, judge_request
 from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
 from evalkit.graders.judging.verdict import Ruling, read_verdict
@@ -22,8 +22,6 @@ from evalkit.models.loop import wait_for
 from evalkit.models.settings import model_from_settings
 from evalkit.schema import GradeDetail, GraderRecord, JudgeSnapshot
 from evalkit.types import Case, Grade, Json, Reply, Request, as_text
-
-_IN_NO_KEY = ("price", "timeout", "retries")
 
 
 @dataclass(repr=False)
@@ -79,8 +77,7 @@ class Judge(BuiltIn):
         return (self._asked,)
 
     def options(self) -> Json:
-        model = {key: value for key, value in self.model.file_entry().items() if key not in _IN_NO_KEY}
-        return super().options() | {"model": model}
+        return super().options() | {"model": recorded_settings(self.model)}
 
     def settings(self) -> Json:
         rubric = self._criteria[UNNAMED] if list(self._criteria) == [UNNAMED] else self._criteria

@@ -1,31 +1,43 @@
 """The reply's number has the expected value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.graders.builtin import TextGrader, reading
+from evalkit.graders.builtin import reading, with_doubt
 from evalkit.graders.expected import BadCase, accepted
+from evalkit.graders.reader import AskingGrader
+from evalkit.graders.reading.amounts import read_amount
+from evalkit.graders.reading.beside import counted_thing, has_words_around
+from evalkit.graders.reading.filler import is_foreign
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value, numerals
-from evalkit.graders.reading.quantity import Quantity, as_share, read_quantity, rounds_to
+from evalkit.graders.reading.quantity import Quantity, as_share, rounds_to, same_amount, values_in
+from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import clip, listing
 
+_UNSAID_SCALES = {Fraction(12), *(Fraction(10) ** power for power in range(-3, 13))}
+_WHICH_MARK = "its point or comma could be read either way"
 _OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
 
 @dataclass(repr=False, kw_only=True)
-class Number(TextGrader):
-    """The stated number, or else the last one, has the expected value.
+class Number(AskingGrader):
+    """The number that the reply gives has the expected value.
 
-    Separators, fractions, signs, currency and units are understood. A hedge, a range or a bound fails.
+    Separators, fractions and signs are understood, and units must agree. A hedge, a range or a bound fails.
 
     Args:
         tolerance: How far off the number may be, such as 0.01.
         relative_tolerance: How far off as a share of the expected value, such as 0.05 for 5%.
         percent_as_fraction: Read 50% as 0.5 rather than as 50, in replies and expected cells alike.
         decimal_mark: The mark in 1.5 or 1,5. The other one separates thousands.
+        reader: A model that is asked what an unsure reply answered.
         name: What to call this grader in results.
 
     Example:
@@ -39,9 +51,11 @@ class Number(TextGrader):
     relative_tolerance: float = 0.0
     percent_as_fraction: bool = False
     decimal_mark: DecimalMark = "."
+    reader: Any = None
     name: str = kind
 
     def _check_options(self) -> None:
+        super()._check_options()
         if min(self.tolerance, self.relative_tolerance) < 0:
             raise EvalkitError("The number grader's tolerance can't be negative. Use 0 for an exact match.")
 
@@ -57,43 +71,110 @@ class Number(TextGrader):
             wanted.append(numeral)
         return wanted
 
+    def _visible(self, reply: Reply) -> Visible:
+        return answer_part(reply.text)
+
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
         wanted, cut_off = self.wanted(case), reply.finish_reason == "length"
-        found = read_quantity(text, self.decimal_mark, cut_off=cut_off)
-        written = clip(text[found.span[0] : found.span[1]], 60) if found.span else None
-        passed = self._matches(found.forms, wanted)
+        found = read_amount(text, self.decimal_mark, question=case.input_text, cut_off=cut_off)
+        forms = found.forms or ((found.total,) if found.total and any(target.unit for target in wanted) else ())
+        matching = [form for form in forms if self._matches([form], wanted)]
+        passed, stated = bool(matching), found.source in ("stated", "opening")
         hint = None if passed else self._looser(text, found, wanted)
-        whole = found.span is not None and not any(map(str.isalnum, text[: found.span[0]] + text[found.span[1] :]))
+        span = matching[0].span if matching and found.forms else found.span
         detail = reading(
-            span=found.span,
-            stricter=passed and (found.stated or whole),
+            span=span,
+            stricter=passed and (stated or found.source == "whole"),
             looser=passed or hint is not None,
-            firm=found.stated and bool(found.forms and found.span and text[found.span[1] :].strip()),
+            firm=stated and bool(forms and span and text[span[1] :].strip()),
         )
-        if not found.forms:
-            reason = " ".join(filter(None, (written and f"Read '{written}'.", found.fault, hint)))
-            return Grade(False, cause="no_answer", reason=reason, detail=detail)
-        source = "" if whole else " (the stated answer)" if found.stated else " (the last number)"
-        expected = listing((clip(as_text(answer)[-60:]) for answer in accepted(case)), last="or")
-        within = " within the tolerance" if self.tolerance or self.relative_tolerance else ""
-        reason = f"Read {written}{source}; expected {expected}{within}. {hint or ''}".strip()
-        return Grade(passed, answer=_shown(self._value(found.forms[0])), reason=reason, detail=detail)
+        doubt = (
+            self._doubt_of_pass(text, found, matching, wanted)
+            if passed
+            else self._doubt_of_failure(text, found, wanted)
+        )
+        if not forms:
+            written = span and f"Read '{clip(text[span[0] : span[1]], 60)}'."
+            reason = " ".join(filter(None, (written, found.fault, hint)))
+            return with_doubt(Grade(False, cause="no_answer", reason=reason, detail=detail), doubt)
+        read = (matching or forms)[0]
+        reason = f"Read {self._quoted(text, found, read)}{self._outcome(case, read, wanted, passed)}. {hint or ''}"
+        return with_doubt(Grade(passed, answer=_shown(self._value(read)), reason=reason.strip(), detail=detail), doubt)
+
+    def _quoted(self, text: str, found: Quantity, read: Numeral) -> str:
+        start, end = (read.span[0], read.end) if found.forms or not found.span else found.span
+        source = {"whole": "", "stated": " (the stated answer)", "opening": " (the opening)"}.get(found.source)
+        last = not any(map(str.isdigit, text[end:])) or len(found.forms) > 1
+        return clip(text[start:end], 60) + (source if source is not None else " (the last number)" if last else "")
+
+    def _outcome(self, case: Case, read: Numeral, wanted: list[Numeral], passed: bool) -> str:
+        cells = [clip(as_text(answer)[-60:]) for answer in accepted(case)]
+        if not passed:
+            within = " within the tolerance" if self.tolerance or self.relative_tolerance else ""
+            other_unit = any(not values_in(read, target) for target in wanted)
+            return f"; expected {listing(cells, last='or')}{within}" + (", which is in another unit" * other_unit)
+        cell, target = next(pair for pair in zip(cells, wanted, strict=True) if self._matches([read], pair[1:]))
+        if self._value(target) not in values_in(self._scaled(read), self._scaled(target)):
+            return f", which is within the tolerance of {cell}"
+        return ", as expected" if read.value == target.value else f", which equals the expected {cell}"
+
+    def _scaled(self, numeral: Numeral) -> Numeral:
+        return as_share(numeral) if self.percent_as_fraction else numeral
 
     def _value(self, numeral: Numeral) -> Fraction:
-        return (as_share(numeral) if self.percent_as_fraction else numeral).value or Fraction(0)
+        return self._scaled(numeral).value or Fraction(0)
 
-    def _matches(self, forms: tuple[Numeral, ...], wanted: list[Numeral]) -> bool:
+    def _matches(self, forms: Sequence[Numeral], wanted: Sequence[Numeral]) -> bool:
         absolute, relative = Fraction(str(self.tolerance)), Fraction(str(self.relative_tolerance))
         return any(
-            abs(self._value(form) - target) <= max(absolute, relative * abs(target))
-            for target in map(self._value, wanted)
+            abs(value - self._value(target)) <= max(absolute, relative * abs(self._value(target)))
+            for target in wanted
             for form in forms
-            if form.value is not None
+            for value in values_in(self._scaled(form), self._scaled(target))
         )
+
+    def _doubt_of_pass(self, text: str, found: Quantity, matching: list[Numeral], wanted: list[Numeral]) -> str:
+        if found.shaky or not all(self._matches([rival], wanted) for rival in found.rivals):
+            return found.doubt
+        if all(_may_count_other_things(matching[0], target) for target in wanted):
+            return "its unit may not be the expected one"
+        again = self._with_other_mark(text, found)
+        foreign = is_foreign(text[max(0, matching[0].span[0] - 200) : matching[0].end + 200])
+        other_way = again and again[0].value is not None and not self._matches(again, wanted)
+        return _WHICH_MARK if other_way and foreign and self.decimal_mark == "." else ""
+
+    def _doubt_of_failure(self, text: str, found: Quantity, wanted: list[Numeral]) -> str:
+        if found.anything or self._matches(found.rivals, wanted):
+            return found.doubt
+        if found.span and self._matches(self._with_other_mark(text, found), wanted):
+            # In English, 1,250 is not in doubt.
+            in_english = found.forms and "," in text[slice(*found.span)] and not is_foreign(text[-400:])
+            return "" if in_english and self.decimal_mark == "." else _WHICH_MARK
+        forms = found.forms or tuple(filter(None, [found.total]))
+        return next(filter(None, (_near_miss(text, one, to, found.vague) for one in forms for to in wanted)), "")
+
+    def _with_other_mark(self, text: str, found: Quantity) -> tuple[Numeral, ...]:
+        if found.span is None or len(found.forms) > 1 or not {".", ","} & {*text[found.span[0] : found.span[1]]}:
+            return ()
+        end = found.forms[0].end if found.forms else found.span[1]
+        again = tuple(numerals(text[found.span[0] : end], _OTHER_MARK[self.decimal_mark]))
+        return again if len(again) == 1 else ()
+
+    def _task(self, case: Case) -> str:
+        return (
+            f"Write the number that the reply gives as its answer, in digits, with '{self.decimal_mark}' as the "
+            "decimal mark and no thousands separator. Keep its sign, and add in English any unit or currency it has."
+        )
+
+    def _is_plain(self, response: str, case: Case) -> bool:
+        found = read_amount(response, self.decimal_mark, question=case.input_text)
+        return bool(found.forms or found.total) and not found.doubt
 
     def _looser(self, text: str, found: Quantity, wanted: list[Numeral]) -> str | None:
         """How a more forgiving reader would come to pass it, if one would."""
         for form, target in ((form, target) for form in found.forms for target in wanted):
+            if form.value not in values_in(form, target):
+                continue
             if form.percent != target.percent and (as_share(form).value == as_share(target).value):
                 return "With percent_as_fraction=True they would match."
             if rounds_to(form, target) or rounds_to(target, form):
@@ -102,12 +183,36 @@ class Number(TextGrader):
                 return "They differ only in scale."
         if self._matches(found.nearby, wanted) and "=" not in text[-200:]:
             return "The expected number is in the same sentence; ask for the answer last, or on its own line."
-        other = _OTHER_MARK[self.decimal_mark]
-        if found.span and other in text[found.span[0] : found.span[1]]:
-            again = tuple(numerals(text[found.span[0] : found.span[1]], other))
-            if len(again) == 1 and self._matches(again, wanted):
-                return f"With decimal_mark='{other}' it would match."
+        if self._matches(self._with_other_mark(text, found), wanted):
+            return f"With decimal_mark='{_OTHER_MARK[self.decimal_mark]}' it would match."
         return None
+
+
+def _may_count_other_things(given: Numeral, target: Numeral) -> bool:
+    """As with "5 furlongs" for "5 m", and "5 pears" for "5 apples"."""
+    words = list(filter(None, map(counted_thing, (given, target))))
+    return len({*words}) == 2 or (len(words) == 1 and bool(given.unit or target.unit))
+
+
+def _near_miss(text: str, given: Numeral, target: Numeral, vague: bool) -> str:
+    """Why a number that differs might still be meant as the expected one."""
+    if not given.value or not target.value:
+        return ""
+    ratio = target.value / given.value
+    if (vague and abs(ratio) in _UNSAID_SCALES) or (given.guessed and ratio * given.scale == 1):
+        return "a word beside it may be a sign or a scale"
+    if ratio == -1 and given.value > 0 and has_words_around(text, given):
+        return "its sign may be in its words"
+    if target.unit and _may_count_other_things(given, target):
+        return "its unit is not known"
+    if given.unit and not target.unit and ratio in given.unit.factors_to_any():
+        return "it would match in another unit, and the expected answer names none"
+    converted = given.unit and target.unit and 1 not in given.unit.factors_to(target.unit)
+    return (
+        "it is the expected amount in another unit, but for rounding"
+        if converted and same_amount(given, target)
+        else ""
+    )
 
 
 def number_in_cell(cell: object, mark: DecimalMark) -> Numeral | None:
@@ -116,10 +221,14 @@ def number_in_cell(cell: object, mark: DecimalMark) -> Numeral | None:
         value = exact_value(cell)
         decimals = len(f"{cell:.15g}".partition(".")[2]) if isinstance(cell, float) else 0
         return None if value is None else Numeral(value, (0, 0), decimals=decimals)
-    if not isinstance(cell, str):
-        return None
-    found = read_quantity(cell, mark)
-    return found.forms[0] if found.forms and (found.stated or len(list(numerals(cell, mark))) <= 1) else None
+    return _number_in_text(cell, mark) if isinstance(cell, str) else None
+
+
+@lru_cache(maxsize=4_096)
+def _number_in_text(cell: str, mark: DecimalMark) -> Numeral | None:
+    found = read_amount(cell, mark)
+    settled = found.source == "stated" or len(list(islice(numerals(cell, mark), 2))) <= 1
+    return found.forms[0] if found.forms and settled else found.total
 
 
 def _shown(value: Fraction) -> str:

@@ -5,8 +5,8 @@ rises, and verification can tell an older grader from a newer one. Add 1 here wh
 grade; tests/graders/test_golden.py fails until you do.
 """
 
-SCREENING = 0
+SCREENING = 1
 """Changes to what every grade passes through: causes.py, reading/thinking.py and reading/refusals.py."""
 
-READING = 0
+READING = 1
 """Changes to how an answer is found in a reply: the rest of reading/."""

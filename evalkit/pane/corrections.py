@@ -14,7 +14,7 @@ from evalkit.graders.base import Grader
 from evalkit.graders.grading import graders_and_problems
 from evalkit.run_state import RunState
 from evalkit.runs.marking import case_in
-from evalkit.runs.regrade import rule_based_graders
+from evalkit.runs.regrade import rule_based_graders, with_readers
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Case, as_text
 from evalkit.wording import clip, count
@@ -61,7 +61,7 @@ def graders_of(run: RunState) -> list[Grader]:
         return list(run.graders)
     recorded = run.stored.record.get("graders") or []
     graders = list(rule_based_graders(run.stored.record).values())
-    if len(graders) < len(recorded):
+    if len(graders) < len(recorded) or with_readers(run.stored.record):
         raise EvalkitError(
             f"This run was opened from disk, and its judge or own code can't be taken from there. {RUN_AGAIN}"
         )

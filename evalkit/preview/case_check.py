@@ -15,6 +15,7 @@ from evalkit.cases.labels import commonest_answer
 from evalkit.cases.privacy import masked
 from evalkit.cases.sampling import selection_warnings
 from evalkit.graders.grading import graders_and_problems
+from evalkit.graders.notices import notices
 from evalkit.stats.rates import wilson
 from evalkit.types import Case, as_text
 from evalkit.wording import clip, count, listing, percent
@@ -82,6 +83,7 @@ def check_summary(
     findings = [
         *also,
         *(_workload_findings(cases, workload, reads) if workload else ()),
+        *notices(workload.graders if workload else (), ordinary),
         *all_findings(cases, reads=reads),
         *_balance_findings(cases, coverage, baseline),
     ]

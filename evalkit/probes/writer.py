@@ -16,7 +16,7 @@ from evalkit.api.workload import Workload
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.graders.causes import refusal_in
+from evalkit.graders.reading.refusals import refusal_in
 from evalkit.graders.reading.objects import last_object
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.models.base import Responder

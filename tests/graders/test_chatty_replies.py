@@ -81,7 +81,7 @@ def test_the_option_that_is_read(text, choices, letter):
         ("**Category:** Billing\n\nThe account was actually charged twice.", "billing"),
         ("Team: billing\r\nPriority: high\r\nThey had to wait for shipping.", "billing"),
         ('{"team": "billing", "reason": "account charged twice"}', "billing"),
-        ("Category: billing\nCategory: shipping", None),
+        ("Category: billing\nCategory: shipping", "shipping"),
         ("Category: billing\nOr maybe shipping.", None),
         ("Category: billing\nAnswer: shipping", "shipping"),
         ("Taking into account the double charge, billing.", "billing"),

@@ -82,7 +82,7 @@ def test_passes(text, expected):
         ("Answer: left\nNo, wait.\nAnswer: right", "left"),
         ('Answer: "Oslo", "Bergen"', "Oslo"),
         ("NYC", "New York|NYC"),
-        ("#### Paris\nis a city", "Paris"),
+        ("Cities\nin France\n#### Paris\nis one", "Paris"),
     ],
 )
 def test_fails(text, expected):

@@ -40,7 +40,7 @@ YES_NO = ["yes", "no"]
         ("Answer: billing/shipping", TEAMS, None),
         ("Answer: billing, but it could be shipping", TEAMS, None),
         ("It mentions billing. Answer: unclear", TEAMS, None),
-        ("billing\n\nThe shipping was fine.", TEAMS, None),
+        ("billing\n\nThe shipping was fine.", TEAMS, "billing"),
         ('{"label": "billing"}', TEAMS, "billing"),
         ("Yes, there is no doubt.", YES_NO, "yes"),
         ("No, it is not.", YES_NO, "no"),

@@ -38,6 +38,8 @@ def _blanked(line: Mapping[str, Any]) -> dict[str, object]:
 def _who_judged(detail: GradeDetail) -> GradeDetail:
     """A check of the judge counts only the replies that it was asked about."""
     judge = detail.get("judge")
+    if "reader" in detail:
+        return {"reader": detail["reader"]}
     return {"judge": judge | {"goal": {}, "model": {}, "prompt": WITHHELD}} if judge else {}
 
 

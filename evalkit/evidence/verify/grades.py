@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from evalkit.evidence.redact.local_details import may_be_cleaned
 from evalkit.evidence.verify.findings import Findings
 from evalkit.graders.grading import combined
-from evalkit.runs.regrade import differing, regrade, rule_based_graders
+from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders, with_readers
 from evalkit.runs.stored import Slot, StoredRun
 from evalkit.schema import WITHHELD, GradeLine, is_reply
 from evalkit.types import Case, as_text
@@ -33,6 +33,8 @@ class GradeCheck:
         self._skipped: Counter[str] = Counter()
         self._moved: dict[str, list[str]] = {}
         self._withheld = 0
+        self._with_readers = with_readers(stored.record)
+        self._by_readers = 0
 
     def check(self) -> None:
         stored = self._stored
@@ -52,7 +54,9 @@ class GradeCheck:
             whole = combined(list(entries.values()))
             # Which of several failures speaks for a reply is part of how a version grades.
             moved = any(map(self._is_other_release, self._graders))
-            if parts := differing(grade, whole, ("outcome",) if moved else ("outcome", "cause", "score", "grader")):
+            if parts := differing(
+                grade, whole, ("outcome",) if moved else ("outcome", "cause", "score", "grader", "unsure")
+            ):
                 self._faults.append(_fault(place, parts[0], grade, whole, "its graders' own entries give"))
         if grade.get("withheld") and self._lost_text(case, attempt):
             self._withheld += 1
@@ -61,6 +65,9 @@ class GradeCheck:
         reply = self._stored.replies[case.id, attempt]
         fresh = regrade(self._graders, reply, case) if is_reply(reply) else {}
         for name in (name for name in self._graders if name in fresh or name in entries):
+            if name in self._with_readers and left_to_a_reader(entries.get(name), fresh.get(name)):
+                self._by_readers += 1
+                continue
             self._regraded.add((case.id, attempt))
             was: Mapping[str, object] = entries.get(name, {})
             now: Mapping[str, object] = fresh.get(name, {})
@@ -96,6 +103,9 @@ class GradeCheck:
             kind = self._recorded[name].get("kind", "") if name in self._recorded else ""
             why = _WHY_NOT.get(kind, "this evalkit can't rebuild it")
             findings.trust("grades", f"{count(number, 'grade')} by '{clip(name, 40)}': {why}.")
+        if self._by_readers:
+            settled = count(self._by_readers, "unsure grade")
+            findings.trust("grades", f"{settled} settled by a reader: that is a model, and verifying calls none.")
         if self._withheld:
             findings.trust("grades", f"The grades of {_replies(self._withheld)}, whose text is withheld.")
 
@@ -118,6 +128,8 @@ class GradeCheck:
 def _fault(place: str, part: str, stored: Mapping[str, object], fresh: Mapping[str, object], source: str) -> str:
     def said(entry: Mapping[str, object]) -> str:
         value = entry.get(part)
+        if part == "unsure":
+            return "a doubt" if value else "no doubt"
         if part == "passed":
             return "no verdict" if value is None else "a pass" if value else "a fail"
         return f"no {part}" if value is None else f"the {part} '{clip(as_text(value), 80)}'"

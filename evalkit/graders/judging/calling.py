@@ -8,6 +8,8 @@ from evalkit.models.prices import Price
 from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
 
+_IN_NO_KEY = ("price", "timeout", "retries")
+
 
 class Redrawn(Responder):
     """The same model and requests under other keys, so that no earlier verdict is reused."""
@@ -33,6 +35,11 @@ class Redrawn(Responder):
 
     def cost_of(self, completion: Completion) -> float | None:
         return self._model.cost_of(completion)
+
+
+def recorded_settings(model: Responder) -> Json:
+    """A grader's options go into the run's id, so they leave out whatever does not change a response."""
+    return {key: value for key, value in model.file_entry().items() if key not in _IN_NO_KEY}
 
 
 def direct_ask(judge: Responder, case: Case) -> Ask:

@@ -15,6 +15,16 @@ CORRECTION = re.compile(
     r"(?:(?:it['’]s|it is|(?:it|that) (?:should|must) be|make that|I (?:meant?|choose|pick))(?: actually)?:? )?",
     re.IGNORECASE,
 )
+RECONSIDERS = re.compile(
+    r"(?:[.!?…][*_)]{0,3} |\n|[—(]| [-–] )[*_( ]{0,4}(?:(?:but|oh|no|however),? )?"
+    rf"(?:(?P<withdraws>(?:wait(?=[,.:!…—]| -)|{WITHDRAWAL.pattern}|on (?:second|closer|further) \w+|on reflection"
+    r"|correction|oops|I take (?:that|it) back|just kidding|let me (?:reconsider|correct|redo)"
+    r"|actually,? (?:no|I)|I['’]m not sure)\b)"
+    r"|(?:wait|actually|hmm+|sorry|or|maybe|perhaps|alternatively|edit|update)\b|no(?=, ))"
+    r"|\b(?:right|correct|better) \w{1,20} (?:is|would be)\b|\b(?:could|might|may) (?:also|equally|just as well) be\b",
+    re.IGNORECASE,
+)
+"""A second thought anywhere after an answer. One that `withdraws` it needs to name no other."""
 _BRIEF = re.compile(r"(?:not |option |[^a-z\s]\S{0,40} (?!is))?\S{1,40}(?:,? (?:because|since|not) .*)?")
 _CONFIRMS = re.compile(
     r"(?:yes|ok|okay|fine|never|that|this|it|I|(?-i:[a-z]{2,20}ly))\b|.*(?:[=?]|n['’]t)", re.IGNORECASE

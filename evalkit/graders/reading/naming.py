@@ -11,7 +11,7 @@ from typing import NamedTuple
 import regex
 
 from evalkit.graders.reading.plain import fold
-from evalkit.graders.reading.stated import StatedAnswer, may_head_working, stated_answer
+from evalkit.graders.reading.stated import StatedAnswer
 from evalkit.graders.reading.thinking import Span
 
 # These scripts put no space between words, or join endings straight on, so a word has no visible edge.
@@ -59,7 +59,6 @@ _EXPLANATION = re.compile(
     r"|[:;—(][^\w]{0,4}\w{1,30} | [-–] |[.!]\s",
     re.IGNORECASE,
 )
-_ONE_WORD = re.compile(r"\W{0,4}(?!(?:yes|no|sure|ok|okay|well|hmm)\b)[A-Za-z]{1,30}\W{0,4}", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also| well)? (?:be|apply|fit|work)\b|\balso\b", re.IGNORECASE)
 
 
@@ -177,24 +176,8 @@ def committed_to(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     return named[:1] if _EXPLANATION.search(text, named[0].span[1], named[1].span[0]) else named
 
 
-def stated_names(
-    text: str, wordings: Callable[[str], Iterator[Mention]], find: Callable[[str], list[Mention]]
-) -> list[Mention] | None:
-    """What the stated answer commits to, or None where none is stated. More than one is a hedge."""
-
-    def opens_with_one(said: str) -> bool:
-        first = next(wordings(said), None)
-        return first is not None and not said[: first.span[0]].strip(" *_")
-
-    statement = stated_answer(text, opens_with_one, find)
-    if statement is None:
-        return None
-    named = _in_first_sentence(statement, find)
-    names_another = _ONE_WORD.fullmatch(statement.first_sentence())
-    return None if not named and not names_another and may_head_working(text, statement) else named
-
-
-def _in_first_sentence(statement: StatedAnswer, find: Callable[[str], list[Mention]]) -> list[Mention]:
+def in_first_sentence(statement: StatedAnswer, find: Callable[[str], list[Mention]]) -> list[Mention]:
+    """What a stated answer commits to. More than one is a hedge."""
     mentions = find(statement.text)
     ends = statement.sentence_ends()
     # A full stop inside a name, as in "St. Louis", ends no sentence.

@@ -30,13 +30,14 @@ _LETTER = re.compile(
     re.VERBOSE,
 )
 _LEADS_TO_LETTER = re.compile(
-    r"(?:^|[\n:,.;/&=>({]|[^\x00-\u2e7f]|\b(?:is|be|it['’]s|choose|chose|pick|select|with|for|say|guess|so|thus|hence|therefore"
+    r"(?:^|[\n:,.;/&=>({\[]|(?-i:\b[A-Z]) "
+    r"|[^\x00-\u2e7f]|\b(?:is|be|it['’]s|choose|chose|pick|select|with|for|say|guess|so|thus|hence|therefore"
     r"|n?or|and|not|either|both|between|maybe|perhaps|probably|possibly|definitely|leaves"
     r"|think|believe|answer|like|likely|only|prefer|but|though|although|ist|es|est|la|oder|ou))"
     r"""[ \t*_$"'“`-]{0,5}$""",
     re.IGNORECASE,
 )
-_RUNS_ON = re.compile(r" (?!(?:is|was|or|and|because|since|as|but|seems|would be|fits|oder|ou)\b)[\w$]")
+_RUNS_ON = re.compile(r" (?!(?:is|was|or|and|because|since|as|but|seems|would be|fits|oder|ou|[B-Z])\b)[\w$]")
 _NUMBER_GOES_ON = re.compile(r"(?<=\d)(?:[/^]\S| ?(?:\\sqrt|\\pi|[√π])| (?:hundred|thousand|[mb]illion)\b)")
 _NUMBER_BEGAN = re.compile(r"(?:\\sqrt\{|√|frac\{|\}\{|\^\{?)\d$")
 _OPENING = re.compile(

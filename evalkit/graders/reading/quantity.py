@@ -1,12 +1,14 @@
-"""Which of a reply's numbers is its answer."""
+"""Which of the numbers in a statement, or in the last sentence, is meant."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
+from evalkit.graders.reading.layout import RIVALS, Source
 from evalkit.graders.reading.numerals import VULGAR, DecimalMark, Numeral, numerals, numerals_in_words
-from evalkit.graders.reading.stated import StatedAnswer, may_head_working, stated_answer
+from evalkit.graders.reading.stated import StatedAnswer
 from evalkit.graders.reading.thinking import Span
 
 _TAIL = 600
@@ -52,23 +54,14 @@ _IS_A_CIRCUMSTANCE = re.compile(r"\b(?:for|from|after|over|across)(?: the| all)?
 _COMES_TO = re.compile(rf" [a-z]{{2,15}} (?:will |would )?(?:costs?|makes?|weighs?|comes? to){_NOISE}{{1,4}}")
 _BOLD = re.compile(r"(?<!\S)\*\*$")
 _OTHERWISE = re.compile(r"\b(?:otherwise|or else|(?:could|might|may)(?: also)? be)\b", re.IGNORECASE)
+_ALSO = re.compile(r"\b(?:and|plus|but)\b|[,+]")
 _BETWEEN = re.compile(r"\bbetween \W{0,2}$", re.IGNORECASE)
 _EQUALS_BEFORE = re.compile(rf"(?:[=≈]|\\approx){_NOISE}{{0,6}}$")
 _EXPLANATION = re.compile(r"\b(?:because|since|which|as)\b|[(;—]| [-–] (?=[^\W\d])", re.IGNORECASE)
 _OPENS_WITH_NUMBER = re.compile(
     rf"{_NOISE}{{0,9}}(?:(?:about|approximately|roughly|around|exactly) |[~≈])?{_NOISE}{{0,4}}"
 )
-_MEASURE = re.compile(
-    r" ?(second|minute|min|hour|hr|day|week|month|year|cent|dollar|pence|pound|inch|in(?! \w)"
-    r"|feet|foot|ft|yard|mile|ounce|oz|lb"
-    r"|(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|[kcm]m|[km]g|ml|[mgh])(?:e?s)?\b",
-    re.IGNORECASE,
-)
-_WORKS_ON = re.compile(r"=|\b(?:so|therefore|thus|in total)\b", re.IGNORECASE)
-_GIVES_RESULT = re.compile(r"^\W{0,9}(?:about |approx\w*\W{1,3})?\d[^=]*$|\*\*\W?\d", re.IGNORECASE)
-_EXPLAINS = re.compile(
-    r"\W{0,12}(?:expla|because|here|th(?:is|at)\b|check|verif|reason|work|to |step|why)", re.IGNORECASE
-)
+_CONVERTED_ROUGHLY = Fraction(1, 100)
 _SENTENCE_BREAK = re.compile(r"[.!?]\s|[\n。]")
 
 
@@ -79,41 +72,49 @@ class Quantity:
     forms: tuple[Numeral, ...] = ()
     span: Span | None = None
     fault: str = ""
-    stated: bool = False
+    source: Source = "prose"
     nearby: tuple[Numeral, ...] = ()
     """The other numbers in its sentence, which a looser reading would try."""
+    total: Numeral | None = None
+    """What an amount in several units, such as "2 hours 30 minutes", comes to in the first."""
+    rivals: tuple[Numeral, ...] = ()
+    """The other numbers that could be meant, and `doubt` says why."""
+    doubt: str = ""
+    shaky: bool = False
+    """It may be no answer at all."""
+    vague: bool = False
+    """An unknown word beside it may be a sign, a scale or a unit."""
+    anything: bool = False
+    """No number was found, but there are words that may be one."""
+
+    def doubted(self, why: str, rivals: Iterable[Numeral] = (), *, shaky: bool = False) -> "Quantity":
+        rivals = tuple(rivals)
+        if not (rivals or shaky):
+            return self
+        return replace(self, rivals=(*self.rivals, *rivals), doubt=self.doubt or why, shaky=self.shaky or shaky)
+
+    def against(self, others: Iterable["Quantity"]) -> "Quantity":
+        """Beside other answers that the reply gives as plainly."""
+        numbers = (other.forms[0] for other in others if other.forms)
+        return self.doubted(RIVALS, (one for one in numbers if not any(same_amount(one, own) for own in self.forms)))
+
+    def moved(self, offset: int) -> "Quantity":
+        span = self.span and (self.span[0] + offset, self.span[1] + offset)
+        return replace(self, span=span, forms=tuple(form.moved(offset) for form in self.forms))
 
 
-def read_quantity(text: str, mark: DecimalMark, *, cut_off: bool = False) -> Quantity:
-    """The stated number, or else the last."""
-    statement = stated_answer(text, _gives_a_number, lambda said: _found(said, mark))
-    if statement and not _heads_working(text, statement):
-        return replace(_moved(_from_statement(statement, mark), statement.start), stated=True)
-    if cut_off:
-        return Quantity(fault="It states no answer, and its last number may be only a step on the way.")
+def in_statement(statement: StatedAnswer, mark: DecimalMark) -> Quantity:
+    return _from_statement(statement, mark).moved(statement.start)
+
+
+def last_number(text: str, mark: DecimalMark) -> Quantity:
     last_digit = _DIGIT.search(text[::-1])
     end = len(text) - (last_digit.start() if last_digit else 0)
     start = max(0, end - _TAIL)
-    return _moved(_last(text[start : end + _LOOK], mark), start)
+    return _last(text[start : end + _LOOK], mark).moved(start)
 
 
-def _heads_working(text: str, statement: StatedAnswer) -> bool:
-    """As in "Answer: She has 16 eggs. She sells 9, so she makes $18."."""
-    if not may_head_working(text, statement):
-        return False
-    sentence = statement.first_sentence()
-    rest = text[statement.start + len(sentence) :]
-    if sentence == "1." and "\n2. " in rest:
-        return True
-    return bool(_WORKS_ON.search(rest)) and not (_GIVES_RESULT.search(sentence) or _EXPLAINS.match(rest))
-
-
-def _gives_a_number(remark: str) -> bool:
-    """As in "the answer is simple: 42"."""
-    return bool(re.match(r"(?!correct|right|reasonable|consistent)[^\d.:]{1,40}: ?\W{0,3}\d", remark))
-
-
-def _found(text: str, mark: DecimalMark, start: int = 0) -> list[Numeral]:
+def affirmed_numbers(text: str, mark: DecimalMark, start: int = 0) -> list[Numeral]:
     found = list(numerals(text, mark, start)) or list(numerals_in_words(text))
     kept = [numeral for numeral in found if not _before(_DENIED, text, numeral)]
     return [numeral for numeral in kept if not numeral.minor] or kept
@@ -121,9 +122,9 @@ def _found(text: str, mark: DecimalMark, start: int = 0) -> list[Numeral]:
 
 def _last(text: str, mark: DecimalMark) -> Quantity:
     # Parsing numbers is the slow part, and the last line or two nearly always settle it.
-    found = _found(text, mark, text.rfind("\n", 0, max(0, len(text) - 2 * _LOOK)) + 1)
+    found = affirmed_numbers(text, mark, text.rfind("\n", 0, max(0, len(text) - 2 * _LOOK)) + 1)
     if all(numeral.minor or not _DIGIT.search(text, *numeral.span) for numeral in found):
-        found = _found(text, mark)
+        found = affirmed_numbers(text, mark)
     if not found:
         return Quantity(fault="The reply gives no number.")
     start = max((stop.end() for stop in _SENTENCE_BREAK.finditer(text, 0, found[-1].span[0])), default=0)
@@ -141,7 +142,7 @@ def _from_statement(statement: StatedAnswer, mark: DecimalMark) -> Quantity:
         if _FORMULA.search(text):
             return Quantity(span=(0, len(text)), fault="It gives a formula, not a number.")
         text = re.sub(r"^- ", " -", text)
-    found = _found(text, mark)
+    found = affirmed_numbers(text, mark)
     if not found:
         return Quantity(fault="The stated answer is not a number.")
     explanation = _EXPLANATION.search(text, found[0].span[1])
@@ -160,9 +161,12 @@ def _from_statement(statement: StatedAnswer, mark: DecimalMark) -> Quantity:
     for one, other in pairwise(found):
         gap = (text, one.span[1], other.span[0])
         rival = (other in head and _LISTED.fullmatch(*gap)) or _OTHERWISE.search(*gap)
-        if rival and chosen in (one, other) and not _same_amount(text, one, other):
+        if rival and chosen in (one, other) and not same_amount(one, other):
             return _no_one_number([one, other])
-    return _settled(text, found, chosen, found)
+    settled = _settled(text, found, chosen, found)
+    set_off = results or bold or (opens and not (len(head) > 1 and _ALSO.search(text, chosen.end, head[1].span[0])))
+    others = (one for one in head if not set_off and not any(same_amount(one, form) for form in settled.forms))
+    return replace(settled, rivals=(*settled.rivals, *others)) if settled.forms else settled
 
 
 def _without_circumstances(text: str, found: list[Numeral]) -> list[Numeral]:
@@ -182,9 +186,13 @@ def _settled(text: str, found: list[Numeral], chosen: Numeral, nearby: list[Nume
     for one, other in pairwise(found[max(0, place - 1) : place + 2]):
         gap = (text, one.span[1], other.span[0])
         either = _OR.fullmatch(*gap)
-        if (either or _RESTATED.fullmatch(*gap)) and _same_amount(text, one, other):
+        if (either or _RESTATED.fullmatch(*gap)) and same_amount(one, other):
             forms.append(other if one is chosen else one)
-        elif either or _is_range(text, one, other) or _is_compound(text, one, other):
+        elif _is_compound(text, one, other):
+            return _compound(text, found, one)
+        elif either and one.unit and other.unit and not one.unit.factors_to(other.unit):
+            return _no_one_number([one, other]).doubted(RIVALS, (one, other))
+        elif either or _is_range(text, one, other):
             return _no_one_number([one, other])
     return Quantity(tuple(forms), chosen.span, nearby=tuple(nearby))
 
@@ -199,7 +207,7 @@ def _standing_alone(text: str, found: list[Numeral]) -> list[Numeral]:
     for one, other in pairwise(found):
         gap = text[one.span[1] : other.span[0]]
         change = " to " in gap and (
-            _before(_CHANGE, text, one) or one.percent > other.percent or _in_other_units(text, one, other)
+            _before(_CHANGE, text, one) or one.percent > other.percent or _in_other_units(one, other)
         )
         if not change and (_OPERATOR.fullmatch(gap) or (gap in ("", " ") and text[other.span[0]] in "-−–")):
             joined |= {one.span, other.span}
@@ -221,31 +229,43 @@ def _is_range(text: str, one: Numeral, other: Numeral) -> bool:
 
 
 def _is_compound(text: str, one: Numeral, other: Numeral) -> bool:
-    """As in "2 hours 30 minutes", which is neither 2 nor 30, and "3万5000"."""
-    if one.scale > 1 and one.span[1] == other.span[0]:
-        return True
-    first = _MEASURE.match(text, one.span[1])
-    return bool(first and text[first.end() : other.span[0]] in (" ", " and ") and _in_other_units(text, one, other))
+    """As in "2 hours 30 minutes", which is neither 2 nor 30."""
+    larger = one.unit and other.unit and any(factor > 1 for factor in one.unit.factors_to(other.unit))
+    return bool(larger) and text[one.end : other.span[0]] in ("", " ", ", ", " and ", ", and ")
 
 
-def _in_other_units(text: str, one: Numeral, other: Numeral) -> bool:
-    units = {_unit_of(text, one), _unit_of(text, other)}
-    return len(units) == 2 and None not in units
+def _compound(text: str, found: list[Numeral], among: Numeral) -> Quantity:
+    first = last = found.index(among)
+    while first and _is_compound(text, found[first - 1], found[first]):
+        first -= 1
+    while last + 1 < len(found) and _is_compound(text, found[last], found[last + 1]):
+        last += 1
+    parts = [values_in(part, found[first]) for part in found[first : last + 1]]
+    total = replace(found[first], value=sum((min(part) for part in parts), Fraction(0))) if all(parts) else None
+    return Quantity(span=(found[first].span[0], found[last].end), fault="It is in several units.", total=total)
 
 
-def _unit_of(text: str, numeral: Numeral) -> str | None:
-    if measure := _MEASURE.match(text, numeral.span[1]):
-        return measure[1].lower()
-    return "dollar" if "$" in text[numeral.span[0] : numeral.span[1]] else None
+def _in_other_units(one: Numeral, other: Numeral) -> bool:
+    return bool(one.unit and other.unit and 1 not in one.unit.factors_to(other.unit))
 
 
-def _same_amount(text: str, one: Numeral, other: Numeral) -> bool:
+def values_in(numeral: Numeral, like: Numeral) -> set[Fraction]:
+    """A number's value in another's unit, where both have one. There is none if the two do not convert."""
+    if numeral.value is None or (numeral.percent and like.unit) or (like.percent and numeral.unit):
+        return set()
+    factors = numeral.unit.factors_to(like.unit) if numeral.unit and like.unit else {Fraction(1)}
+    return {numeral.value * factor for factor in ({Fraction(1)} & factors or factors)}
+
+
+def same_amount(one: Numeral, other: Numeral) -> bool:
     """As in "1/3, or about 33%" and "2 hours (120 minutes)"."""
     if one.value is None or other.value is None:
         return False
+    if _in_other_units(one, other):
+        return any(abs(value - other.value) <= abs(value) * _CONVERTED_ROUGHLY for value in values_in(one, other))
     if one.percent != other.percent:
         one, other = as_share(one), as_share(other)
-    return rounds_to(one, other) or rounds_to(other, one) or _in_other_units(text, one, other)
+    return rounds_to(one, other) or rounds_to(other, one)
 
 
 def as_share(numeral: Numeral) -> Numeral:
@@ -261,7 +281,3 @@ def rounds_to(exact: Numeral, rounded: Numeral) -> bool:
         return False
     slack = Fraction(1, 2 * 10**rounded.decimals) if rounded.decimals else 0
     return abs(exact.value - rounded.value) <= slack
-
-
-def _moved(quantity: Quantity, offset: int) -> Quantity:
-    return replace(quantity, span=quantity.span and (quantity.span[0] + offset, quantity.span[1] + offset))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from evalkit.graders.reading.corrections import CORRECTION, SECOND_THOUGHT, WITHDRAWAL, may_replace
+from evalkit.graders.reading.filler import NEGATION
 from evalkit.graders.reading.thinking import Span
 
 _MARKERS_TRIED = 40
@@ -21,7 +22,7 @@ _OTHER_ADJECTIVES = "finale?|correcte|correcta|correta|corretta|esatta"
 _MARKER = re.compile(
     rf"""
       (?P<box>\\(?:boxed|fbox)[ ]?\{{)
-    | (?P<tag><answer>)
+    | (?P<tag><answer>|<\|begin_of_box\|>)
     | (?<![^\W_])(?:
           (?P<colon>(?:answer|(?:correct|final|best)[ ](?:option|choice))
             (?:{_COLON}|{_MARK}[ ](?:=>?|->|[→⇒]|[-–—](?=[ ]))))
@@ -85,7 +86,10 @@ _ENDS_IN_OR = re.compile(
 )
 _STARTS_WITH_OR = re.compile(rf"(?:[\s,$*(]|\\[)\]]){{0,8}}(?:\\text\{{ ?)?{_OR}", re.IGNORECASE)
 _BRACE = re.compile(r"\\.|[{}]")
-_HASH_LINE = re.compile(r"[ \t*_`]{0,6}####(?!#)[ \t]{0,9}(?=\S)")
+_CLOSING_TAG = re.compile(r"</answer>|<\|end_of_box\|>", re.IGNORECASE)
+_LAST_LINE_MARK = re.compile(r"(?:[ \t*_`]{0,6}####(?!#)|A:(?= ))[ \t]{0,9}(?=\S)")
+_CLAUSE_START = re.compile(r".*[.,;:!?\n]|.*\b(?:so|but|and)\b", re.DOTALL)
+_HEARSAY = re.compile(r"\b(?:claims?|claimed|says|said|argues?|suggests|assumes?|might|may|could)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,8 @@ class StatedAnswer:
     """In a box or tags, so all of it is the answer."""
     in_words: bool = False
     """It follows "the answer is", which may also start a remark about the answer."""
+    doubted: bool = False
+    """The words before it may disown it, as in "I don't think the answer is"."""
 
     def sentence_ends(self) -> list[int]:
         """Each place where the statement may end, shortest first. A sentence that starts with "or" belongs to it."""
@@ -111,24 +117,26 @@ class StatedAnswer:
         return self.start + span[0], self.start + span[1]
 
 
-def stated_answer(
+def stated_answers(
     text: str, is_answer: Callable[[str], object], holds_answer: Callable[[str], object] = bool
-) -> StatedAnswer | None:
-    """The last stated answer, passing over what only talks about the answer.
+) -> list[StatedAnswer]:
+    """The stated answer that counts, which is the last, and then the others. None if the last is withdrawn.
 
-    A remark such as "the answer is correct" counts only if `is_answer` accepts it, and a description such as
-    "the answer is the sum of both" only if `holds_answer` does.
+    A remark such as "the answer is correct" counts only if `is_answer` accepts it. A description such as "the answer
+    is the sum of both" counts only if `holds_answer` does, and so does a box that follows another statement.
     """
-    candidates = _candidates(text, is_answer, holds_answer)
-    last = next(candidates, None)
-    if last is None:
-        return None
+    found = list(_candidates(text, is_answer, holds_answer))
+    found = [one for one in found if not one.enclosed or holds_answer(one.text)] or found
+    if not found:
+        return []
+    last = found[0]
     # "If she ate four, the answer would be 16" is an aside to an answer already given.
     if _supposes(text, last):
-        given = next((earlier for earlier in candidates if not _supposes(text, earlier)), None)
+        given = next((earlier for earlier in found if not _supposes(text, earlier)), None)
         if given and not SECOND_THOUGHT.search(text, given.start, last.start):
             last = given
-    return _as_corrected(text, last, holds_answer)
+    corrected = _as_corrected(text, last, holds_answer)
+    return [corrected, *(one for one in found if one is not corrected)] if corrected else []
 
 
 def _supposes(text: str, statement: StatedAnswer) -> bool:
@@ -189,9 +197,9 @@ def _statements(text: str) -> Iterator[StatedAnswer]:
     markers = list(deque(_markers(text), maxlen=_MARKERS_TRIED))
     body = text.rstrip().removesuffix("```").rstrip()
     last_line = body.rfind("\n") + 1
-    hashes = _HASH_LINE.match(body, last_line)
-    if hashes and not (markers and markers[-1].start() >= last_line):
-        yield _rest_of_line(text, hashes.end())
+    mark = _LAST_LINE_MARK.match(body, last_line)
+    if mark and not (markers and markers[-1].start() >= last_line):
+        yield _rest_of_line(text, mark.end())
     while markers:
         marker = markers.pop()
         if markers and _ENDS_IN_OR.search(text, max(markers[-1].end(), marker.start() - 40), marker.start()):
@@ -218,14 +226,21 @@ def _markers(text: str) -> Iterator[re.Match[str]]:
 def _after(text: str, marker: re.Match[str]) -> StatedAnswer:
     start = marker.end()
     if not (marker["box"] or marker["tag"]):
-        return replace(_rest_of_line(text, start), in_words=bool(marker["verb"]))
+        clause = _CLAUSE_START.sub("", text[max(0, marker.start() - 60) : marker.start()], count=1)
+        doubted = bool(marker["verb"] and (NEGATION.search(clause) or _HEARSAY.search(clause)))
+        return replace(_rest_of_line(text, start), in_words=bool(marker["verb"]), doubted=doubted)
     window = text[start : start + _LONGEST_STATEMENT]
-    end = closing_brace(window) if marker["box"] else window.lower().find("</answer>")
+    end = closing_brace(window) if marker["box"] else _closing_tag(window)
     if end < 0:
         return StatedAnswer("", start)
     if _STARTS_WITH_OR.match(window, end + 1):
         return _rest_of_line(text, start)
     return StatedAnswer(window[:end], start, enclosed=True)
+
+
+def _closing_tag(text: str) -> int:
+    tag = _CLOSING_TAG.search(text)
+    return tag.start() if tag else -1
 
 
 def closing_brace(text: str, start: int = 0) -> int:
