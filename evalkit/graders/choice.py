@@ -35,7 +35,7 @@ class Choice(PickGrader):
     """
 
     kind = "choice"
-    noun = "option"
+    _noun = "option"
     version = 1 + SCREENING + READING
     all_of: bool = False
     reader: Any = None

@@ -41,7 +41,7 @@ class Label(PickGrader):
     """
 
     kind = "label"
-    noun = "label"
+    _noun = "label"
     version = 1 + SCREENING + READING
     labels: Sequence[str] | None = None
     _: KW_ONLY

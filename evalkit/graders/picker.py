@@ -14,7 +14,7 @@ from evalkit.wording import listing
 
 class PickGrader(AskingGrader):
     all_of: bool
-    noun: str
+    _noun: str
     """What its answers are called."""
 
     @abstractmethod
@@ -48,7 +48,7 @@ class PickGrader(AskingGrader):
             return Grade(False, cause="no_answer", reason=reason, detail=reading(looser=looser))
         wordings = self._answers(case).wordings
         if not picked.named or (wordings and picked.values[0] not in wordings):
-            reason = f"The reply gives none of the {self.noun}s; expected {expected}."
+            reason = f"The reply gives none of the {self._noun}s; expected {expected}."
             return Grade(False, cause="no_answer", reason=reason, detail=reading())
         answer, span = picked.named[0]
         passed = answer in wanted
@@ -62,7 +62,7 @@ class PickGrader(AskingGrader):
         given = [] if picked.hedged else picked.values
         parts = {answer: answer in given and answer in wanted for answer in (*wanted, *given)}
         if not given and not picked.empty:
-            said = "offers alternatives" if picked.hedged else f"gives none of the {self.noun}s"
+            said = "offers alternatives" if picked.hedged else f"gives none of the {self._noun}s"
             reason = f"The reply {said}; expected {self._all(wanted, case)}."
             return Grade(False, cause="no_answer", reason=reason, parts=parts, detail=reading())
         passed = all(parts.values())
@@ -89,13 +89,13 @@ class PickGrader(AskingGrader):
         allowed = "".join(
             f"\n{key}" + (f". {words}" if words != key else "") for key, words in sorted(wordings.items())
         )
-        thing = "label" if self.noun == "label" else "option's letter"
+        thing = "label" if self._noun == "label" else "option's letter"
         task = (
             f"each {thing} that the reply gives, with commas between"
             if self.all_of
             else f"the {thing} that the reply gives"
         )
-        return (f"The {self.noun}s:{allowed}\n\n" if allowed else "") + f"Write {task}."
+        return (f"The {self._noun}s:{allowed}\n\n" if allowed else "") + f"Write {task}."
 
     def _is_plain(self, response: str, case: Case) -> bool:
         answers = self._answers(case)

@@ -87,6 +87,7 @@ PLAIN = [
     # A marker
     ("Billing is fine.\n\n**Final answer:** Shipping (account shows no parcel)", TEAMS, "shipping"),
     ("The correct answer is **B) Mars**.\n\n- **A) Venus** is yellow.\n- **C) Jupiter** is banded.", PLANETS, "B"),
+    ("**Answer: B**\n\nA. Venus is yellow.\nC. Jupiter is banded.", PLANETS, "B"),
     ("The answer is (B) the red one.", PLANETS, "B"),
     ("Answer: B\n\nTo sum up, the answer is B.", PLANETS, "B"),
     ("A. Venus: yellow\nB. Mars: red\nC. Jupiter: banded\n\nAnswer: B", PLANETS, "B"),

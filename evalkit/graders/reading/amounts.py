@@ -26,7 +26,7 @@ _EXPLAINS = re.compile(
 )
 _SUM_GOES_ON = re.compile(r"\s*(?:[+×*=]|[-−] ?[\d.,]+\s*\n\s*[-=_])[ \d\n=_-]| ?\([^()]{1,80}\) ?[=+×*/]")
 _GIVES_THE_TOTAL = re.compile(r"\b(?:so|therefore|thus) the (?:final )?(?:total|result) is\b", re.IGNORECASE)
-_NO_WORD = re.compile(r"\\[a-z]+|\b[a-z]\b|\d")
+_NO_WORD = re.compile(r"\\[a-z]+|(?<![a-z])[a-z](?![a-z])|\d")
 
 
 def read_amount(text: str, mark: DecimalMark, *, question: str = "", cut_off: bool = False) -> Quantity:
@@ -52,7 +52,8 @@ class _Structure:
         opening = self._opening()
         if stated := [*marked[:1], *in_json]:
             last = max(stated, key=lambda found: found.span or (len(text),))
-            return self._unless_taken_back(last.against([*stated, *(one for one in marked if not one.doubt), *opening]))
+            earlier = [one for one in opening if one.forms[0].end <= (last.span or (len(text),))[0]]
+            return self._unless_taken_back(last.against([*stated, *(one for one in marked if not one.doubt), *earlier]))
         keyed = self._from_keys()
         if not opening:
             return self._closing_key(keyed) or self._opening_key(keyed)

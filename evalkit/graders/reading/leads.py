@@ -73,7 +73,7 @@ def lead_of(text: str, span: Span, answers: KnownAnswers, *, several: bool) -> L
         [one.moved(start) for one in chain],
         bare=_joins(rest[:cut]) and not runs_on,
         fills_its_line=not words_in(line),
-        ends_its_sentence=not words_in(piece[cut:]) or bool(_SENTENCE_END.match(piece, cut)),
+        ends_its_sentence=not words_in(piece[cut:]) or bool(_SENTENCE_END.match(piece, cut) and not runs_on),
         hedged=in_doubt(piece, chain),
         rivals=(None,) if ending and words_in(piece[ending.end() :]) else _rivals(piece, chain, cut, later, several),
     )

@@ -54,7 +54,7 @@ _IS_A_CIRCUMSTANCE = re.compile(r"\b(?:for|from|after|over|across)(?: the| all)?
 _COMES_TO = re.compile(rf" [a-z]{{2,15}} (?:will |would )?(?:costs?|makes?|weighs?|comes? to){_NOISE}{{1,4}}")
 _BOLD = re.compile(r"(?<!\S)\*\*$")
 _OTHERWISE = re.compile(r"\b(?:otherwise|or else|(?:could|might|may)(?: also)? be)\b", re.IGNORECASE)
-_ALSO = re.compile(r"\b(?:and|plus|but)\b|[,+]")
+_ALSO = re.compile(r"\b(?:and|plus|but)\b|[,+]\W*$")
 _BETWEEN = re.compile(r"\bbetween \W{0,2}$", re.IGNORECASE)
 _EQUALS_BEFORE = re.compile(rf"(?:[=≈]|\\approx){_NOISE}{{0,6}}$")
 _EXPLANATION = re.compile(r"\b(?:because|since|which|as)\b|[(;—]| [-–] (?=[^\W\d])", re.IGNORECASE)
