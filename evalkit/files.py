@@ -37,8 +37,12 @@ _RENAME_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def now() -> str:
-    """The time in UTC, as it is written to files."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return stamp(datetime.now(UTC))
+
+
+def stamp(time: datetime) -> str:
+    """A time in UTC, as it is written to files."""
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def optional_path(path: PathLike | None) -> Path | None:

@@ -260,6 +260,24 @@ class ReviewLine(ReviewChanges):
     time: str
     opened_copy_of: NotRequired[str]
     """The run, opened from a file, on which it was given."""
+    asked: NotRequired[str]
+    """A hash of the case without its expected value. A note or tags hold for as long as this does."""
+    account: NotRequired[str]
+    """Stands for the computer account on which it was typed. A merged line has none."""
+    renamed_by: NotRequired[str | None]
+    """Who renamed a tag, where that is all that the line changes."""
+
+
+class CorrectionLine(TypedDict):
+    file: str
+    """The case file, from the runs folder."""
+    file_before: str | None
+    file_after: str | None
+    case_id: str
+    case: str
+    """Hashes of the file before and after, and of the case as it was."""
+    expected: Any
+    time: str
 
 
 class VotedPair(TypedDict):

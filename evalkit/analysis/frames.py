@@ -20,6 +20,8 @@ _NUMBERS = ("score", *USAGE_COLUMNS)
 def frame(table: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     import pandas as pd
 
+    from evalkit.analysis.text_frame import TextFrame
+
     columns: dict[str, pd.Series[Any]] = {}
     for name, values in table.items():
         dtype = "float64" if name in _NUMBERS else _dtype(values)
@@ -28,19 +30,17 @@ def frame(table: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
         except UnicodeEncodeError:  # Half a surrogate pair, which providers do send.
             whole = [v.encode("utf-8", "replace").decode("utf-8") if isinstance(v, str) else v for v in values]
             columns[name] = pd.Series(whole, dtype=dtype)
-    return pd.DataFrame(columns)
+    return TextFrame(columns)
 
 
 def slice_frame(stored: StoredRun, rows: Sequence[Row], column: str | None) -> pd.DataFrame:
-    import pandas as pd
+    from evalkit.analysis.text_frame import TextFrame
 
     if not isinstance(column, str | None):
         raise EvalkitError(f"Give one column's name, not {column!r}. To cross two columns, use run.review().")
     tables = default_slices(stored, rows) if column is None else {column: slice_scores(stored.cases, rows, column)}
     lines = [{"column": name, **line} for name, table in tables.items() for line in table]
-    return pd.DataFrame(
-        lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"]
-    )
+    return TextFrame(lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"])
 
 
 def _dtype(values: Sequence[object]) -> str | None:

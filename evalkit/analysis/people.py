@@ -21,6 +21,7 @@ from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
+from evalkit.runs.corrections import correction_notes
 from evalkit.runs.logs import read_log
 from evalkit.runs.opinions import shown_name
 from evalkit.runs.reviews import review_damage, reviews_path
@@ -82,7 +83,7 @@ def tag_counts(rows: Iterable[Row]) -> dict[str, int]:
 def people_section(stored: StoredRun, rows: Sequence[Row]) -> PeopleSection | None:
     """How many replies people graded, which way they moved them, and what they found."""
     graded = [row for row in rows if is_reviewed(row)]
-    tags, notes = tag_counts(rows), review_damage(stored)
+    tags, notes = tag_counts(rows), [*review_damage(stored), *correction_notes(stored)]
     if not (graded or tags or notes):
         return None
     lines = [_graded_line(graded, len(rows))] if graded else []

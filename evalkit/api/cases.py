@@ -73,10 +73,10 @@ class Cases(Sequence[Case], View):
             >>> list(ek.load_cases([{"question": "2 + 2?", "answer": "4", "topic": "sums"}]).to_frame())
             ['id', 'input', 'expected', 'topic']
         """
-        import pandas as pd
+        from evalkit.analysis.text_frame import TextFrame
 
         headers, rows = case_rows(self)
-        return pd.DataFrame(rows, columns=headers, dtype=object)
+        return TextFrame(rows, columns=headers, dtype=object)
 
     def to_dataset(self) -> Any:
         """The cases as a Hugging Face `datasets.Dataset`. A column of mixed types becomes text.

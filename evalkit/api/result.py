@@ -13,6 +13,7 @@ from evalkit.api.score import Score
 from evalkit.card.view import card_output, card_text
 from evalkit.files import PathLike
 from evalkit.graders.registry import as_grader
+from evalkit.progress.line import tell
 from evalkit.run_state import RunState
 from evalkit.runs.marking import checked_changes, reviewer
 from evalkit.runs.stored import StoredRun
@@ -41,7 +42,11 @@ class Run:
 
     def __init__(self, stored: StoredRun | RunState, workload: WorkloadSpec | None = None) -> None:
         graders = None if workload is None else list(workload.graders)
-        self._state = stored if isinstance(stored, RunState) else RunState(stored, workload, graders)
+        self._held = stored if isinstance(stored, RunState) else RunState(stored, workload, graders)
+
+    @property
+    def _state(self) -> RunState:
+        return self._held.refreshed()
 
     @property
     def score(self) -> Score:
@@ -121,7 +126,7 @@ class Run:
             >>> run.score.passed
             1
         """
-        self._state.marker.mark(case_id, attempt, reviewer(by), checked_changes(passed, note, tags))
+        tell(self._state.marker.mark(case_id, attempt, reviewer(by), checked_changes(passed, note, tags)))
 
     def regrade(self, graders: Any) -> Run:
         """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed.
@@ -153,6 +158,9 @@ class Run:
         from evalkit.evidence.export import export_run
 
         return export_run(self._state.stored, Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
+
+    def _ipython_display_(self) -> None:
+        self._state.show_card()
 
     def _repr_mimebundle_(self, **_: object) -> MimeBundle:
         return card_output(self._state.stored, self._state.earlier)

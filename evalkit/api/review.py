@@ -58,6 +58,7 @@ class Review:
         unreviewed: bool = False,
         disputed: bool = False,
         search: str = "",
+        unsure: bool = False,
     ) -> Review:
         """Set the list's filters, in place of those it had, and give this review back. With none, it lists every row.
 
@@ -71,6 +72,7 @@ class Review:
             unreviewed=bool(unreviewed),
             disputed=bool(disputed),
             search=search,
+            unsure=bool(unsure),
         )
         self._session.select(filters, where)
         return self

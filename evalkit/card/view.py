@@ -99,4 +99,5 @@ def _slice_chart(summary: CardSummary) -> Markup | None:
         for line in table[:_CHARTED_SLICES]
         if line["value"] is not None
     ]
+    lines.sort(key=lambda line: line["value"] or 0)
     return rate_chart(lines, overall=summary["score"]["value"], title="Pass rate by slice") if lines else None

@@ -83,6 +83,19 @@ def read_expected(value: Any) -> Any:
     return value if accepted is None else accepted
 
 
+def typed_value(text: str, before: Any) -> Any:
+    """What was typed. A cell of a JSON file that held a number, a list or an object may be given another."""
+    if is_blank(text):
+        return None
+    if before is not None and not isinstance(before, str):
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+        return value if isinstance(value, list | dict) or json.dumps(value) == text else text
+    return text
+
+
 def read_choices(value: Any) -> list[str] | None:
     if isinstance(value, dict):
         value = value["text"] if isinstance(value.get("text"), list) else list(value.values())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count as count_from
@@ -11,11 +10,11 @@ from typing import Any, TypedDict
 
 from evalkit.cases.case_table import file_contents
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
-from evalkit.cases.cells import read_tags
+from evalkit.cases.cells import read_tags, typed_value
 from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
 from evalkit.cases.formats.delimited import pasted_cells
 from evalkit.cases.formats.reading import read_file
-from evalkit.cases.formats.table import Change, Table, is_blank, tidy_header
+from evalkit.cases.formats.table import Change, Table, tidy_header
 from evalkit.cases.loading import from_table
 from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back, save_selection
 from evalkit.cases.pasted_rows import headed_table, match_columns, uploaded_table
@@ -102,7 +101,7 @@ class EditedFile:
     def set_cell(self, key: int, header: str, text: str) -> None:
         row = self._state.rows.get(key)
         if row is not None and header in self.headers and text != cell_text(header, row.get(header)):
-            self._apply(rows=self._state.rows | {key: row | {header: _typed(text, row.get(header))}})
+            self._apply(rows=self._state.rows | {key: row | {header: typed_value(text, row.get(header))}})
 
     def add_row(self, key: int) -> None:
         """The grid chooses the key, a time in milliseconds, so that it can show the row at once."""
@@ -162,7 +161,7 @@ class EditedFile:
         for at, row in enumerate(cells):
             key = keys[at] if at < len(keys) else next(self._keys)
             old = rows.get(key, {})
-            rows[key] = old | {name: _typed(cell, old.get(name)) for name, cell in zip(headers, row, strict=False)}
+            rows[key] = old | {name: typed_value(cell, old.get(name)) for name, cell in zip(headers, row, strict=False)}
         self._apply(rows=rows)
         return f"Pasted {count(len(cells), 'row')}."
 
@@ -259,19 +258,6 @@ def _holds(path: Path, options: ReadOptions, cases: CaseSet) -> bool:
     return path.exists() and (
         "holdout" not in cases.origin.selection or OpenFile.read(path, options).built.cases == list(cases)
     )
-
-
-def _typed(text: str, before: Any) -> Any:
-    """What was typed. A cell of a JSON file that held a number, a list or an object may be given another."""
-    if is_blank(text):
-        return None
-    if before is not None and not isinstance(before, str):
-        try:
-            value = json.loads(text)
-        except (ValueError, RecursionError):
-            return text
-        return value if isinstance(value, list | dict) or json.dumps(value) == text else text
-    return text
 
 
 def _file_name(name: str) -> str:

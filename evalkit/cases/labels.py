@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.cases.cells import as_list
@@ -115,6 +115,29 @@ def spellings(cases: Sequence[Case], column: str) -> Iterator[CaseFinding]:
     harm = "A reply with the usual spelling may fail." if column == "expected" else "One slice is read as several."
     title = f"{what} differ only in spelling" + (f": {said}" if said else "")
     yield CaseFinding("spelling", "warning", title, f"{harm} Spell each one way.", each(affected), column)
+
+
+def slips(case: Case, others: Sequence[Case], *, labelled: bool) -> Iterator[tuple[str, str]]:
+    """Each of a case's answers that no other has but that is nearly another's label, with that label.
+
+    `labelled` says that the answers are labels, even if none is used twice.
+    """
+    from rapidfuzz.distance import OSA
+
+    for field, answers in _by_field(case).items():
+        values = [answer for other in others for answer in _by_field(other).get(field, ())]
+        labels = Counter(values) if labelled else label_counts(values)
+        for answer in (answer for answer in answers if answer not in labels and not any(map(str.isdigit, answer))):
+            typed = _spelling(answer)
+            slack = 0 if len(typed) < 3 else 1 if len(typed) < 8 else 2
+            near = (label for label, _ in labels.most_common() if OSA.distance(typed, _spelling(label)) <= slack)
+            yield from ((answer, label) for label in islice(near, 1))
+
+
+def _by_field(case: Case) -> dict[str, list[str]]:
+    if isinstance(case.expected, dict):
+        return {field: _labels(value) for field, value in case.expected.items()}
+    return {"": answers_of(case)}
 
 
 def _meant_as_one(uses: Counter[str]) -> list[list[str]]:

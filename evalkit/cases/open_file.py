@@ -13,7 +13,7 @@ from typing import Any
 from evalkit.cases.builder import Built, build_cases
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.columns import ColumnRoles, value_at
-from evalkit.cases.formats.reading import read_file, why_not_in_place
+from evalkit.cases.formats.reading import format_of, read_file, why_not_in_place
 from evalkit.cases.formats.table import Change, Table
 from evalkit.cases.loading import finder_for, from_file, read_selection, selection_path
 from evalkit.cases.writing import SUFFIXES, cell_text, table_bytes
@@ -33,6 +33,8 @@ class OpenFile:
     content: bytes
     table: Table
     built: Built
+    in_place: bool = False
+    """Never write a copy instead: the notebook would go on loading the original."""
 
     @classmethod
     def read(cls, path: Path, options: ReadOptions) -> OpenFile:
@@ -47,6 +49,10 @@ class OpenFile:
         Gives None, and writes nothing, where the cases would not have all of these `ids`.
         """
         obstacle = why_not_in_place(self.content, self.path.name)
+        if obstacle and self.in_place:
+            if format_of(self.content, self.path.name) != "xlsx":
+                raise EvalkitError(f"{self.path.name} {obstacle}. Change it by hand, or save it as xlsx and load that.")
+            obstacle = None
         path, options = self.path, self.options
         if obstacle:
             path, options = free_name(self.path, "edited"), replace(options, sheet=None, encoding=None)
@@ -123,7 +129,8 @@ def write_cases(file: OpenFile, cases: Sequence[Case]) -> CaseSet:
     file = replace(file, options=replace(file.options, columns={**file.options.columns, "id": id_header}))
     if (saved := file.revise(list(dict.fromkeys([*headers, id_header])), stated, ids)) is None:
         raise EvalkitError(f"These cases don't fit the layout of {file.path.name}. Save them under another name.")
-    return saved
+    note = f"The ids were made from the cells, so the column '{id_header}' of {file.path.name} now states them."
+    return CaseSet(saved, replace(saved.origin, notes=[*saved.origin.notes, note]))
 
 
 def _changed_cells(case: Case, old: Case | None, roles: ColumnRoles, table: Table) -> Json:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
-from evalkit.cases.cells import read_expected
+from evalkit.cases.cells import read_expected, typed_value
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import plain
 from evalkit.cases.loading import finder_for, from_file
@@ -44,8 +44,7 @@ def save(cases: CaseSet, path: Path | None, *, overwrite: bool) -> CaseSet:
 def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
     """Change one expected value in the source file, and give these cases with that one change.
 
-    Edits made elsewhere to other cases stay in the file. Where the file had to be left alone, the result's origin
-    has the path of the copy, and its first note says why.
+    Edits made elsewhere to other cases stay in the file.
     """
     origin = cases.origin
     case = next((case for case in cases if case.id == case_id), None)
@@ -53,7 +52,7 @@ def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
         raise EvalkitError(f"There is no case '{case_id}'. {did_you_mean(case_id, (case.id for case in cases))}")
     if origin.path is None:
         raise EvalkitError('These cases have no file to correct. Save them first, as in cases.save("cases.xlsx").')
-    file = OpenFile.read(origin.path, origin.options)
+    file = replace(OpenFile.read(origin.path, origin.options), in_place=True)
     current = next((other for other in file.built.cases if other.id == case_id), None)
     if current is None or (current.input, current.expected, current.choices) != (
         case.input,
@@ -61,23 +60,28 @@ def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
         case.choices,
     ):
         raise changed_elsewhere(origin.path)
-    wanted = replace(current, expected=read_expected(plain(expected)))
+    typed = typed_value(expected, current.expected) if isinstance(expected, str) else plain(expected)
+    wanted = replace(current, expected=read_expected(typed))
     saved = write_cases(file, [wanted if other is current else other for other in file.built.cases])
     value = next(other.expected for other in saved if other.id == case_id)
     unchanged = digest_bytes(file.content) == origin.file_digest
-    moved = replace(
+    revised = replace(
         saved.origin,
         name=origin.name,
         selection=origin.selection,
         file_digest=saved.origin.file_digest if unchanged else None,
     )
+    return with_expected(cases, {case_id: value}, revised)
+
+
+def with_expected(cases: CaseSet, expected: Mapping[str, object], origin: Origin | None = None) -> CaseSet:
+    """With other expected values, by id, here and in the set that these were drawn from."""
 
     def corrected(among: CaseSet) -> list[Case]:
-        return [replace(other, expected=value) if other.id == case_id else other for other in among]
+        return [replace(case, expected=expected[case.id]) if case.id in expected else case for case in among]
 
-    return type(cases)(
-        corrected(cases), moved, None if cases.whole is cases else CaseSet(corrected(cases.whole), moved)
-    )
+    origin = origin or cases.origin
+    return CaseSet(corrected(cases), origin, None if cases.whole is cases else CaseSet(corrected(cases.whole), origin))
 
 
 def save_attachments(files: Iterable[Attachment], folder: Path, also_under: Path | None) -> None:

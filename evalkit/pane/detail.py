@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
+from evalkit.analysis.labels import takes_several
 from evalkit.analysis.record_values import shown_time
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS
@@ -69,6 +70,8 @@ class ReplyDetail:
     passages: Sequence[tuple[str, Sequence[Passage]]]
     other_columns: Sequence[tuple[str, str]]
     expected: Sequence[str]
+    expected_joint: str
+    """`or`, or `and` where they are the parts of one answer."""
     has_reply: bool
     reply: Sequence[str]
     """The text before, in and after the part that the grader read."""
@@ -175,6 +178,7 @@ def reply_detail(
         passages=[(name, [replace(one, text=trim(one.text)) for one in found]) for name, found in passages.items()],
         other_columns=[(name, trim(case.fields[name])) for name in others if name not in passages],
         expected=[trim(answer) for answer in accepted],
+        expected_joint="and" if any(map(takes_several, stored.record.get("graders") or ())) else "or",
         has_reply=reply is not None,
         reply=[trim(piece) for piece in _around(reply["text"] if reply else "", span)],
         steps=trim.turns(_steps(line)) if line else [],

@@ -1,12 +1,11 @@
 """A run's rows, kept up to date as people grade them. One more grade costs the same however many there are."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
 
 from evalkit.analysis.rows import Row, grader_rows, with_people
 from evalkit.runs.marking import new_lines
 from evalkit.runs.opinions import Opinions, Reviewer
-from evalkit.runs.reviews import Subject, append_reviews, reviews_of, reviews_state, subject_in, subject_of
+from evalkit.runs.reviews import Subject, Subjects, append_reviews, reviews_of, reviews_state, subject_in
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import ReviewChanges, ReviewLine
 
@@ -14,8 +13,9 @@ from evalkit.schema import ReviewChanges, ReviewLine
 class Ledger:
     """A case is known by its position in the run, and a row by its index in `rows`."""
 
-    def __init__(self, stored: StoredRun) -> None:
-        self.stored = stored
+    def __init__(self, stored: StoredRun, me: Reviewer = None) -> None:
+        self.stored, self.me = stored, me
+        self.about = Subjects(stored)
         self.attempts = stored.attempts
         self.positions = {case.id: position for position, case in enumerate(stored.cases)}
         self._graded = grader_rows(stored)
@@ -26,7 +26,7 @@ class Ledger:
         self.tags: dict[str, None] = {}
         """Every tag ever given, oldest first."""
         self.version = 0
-        """Goes up whenever an outcome may have changed."""
+        """Goes up whenever an outcome, or a doubt of it, may have changed."""
         self._subjects: dict[int, Subject] = {}
         self._size = -1
         self.refresh()
@@ -44,27 +44,25 @@ class Ledger:
         """None for a row with no reply."""
         row = self.rows[index]
         if row.reply is not None and index not in self._subjects:
-            self._subjects[index] = subject_of(row.case, row.reply, self.prompt_columns)
+            self._subjects[index] = self.about.of(row.case, row.reply)
         return self._subjects.get(index)
-
-    @cached_property
-    def prompt_columns(self) -> list[str]:
-        return self.stored.prompt_columns
 
     def refresh(self) -> None:
         """Take in what was saved elsewhere: by `run.mark`, another panel or another notebook."""
         size = reviews_state(self.stored).size
         if size != self._size:
-            lines = reviews_of(self.stored)
+            lines = reviews_of(self.stored, self.me)
             self._size, self.opinions, self.touched, self.rows = size, {}, set(), list(self._graded)
             self.version += 1
             self._take(lines)
 
-    def save(self, by: Reviewer, changes: Mapping[Subject, ReviewChanges]) -> int:
-        """Write down what is new in these opinions, and give the number of replies that it concerned."""
+    def save(self, changes: Mapping[Subject, ReviewChanges]) -> int:
+        """Write down what is new in my opinions, and give the number of replies that it concerned."""
         self.refresh()
-        lines = new_lines(self.stored, self.opinions, by, changes)
-        self._size += append_reviews(self.stored, lines)
+        return self.append(new_lines(self.stored, self.opinions, self.me, changes))
+
+    def append(self, lines: Sequence[ReviewLine]) -> int:
+        self._size += append_reviews(self.stored, [self.about.stamped(line) for line in lines])
         self._take(lines)
         self.refresh()
         return len(lines)
@@ -80,6 +78,6 @@ class Ledger:
             subject = self.subject(index)
             if subject is not None and subject in self.opinions:
                 row = with_people(self._graded[index], self.opinions[subject])
-                self.version += row.outcome != self.rows[index].outcome
+                self.version += (row.outcome, row.unsure) != (self.rows[index].outcome, self.rows[index].unsure)
                 self.rows[index] = row
                 self.touched.add(index)

@@ -1,7 +1,7 @@
 """What each key does to the reply in view. It needs no browser."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,10 +11,10 @@ from evalkit.pane.corrections import correct
 from evalkit.pane.detail import columns_read
 from evalkit.pane.ledger import Ledger
 from evalkit.run_state import RunState
-from evalkit.runs.marking import clean_tags
+from evalkit.runs.marking import adoption_sentence, clean_tags
 from evalkit.runs.opinions import Opinions, Reviewer
 from evalkit.schema import ReviewChanges
-from evalkit.wording import clip
+from evalkit.wording import clip, listing
 
 
 class Spot(NamedTuple):
@@ -38,13 +38,13 @@ class Pane(ABC):
         self, runs: Sequence[RunState], by: Reviewer, columns: Sequence[str] | None = None, *, blind: bool = False
     ) -> None:
         self.runs, self.by, self.blind = list(runs), by, blind
-        self.ledgers = [Ledger(run.stored) for run in runs]
+        self.ledgers = [Ledger(run.stored, by) for run in runs]
         self.columns = columns_read(runs[0].stored) if columns is None else list(columns)
         self.whole: Spot | None = None
         """The reply whose long texts were asked for in full."""
         self.source = False
         """Whether Markdown is shown as it was written."""
-        self.notice = ""
+        self.notice = adoption_sentence(runs[0].stored, by)
         self.undos: list[Undo] = []
 
     @property
@@ -71,8 +71,8 @@ class Pane(ABC):
     def refresh(self) -> None:
         """Take in what was saved elsewhere. A run that was corrected gets a new ledger."""
         for at, run in enumerate(self.runs):
-            if run.stored is not self.ledgers[at].stored:
-                self.ledgers[at] = Ledger(run.stored)
+            if run.refreshed().stored is not self.ledgers[at].stored:
+                self.ledgers[at] = Ledger(run.stored, self.by)
             self.ledgers[at].refresh()
 
     def held(self, row: Row) -> ReviewChanges:
@@ -112,21 +112,23 @@ class Pane(ABC):
         if passed is not None and not self.move(1):
             self.notice += " That was the last in this list."
 
-    def set_tag(self, name: str, *, toggle: bool = True) -> None:
-        """Add a tag. With `toggle`, one that is there already comes off."""
+    def add_tags(self, text: str) -> None:
+        """Commas part them, as in a colleague's sheet."""
+        if (row := self._markable()) is not None and (added := spelt_like(self.tags(), clean_tags(text))):
+            named = listing(f"“{clip(tag, 40)}”" for tag in added)
+            self._save(row, {"tags": list(dict.fromkeys([*self.held(row)["tags"], *added]))}, f"tagged {named}")
+
+    def toggle_tag(self, tag: str) -> None:
         if (row := self._markable()) is None:
             return
-        for typed in clean_tags(name):
-            tag = next((tag for tag in self.tags() if tag.casefold() == typed.casefold()), typed)
-            own = self.held(row)["tags"]
-            if tag not in own or not toggle:
-                self._save(row, {"tags": list(dict.fromkeys([*own, tag]))}, f"tagged “{clip(tag, 40)}”")
-            else:
-                self._save(row, {"tags": [other for other in own if other != tag]}, f"tag “{clip(tag, 40)}” removed")
+        if tag in (own := self.held(row)["tags"]):
+            self._save(row, {"tags": [other for other in own if other != tag]}, f"tag “{clip(tag, 40)}” removed")
+        else:
+            self._save(row, {"tags": [*own, tag]}, f"tagged “{clip(tag, 40)}”")
 
     def toggle_numbered_tag(self, number: int) -> None:
         for tag in self.tags()[number - 1 : number]:
-            self.set_tag(tag)
+            self.toggle_tag(tag)
 
     def set_note(self, text: str) -> None:
         if (row := self._markable()) is not None and text.strip() != self.held(row)["note"]:
@@ -141,10 +143,10 @@ class Pane(ABC):
         if (spot := self.spot) is None or self.blind:
             return
         run, ledger = self.runs[spot.run], self.ledgers[spot.run]
-        case = ledger.rows[spot.row].case
-        self.notice = correct(run, case.id, text)
+        case, runs = ledger.rows[spot.row].case, [run, *(other for other in self.runs if other is not run)]
+        self.notice = correct(runs, case.id, text)
         if run.stored is not ledger.stored:
-            revert = partial(correct, run, case.id, case.expected)
+            revert = partial(correct, runs, case.id, case.expected, checked=False)
             self.undos.append(Undo(f"{clip(case.id, 40)} expected answer corrected", revert, self.bookmark()))
             self.refresh()
 
@@ -174,12 +176,16 @@ class Pane(ABC):
         subject = ledger.subject(self.spot.row)
         assert subject is not None
         what = f"{clip(row.case.id, 40)} {what}"
-        if saved := ledger.save(self.by, {subject: changes}):
-            self.undos.append(
-                Undo(what, partial(ledger.save, self.by, {subject: _same(changes, before)}), self.bookmark())
-            )
+        if saved := ledger.save({subject: changes}):
+            self.undos.append(Undo(what, partial(ledger.save, {subject: _same(changes, before)}), self.bookmark()))
             self.refresh()
         self.notice = f"{'Saved' if saved else 'As before'}: {what}."
+
+
+def spelt_like(known: Iterable[str], tags: Iterable[str]) -> list[str]:
+    """`RUDE` is the tag `rude`, if that is in use."""
+    spellings = {tag.casefold(): tag for tag in known}
+    return list(dict.fromkeys(spellings.setdefault(tag.casefold(), tag) for tag in tags))
 
 
 def _same(changes: ReviewChanges, held: ReviewChanges) -> ReviewChanges:

@@ -61,6 +61,8 @@ class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
         controls, value = self._controls, command.get("value")
         if command["do"] == "rest":
             self._live.update_twin()
+            for run in controls.pane.runs:
+                self._live.guard(run.update_cards)
             return
         receipt, buffers = Receipt(token=command.get("token")), []
         with self._live.lock:

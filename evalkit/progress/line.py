@@ -20,6 +20,12 @@ def in_notebook() -> bool:
     return ipython is not None and getattr(ipython.get_ipython(), "kernel", None) is not None
 
 
+def tell(receipt: str) -> None:
+    """Say what was done. A script keeps its standard output for its own results."""
+    if receipt:
+        print(for_terminal(receipt), file=sys.stdout if in_notebook() else sys.stderr)
+
+
 class ProgressLine:
     """Call it with a `Progress` as often as you like, then `finish` it. `graded=False` leaves out the passes."""
 

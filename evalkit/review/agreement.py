@@ -25,6 +25,7 @@ from evalkit.analysis.score import score_of
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.runs.opinions import Reviewer, shown_name
+from evalkit.runs.reviewers import Spellings
 from evalkit.runs.stored import StoredRun
 from evalkit.stats.rates import Estimate
 from evalkit.ui.render import View, ViewData, render
@@ -107,12 +108,14 @@ def people_to_compare(
 ) -> list[Reviewer]:
     """With no name, this reviewer if they graded blind, and otherwise whoever did most."""
     named = {shown_name(by): by for by in all_reviewers(rows)}
+    spelt = Spellings(named)
+    person, other = spelt(person), spelt(other)
     for name in (person, other):
         if name is not None and name not in named:
             raise EvalkitError(
                 f"Nobody called '{name}' has graded these replies. {did_you_mean(str(name), named)}".strip()
             )
-    first = me if person is None else named[person]
+    first = spelt(me) if person is None else named[person]
     if other is not None:
         if named[other] == first:
             raise EvalkitError("Name two different people, or one to compare with the grader.")

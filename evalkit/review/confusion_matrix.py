@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalkit.analysis.graded import by_grader
-from evalkit.analysis.labels import label_pair, labels_of
+from evalkit.analysis.labels import label_pair, labels_of, takes_several
 from evalkit.pane.ledger import Ledger
 from evalkit.runs.stored import Slot
 
@@ -26,7 +26,7 @@ class Mixups:
         self._ledger = ledger
         graders = ledger.stored.record.get("graders") or ()
         self.grader = next(
-            (entry for entry in graders if isinstance(entry, dict) and entry.get("kind") == "label"), None
+            (entry for entry in graders if entry.get("kind") == "label" and not takes_several(entry)), None
         )
 
     def cell_of(self, index: int) -> tuple[str, str] | None:

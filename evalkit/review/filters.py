@@ -10,7 +10,7 @@ from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.errors import EvalkitError
 from evalkit.pane.ledger import Ledger
 from evalkit.review.confusion_matrix import Mixups
-from evalkit.review.slices import ALL, NOT_PASSED, Finder
+from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, Finder
 from evalkit.types import CAUSES, as_text
 from evalkit.wording import did_you_mean
 
@@ -22,7 +22,7 @@ class Filters:
     """A row must meet them all."""
 
     outcome: str | None = None
-    """None means what did not pass, or everything where that would hide what the reader asked for."""
+    """None means what did not pass or is unsure, or everything where that would hide what the reader asked for."""
     where: Mapping[str, str] = field(default_factory=dict)
     """A slice: its label in each column."""
     cause: str | None = None
@@ -33,6 +33,7 @@ class Filters:
     unreviewed: bool = False
     disputed: bool = False
     search: str = ""
+    unsure: bool = False
 
     def changed(self, changes: Mapping[str, object]) -> "Filters":
         """With values that came as JSON, from the browser or a saved notebook."""
@@ -73,17 +74,21 @@ class Selector:
             by_outcome[rows[index].outcome].append(index)
             if rows[index].outcome != "pass":
                 by_outcome[NOT_PASSED].append(index)
-        pointed = filters.cause or filters.tag or filters.mixup or filters.flaky or filters.disputed
-        everything = pointed or by_outcome["pending"] or not by_outcome[NOT_PASSED]
-        outcome = filters.outcome or (ALL if everything else NOT_PASSED)
+        by_outcome[TO_CHECK] = [index for index in found if not rows[index].passed or rows[index].unsure]
+        pointed = filters.cause or filters.tag or filters.mixup or filters.flaky or filters.disputed or filters.unsure
+        everything = pointed or by_outcome["pending"] or not by_outcome[TO_CHECK]
+        usual = NOT_PASSED if by_outcome[TO_CHECK] == by_outcome[NOT_PASSED] else TO_CHECK
+        outcome = filters.outcome or (ALL if everything else usual)
         indexes: dict[int, list[int]] = {}
         for index in by_outcome[outcome]:
             indexes.setdefault(index // attempts, []).append(index)
+        if filters.outcome in (None, TO_CHECK):
+            indexes = dict(sorted(indexes.items(), key=lambda item: not any(rows[index].unsure for index in item[1])))
         return Selection(outcome, indexes, found)
 
     def check(self, filters: Filters) -> None:
         """Refuse a misspelling, which would otherwise look like an empty list."""
-        _among("outcome", filters.outcome, [ALL, NOT_PASSED, *CAUSES])
+        _among("outcome", filters.outcome, [ALL, NOT_PASSED, TO_CHECK, *CAUSES])
         if self._ledger.tags:
             _among("tag", filters.tag, list(self._ledger.tags))
         _among("cause", filters.cause, [*CAUSE_WORDS, *(row.cause for row in self._ledger.rows if row.cause)])
@@ -105,6 +110,8 @@ class Selector:
             yield lambda index: rows[index].reply is not None and not is_reviewed(rows[index])
         if filters.disputed:
             yield lambda index: rows[index].disputed
+        if filters.unsure:
+            yield lambda index: rows[index].unsure
         if words := filters.search.casefold().split():
             yield lambda index: self._holds(index, words)
 

@@ -2,18 +2,30 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 from evalkit.cases.formats.table import numbered
 from evalkit.errors import EvalkitError
 from evalkit.evidence.loading import load_stored
 from evalkit.files import explained, read_lines
 from evalkit.pane.ledger import Ledger
-from evalkit.review.sheet import read_sheet
-from evalkit.runs.reviews import append_reviews, applicable_reviews, line_identity, reviews_of, subject_in, usable
+from evalkit.review.sheet import read_sheet, saved_at
+from evalkit.runs.marking import new_lines
+from evalkit.runs.reviewers import Spellings
+from evalkit.runs.reviews import (
+    Subject,
+    applicable_reviews,
+    line_identity,
+    reviews_of,
+    subject_in,
+    usable,
+    written_here,
+)
 from evalkit.schema import ReviewLine
 from evalkit.validation import fits
 from evalkit.wording import count
 
+_PARTS: Final = ("passed", "blind", "note", "tags")
 _CHANGED = "the case or reply is not in this run, or has changed"
 
 
@@ -22,13 +34,20 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
     with explained("read", path):
         path.stat()
     from_run = path.is_dir() or path.suffix.lower() in (".zip", ".ipynb", ".jsonl")
-    merged, left_out = _merge_lines(ledger, path, by) if from_run else _merge_sheet(ledger, path, by)
-    ledger.refresh()
+    known = reviews_of(ledger.stored, ledger.me)
+    spelt = Spellings(line["by"] for line in known)
+    lines, left_out = _run_lines(ledger, path, spelt(by), spelt) if from_run else _sheet_lines(ledger, path, spelt(by))
+    lines, overtaken = _not_overtaken(lines, known)
+    ledger.append(lines)
+    merged = _replies(lines)
     disputed = len({id(row.people) for row in ledger.reviewed() if row.disputed})
     sentences = [
         f"Merged what {path.name} says of {count(merged, 'reply', 'replies')}."
         if merged
         else f"Nothing new in {path.name}.",
+        f"On {count(overtaken, 'reply', 'replies')}, it is older than that person's last word, which stands."
+        if overtaken
+        else "",
         f"Left out {left_out}: {_CHANGED}." if left_out else "",
         f"People disagree on {count(disputed, 'reply', 'replies')}: see review.select(disputed=True)."
         if disputed
@@ -37,7 +56,7 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _merge_sheet(ledger: Ledger, path: Path, by: str | None) -> tuple[int, str]:
+def _sheet_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[list[ReviewLine], str]:
     sheet = read_sheet(path, ledger)
     if sheet.unmatched and not sheet.changes:
         raise EvalkitError(
@@ -45,24 +64,42 @@ def _merge_sheet(ledger: Ledger, path: Path, by: str | None) -> tuple[int, str]:
         )
     if by is None:
         raise _whose(path)
-    return ledger.save(by, sheet.changes), numbered("row", sheet.unmatched) if sheet.unmatched else ""
+    lines = new_lines(ledger.stored, ledger.opinions, by, sheet.changes, saved_at(path))
+    return lines, numbered("row", sheet.unmatched) if sheet.unmatched else ""
 
 
-def _merge_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[int, str]:
+def _run_lines(ledger: Ledger, path: Path, by: str | None, spelt: Spellings) -> tuple[list[ReviewLine], str]:
     stored, theirs = ledger.stored, _lines_in(path, ledger.stored.id)
     if theirs and not usable(stored, theirs):
         raise EvalkitError(f"{path.name} holds no grades for the workload '{stored.workload}', so nothing was merged.")
-    known = set(map(line_identity, reviews_of(stored)))
+    known = {line_identity(spelt.applied(line)) for line in (*written_here(stored), *reviews_of(stored))}
     applicable = applicable_reviews(stored, theirs)
-    new = [line for line in applicable if line_identity(line) not in known]
+    new = [line for line in map(spelt.applied, applicable) if line_identity(line) not in known]
     # Without a name they would pass for the grades of whoever reviews here, and replace them.
     if by is None and any(line.get("by") is None for line in new):
         raise _whose(path)
     named: list[ReviewLine] = [line | {"by": line.get("by") or by} for line in new]
-    new = [line for line in named if line_identity(line) not in known]
-    append_reviews(stored, new)
     lapsed = _replies(usable(stored, theirs)) - _replies(applicable)
-    return _replies(new), count(lapsed, "reply", "replies") if lapsed else ""
+    left_out = count(lapsed, "reply", "replies") if lapsed else ""
+    return [line for line in named if line_identity(line) not in known], left_out
+
+
+def _not_overtaken(lines: Sequence[ReviewLine], known: Sequence[ReviewLine]) -> tuple[list[ReviewLine], int]:
+    """Without whatever the same person has changed since, and the number of replies that this concerns."""
+    latest: dict[tuple[Subject, str | None, str], str] = {}
+    for line in known:
+        for part in (part for part in _PARTS if part in line):
+            key = subject_in(line), line["by"], part
+            latest[key] = max(latest.get(key, ""), line["time"])
+    kept, overtaken = [], set()
+    for line in (line.copy() for line in lines):
+        for part in _PARTS:
+            if part in line and latest.get((subject_in(line), line["by"], part), "") > line["time"]:
+                del line[part]
+                overtaken.add(subject_in(line))
+        if any(part in line for part in _PARTS):
+            kept.append(line)
+    return kept, len(overtaken)
 
 
 def _lines_in(path: Path, run_id: str) -> list[ReviewLine]:

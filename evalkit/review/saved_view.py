@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import AgreementFigures, agreement_figures, every_agreement
+from evalkit.analysis.doubts import doubt_sentences, doubts_of
 from evalkit.analysis.people import tag_counts
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import Row
@@ -15,7 +16,7 @@ from evalkit.pane.detail import OpinionShown, ReplyDetail, opinions_detail, outc
 from evalkit.review.desk import Desk
 from evalkit.review.filters import Filters, Selection
 from evalkit.review.screen import Tally, head_of
-from evalkit.review.slices import ALL, NOT_PASSED, slice_name
+from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, slice_count, slice_name
 from evalkit.runs.opinions import Reviewer
 from evalkit.schema import Outcome, ScoreFigures
 from evalkit.types import as_text
@@ -69,7 +70,7 @@ def desk_text(desk: Desk) -> str:
         return f"{title}\n{head.tally['done']:,} of {len(desk.listed):,} replies graded blind."
     found = desk.finder.slices()
     slices = [
-        f"  {' × '.join(line['cut'])}: {line['label']}, {line['passed']:,} of {line['total']:,}"
+        f"  {' × '.join(line['cut'])}: {line['label']}, {slice_count(line)}"
         + (f" ({percent(line['low'])} to {percent(line['high'])})" if line["value"] is not None else "")
         for line in found["lines"][:_SLICES]
     ]
@@ -102,7 +103,7 @@ def _html(desk: Desk) -> str:
     selection = desk.selector.select(desk.opening_filters)
     chosen = selection.indexes.values()
     firsts = [min((ledger.rows[index] for index in some), key=lambda row: row.passed) for some in chosen]
-    listed = sorted(firsts, key=lambda row: row.passed)[:_CASES]
+    listed = sorted(firsts, key=lambda row: row.passed and not row.unsure)[:_CASES]
     shown = {row.slot for row in listed}
     changed = [row for row in reviewed if (row.outcome != row.grader_outcome or row.disputed) and row.slot not in shown]
     changed = list({id(row.people): row for row in changed}.values())
@@ -111,6 +112,8 @@ def _html(desk: Desk) -> str:
         desk=desk,
         head=head,
         found=found,
+        slice_count=slice_count,
+        doubts=doubt_sentences(doubts_of(ledger.stored, ledger.rows)),
         lines=found["lines"][:_SLICES],
         tags=tag_counts(reviewed),
         agreements=every_agreement(ledger.stored.record, reviewed),
@@ -123,7 +126,7 @@ def _html(desk: Desk) -> str:
 
 
 def _title(filters: Filters, selection: Selection) -> str:
-    outcome = {ALL: "", NOT_PASSED: " that did not pass"}.get(
+    outcome = {ALL: "", NOT_PASSED: " that did not pass", TO_CHECK: " that did not pass or are unsure"}.get(
         selection.outcome, f" with the outcome {selection.outcome}"
     )
     others = {name: value for name, value in filters.given().items() if name not in ("outcome", "where")}

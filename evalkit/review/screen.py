@@ -15,7 +15,7 @@ from evalkit.pane.detail import outcome_words
 from evalkit.pane.screen import Mark, Screen, mark_of, pane_screen
 from evalkit.review.blind import USUAL_SIZE
 from evalkit.review.desk import PAGE, Desk
-from evalkit.review.slices import ALL, NOT_PASSED, slice_name
+from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, slice_count, slice_name
 from evalkit.ui.render import render
 from evalkit.wording import clip
 
@@ -24,7 +24,7 @@ BY_CAUSE = (f"({CAUSE})",)
 """The cut that stands for evalkit's own causes, apart from any column of that name."""
 _MARKS_SHOWN = 8
 _OUTCOME_NAMES = {
-    **{NOT_PASSED: "Not passed", "pass": "Passed", ALL: "All"},
+    **{TO_CHECK: "To check", NOT_PASSED: "Not passed", "pass": "Passed", ALL: "All"},
     **{"fail": "Failed", "error": "Errors", "ungraded": "Not graded", "pending": "To grade"},
 }
 
@@ -115,15 +115,16 @@ def _find(desk: Desk) -> str:
     chosen = next((at for at, line in enumerate(lines) if line["where"] == desk.filters.where), 0)
     start = max(0, chosen + 1 - SLICES_SHOWN)
     shown = lines if desk.all_slices else lines[start : start + SLICES_SHOWN]
-    return draw(found=found, lines=shown, overall=desk.finder.score()["value"])
+    return draw(found=found, lines=shown, slice_count=slice_count, overall=desk.finder.score()["value"])
 
 
 def _filters(desk: Desk) -> str:
     filters, selection, reviewed = desk.filters, desk.selection, desk.ledger.reviewed()
-    counts = desk.finder.cases_by_outcome(selection.matching)
+    counts = desk.finder.outcome_counts(selection.matching)
     # An outcome gets a button of its own only where "not passed" would lump it in with others.
     kinds = [outcome for outcome in ("fail", "error", "ungraded", "pending") if counts[outcome]]
     offered = {NOT_PASSED, "pass", ALL, selection.outcome, *(kinds if len(kinds) > 1 else ())}
+    offered |= {TO_CHECK} if counts[TO_CHECK] > counts[NOT_PASSED] else set()
     chips = [("where", slice_name(filters.where))] if filters.where else []
     chips += [("mixup", "expected {}, answered {}".format(*filters.mixup))] if filters.mixup else []
     return render(
@@ -133,6 +134,7 @@ def _filters(desk: Desk) -> str:
         causes={line["cause"]: line["label"] for line in desk.finder.causes()},
         tags=list(dict.fromkeys([*tag_counts(reviewed), *filter(None, [filters.tag])])),
         any_disputed=filters.disputed or any(row.disputed for row in reviewed),
+        any_unsure=filters.unsure or "unsure" in desk.finder.score(),
         chips=chips,
     )
 
@@ -156,5 +158,5 @@ def _item(desk: Desk, position: int) -> ListItem:
         marks=[mark_of(desk, row) for row in rows[:_MARKS_SHOWN]],
         more=len(rows[_MARKS_SHOWN:]),
         tags=[] if desk.blind else list(dict.fromkeys(tag for row in rows for tag in tags_of(row))),
-        words="" if desk.blind else outcome_words(worst),
+        words="" if desk.blind else outcome_words(worst) + ", unsure" * worst.unsure,
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
@@ -10,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.review_columns import blind_columns, review_columns
+from evalkit.analysis.rows import current_rows
 from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path, write_atomically
 from evalkit.pane.corrections import correct
 from evalkit.placeholders import available_columns
-from evalkit.progress.line import in_notebook
+from evalkit.progress.line import in_notebook, tell
 from evalkit.review.agreement import people_to_compare
 from evalkit.review.blind import BlindSample
 from evalkit.review.desk import Desk
@@ -75,7 +75,7 @@ class ReviewSession:
                 raise EvalkitError(
                     f"That reply to '{case_id}' is not in the blind sample. Its selection lists those that are."
                 )
-        desk.ledger.save(desk.by, dict.fromkeys(subjects, changes))
+        desk.ledger.save(dict.fromkeys(subjects, changes))
         self._redraw()
 
     def settle(self, case_id: object, attempt: int | None, changes: ReviewChanges) -> None:
@@ -85,12 +85,12 @@ class ReviewSession:
         subjects, known = subjects_to_mark(self.run.stored, case_id, attempt), desk.ledger.opinions
         contested = [subject for subject in subjects if subject in known and known[subject].contested]
         changes["settles"] = True
-        desk.ledger.save(desk.by, dict.fromkeys(contested or subjects, changes))
+        desk.ledger.save(dict.fromkeys(contested or subjects, changes))
         self._redraw()
 
     def correct_expected(self, case_id: object, expected: object) -> None:
         self._open_desk("used to correct a case")
-        _say(correct(self.run, case_id, expected))
+        tell(correct([self.run], case_id, expected))
         self._redraw()
 
     def blind(self, n: int, seed: int) -> ReviewSession:
@@ -103,7 +103,7 @@ class ReviewSession:
 
     def people(self, person: str | None, other: str | None) -> list[Reviewer]:
         desk = self.desk
-        return people_to_compare(desk.ledger.stored, desk.ledger.reviewed(), desk.by, person, other)
+        return people_to_compare(desk.ledger.stored, current_rows(desk.ledger.stored), desk.by, person, other)
 
     def save_sheet(self, path: Path) -> Path:
         target, desk = path.expanduser(), self.desk
@@ -112,13 +112,13 @@ class ReviewSession:
                 f"The sheet is an Excel workbook, so give a name that ends in .xlsx, not '{target.name}'."
             )
         if target.exists() and holds_work(target):
-            _say(f"{shown_path(target)} holds somebody's grades, so it was left as it is.")
+            tell(f"{shown_path(target)} holds somebody's grades, so it was left as it is.")
         else:
             write_atomically(target, sheet_bytes(desk.ledger, desk.selection.rows, desk.columns, blind=desk.blind))
         return target
 
     def merge(self, path: Path, by: str | None) -> None:
-        _say(merge(self.desk.ledger, path.expanduser(), given_name(by)))
+        tell(merge(self.desk.ledger, path.expanduser(), given_name(by)))
         self._redraw()
 
     def show(self) -> None:
@@ -150,7 +150,3 @@ def _column_in(cases: Sequence[Case], name: object) -> str:
     if column := next(filter(None, (case.column(str(name)) for case in cases)), None):
         return column
     raise EvalkitError(f"There is no column '{name}' to show. {did_you_mean(str(name), available_columns(cases))}")
-
-
-def _say(receipt: str) -> None:
-    print(for_terminal(receipt), file=sys.stdout if in_notebook() else sys.stderr)

@@ -1,19 +1,24 @@
 """A spreadsheet in which a colleague without Jupyter grades replies, and reading their grades back."""
 
+import re
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from evalkit.analysis.rows import Row
 from evalkit.analysis.transcript import CALL
-from evalkit.cases.cells import read_tags
 from evalkit.cases.formats.reading import Reader, read_file
 from evalkit.cases.formats.table import Table
 from evalkit.cases.formats.workbooks import MAX_CELL_LENGTH, xlsx_bytes
 from evalkit.errors import EvalkitError
+from evalkit.files import stamp
 from evalkit.hashing import digest, short
 from evalkit.pane.detail import Trimmer, outcome_words, reply_detail, rubric_of
 from evalkit.pane.ledger import Ledger
+from evalkit.pane.state import spelt_like
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.reviews import Subject
 from evalkit.runs.stored import StoredRun
@@ -28,6 +33,8 @@ _FAIL = ("fail", "failed", "f", "no", "n", "false", "0", "incorrect", "wrong", "
 _VERDICTS = dict.fromkeys(_PASS, True) | dict.fromkeys(_FAIL, False)
 # Escaping a control character takes seven, so a cell is kept well short of its limit.
 _LONGEST_CELL = MAX_CELL_LENGTH * 9 // 10
+_MODIFIED = re.compile(rb"modified[^>]*>([-\dT:]{19})")
+_WHILE_SAVING = timedelta(seconds=2)
 _HOW = (
     f"Read each reply on the first sheet, and choose pass or fail under '{GRADE}'. Leave it blank to skip the row.",
     f"Under '{TAGS}', name what went wrong in a few words; put commas between several.",
@@ -86,7 +93,7 @@ def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
             sheet.unmatched.append(table.numbers[at])
             continue
         subject, blind = known[line[KEY].casefold()]
-        changes = _changes(line, blind)
+        changes = _changes(line, blind, ledger)
         if sheet.changes.setdefault(subject, changes) != changes:
             raise EvalkitError(
                 f"{table.place(first_row[subject], at)} hold the same reply, filled in differently. "
@@ -94,6 +101,16 @@ def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
             )
         first_row.setdefault(subject, at)
     return sheet
+
+
+def saved_at(path: Path) -> str:
+    """When a sheet was last saved. A workbook says so itself, to the second; a file's own time changes in the post."""
+    saved = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    with suppress(zipfile.BadZipFile, KeyError, ValueError), zipfile.ZipFile(path) as archive:
+        if found := _MODIFIED.search(archive.read("docProps/core.xml")):
+            stated = datetime.fromisoformat(f"{found[1].decode()}Z")
+            saved = saved if abs(saved - stated) < _WHILE_SAVING else stated
+    return stamp(min(saved, datetime.now(UTC)))
 
 
 def holds_work(path: Path) -> bool:
@@ -125,14 +142,14 @@ def _verdict(cell: str) -> bool | None:
     return _VERDICTS.get(cell.casefold().rstrip(".!\ufe0f"))
 
 
-def _changes(line: dict[str, str], blind: bool) -> ReviewChanges:
+def _changes(line: dict[str, str], blind: bool, ledger: Ledger) -> ReviewChanges:
     changes = ReviewChanges()
     if line[GRADE]:
         changes["blind" if blind else "passed"] = _verdict(line[GRADE])
     if line[NOTE]:
         changes["note"] = line[NOTE]
     if line[TAGS]:
-        changes["tags"] = clean_tags(read_tags(line[TAGS]))
+        changes["tags"] = spelt_like(ledger.tags, clean_tags(line[TAGS]))
     return changes
 
 
@@ -153,7 +170,7 @@ def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> 
         "case": case.id,
         "input": "\n".join([case.input_text, *(f"{letter}. {choice}" for letter, choice in detail.choices)]),
         "files": "\n".join(file.name for file in case.files.values()),
-        "expected": "\nor\n".join(detail.expected),
+        "expected": f"\n{detail.expected_joint}\n".join(detail.expected),
         "steps": "\n".join(steps),
         "reply": "".join(detail.reply),
     } | ({} if blind else {"outcome so far": outcome_words(row), "why": row.reason or ""})

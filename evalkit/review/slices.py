@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import Proportion
-from evalkit.analysis.reference import score_figures
 from evalkit.analysis.rows import cluster_of
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
@@ -27,7 +26,7 @@ Cut: TypeAlias = tuple[str, ...]
 """One column, or two crossed."""
 Positions: TypeAlias = NDArray[np.intp]
 
-ALL, NOT_PASSED = "all", "not passed"
+ALL, NOT_PASSED, TO_CHECK = "all", "not passed", "not passed or unsure"
 THIN = 10
 """A slice with fewer cases than this says little, unless it stands out all the same."""
 _MOST_SLICES = 200
@@ -38,6 +37,7 @@ class SliceFigures(ScoreFigures):
     cases: int
     pending: int
     errors: int
+    ungraded: int
     thin: bool
     worth: float
     """How many independent trials its cases make."""
@@ -133,22 +133,29 @@ class Finder:
         if self._score is None:
             whole = self._figures(self._everyone)
             self._score = ScoreRecord(
-                **score_figures(whole),
+                passed=whole["passed"],
+                total=whole["total"],
+                value=whole["value"],
+                low=whole["low"],
+                high=whole["high"],
                 cases=whole["cases"],
                 attempts=self._ledger.attempts,
                 outcomes={outcome: found.sum().item() for outcome, found in self._outcomes.items()},
                 causes={line["cause"]: line["count"] for line in self.causes()},
             )
+            if self._unsure.any():
+                self._score["unsure"] = int(self._unsure.sum())
+                self._score["unsure_passes"] = int(self._unsure_passes.sum())
         return self._score
 
-    def cases_by_outcome(self, indexes: Sequence[int]) -> dict[str, int]:
-        """How many cases have each outcome among these rows, as they are graded now."""
+    def outcome_counts(self, indexes: Sequence[int]) -> dict[str, int]:
+        """How many of these rows have each outcome, as they are graded now. They add up to the headline."""
         self._count()
         rows = np.array(indexes, dtype=np.intp)
-        codes, positions = self._codes.ravel()[rows], rows // self._ledger.attempts
-        kinds: dict[str, NDArray[np.bool_]] = {outcome: codes == code for outcome, code in _CODES.items()}
-        kinds |= {ALL: np.ones(len(rows), dtype=bool), NOT_PASSED: ~kinds["pass"]}
-        return {name: int(np.count_nonzero(np.bincount(positions[found]))) for name, found in kinds.items()}
+        codes = self._codes.ravel()[rows]
+        counts: dict[str, int] = {outcome: int(np.count_nonzero(codes == code)) for outcome, code in _CODES.items()}
+        failing, doubted = len(rows) - counts["pass"], int(np.count_nonzero(self._unsure_passes[rows]))
+        return counts | {ALL: len(rows), NOT_PASSED: failing, TO_CHECK: failing + doubted}
 
     def _cause(self, cause: str, outcome: Outcome, hits: NDArray[np.intp]) -> CauseLine:
         times, total = hits.sum().item(), len(self._ledger.rows)
@@ -189,6 +196,7 @@ class Finder:
             total=total,
             pending=counts["pending"],
             errors=counts["error"],
+            ungraded=counts["ungraded"],
             thin=int(np.count_nonzero(np.bincount(self._clusters[positions]))) < THIN,
             worth=worth,
             value=rate.value if rate else None,
@@ -210,6 +218,8 @@ class Finder:
             self._version, self._lines, self._causes, self._score = self._ledger.version, {}, None, None
             codes = np.array([_CODES[row.outcome] for row in self._ledger.rows]).reshape(-1, self._ledger.attempts)
             self._codes = codes
+            self._unsure = np.array([row.unsure for row in self._ledger.rows], dtype=bool)
+            self._unsure_passes = self._unsure & (codes.ravel() == _CODES["pass"])
             self._outcomes = {outcome: (codes == code).sum(axis=1) for outcome, code in _CODES.items()}
 
     def _cut(self, cut: Cut) -> dict[tuple[str, ...], Positions]:
@@ -231,6 +241,12 @@ class Finder:
             return self._everyone
         numbers: dict[tuple[str, str], int] = {}
         return np.array([numbers.setdefault(cluster_of(case), len(numbers)) for case in self._cases])
+
+
+def slice_count(line: SliceLine) -> str:
+    """Replies that await a grade have not failed, so they are not counted against it."""
+    graded = line["total"] - line["pending"]
+    return f"{line['passed']:,} of {graded:,}{' so far' * bool(line['pending'])}" if graded else "none graded"
 
 
 def slice_name(where: Mapping[str, str]) -> str:

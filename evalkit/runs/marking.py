@@ -3,18 +3,23 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Final
 
+from evalkit.cases.cells import read_tags
 from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.runs.opinions import Opinions, Reviewer, opinions_in
 from evalkit.runs.record import chosen_name
+from evalkit.runs.reviewers import Spellings, adopted, own_account
 from evalkit.runs.reviews import (
     ReviewsState,
     Subject,
+    Subjects,
     append_reviews,
+    has_remarks,
+    remarks_in,
     reviews_of,
     reviews_state,
     subject_in,
-    subject_of,
+    written_here,
 )
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import (
@@ -55,7 +60,9 @@ def checked_changes(passed: Any, note: object = None, tags: object = None) -> Re
 
 
 def clean_tags(tags: object) -> list[str]:
-    listed = list(tags) if isinstance(tags, Iterable) and not isinstance(tags, str) else [tags]
+    """From a list, or from text with commas between them."""
+    tags = read_tags(tags) if isinstance(tags, str) else tags
+    listed = list(tags) if isinstance(tags, Iterable) else [tags]
     words = [tag for tag in listed if isinstance(tag, str)]
     if len(words) < len(listed):
         raise EvalkitError(f"tags must be a list of words, such as tags=['made-up policy'], not {tags!r}.")
@@ -75,16 +82,18 @@ class Marker:
 
     def __init__(self, stored: StoredRun) -> None:
         self._stored = stored
-        self._cases = {case.id: case for case in stored.cases}
-        self._prompt_columns = stored.prompt_columns
+        self._about = Subjects(stored)
+        self._spelt = Spellings()
+        self._read_for: set[Reviewer] = set()
+        """Those for whom the opinions hold: a name may adopt the unnamed grades given since it was last used."""
         self._opinions: dict[Subject, Opinions] = {}
         self._read_at: ReviewsState | None = None
 
     def case(self, case_id: object) -> Case:
         wanted = str(case_id)
-        if wanted not in self._cases:
-            raise EvalkitError(f"This run has no case '{wanted}'. {did_you_mean(wanted, self._cases)}")
-        return self._cases[wanted]
+        if wanted not in self._about.cases:
+            raise EvalkitError(f"This run has no case '{wanted}'. {did_you_mean(wanted, self._about.cases)}")
+        return self._about.cases[wanted]
 
     def subjects(self, case_id: object, attempt: int | None) -> list[Subject]:
         """One attempt's reply, or each different reply to the case."""
@@ -94,7 +103,7 @@ class Marker:
             made = count(stored.attempts, "attempt")
             raise EvalkitError(f"There is no attempt {attempt!r}. This run made {made} at each case, counted from 1.")
         lines = (stored.replies.get((case.id, number)) for number in attempts if attempt in (None, number))
-        found = [subject_of(case, line, self._prompt_columns) for line in lines if is_reply(line)]
+        found = [self._about.of(case, line) for line in lines if is_reply(line)]
         if not found:
             which = f"Case '{case.id}'" if attempt is None else f"Attempt {attempt} at case '{case.id}'"
             raise EvalkitError(
@@ -102,30 +111,63 @@ class Marker:
             )
         return list(dict.fromkeys(found))
 
-    def mark(self, case_id: object, attempt: int | None, by: Reviewer, changes: ReviewChanges) -> None:
-        wanted = dict.fromkeys(self.subjects(case_id, attempt), changes)
-        before = reviews_state(self._stored)
+    def mark(self, case_id: object, attempt: int | None, by: Reviewer, changes: ReviewChanges) -> str:
+        """Gives a sentence if earlier grades have now become this person's."""
+        stored, wanted = self._stored, dict.fromkeys(self.subjects(case_id, attempt), changes)
+        before, sentence = reviews_state(stored), ""
         if before != self._read_at:
-            self._opinions = opinions_in(reviews_of(self._stored))
-        lines = new_lines(self._stored, self._opinions, by, wanted)
-        written = append_reviews(self._stored, lines)
+            self._read_for = set()
+        if by not in self._read_for:
+            known, sentence = reviews_of(stored, by), adoption_sentence(stored, by)
+            self._opinions, self._spelt = opinions_in(known), Spellings(line["by"] for line in known)
+        lines = [self._about.stamped(line) for line in new_lines(stored, self._opinions, self._spelt(by), wanted)]
+        written = append_reviews(stored, lines)
         for line in lines:
             self._opinions.setdefault(subject_in(line), Opinions()).take(line)
-        after = reviews_state(self._stored)
+        self._read_for = self._read_for | {by} if by else {by}
+        after = reviews_state(stored)
         # If the file grew by more than these lines, someone else has written too.
-        self._read_at = after if after.size == before.size + written else None
+        self._read_at = after if after.size == before.size + written and (lines or not sentence) else None
+        return sentence if lines else ""
+
+
+def adoption_sentence(stored: StoredRun, by: Reviewer) -> str:
+    """What giving this name does to the grades that were given without one."""
+    if by is None or stored.sealed:
+        return ""
+    written = written_here(stored)
+    names = zip(adopted(written, None), adopted(written, by), strict=True)
+    replies = len({subject_in(line) for line, named in names if line["by"] != named["by"]})
+    said = f"What was said here without a name, of {count(replies, 'reply', 'replies')},"
+    return f"{said} counts as {by}'s from now on." if replies else ""
 
 
 def new_lines(
-    stored: StoredRun, known: Mapping[Subject, Opinions], by: Reviewer, changes: Mapping[Subject, ReviewChanges]
+    stored: StoredRun,
+    known: Mapping[Subject, Opinions],
+    by: Reviewer,
+    changes: Mapping[Subject, ReviewChanges],
+    made_elsewhere_at: str | None = None,
 ) -> list[ReviewLine]:
     """Lines for whatever differs from this person's opinion so far, so that running a cell again writes nothing."""
     lines: list[ReviewLine] = []
     for (case_id, case, reply), wanted in changes.items():
         if news := _news(wanted, known.get((case_id, case, reply)) or Opinions(), by):
-            line = ReviewLine(workload=stored.workload, case_id=case_id, case=case, reply=reply, by=by, time=now())
+            time = made_elsewhere_at or now()
+            line = ReviewLine(workload=stored.workload, case_id=case_id, case=case, reply=reply, by=by, time=time)
+            if made_elsewhere_at is None:
+                line["account"] = own_account()
             lines.append({**line, **news})
     return lines
+
+
+def keep_remarks(stored: StoredRun, case_id: str) -> None:
+    """Before a correction: say again the notes and tags that came without the hash by which they would outlast it."""
+    about = Subjects(stored)
+    remarks = [line for line in reviews_of(stored) if line["case_id"] == case_id and has_remarks(line)]
+    stamped = [about.stamped(remarks_in(line)) for line in remarks]
+    if any("asked" in new and "asked" not in old for old, new in zip(remarks, stamped, strict=True)):
+        append_reviews(stored, stamped)
 
 
 def _news(wanted: ReviewChanges, opinions: Opinions, by: Reviewer) -> ReviewChanges:

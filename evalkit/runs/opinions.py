@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
+from evalkit.runs.reviewers import Reviewer as Reviewer
 from evalkit.runs.reviews import Subject, subject_in
 from evalkit.schema import (
     ReviewChanges,
@@ -11,8 +12,6 @@ from evalkit.schema import (
 )
 
 T = TypeVar("T")
-Reviewer: TypeAlias = str | None
-"""The name that a person chose to go by, if any."""
 
 UNNAMED = "reviewer"
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -13,6 +15,7 @@ from evalkit.folders import namesakes, sync_copies
 from evalkit.graders.transcript import calls_of
 from evalkit.hashing import digest
 from evalkit.runs.logs import read_log
+from evalkit.runs.reviewers import Reviewer, Spellings, adopted
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint
 from evalkit.schema import (
@@ -63,19 +66,74 @@ def reviews_path(stored: StoredRun) -> Path:
     return (stored.path.parent if stored.path else resolve_runs_dir(None)) / REVIEWS
 
 
-def reviews_of(stored: StoredRun) -> list[ReviewLine]:
-    """Every line for this run's workload, oldest first: those that came with it, then those written here."""
+class Subjects:
+    """What a run's lines are about. Notes and tags are about the reply, so they outlast a corrected expected value."""
+
+    def __init__(self, stored: StoredRun) -> None:
+        self._stored = stored
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return {case.id: case for case in self._stored.cases}
+
+    @cached_property
+    def _columns(self) -> list[str]:
+        return self._stored.prompt_columns
+
+    def of(self, case: Case, reply: ReplyLine) -> Subject:
+        return subject_of(case, reply, self._columns)
+
+    def stamped(self, line: ReviewLine) -> ReviewLine:
+        case = self.cases.get(line["case_id"])
+        if case and has_remarks(line) and line["case"] == case_fingerprint(case, self._columns):
+            return line | {"asked": self._asked(case)}
+        return line
+
+    def followed(self, line: ReviewLine) -> ReviewLine:
+        """The line, or what still holds of it once the expected value has changed."""
+        case = self.cases.get(line["case_id"]) if "asked" in line else None
+        if case is None or line["case"] == (current := case_fingerprint(case, self._columns)):
+            return line
+        return remarks_in(line) | {"case": current} if line["asked"] == self._asked(case) else line
+
+    def _asked(self, case: Case) -> str:
+        return case_fingerprint(replace(case, expected=None), self._columns)
+
+
+def has_remarks(line: ReviewLine) -> bool:
+    return "note" in line or "tags" in line
+
+
+def remarks_in(line: ReviewLine) -> ReviewLine:
+    """Without its grades."""
+    remarks = line.copy()
+    for name in ("passed", "settles", "blind"):
+        remarks.pop(name, None)
+    return remarks
+
+
+def reviews_of(stored: StoredRun, me: Reviewer = None) -> list[ReviewLine]:
+    """Every line for this run's workload, oldest first: those that came with it, then those written here.
+
+    Each person has one name in them. `me` is someone who is about to add to them.
+    """
     if stored.sealed:
         return usable(stored, stored.reviews)
-    own = read_log(reviews_path(stored), ReviewLine)
-    if stored.folder is None:
-        # An export is frozen: only grades given on the opened copy join it, not later ones on the original.
-        own = [line for line in own if line.get("opened_copy_of") == stored.id]
-    lines = [line for line in own if line["workload"] == stored.workload]
+    written = written_here(stored)
+    lines = adopted(written, me)
     if brought := usable(stored, _brought(stored)):
         known = set(map(line_identity, brought))
-        lines = brought + [line for line in lines if line_identity(line) not in known]
-    return lines
+        forms = zip(written, lines, strict=True)
+        lines = brought + [line for raw, line in forms if known.isdisjoint(map(line_identity, (raw, line)))]
+    spellings, about = Spellings([me]), Subjects(stored)
+    return [about.followed(spellings.applied(line)) for line in lines]
+
+
+def written_here(stored: StoredRun) -> list[ReviewLine]:
+    """This run's lines in the runs folder, just as they stand there."""
+    own = [line for line in read_log(reviews_path(stored), ReviewLine) if line["workload"] == stored.workload]
+    # An export is frozen: only grades given on the opened copy join it, not later ones on the original.
+    return own if stored.folder else [line for line in own if line.get("opened_copy_of") == stored.id]
 
 
 class ReviewsState(NamedTuple):
@@ -177,5 +235,6 @@ def _brought(stored: StoredRun) -> list[ReviewLine]:
 
 def _portable(line: ReviewLine) -> ReviewLine:
     portable = line.copy()
-    portable.pop("opened_copy_of", None)
+    for name in ("opened_copy_of", "asked", "account"):
+        portable.pop(name, None)
     return portable

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import openpyxl
@@ -260,10 +261,10 @@ def test_a_correction_inside_a_merged_cell_leaves_its_neighbour():
 def test_a_workbook_that_would_lose_something_is_left_alone(extras):
     path = workbook("a.xlsx", [["input", "expected"], ["a", "x"]], **extras)
     before, cases = path.read_bytes(), ek.load_cases(path)
-    corrected = correct_expected(correct_expected(cases, cases[0].id, "y"), cases[0].id, "z")
+    saved = ek.Cases(case_set(cases).with_cases([replace(cases[0], expected="y")])).save()
     assert path.read_bytes() == before
-    assert pairs(corrected) == pairs(ek.load_cases("a (edited).xlsx")) == [("a", "z")]
-    assert "Saved as a (edited).xlsx" in repr(correct_expected(cases, cases[0].id, "y")).replace(" 2)", ")")
+    assert pairs(saved) == pairs(ek.load_cases("a (edited).xlsx")) == [("a", "y")]
+    assert "Saved as a (edited).xlsx" in repr(saved)
 
 
 def test_what_can_not_be_written_leaves_the_file_as_it_was():

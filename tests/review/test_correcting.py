@@ -1,10 +1,21 @@
 """The expected answer is wrong."""
 
+import gzip
+import io
+import re
+import zipfile
+from datetime import datetime
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.chart import BarChart
 
 import evalkit as ek
+from evalkit.api.cases import case_set
+from evalkit.api.result import state_of
+from evalkit.cases.saving import correct_expected
+from evalkit.pane.corrections import correct
 from tests.support.reviewing import TICKETS, Panel, run_of, write_csv
 
 
@@ -92,3 +103,144 @@ def test_cases_with_no_file_and_a_prompt_that_shows_the_answer_are_explained():
     workload = ek.Workload("t", cases=write_csv("t.csv"), prompt="{{ input }} {{ expected }}", graders=["label"])
     with pytest.raises(ek.EvalkitError, match="needs a new reply"):
         ek.run(workload, ek.Recorded("bot")).review().correct_expected("t5", "billing")
+
+
+def remarks(run, case_id="t5"):
+    selection = run.review().select().selection.set_index("case_id")
+    return selection.loc[case_id, ["review_note", "review_tags", "graded_by"]].tolist()
+
+
+@pytest.mark.parametrize("route", ["review", "by hand", "lines of the first release"])
+def test_notes_and_tags_outlast_a_correction_and_grades_do_not(route):
+    run = run_of(write_csv("t.csv"))
+    run.mark("t5", False, note="Postage is money.", tags=["unclear"], by="Ana")
+    run.mark("t5", False, tags=["postage"], by="Ben")
+    if route == "lines of the first release":
+        reviews = Path("runs/reviews.jsonl")
+        reviews.write_bytes(re.sub(rb',\s*"(asked|account)":\s*"[^"]*"', b"", reviews.read_bytes()))
+        assert b"asked" not in reviews.read_bytes()
+    if route == "by hand":
+        run = run_of(write_csv("t.csv", [*TICKETS[:4], TICKETS[4] | {"expected": "billing"}]))
+    else:
+        run.review().correct_expected("t5", "billing")
+    kept = ["Postage is money.", ["unclear", "postage"], "label"]
+    assert remarks(run) == remarks(ek.load_run(run.export("t.zip"))) == kept
+    assert ek.verify("t.zip").ok
+    assert remarks(run_of([*TICKETS[:4], TICKETS[4] | {"input": "Another case."}]))[1] == []
+
+
+def test_a_grade_given_after_a_correction_counts():
+    run = run_of(write_csv("t.csv"))
+    run.mark("t2", True)
+    run.review().correct_expected("t5", "billing")
+    run.mark("t5", False)
+    assert run.results["outcome"].tolist()[-1] == "fail"
+
+
+@pytest.mark.parametrize("typed", ["biling", "Billing", "bliling", '["shipping", "biling"]'])
+def test_a_slip_of_the_keyboard_is_not_taken_for_a_new_label(typed):
+    run = run_of(write_csv("t.csv"))
+    with pytest.raises(ek.EvalkitError, match="Did you mean 'billing'"):
+        run.review().correct_expected("t5", typed)
+    assert expected_in("t.csv")["t5"] == "shipping"
+    run.review().correct_expected("t5", "refunds")
+    assert expected_in("t.csv")["t5"] == "refunds"
+
+
+def test_a_slip_that_was_in_the_file_can_be_corrected_and_put_back():
+    panel = Panel(run_of(write_csv("t.csv", [TICKETS[0] | {"expected": "biling"}, *TICKETS[1:]]), ["exact"]).review())
+    panel.press("go", 0).press("expected", "billing").press("undo")
+    assert expected_in("t.csv")["t1"] == "biling"
+
+
+def workbook(value, number_format, formula=False):
+    book = openpyxl.Workbook()
+    for row in (["id", "input", "expected", "bot"], ["q", "How much?", value, "no"], ["r", "And this?", value, "no"]):
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 3).number_format = number_format
+    if formula:
+        book.create_sheet("Sums")["A1"] = "=COUNTA(Sheet!C:C)"
+        book.active.add_chart(BarChart(), "G1")
+    book.save("t.xlsx")
+    return "t.xlsx"
+
+
+@pytest.mark.parametrize("formula", [False, True])
+@pytest.mark.parametrize(
+    ("old", "number_format", "typed", "stored", "read"),
+    [
+        (12.5, "General", "13.75", 13.75, "13.75"),
+        (12.5, "General", "00417", "00417", "00417"),
+        (12.5, "0.00", "13.5", 13.5, "13.50"),
+        (12.5, "0.00", "13.555", "13.555", "13.555"),
+        (12.5, '"$"#,##0.00', "$1,450.00", 1450, "$1,450.00"),
+        (0.5, "0%", "7%", 0.07, "7%"),
+        (datetime(2026, 1, 2), "dd/mm/yyyy", "05/03/2026", datetime(2026, 3, 5), "05/03/2026"),
+        (datetime(2026, 1, 2), "d mmm yy", "2026-03-05", datetime(2026, 3, 5), "5 Mar 26"),
+        (datetime(2026, 1, 2), "mm-dd-yy", "2026-03-05", datetime(2026, 3, 5), "2026-03-05"),
+        (True, "General", "FALSE", False, "FALSE"),
+        ("one", "General", " =1+1 & <b>", " =1+1 & <b>", " =1+1 & <b>"),
+    ],
+)
+def test_a_workbook_keeps_its_types_formulas_and_charts(old, number_format, typed, stored, read, formula):
+    cases = case_set(ek.load_cases(workbook(old, number_format, formula)))
+    before = zipfile.ZipFile(io.BytesIO(Path("t.xlsx").read_bytes()))
+    correct_expected(cases, "q", typed)
+    cell = openpyxl.load_workbook("t.xlsx").active["C2"]
+    assert (cell.value, cell.number_format, expected_in("t.xlsx")["q"]) == (stored, number_format, read)
+    assert [path.name for path in Path().glob("*.xlsx")] == ["t.xlsx"]
+    with zipfile.ZipFile("t.xlsx") as after:
+        changed = {name for name in before.namelist() if before.read(name) != after.read(name)}
+    assert not formula or changed == {"xl/workbook.xml", "xl/worksheets/sheet1.xml"}
+
+
+def test_a_file_that_cannot_be_written_is_not_copied():
+    Path("t.csv.gz").write_bytes(gzip.compress(Path(write_csv("t.csv")).read_bytes()))
+    with pytest.raises(ek.EvalkitError, match="Change it by hand"):
+        run_of("t.csv.gz").review().correct_expected("t5", "billing")
+    assert not list(Path().glob("*edited*"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", '"id","input","expected","bot"\n"q","Say ""a"", b","41","x"\n'),
+        ("t.csv", 'id;input;expected;bot;note\r\nq;"one\r\ntwo";41;"x";\r\n'),
+        ("t.jsonl", '{"id": "q", "input": "a", "expected": 41, "bot": "x"}\n'),
+    ],
+)
+def test_a_text_file_changes_in_that_value_alone(name, text):
+    Path(name).write_bytes(text.encode())
+    run_of(name, ["exact"]).review().correct_expected("q", "42")
+    assert Path(name).read_bytes().decode() == text.replace("41", "42")
+
+
+def test_a_new_id_column_is_announced(capsys):
+    run = run_of(write_csv("t.csv", [{"input": "a", "expected": n, "bot": "1"} for n in "12"]), ["exact"])
+    run.review().correct_expected(run.results["case_id"][1], "3")
+    assert "the column 'id' of t.csv now states them" in capsys.readouterr().err
+
+
+def test_a_correction_reaches_the_other_runs_on_those_cases(provider):
+    provider.script = lambda call: "Verdict: pass" if "Verdict" in call.prompt else "billing"
+    run = run_of(write_csv("t.csv"))
+    reworded = ek.Workload("tickets", cases="t.csv", prompt="Team? {{ input }}", graders=["label"])
+    other, judged = ek.run(reworded, provider.model()), run_of("t.csv", [ek.graders.Judge(provider.model(), "Right.")])
+    earlier, calls = other.path, len(provider.calls)
+
+    run.review().correct_expected("t5", "billing")
+
+    assert (other.score.passed, reworded.cases[4].expected, len(provider.calls)) == (3, "billing", calls)
+    assert "old expected answer" not in repr(run) + repr(other)
+    for stale in (judged, ek.load_run(earlier)):
+        assert "still has the old expected answer for t5" in repr(stale)
+    write_csv("t.csv")
+    assert "old expected answer" not in repr(judged)
+    assert run_of("t.csv").score.passed == 2
+
+
+def test_a_pane_on_several_runs_corrects_them_all(provider):
+    provider.script = lambda _: "Verdict: pass"
+    runs = [run_of(write_csv("t.csv")), run_of("t.csv", [ek.graders.Judge(provider.model(), "Right.")])]
+    assert "All 2 runs were regraded" in correct(list(map(state_of, runs)), "t5", "billing")
+    assert [run.results["expected"][4] for run in runs] == ["billing", "billing"]

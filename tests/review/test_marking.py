@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
-from tests.support.reviewing import TICKETS, numbered, run_of, scripted
+from tests.support.reviewing import TICKETS, Panel, numbered, run_of, scripted
 
 REVIEWS = Path("runs/reviews.jsonl")
 
@@ -232,3 +232,44 @@ def test_the_card_sums_up_peoples_grades():
     assert "Tags: <b>language</b> (2), synonym (1)" in text
     assert "People disagree on 1 reply (t5)" in text
     assert "&lt;b&gt;language" in run._repr_mimebundle_()["text/html"]
+
+
+def test_a_name_is_one_person_however_it_is_capitalised():
+    run = run_of()
+    run.mark("t3", True, by="Ben")
+    run.mark("t3", False, by="ben")
+    ek.load_run(run.path).review(by="BEN").mark("t2", True)
+    selection = ek.load_run(run.path).review().select().selection
+    assert (selection["graded_by"].tolist()[1:3], selection["disputed"].any()) == (["Ben", "Ben"], False)
+
+
+def test_grades_without_a_name_become_those_of_the_name_given_later(capsys):
+    run = run_of()
+    run.mark("t3", True, note="Same team.")
+    run.mark("t2", True)
+    panel = Panel(run.review(by="Ana"))
+    assert "of 2 replies, counts as Ana&#39;s" in panel.html("actions")
+    assert (
+        panel.press("clear").press("filter", {"outcome": "all"}).press("go", 2).screen()["editors"]["note"]
+        == "Same team."
+    )
+    assert row(run, "t3")["graded_by"] == "reviewer"
+
+    run.mark("t3", False, by="Ana")
+    assert "counts as Ana's" in capsys.readouterr().err
+    assert [row(run, case_id)[["outcome", "graded_by"]].tolist() for case_id in ("t2", "t3")] == [
+        ["pass", "Ana"],
+        ["fail", "Ana"],
+    ]
+
+    run.mark("t5", True)
+    run.mark("t5", False, by="Ben")
+    assert run.review().select(disputed=True).selection["case_id"].tolist() == ["t5"]
+
+
+def test_a_colleagues_unnamed_grades_in_a_shared_folder_stay_theirs():
+    run = run_of()
+    run.mark("t3", True)
+    REVIEWS.write_text(json.dumps(saved()[0] | {"account": "elsewhere"}) + "\n", encoding="utf-8")
+    run.mark("t2", True, by="Ana")
+    assert row(run, "t3")["graded_by"] == "reviewer"

@@ -1,13 +1,16 @@
 """A colleague's grades, by sheet and by bundle."""
 
 import csv
+import re
+import zipfile
 from pathlib import Path
 
 import openpyxl
 import pytest
 
 import evalkit as ek
-from tests.support.reviewing import TICKETS, run_of, scripted
+from evalkit.review.sheet import saved_at
+from tests.support.reviewing import TICKETS, Panel, run_of, scripted
 
 
 def read(path):
@@ -143,3 +146,42 @@ def test_an_unnamed_colleagues_bundle_never_passes_for_your_own_grades(tmp_path,
     assert results["graded_by"].tolist() == ["label", "reviewer", "label", "label", "Ben"]
     assert results["disputed"].tolist() == [False, False, True, False, False]
     assert len(Path("runs/reviews.jsonl").read_bytes().splitlines()) == 4
+
+
+def test_an_older_sheet_never_brings_an_old_grade_back(capsys):
+    run = run_of()
+    review = run.review(by="Ana")
+    older = fill(review.save_sheet("monday.xlsx"), t2="pass", t3=("pass", "Same team."))
+    newer = fill(review.save_sheet("friday.xlsx"), t2="fail")
+    review.merge(newer, by="Ben")
+    review.merge(older, by="ben")
+    assert "On 1 reply, it is older" in capsys.readouterr().err
+    assert run.results[["outcome", "graded_by"]].to_numpy().tolist()[1:3] == [["fail", "Ben"], ["pass", "Ben"]]
+    review.merge(fill(older, t2="pass"), by="Ben")
+    assert run.results["outcome"][1] == "pass"
+
+
+def test_a_workbook_is_as_old_as_it_says_whenever_it_arrived():
+    sheet = run_of().review().save_sheet("ben.xlsx")
+    with zipfile.ZipFile(sheet) as original, zipfile.ZipFile("sent.xlsx", "w") as sent:
+        for name in original.namelist():
+            sent.writestr(name, re.sub(rb">\d{4}-[-\dT:]+Z<", b">2024-05-06T07:08:09Z<", original.read(name)))
+    assert saved_at(Path("sent.xlsx")) == "2024-05-06T07:08:09.000Z"
+
+
+def test_a_comma_parts_tags_wherever_they_are_typed():
+    run = run_of()
+    review = run.review(by="Ana")
+    Panel(review).press("go", 1).press("add_tag", "rude, too long")
+    run.mark("t3", False, tags="rude, too long", by="Ana")
+    review.merge(fill(review.save_sheet("ben.xlsx"), t5=(None, None, "Rude, too long")), by="Ben")
+    assert review.select(tag="rude").selection["review_tags"].tolist() == [["rude", "too long"]] * 3
+
+
+def test_your_own_unnamed_grades_do_not_come_back_as_a_colleagues(capsys):
+    run = run_of()
+    run.mark("t3", True)
+    sent = run.export("sent.zip")
+    run.mark("t2", False, by="Ana")
+    run.review().merge(sent, by="Ben")
+    assert "Nothing new in sent.zip" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """The panel's behaviour, without a browser."""
 
 import json
+import re
 from pathlib import Path
 
 import nh3
@@ -248,3 +249,56 @@ def test_filters_take_the_words_on_screen_and_refuse_a_misspelt_tag():
     assert review.select(cause="wrong answer").selection["case_id"].tolist() == ["t2", "t5"]
     with pytest.raises(ek.EvalkitError, match="Did you mean 'rude'"):
         review.select(tag="rud")
+
+
+@pytest.mark.parametrize(
+    "command", [("grade", False), ("add_tag", "rude"), ("note", "Rude."), ("expected", "billing")], ids=lambda c: c[0]
+)
+def test_nothing_is_saved_about_a_reply_that_was_not_on_screen(command):
+    panel = Panel(run_of(write_csv("tickets.csv")).review())
+    seen, cases = panel.screen()["showing"], Path("tickets.csv").read_bytes()
+    assert panel.do("grade", False, seen)
+    assert not panel.do(*command, seen)
+    assert "before this reply was on screen" in panel.html("actions")
+    assert (len(Path("runs/reviews.jsonl").read_bytes().splitlines()), Path("tickets.csv").read_bytes()) == (1, cases)
+
+
+def test_the_counts_above_the_list_add_up_to_the_headline():
+    panel = Panel(scripted({"a": ["yes", "no", "no"], "b": ["yes", "yes", "no"]}).review())
+    assert "3 of 6 attempts passed" in panel.html("head")
+    assert re.findall(r"<span>(\d+)<", panel.html("filters")) == ["3", "3", "6"]
+
+
+def test_a_slice_that_awaits_grades_has_not_failed():
+    run = run_of(numbered([True] * 6, side=["a", "b"] * 3), graders=())
+    run.mark("c0", True)
+    review = run.review()
+    for shown in (Panel(review).html("find"), review._repr_mimebundle_()["text/html"], repr(review)):
+        assert ("1 of 1 so far" in shown, "none graded" in shown, "0 of 3" in shown) == (True, True, False)
+
+
+def test_unsure_grades_come_first_passes_too_until_a_person_decides():
+    def hedging(reply, case):
+        return ek.Grade(reply.text.startswith("yes"), unsure=reply.text.endswith("?"))
+
+    run = scripted({"a": ["no"], "b": ["yes"], "c": ["yes?"], "d": ["no?"]}, [hedging])
+    review = run.review()
+    panel = Panel(review)
+    assert (panel.listed, "with 2 unsure grades" in panel.html("head")) == (["c", "d", "a"], True)
+    assert "≈ unsure" in panel.html("detail")
+    assert "≈ unsure" in review._repr_mimebundle_()["text/html"]
+    assert "unsure" not in Panel(review.blind()).html()
+    assert "with 1 unsure grade<" in panel.press("grade", True).html("head")
+    assert review.select(unsure=True).selection["case_id"].tolist() == ["d"]
+
+
+def test_the_card_charts_its_slices_weakest_first_across_columns():
+    cases = numbered([1, 1, 1, 0, 1, 1, 0, 0], side=["a", "b"] * 4, half=["x"] * 6 + ["y"] * 2)
+    chart = run_of(cases, ["exact"])._repr_mimebundle_()["text/html"]
+    assert re.findall(r"(?:side|half): \w\b", chart)[:4] == ["half: y", "side: b", "side: a", "half: x"]
+
+
+def test_dollar_signs_in_a_table_are_not_typeset():
+    run = scripted({"a": ["$1 or $2"]})
+    for table in (run.results, run.results.query("attempt == 1")[["reply"]].head(), run.review().selection):
+        assert "mathjax_ignore" in table._repr_html_()

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
@@ -40,13 +40,23 @@ class Dialect:
         quote = '"' if self.quoted else None
         return csv.reader(lines, delimiter=self.separator, quotechar=quote, skipinitialspace=self.padded, strict=strict)
 
-    def line(self, cells: Sequence[str], end: str) -> str:
+    def line(self, cells: Sequence[str], end: str, like: str = "", same: Container[int] = ()) -> str:
+        """A cell is quoted if it must be, or if it is in the line `like`. Those at `same` are copied from there."""
         special = (self.separator, '"', "\n", "\r")
+        before = self._as_written(like) if self.quoted and '"' in like else []
+        quoted = [cell.startswith('"') for cell in before]
+        quoted += [bool(quoted) and all(quoted)] * len(cells)
         written = [
-            '"' + cell.replace('"', '""') + '"' if cell[:1] == " " or any(mark in cell for mark in special) else cell
-            for cell in cells
+            '"' + cell.replace('"', '""') + '"' if was or cell[:1] == " " or any(m in cell for m in special) else cell
+            for cell, was in zip(cells, quoted, strict=False)
         ]
+        written = [before[at] if at in same and at < len(before) else cell for at, cell in enumerate(written)]
         return (self.separator + " " * self.padded).join(written) + end
+
+    def _as_written(self, line: str) -> list[str]:
+        mark = re.escape(self.separator)
+        cell = rf'{mark}{" *" * self.padded}("(?:[^"]+|"")*+"|[^{mark}]*)'
+        return re.findall(cell, self.separator + line.rstrip("\r\n"))
 
 
 @dataclass
@@ -98,7 +108,7 @@ def revise_delimited(
     guard = _guard if document.guarded else str
     lines = document.raw[: old.header_row]
     if added:
-        lines[-1] = document.dialect.line([guard(cell) for cell in (*top, *added)], end)
+        lines[-1] = document.dialect.line([guard(cell) for cell in (*top, *added)], end, lines[-1])
     # Blank rows and the like stay above the row that they were above.
     starts = [old.header_row, *old.numbers]
     for change in changes:
@@ -110,7 +120,10 @@ def revise_delimited(
         cells = [""] * (len(top) + len(added))
         for header, position in positions.items():
             cells[position] = guard(as_text(change.row.get(header)))
-        lines.append(document.dialect.line(cells, end))
+        like = document.raw[starts[-1 if change.index is None else change.index + 1] - 1]
+        was = [] if change.index is None else document.cells[old.numbers[change.index] - 1]
+        same = {at for at, (cell, before) in enumerate(zip(cells, was, strict=False)) if cell == before}
+        lines.append(document.dialect.line(cells, end, like, same if document.dialect.separator != "|" else ()))
     lines += document.raw[starts[-1] :]
     ended = (line if line.endswith(("\n", "\r")) else line + end for line in lines)
     return encoding.encode(document.prefix + "".join(ended), old.name)

@@ -13,7 +13,7 @@ from evalkit.cases.formats.records import moment_text
 # Excel shows these in each reader's own regional order, so the file does not say which.
 _REGIONAL_DATES = ("mm-dd-yy", "m/d/yy h:mm")
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|am/pm|a/p|general|y+|m+|d+|h+|s+|e[+-]|.', re.IGNORECASE | re.DOTALL)
-_MONTHS = "January February March April May June July August September October November December"
+MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _DIGITS = ("0", "#", "?")
 _WIDE = Context(prec=700, rounding=ROUND_HALF_UP)
@@ -148,7 +148,7 @@ def _moment(value: date | time | timedelta, tokens: list[str]) -> str:
 
 
 def _moment_parts(moment: datetime, elapsed: int, twelve_hours: bool) -> dict[str, str]:
-    month, day = _MONTHS.split()[moment.month - 1], _DAYS.split()[moment.weekday()]
+    month, day = MONTHS.split()[moment.month - 1], _DAYS.split()[moment.weekday()]
     hour = (moment.hour - 1) % 12 + 1 if twelve_hours else moment.hour
     half = "AM" if moment.hour < 12 else "PM"
     parts = {"yy": f"{moment.year % 100:02d}", "yyyy": str(moment.year), "am/pm": half, "a/p": half[0]}

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any
 
+from evalkit.cases.formats.cell_values import CellValue, typed_like
 from evalkit.cases.formats.sheets import opening
 from evalkit.cases.formats.table import Change, Table
 from evalkit.errors import EvalkitError
@@ -18,7 +19,6 @@ from evalkit.types import as_text
 MAX_CELL_LENGTH = 32_767
 
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,9}", re.ASCII)
 # The parts that openpyxl writes back as it found them, and those that a spreadsheet makes again by itself.
 _SAFE_PART = re.compile(
     r"\[Content_Types\]\.xml|.*/|.*\.rels|docProps/.*|xl/(workbook|styles|sharedStrings|calcChain)\.xml"
@@ -96,6 +96,7 @@ def revise_xlsx(content: bytes, old: Table, headers: Sequence[str], changes: Seq
     with opening(old.name):
         book = load_workbook(io.BytesIO(content), rich_text=True)
     sheet: Any = book[str(old.sheet)]
+    stood = _values(sheet) if fragile_parts(content) else None
     columns = {header: position + 1 for header, position in old.positions.items()}
     old_right = right = max(columns.values())
     for header in headers:
@@ -119,11 +120,21 @@ def revise_xlsx(content: bytes, old: Table, headers: Sequence[str], changes: Seq
                 continue  # The block can stay merged across a deleted row.
             if change.index is None or text != as_text(before.get(header)):
                 cell = _unmerged(sheet, number, column)
-                _put(cell, None, sheet.cell(old_bottom, column) if change.index is None and old.rows else cell)
-                is_number = cell.number_format == "General" and _WHOLE_NUMBER.fullmatch(text)
-                _put(cell, int(text) if is_number else _storable(text, header), cell)
-    _extend_tables(sheet, old_bottom, bottom)
-    return _saved(book)
+                last = sheet.cell(old_bottom, column) if old.rows else cell
+                model = last if change.index is None else cell
+                typed = typed_like(text, last.value if cell.value is None else cell.value, model.number_format)
+                _put(cell, _storable(text, header) if typed is None else typed, model)
+    if stood is None:
+        _extend_tables(sheet, old_bottom, bottom)
+        return _saved(book)
+    from evalkit.cases.formats.sheet_xml import with_cells
+
+    changed = {name: value for name, value in _values(sheet).items() if repr(value) != repr(stood.get(name))}
+    return with_cells(content, sheet.title, changed, [block.coord for block in sheet.merged_cells.ranges], book.epoch)
+
+
+def _values(sheet: Any) -> dict[str, CellValue]:
+    return {cell.coordinate: cell.value for row in sheet.iter_rows() for cell in row}
 
 
 def _is_empty_drawing(content: bytes, name: str) -> bool:
@@ -142,7 +153,7 @@ def _storable(value: Any, header: str) -> str | float | None:
     return text or None
 
 
-def _put(cell: Any, value: str | float | None, styled_like: Any) -> None:
+def _put(cell: Any, value: CellValue, styled_like: Any) -> None:
     cell._style = copy(styled_like._style)
     cell.value = value
     if isinstance(value, str):
