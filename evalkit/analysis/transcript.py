@@ -48,7 +48,7 @@ def call_turn(call: object) -> Turn:
     if isinstance(arguments, dict):
         arguments = ", ".join(f"{name}={as_text([value])[1:-1]}" for name, value in arguments.items())
     result = as_text(function["result"]) if function.get("result") is not None else None
-    return Turn(CALL, as_text(arguments), as_text(function.get("name")), result)
+    return Turn(CALL, as_text(arguments), as_text(function.get("name")), result, function.get("failed") is True)
 
 
 def last_question(case: Case) -> str:

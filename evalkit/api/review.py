@@ -125,6 +125,13 @@ class Review:
         """
         return self._session.save_sheet(Path(path))
 
+    def add_to(self, path: PathLike) -> Path:
+        """Add the selected cases to a case file, new or not, with people's tags and where each came from.
+
+        A case that is there already is not added again, and columns of old replies and results are left out.
+        """
+        return self._session.add_to(Path(path))
+
     def merge(self, path: PathLike, *, by: str | None = None) -> None:
         """Take in a colleague's sheet, or the grades in their bundle. `by` is their name, where the file has none.
 

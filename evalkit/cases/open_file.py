@@ -46,7 +46,7 @@ class OpenFile:
     def revise(self, headers: Sequence[str], changes: Sequence[Change], ids: Iterable[str] = ()) -> CaseSet | None:
         """Write other rows, beside the file where writing into it would lose something.
 
-        Gives None, and writes nothing, where the cases would not have all of these `ids`.
+        Gives None, and writes nothing, where the cases would not have all of these `ids`. A blank one may be any.
         """
         obstacle = why_not_in_place(self.content, self.path.name)
         if obstacle and self.in_place:
@@ -60,7 +60,7 @@ class OpenFile:
         else:
             content = options.reader.revise(self.content, path.name, self.table, headers, changes)
         cases = read_back(path, content, options)
-        if not set(ids) <= {case.id for case in cases}:
+        if not set(ids) <= {"", *(case.id for case in cases)}:
             return None
         if read_file(self.path) != self.content:
             raise changed_elsewhere(self.path)

@@ -34,7 +34,8 @@ class Controls(Generic[AnyPane]):
             self.problem = _UNSEEN
             return False
         undos = len(pane.undos)
-        pane.notice = pane.notice if name == "look" else ""
+        if name != "look":
+            pane.notice = pane.warning = ""
         try:
             pane.refresh()
             self.commands()[name](value)

@@ -167,6 +167,7 @@ def reply_detail(
     grades = [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries]
     grades = [] if blind else grades or _bare_grade(row, trim)
     conversation = trim.turns([Turn("user", case.input)] if isinstance(case.input, str) else timeline(case.input))
+    steps = trim.turns(_steps(line)) if line else []
     cells = {} if source else {name: case.get(name) for name in (*columns, *others)}
     passages = {name: found for name, cell in cells.items() if (found := passages_in(name, cell))}
     return ReplyDetail(
@@ -181,7 +182,7 @@ def reply_detail(
         expected_joint="and" if any(map(takes_several, stored.record.get("graders") or ())) else "or",
         has_reply=reply is not None,
         reply=[trim(piece) for piece in _around(reply["text"] if reply else "", span)],
-        steps=trim.turns(_steps(line)) if line else [],
+        steps=[] if conversation[-len(steps) :] == steps else steps,  # A logged chat may end in the reply's own calls.
         reasoning=trim(_reasoning(line)) if line else "",
         state=trim(reply.get("state")) if reply else "",
         messages=trim.turns(timeline(request.get("messages") or ())) if isinstance(request, dict) else [],

@@ -27,6 +27,8 @@ class Pane {
       asks: true,
     },
   };
+  // What to say of a command that may rightly take long.
+  static waits = { expected: "Regrading. The keys are paused until it is done." };
 
   constructor(model, host) {
     host.innerHTML = model.get("shell");
@@ -34,6 +36,7 @@ class Pane {
     this.root = host.firstElementChild;
     this.field = this.part("editor textarea");
     this.about = this.part("about input");
+    this.stalledText = this.part("stalled").textContent;
     this.drawn = {};
     this.unanswered = new Map();
     this.name = Math.random().toString(36).slice(2);
@@ -169,6 +172,7 @@ class Pane {
     const stalled = this.part("stalled");
     clearTimeout(this.stallTimer);
     stalled.hidden = true;
+    stalled.textContent = this.constructor.waits[this.unanswered.values().next().value?.name] ?? this.stalledText;
     if (this.unanswered.size) this.stallTimer = setTimeout(() => (stalled.hidden = false), STALLED_MS);
   }
 

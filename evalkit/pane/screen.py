@@ -86,12 +86,17 @@ def mark_of(pane: Pane, row: Row) -> Mark:
     return Mark("pass", "passed", True) if own else Mark("fail", "failed", True)
 
 
+def sendable(text: str) -> str:
+    """Half a surrogate pair can't be sent to a browser."""
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
 def _editors(pane: Pane, row: Row) -> dict[str, str]:
     """The likeliest right answer is the one that the model gave."""
     texts = {"note": pane.held(row)["note"]}
     if not pane.blind:
         texts["expected"] = as_text(row.case.expected if row.passed or row.answer is None else row.answer)
-    return {name: text.encode("utf-8", "replace").decode("utf-8") for name, text in texts.items()}
+    return {name: sendable(text) for name, text in texts.items()}
 
 
 def shown_reply(pane: Pane, spot: Spot) -> ShownReply:

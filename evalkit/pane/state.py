@@ -45,6 +45,7 @@ class Pane(ABC):
         self.source = False
         """Whether Markdown is shown as it was written."""
         self.notice = adoption_sentence(runs[0].stored, by)
+        self.warning = ""
         self.undos: list[Undo] = []
 
     @property

@@ -12,6 +12,8 @@ from evalkit.review.screen import BY_CAUSE, DeskScreen, desk_screen
 class DeskControls(Controls[Desk]):
     """Holds the desk that it was given and, once asked for, its blind or open counterpart."""
 
+    about_the_reply = (*Controls.about_the_reply, "keep")
+
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._desks = {desk.blind: desk}
@@ -21,7 +23,7 @@ class DeskControls(Controls[Desk]):
 
     def commands(self) -> Commands:
         desk = self.pane
-        finding: Commands = {
+        open_only: Commands = {
             "filter": taking(dict, lambda changes: desk.select(desk.filters.changed(changes))),
             "where": taking(list, lambda labels: desk.pick({"where": dict(labels)})),
             "pick": taking(dict, desk.pick),
@@ -35,10 +37,14 @@ class DeskControls(Controls[Desk]):
             "cut": lambda column: setattr(desk, "cut", (column,) if column else ()),
             "cross": lambda column: setattr(desk, "cut", (desk.cut[0], column) if column else desk.cut[:1]),
             "all_slices": lambda shown: setattr(desk, "all_slices", shown),
+            "like": lambda _: desk.list_alike(),
+            "keep": taking(list, lambda typed: desk.keep_case(*typed)),
+            "rename_tag": taking(list, lambda typed: desk.rename_tag(*typed)),
+            "rubric": taking(str, lambda tag: setattr(desk, "drafted", tag)),
             "tab": lambda tab: setattr(desk, "tab", tab),
         }
         commands = super().commands() | {"page": taking(int, desk.turn_page), "blind": taking(bool, self._switch)}
-        return commands | (dict.fromkeys(finding, commands["look"]) if desk.blind else finding)
+        return commands | (dict.fromkeys(open_only, commands["look"]) if desk.blind else open_only)
 
     def _switch(self, blind: bool) -> None:
         desk = self.pane

@@ -1,18 +1,27 @@
 """Where a reviewer is in a run: the filters, the list and the reply in view. It needs no browser."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
 
 from evalkit.analysis.people import is_reviewed
 from evalkit.analysis.rows import Row
-from evalkit.pane.state import Pane, Spot
+from evalkit.errors import EvalkitError
+from evalkit.files import write_atomically
+from evalkit.pane.state import Pane, Spot, Undo, spelt_like
 from evalkit.review.blind import BlindSample
 from evalkit.review.confusion_matrix import Mixups
 from evalkit.review.filters import Filters, Selection, Selector
+from evalkit.review.keeping import keep, usual_file
 from evalkit.review.slices import ALL, Cut, Finder
+from evalkit.review.tags import renamed, retag, tagged_with
 from evalkit.run_state import RunState
+from evalkit.runs.corrections import file_digest
+from evalkit.runs.marking import clean_tags
 from evalkit.runs.opinions import Reviewer
 from evalkit.runs.reviews import Subject
+from evalkit.wording import clip, count
 
 PAGE = 10
 
@@ -34,6 +43,9 @@ class Desk(Pane):
         self.tab = "slices"
         self.cut: Cut = ()
         self.all_slices = False
+        self.drafted = ""
+        """The tag whose rubric is on show."""
+        self.keep_in = usual_file(run.stored)
         self.index: int | None = None
         """The row in view."""
         self.opening_filters = filters or Filters()
@@ -75,7 +87,14 @@ class Desk(Pane):
     def pick(self, changes: Mapping[str, object]) -> None:
         """List what one line or cell of a chart counts, in place of whatever was picked before."""
         outcome = self.filters.outcome if "where" in changes else None
-        unpicked: dict[str, object] = {"where": {}, "mixup": None, "cause": None, "tag": None, "outcome": outcome}
+        unpicked: dict[str, object] = {
+            "where": {},
+            "mixup": None,
+            "cause": None,
+            "tag": None,
+            "like": None,
+            "outcome": outcome,
+        }
         self.select(self.filters.changed({**unpicked, **changes}))
 
     def step_slice(self, step: int) -> None:
@@ -113,6 +132,47 @@ class Desk(Pane):
         if 0 <= (place := (self.place // PAGE + step) * PAGE) < len(self.listed):
             self.index = self._stops(place)[0]
 
+    def list_alike(self) -> None:
+        """The reply in view stays there, at the head of the list."""
+        if (index := self.index) is not None:
+            self.select(Filters(ALL, like=self.ledger.rows[index].case.id))
+            self.go(index)
+
+    def keep_case(self, right_answer: str, file: str) -> None:
+        if self.index is None:
+            return
+        path, rows = (
+            Path(file.strip() or self.keep_in).expanduser(),
+            self.ledger.rows_of(self.index // self.ledger.attempts),
+        )
+        before = path.read_bytes() if path.is_file() else None
+        kept = keep(self.ledger.stored, rows, path, right_answer.strip())
+        self.keep_in, self.notice, self.warning = str(path), kept.receipt, kept.warning
+        revert = partial(_put_back, path, before, file_digest(path))
+        self.undos.append(Undo(f"{clip(rows[0].case.id, 40)} kept in {path.name}", revert, self.bookmark()))
+
+    def rename_tag(self, typed: str, old: str) -> None:
+        """For everyone who used it. Giving it another tag's name merges the two."""
+        others = [tag for tag in self.tags() if tag != old]
+        names = spelt_like(others, clean_tags(typed))
+        if len(names) != 1:
+            raise EvalkitError("Give the tag one new name, with no comma in it.")
+        before, bookmark, [new] = tagged_with(self.ledger, old), self.bookmark(), names
+        retag(self.ledger, renamed(before, old, new))
+        what = f"“{clip(old, 40)}” {'merged into' if new in others else 'renamed to'} “{clip(new, 40)}”"
+        self.undos.append(Undo(what, lambda: retag(self.ledger, before), bookmark))
+        self.notice = f"Saved: {what}, on {count(len({subject for subject, _ in before}), 'reply', 'replies')}."
+        if self.opening_filters.tag == old:
+            self.opening_filters = replace(self.opening_filters, tag=new)
+        if self.filters.tag in (old, new):
+            self.select(replace(self.filters, tag=new))
+
+    @cached_property
+    def _nearest(self) -> Callable[[str], list[str]]:
+        from evalkit.topics.meaning import Neighbours
+
+        return Neighbours(self.ledger.stored.cases).nearest
+
     def _stops(self, place: int) -> list[int]:
         first: dict[Subject | None, int] = {}
         for index in self.selection.indexes[self.listed[place]]:
@@ -126,4 +186,13 @@ class Desk(Pane):
     def _open(self) -> None:
         self.ledger = self.ledgers[0]
         self.finder, self.mixups = Finder(self.ledger), Mixups(self.ledger)
-        self.selector = Selector(self.ledger, self.finder, self.mixups)
+        self.selector = Selector(self.ledger, self.finder, self.mixups, lambda case_id: self._nearest(case_id))
+
+
+def _put_back(path: Path, content: bytes | None, digest_since: str | None) -> None:
+    if file_digest(path) != digest_since:
+        raise EvalkitError(f"{path.name} has been changed since, so it was left as it is. Delete the case there.")
+    if content is None:
+        path.unlink()
+    else:
+        write_atomically(path, content)

@@ -15,6 +15,7 @@ from evalkit.types import CAUSES, as_text
 from evalkit.wording import did_you_mean
 
 Test: TypeAlias = Callable[[int], bool]
+_NEAREST = 19
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Filters:
     disputed: bool = False
     search: str = ""
     unsure: bool = False
+    like: str | None = None
+    """A case's id: only the cases nearest to it in meaning, nearest first."""
 
     def changed(self, changes: Mapping[str, object]) -> "Filters":
         """With values that came as JSON, from the browser or a saved notebook."""
@@ -59,7 +62,8 @@ class Selection:
 
 
 class Selector:
-    def __init__(self, ledger: Ledger, finder: Finder, mixups: Mixups) -> None:
+    def __init__(self, ledger: Ledger, finder: Finder, mixups: Mixups, nearest: Callable[[str], list[str]]) -> None:
+        self._nearest = nearest
         self._ledger = ledger
         self._finder = finder
         self._mixups = mixups
@@ -67,6 +71,9 @@ class Selector:
     def select(self, filters: Filters) -> Selection:
         rows, attempts = self._ledger.rows, self._ledger.attempts
         found = list(range(len(rows)))
+        if filters.like is not None:
+            nearest = self._nearest(filters.like)[: 1 + _NEAREST]
+            found = [index for case_id in nearest for index in self._ledger.indexes(self._ledger.positions[case_id])]
         for test in self._tests(filters):
             found = list(filter(test, found))
         by_outcome: dict[str, list[int]] = {ALL: found, NOT_PASSED: [], **{outcome: [] for outcome in CAUSES}}

@@ -1,4 +1,4 @@
-// What the review adds to pane.js: the list, the search and the slices.
+// What the review adds to pane.js: the list, the search, the slices, and keeping cases.
 
 const SEARCH_PAUSE_MS = 200;
 
@@ -6,6 +6,30 @@ class Review extends Pane {
   static keys = {
     ...Pane.keys,
     pagedown: ["page", 1], pageup: ["page", -1], "]": ["slice", 1], "[": ["slice", -1], "/": ["find"],
+    l: ["like"], c: ["edit", "keep"],
+  };
+  static editors = {
+    ...Pane.editors,
+    keep: {
+      command: "keep",
+      title: "Keep this case",
+      hint: "Give the right answer if you know it.",
+      about: "In the file",
+      rows: 2,
+      asks: true,
+      blank: true,
+    },
+    rename: {
+      command: "rename_tag",
+      title: "Rename the tag",
+      hint: "For everyone who used it. Another tag's name merges the two.",
+      about: "",
+      asks: true,
+    },
+  };
+  static waits = {
+    ...Pane.waits,
+    like: "Finding the nearest cases. The first time, this downloads a small model. The keys are paused until it is done.",
   };
 
   listen() {
@@ -17,7 +41,16 @@ class Review extends Pane {
   }
 
   local() {
-    return { ...super.local(), find: () => this.part("search").focus() };
+    return {
+      ...super.local(),
+      find: () => this.part("search").focus(),
+      edit: (kind) => this.openEditor(kind, null, this.model.get("screen").keep_in),
+      rename: (tag) => this.openEditor("rename", tag, tag),
+      copy: () => {
+        this.part("draft textarea").select();
+        document.execCommand("copy"); // The clipboard API is refused on a server reached over plain http.
+      },
+    };
   }
 
   finishTyping(field, done) {

@@ -12,10 +12,13 @@ from evalkit.analysis.score import expectation, headline
 from evalkit.analysis.slices import CAUSE
 from evalkit.analysis.transcript import last_question
 from evalkit.pane.detail import outcome_words
-from evalkit.pane.screen import Mark, Screen, mark_of, pane_screen
+from evalkit.pane.screen import Mark, Screen, mark_of, pane_screen, sendable
 from evalkit.review.blind import USUAL_SIZE
 from evalkit.review.desk import PAGE, Desk
+from evalkit.review.keeping import answer_to_keep
 from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, slice_count, slice_name
+from evalkit.review.tags import rubric_draft
+from evalkit.types import as_text
 from evalkit.ui.render import render
 from evalkit.wording import clip
 
@@ -31,6 +34,7 @@ _OUTCOME_NAMES = {
 
 class DeskScreen(Screen):
     search: str
+    keep_in: str
 
 
 class Tally(TypedDict):
@@ -71,7 +75,9 @@ def desk_screen(desk: Desk, problem: str = "") -> DeskScreen:
         filters="" if desk.blind else _filters(desk),
         list=_list(desk),
     )
-    return DeskScreen(**screen, search=desk.filters.search)
+    if desk.row and not desk.blind:
+        screen["editors"]["keep"] = sendable(as_text(answer_to_keep(desk.row.case)))
+    return DeskScreen(**screen, search=desk.filters.search, keep_in=desk.keep_in)
 
 
 def head_of(desk: Desk) -> Head:
@@ -104,7 +110,8 @@ def _find(desk: Desk) -> str:
         del tabs["mixups"]
     draw = partial(render, "review/find.html", desk=desk, tabs=tabs, by_cause=BY_CAUSE)
     if desk.tab == "tags":
-        return draw(tags=tag_counts(reviewed))
+        tags = tag_counts(reviewed)
+        return draw(tags=tags, draft=rubric_draft(desk.drafted, reviewed) if desk.drafted in tags else "")
     if desk.tab == "check":
         size = min(USUAL_SIZE, len(desk.ledger.stored.cases))
         return draw(agreements=every_agreement(record, reviewed), blind_size=size, graded=bool(record.get("graders")))
@@ -126,6 +133,7 @@ def _filters(desk: Desk) -> str:
     offered = {NOT_PASSED, "pass", ALL, selection.outcome, *(kinds if len(kinds) > 1 else ())}
     offered |= {TO_CHECK} if counts[TO_CHECK] > counts[NOT_PASSED] else set()
     chips = [("where", slice_name(filters.where))] if filters.where else []
+    chips += [("like", f"nearest to {filters.like}")] if filters.like else []
     chips += [("mixup", "expected {}, answered {}".format(*filters.mixup))] if filters.mixup else []
     return render(
         "review/filters.html",

@@ -20,6 +20,7 @@ from evalkit.review.agreement import people_to_compare
 from evalkit.review.blind import BlindSample
 from evalkit.review.desk import Desk
 from evalkit.review.filters import Filters, cause_named
+from evalkit.review.keeping import keep
 from evalkit.review.merge import merge
 from evalkit.review.saved_view import desk_text
 from evalkit.review.sheet import holds_work, sheet_bytes
@@ -115,6 +116,14 @@ class ReviewSession:
             tell(f"{shown_path(target)} holds somebody's grades, so it was left as it is.")
         else:
             write_atomically(target, sheet_bytes(desk.ledger, desk.selection.rows, desk.columns, blind=desk.blind))
+        return target
+
+    def add_to(self, path: Path) -> Path:
+        desk, target = self._open_desk("used to keep cases"), path.expanduser()
+        kept = keep(desk.ledger.stored, [desk.ledger.rows[index] for index in desk.selection.rows], target)
+        tell(f"{kept.receipt} {kept.warning}".strip())
+        desk.keep_in = str(path)
+        self._redraw()
         return target
 
     def merge(self, path: Path, by: str | None) -> None:
