@@ -11,6 +11,8 @@ from evalkit.errors import EvalkitError
 from evalkit.models.keys import redact
 from evalkit.ui.render import MimeBundle
 
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
 
 class LiveView:
     """Two outputs: the widget, and the twin that a saved notebook keeps. `evalkit.css` shows one at a time.
@@ -29,8 +31,9 @@ class LiveView:
     def show(self) -> None:
         with self.lock:
             self._shown = twin = self._twin()
-        live = self.widget._repr_mimebundle_()
-        display((live[0] if isinstance(live, tuple) else live) | {"text/plain": "", "text/html": _NOTHING}, raw=True)
+        # Written out, since ipywidgets 7 has no method that gives it.
+        live = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        display({_WIDGET: live, "text/plain": "", "text/html": "<span></span>"}, raw=True)
         display(_marked(twin), raw=True, display_id=self._display_id)
 
     def update_twin(self) -> None:
@@ -48,9 +51,6 @@ class LiveView:
             except Exception as error:
                 return explain(error)
         return None
-
-
-_NOTHING = "<span></span>"
 
 
 def explain(error: Exception) -> str:

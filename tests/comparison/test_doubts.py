@@ -119,3 +119,13 @@ def test_a_judge_and_its_check_travel_with_the_score(provider):
     for at in range(20):
         second.mark(f"c{at}", at < 10)
     assert "judge" not in repr(second.score)
+
+
+def test_a_win_over_a_model_whose_prose_was_only_guessed_at_is_qualified():
+    cases = [
+        {"input": f"Ticket {n}", "expected": "billing", "terse": "billing", "wordy": "Billing, or possibly shipping?"}
+        for n in range(10)
+    ]
+    workload = ek.Workload("teams", cases=cases, graders=[ek.graders.Label(labels=["billing", "shipping"])])
+    result = ek.compare(*(ek.run(workload, ek.Recorded(column)) for column in ("wordy", "terse")))
+    assert result.verdict.startswith(f"terse did better than wordy, {PROVISO}")
