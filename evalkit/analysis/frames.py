@@ -25,11 +25,7 @@ def frame(table: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     columns: dict[str, pd.Series[Any]] = {}
     for name, values in table.items():
         dtype = "float64" if name in _NUMBERS else _dtype(values)
-        try:
-            columns[name] = pd.Series(values, dtype=dtype)
-        except UnicodeEncodeError:  # Half a surrogate pair, which providers do send.
-            whole = [v.encode("utf-8", "replace").decode("utf-8") if isinstance(v, str) else v for v in values]
-            columns[name] = pd.Series(whole, dtype=dtype)
+        columns[name] = pd.Series(list(map(_encodable, values)), dtype=dtype)
     return TextFrame(columns)
 
 
@@ -41,6 +37,11 @@ def slice_frame(stored: StoredRun, rows: Sequence[Row], column: str | None) -> p
     tables = default_slices(stored, rows) if column is None else {column: slice_scores(stored.cases, rows, column)}
     lines = [{"column": name, **line} for name, table in tables.items() for line in table]
     return TextFrame(lines, columns=["column", "slice", "cases", "passed", "total", "value", "low", "high", "errors"])
+
+
+def _encodable(value: object) -> object:
+    """Half a surrogate pair, which providers do send, could be neither shown nor saved."""
+    return value.encode("utf-8", "replace").decode("utf-8") if isinstance(value, str) and not value.isascii() else value
 
 
 def _dtype(values: Sequence[object]) -> str | None:

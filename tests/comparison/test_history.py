@@ -82,3 +82,9 @@ def test_mistakes_are_explained():
     ]:
         with pytest.raises(ek.EvalkitError, match=advice):
             ek.history(**arguments)
+
+
+def test_a_run_without_criteria_has_a_blank_for_them():
+    cases = [{"input": "2 + 2?", "expected": "4", "bot": "4"}]
+    ek.run(ek.Workload("sums", cases=cases, graders=["exact"]), ek.Recorded("bot"))
+    assert ek.history()["criteria"].isna().tolist() == [True]

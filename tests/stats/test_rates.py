@@ -76,7 +76,8 @@ def test_bootstrap_of_a_pass_rate():
 
 def test_bootstrap_agrees_with_scipy_and_ignores_order():
     values = np.random.default_rng(1).lognormal(size=60)
-    theirs = scipy_stats.bootstrap((values,), np.mean, method="percentile", rng=2).confidence_interval
+    chance = np.random.default_rng(2)
+    theirs = scipy_stats.bootstrap((values,), np.mean, method="percentile", random_state=chance).confidence_interval
     ours = bootstrap(values)
     assert (ours.low, ours.high) == pytest.approx(tuple(theirs), rel=0.02)
     assert bootstrap(values[::-1]) == ours != bootstrap(values, seed=1)

@@ -40,7 +40,8 @@ class History(pd.DataFrame):
 
 def _table(summary: HistorySummary) -> pd.DataFrame:
     lines = [vars(line) | {"changed": ", ".join(line.changed)} for line in summary.lines]
-    table = pd.DataFrame(lines, columns=list(_COLUMNS)).astype(_COLUMNS)
+    given = pd.DataFrame(lines, columns=list(_COLUMNS))
+    table = given.astype(_COLUMNS).where(given.notna())  # pandas 2 would turn a blank into the text "None".
     table["started"] = pd.to_datetime(table["started"], utc=True, errors="coerce", format="ISO8601")
     for column in _GAP_COLUMNS if summary.baseline else ():
         table[column] = [getattr(line.gap, column) if line.gap else None for line in summary.lines]
