@@ -39,12 +39,12 @@ class Pane(ABC):
     ) -> None:
         self.runs, self.by, self.blind = list(runs), by, blind
         self.ledgers = [Ledger(run.stored, by) for run in runs]
-        self.columns = columns_read(runs[0].stored) if columns is None else list(columns)
+        self.columns = columns_read(runs[0].stored) if columns is None and runs else list(columns or ())
         self.whole: Spot | None = None
         """The reply whose long texts were asked for in full."""
         self.source = False
         """Whether Markdown is shown as it was written."""
-        self.notice = adoption_sentence(runs[0].stored, by)
+        self.notice = adoption_sentence(runs[0].stored, by) if runs else ""
         self.warning = ""
         self.undos: list[Undo] = []
 

@@ -61,6 +61,11 @@ class Desk(Pane):
         """Where the current case is in the list, from 0."""
         return 0 if self.index is None else self.listed.index(self.index // self.ledger.attempts)
 
+    @property
+    def selected(self) -> list[int]:
+        """The list's rows in the run's order. A blind sample keeps its own, so that any start of it is random too."""
+        return self.selection.rows if self.blind else sorted(self.selection.rows)
+
     def is_done(self, row: Row) -> bool:
         return self.held(row)["blind"] is not None if self.blind else is_reviewed(row)
 

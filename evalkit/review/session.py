@@ -49,7 +49,7 @@ class ReviewSession:
 
     def selected_columns(self) -> dict[str, list[object]]:
         desk = self.desk
-        rows = [desk.ledger.rows[index] for index in desk.selection.rows]
+        rows = [desk.ledger.rows[index] for index in desk.selected]
         return blind_columns(rows, desk.columns, desk.by) if desk.blind else review_columns(self.run.stored.cases, rows)
 
     def select(self, filters: Filters, where: object) -> None:
@@ -115,12 +115,12 @@ class ReviewSession:
         if target.exists() and holds_work(target):
             tell(f"{shown_path(target)} holds somebody's grades, so it was left as it is.")
         else:
-            write_atomically(target, sheet_bytes(desk.ledger, desk.selection.rows, desk.columns, blind=desk.blind))
+            write_atomically(target, sheet_bytes(desk.ledger, desk.selected, desk.columns, blind=desk.blind))
         return target
 
     def add_to(self, path: Path) -> Path:
         desk, target = self._open_desk("used to keep cases"), path.expanduser()
-        kept = keep(desk.ledger.stored, [desk.ledger.rows[index] for index in desk.selection.rows], target)
+        kept = keep(desk.ledger.stored, [desk.ledger.rows[index] for index in desk.selected], target)
         tell(f"{kept.receipt} {kept.warning}".strip())
         desk.keep_in = str(path)
         self._redraw()

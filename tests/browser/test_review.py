@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 import evalkit as ek
 from tests.support.lab import wait_until
-from tests.support.reviewing import TICKETS, write_csv
+from tests.support.reviewing import TICKETS, numbered, write_csv
 
-ODD = "<img src=x onerror='window.ran = true'> from $40 to $65\nשלום עולם"
+ODD = "<img src=x onerror='window.ran = true'> from $40 to $65\nשלום עולם\nAnswer: shipping"
 RUN = (
     "import evalkit as ek\n"
     "run = ek.run(ek.Workload('tickets', cases='tickets.csv', graders=['label']), ek.Recorded('bot'))"
@@ -103,3 +103,60 @@ def test_keys_pause_while_the_kernel_does_not_answer(lab, tmp_path):
     notebook.wait_idle()
     reviews = tmp_path / "runs/reviews.jsonl"
     assert [json.loads(line)["passed"] for line in reviews.read_bytes().splitlines()] == [True]
+
+
+def grades(tmp_path):
+    lines = map(json.loads, (tmp_path / "runs/reviews.jsonl").read_bytes().splitlines())
+    return [(line["case_id"], line["passed"]) for line in lines]
+
+
+def test_only_a_reply_that_was_shown_is_graded_and_the_card_follows(lab, tmp_path):
+    write_csv("tickets.csv", numbered([False] * 5))
+    notebook = lab.notebook(RUN + "\nrun", "run.review()", "import os; os.getpid()").run_all()
+    kernel = psutil.Process(int(notebook.output(2).locator("pre").inner_text()))
+    page, panel = notebook.page, notebook.page.locator(".ekr")
+
+    panel.get_by_role("button", name="✓ Pass").dblclick(delay=150)
+    expect(panel.locator(".ekr-title")).to_contain_text("c1")
+    expect(notebook.output(0)).to_contain_text("1 of 5 passed")
+
+    kernel.suspend()
+    page.keyboard.type("fff")
+    kernel.resume()
+    expect(panel).to_contain_text("before this reply was on screen")
+    notebook.wait_idle()
+    assert grades(tmp_path) == [("c0", True), ("c1", False)]
+
+    page.wait_for_timeout(600)
+    panel.dispatch_event("keydown", {"key": "з", "code": "KeyP"})
+    expect(notebook.output(0)).to_contain_text("2 of 5 passed")
+    assert grades(tmp_path)[2:] == [("c2", True)]
+    assert "2 of 5 passed" in notebook.save().cells[0].outputs[-1]["data"]["text/plain"]
+
+
+def test_a_long_conversation_is_read_in_one_scrolling_area_and_kept(lab, tmp_path):
+    earlier = [{"role": role, "content": "Earlier. " * 40} for role in ("user", "assistant") * 4]
+    chat = [{"role": "system", "content": "A rule.\n" * 50}, *earlier, {"role": "user", "content": "And in total?"}]
+    reply = "![chart](chart.png) [pay](pay.html) $4 or $5\n\n" + "- A step.\n" * 40 + "\nAnswer: **41**"
+    ek.load_cases([{"input": chat, "expected": "42", "bot": reply}]).save("chats.jsonl")
+    source = RUN.replace("tickets.csv", "chats.jsonl").replace("label", "number")
+    notebook = lab.notebook(source, "run.review()").width(800).run_all()
+    page, panel = notebook.page, notebook.page.locator(".ekr")
+    panel.locator(".ekr-work").scroll_into_view_if_needed()
+
+    for part in (".ekr-question", ".ekr-reply li >> nth=0", ".ekr-grade"):
+        expect(panel.locator(part)).to_be_in_viewport(ratio=1)
+    scrolling = "e => /auto|scroll/.test(getComputedStyle(e).overflowY) && e.scrollHeight > e.clientHeight"
+    assert panel.locator(".ekr-panes *").evaluate_all(f"all => all.filter({scrolling}).length") == 1
+    expect(panel.locator(".ekr-scroll :is(a, img, mjx-container)")).to_have_count(0)
+    expect(panel.locator("strong mark")).to_have_text("41")
+
+    panel.focus()
+    page.keyboard.type("sz")
+    expect(panel.locator(".ekr-reply")).to_contain_text("Answer: **41**")
+    expect(page.locator(".ekr:fullscreen")).to_have_count(1)
+    page.keyboard.type("c")
+    expect(panel.locator(".ekr-editor textarea")).to_have_value("42")
+    page.keyboard.press("Enter")
+    expect(panel).to_contain_text("Added 1 case to regressions.jsonl")
+    assert ek.load_cases("regressions.jsonl")[0].input == chat

@@ -10,7 +10,13 @@ from tests.support.provider import Answer
 
 TICKETS = [
     {"id": "t1", "input": "Charged twice.", "expected": "billing", "language": "en", "bot": "billing"},
-    {"id": "t2", "input": "Wo ist mein Paket?", "expected": "shipping", "language": "de", "bot": "I say billing."},
+    {
+        "id": "t2",
+        "input": "Wo ist mein Paket?",
+        "expected": "shipping",
+        "language": "de",
+        "bot": "I doubt this is billing.",
+    },
     {"id": "t3", "input": "Falsche Rechnung.", "expected": "billing", "language": "de", "bot": "The money team."},
     {"id": "t4", "input": "Parcel is late.", "expected": "shipping", "language": "en", "bot": "shipping"},
     {"id": "t5", "input": "Refund my postage.", "expected": "shipping", "language": "en", "bot": "billing"},
