@@ -49,7 +49,7 @@ def test_the_panel_stays_on_the_case_and_undo_restores_the_file_and_the_grades()
     run = run_of(write_csv("t.csv"))
     run.mark("t2", False, tags=["language"])
     content, path = Path("t.csv").read_bytes(), run.path
-    panel = Panel(run.review()).press("move", -1)
+    panel = Panel(run.review().select(outcome="fail")).press("move", -1)
     assert panel.screen()["editors"]["expected"] == "billing"
 
     panel.press("expected", "billing")

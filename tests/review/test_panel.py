@@ -66,7 +66,7 @@ def test_tags_keep_their_number_and_spelling_and_build_a_chart():
 def test_a_grade_on_a_disputed_reply_settles_it_and_undo_reopens_it():
     run = run_of()
     run.mark("t2", False, by="Ben")
-    panel = Panel(run.review(by="Ana")).press("move", -1).press("grade", True)
+    panel = Panel(run.review(by="Ana").select(outcome="fail")).press("move", -1).press("grade", True)
     assert "it is disputed" in panel.html("actions")
     assert "Settle as pass" in panel.press("move", -1).html("actions")
     panel.press("grade", True)
