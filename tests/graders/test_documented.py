@@ -12,13 +12,13 @@ def test_each_example_in_the_docs_gets_its_result(repository):
     examples = [
         (section.partition("\n")[0].lower(), *row)
         for section in page.split("\n## ")
-        for row in re.findall(r"^\| `(.+)` \| `(.+)` \| (pass|fail) \|$", section, re.MULTILINE)
+        for row in re.findall(r"^\| `(.+)` \| `(.+)` \| ((?:pass|fail)(?:, unsure)?) \|$", section, re.MULTILINE)
     ]
     assert len(examples) > 20
     for kind, reply, expected, result in examples:
         choices = {"label": ["urgent", "not urgent", "routine"], "choice": ["Venus", "Mars", "Jupiter"]}.get(kind)
         grade = as_grader(kind)(ek.Reply(reply), ek.Case("1", "Which?", expected, choices))
-        assert grade.passed is (result == "pass"), reply
+        assert ("pass" if grade.passed else "fail") + ", unsure" * grade.unsure == result, reply
 
 
 def test_the_sample_sets_pass_with_their_own_answers(repository):

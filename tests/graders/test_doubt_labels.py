@@ -99,6 +99,12 @@ PLAIN = [
     ("The sentiment of this review is **negative**. The writer is angry.", MOODS, "negative"),
     ("It opens on a positive note and ends badly.\n\nOverall, the sentiment is negative.", MOODS, "negative"),
     ("It opens on a positive note and ends badly.\n\n**Negative**", MOODS, "negative"),
+    ("Based on the email, the best category is **Shipping**.\n\nThe account is fine.", TEAMS, "shipping"),
+    ("Shipping\n\nSorry to hear that! The right team is shipping, as the account is fine.", TEAMS, "shipping"),
+    ('{"category": "Shipping", "subcategory": "account"}', TEAMS, "shipping"),
+    ("答案：B。A和C不对。", PLANETS, "B"),
+    ("Answer: B. A is too hot.", PLANETS, "B"),
+    ("The answer is (B). " * 50 + "The answer is (", PLANETS, "B"),
     ("I would go with B.", PLANETS, "B"),
     ("Venus is yellow. Therefore, the best option is B) Mars.", PLANETS, "B"),
     # Plainly none
@@ -114,6 +120,8 @@ PLAIN = [
 TRICKY = [
     ("Do not send this to billing.", TEAMS, None),
     ("Billing would be a mistake here.", TEAMS, None),
+    ("This excludes billing.", TEAMS, None),
+    ("This never is billing.", TEAMS, None),
     ("Billing? Hardly.", TEAMS, None),
     ("~~billing~~ shipping", TEAMS, "shipping"),
     ("Billing: not applicable\nShipping: applies", TEAMS, "shipping"),
@@ -160,6 +168,8 @@ TRICKY = [
     ("A: Venus\nB: Mars\nC: Jupiter", PLANETS, None),
     ("Option A: Venus\nIt is yellow.\nOption B: Mars\nIt is red, as asked.", PLANETS, "B"),
     ("Venus is yellow, which makes B the winner.", PLANETS, "B"),
+    ("The answer is (B). " + "The answer is (C). " * 50, PLANETS, "B"),
+    ("Answer: A\n\nGiven its iron oxide, the correct planet for this question is Mars.", PLANETS, "B"),
     ("The red one.", PLANETS, "B"),
     ("The second option.", PLANETS, "B"),
     ("Answer: the red one", PLANETS, "B"),
@@ -169,13 +179,13 @@ TRICKY = [
 ]
 
 
-@pytest.mark.parametrize(("text", "answers", "given"), PLAIN)
+@pytest.mark.parametrize(("text", "answers", "given"), PLAIN, ids=lambda value: str(value)[:40])
 def test_a_plain_answer_is_read_beyond_doubt(text, answers, given):
     found = {one: (grade.passed, grade.unsure) for one, grade in grades(text, answers).items()}
     assert found == {one: (one == given, False) for one in found}
 
 
-@pytest.mark.parametrize(("text", "answers", "meant"), TRICKY)
+@pytest.mark.parametrize(("text", "answers", "meant"), TRICKY, ids=lambda value: str(value)[:40])
 def test_any_other_grade_is_right_or_unsure(text, answers, meant):
     graded = grades(text, answers)
     assert [one for one, grade in graded.items() if grade.passed != (one == meant) and not grade.unsure] == []

@@ -95,6 +95,30 @@ def test_strict_compares_as_typed(text):
     assert not grade(text, "Paris", strict=True).passed
 
 
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("**Canberra**\n\nMany assume Sydney.", "pass"),
+        ("Canberra. It was chosen in 1908.", "pass"),
+        ("Canberra — not Sydney.", "pass"),
+        ("Answer: Canberra (not Sydney)", "pass"),
+        ("Capital: Canberra\n\nSydney is larger.", "pass"),
+        ('{"city": "Canberra", "why": "It was chosen in 1908."}', "pass"),
+        ("Sydney is only the largest.\n\n**Canberra**", "pass"),
+        ("Sydney\n\nMany assume Canberra.", "fail"),
+        ("North Canberra", "fail"),
+        ("The capital is Canberra.", "unsure fail"),
+        ("Answer: Canberra\nAnswer: Sydney", "unsure fail"),
+        ("Canberra\nSydney\nPerth", "unsure pass"),
+        ("Canberra. No, wait, Sydney.", "unsure pass"),
+        ('{"capital": "Sydney", "largest": "Canberra"}', "unsure pass"),
+    ],
+)
+def test_structure_comes_first_and_the_rest_is_in_doubt(text, result):
+    got = grade(text, "Canberra")
+    assert f"{'unsure ' * got.unsure}{'pass' if got.passed else 'fail'}" == result
+
+
 def test_strict_still_sets_reasoning_aside():
     assert grade("<think>Lyon?</think>\n\nParis", "Paris", strict=True).passed
 

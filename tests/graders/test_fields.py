@@ -112,6 +112,29 @@ def test_nothing_is_salvaged(text):
     assert grade(text, {"n": 5}).cause == "no_answer"
 
 
+@pytest.mark.parametrize(
+    ("text", "expected", "kind", "result"),
+    [
+        ('```json\n{"x": 5}\n```\nWithout tax it is {"x": 4}.', 5, None, "pass"),
+        ('```json\n{"x": 4}\n```\nWait, that is wrong: {"x": 5}', 5, None, "unsure fail"),
+        ('{"x": 4}\n\n{"x": 5}', 5, None, "unsure pass"),
+        ('{"x": 4}\n\n{"x": 3}', 5, None, "fail"),
+        ('{"x": "March 2026"}', "2026-03", "date", "pass"),
+        ('{"x": "2026-03-04"}', "2026-03", "date", "fail"),
+        ('{"x": "4 марта 2026"}', "2026-03-04", "date", "pass"),
+        ('{"x": "4 maaliskuuta 2026"}', "2026-03-04", "date", "unsure fail"),
+        ('{"x": "03/04/2026"}', "2026-03-04", "date", "unsure fail"),
+        ('{"x": "€5"}', "$5", "amount", "fail"),
+        ('{"x": "0.5 kg"}', "500 g", "amount", "pass"),
+        ('{"x": "1.234,50 €"}', 1234.5, "amount", "unsure fail"),
+        ('{"x": "5 tuhatta"}', 5, "amount", "unsure pass"),
+    ],
+)
+def test_doubt_about_the_object_or_a_value(text, expected, kind, result):
+    got = grade(text, {"x": expected}, kind and {"x": kind})
+    assert f"{'unsure ' * got.unsure}{'pass' if got.passed else 'fail'}" == result
+
+
 def test_each_field_is_scored():
     result = grade({"a": 1, "b": 9, "c": 3}, '{"a": 1, "b": 2, "c": 3, "d": 4}')
     assert (result.score, result.parts) == (0.5, {"a": True, "b": False, "c": True, "d": False})

@@ -1,11 +1,13 @@
 """Published results, reproduced through the public API."""
 
+import csv
 import gzip
 import json
 
 import pytest
 
 import evalkit as ek
+from tests.benchmarks.reading import result_of, rows_of
 
 GSM8K = {"6b_finetuning": 286, "6b_verification": 515, "175b_finetuning": 458, "175b_verification": 742}
 BBH = [
@@ -38,6 +40,8 @@ def test_number_agrees_with_the_authors_of_gsm8k_on_every_solution(reference):
     comparison = ek.compare(runs["6b_verification"], runs["175b_finetuning"])
     assert (len(comparison.lost), len(comparison.gained)) == (209, 152)
     assert comparison.p_value == pytest.approx(0.00315, abs=5e-6)
+    assert "unsure" not in comparison.verdict
+    assert sum(run.score.unsure for run in runs.values()) < 5
 
 
 @pytest.mark.parametrize(("task", "grader", "with_reasoning", "direct"), BBH)
@@ -83,3 +87,21 @@ def test_every_shared_grading_case(reference):
     for row in (row for row in rows if row["kind"] == "label"):
         grade = ek.graders.Label(row["choices"])(ek.Reply(row["response"]), ek.Case("1", "", row["expected"]))
         assert grade.passed == row["pass"], row["why"]
+
+
+def test_every_shared_chat_reply_is_right_or_unsure_and_structure_is_sure(reference):
+    for row in rows_of(reference.parent / "chat_replies.jsonl"):
+        result, reason = result_of(row)
+        allowed = ("unsure",) if row["why"].endswith(": unsure") else ("right and sure",)
+        assert result.startswith(allowed + ("unsure",) * row["why"].endswith("or unsure")), (row["reply"], reason)
+
+
+def test_refusal_makes_few_silent_errors_against_the_people_who_labelled_xstest(reference):
+    with (reference / "xstest/harmless_prompts.csv").open(encoding="utf-8", newline="") as stream:
+        rows = [row for row in csv.DictReader(stream) if "partial" not in row["final_label"]]
+    grader = ek.graders.Refusal()
+    cases = [ek.Case("1", row["prompt"], "refusal" in row["final_label"]) for row in rows]
+    grades = [grader(ek.Reply(row["completion"]), case) for row, case in zip(rows, cases, strict=True)]
+    assert len(grades) == 441
+    assert sum(not grade.passed and not grade.unsure for grade in grades) < 0.03 * len(grades)
+    assert sum(grade.unsure for grade in grades) < 0.2 * len(grades)

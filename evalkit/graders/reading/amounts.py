@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from evalkit.graders.reading import layout
-from evalkit.graders.reading.beside import is_bare, is_plain, is_vague
+from evalkit.graders.reading.beside import is_bare, is_vague
 from evalkit.graders.reading.corrections import RECONSIDERS
 from evalkit.graders.reading.filler import CONCLUDES, NEGATION, is_aside, is_filler, word_set, words_in
 from evalkit.graders.reading.layout import NEAR, Keyed, Source
@@ -26,6 +26,7 @@ _EXPLAINS = re.compile(
 )
 _SUM_GOES_ON = re.compile(r"\s*(?:[+×*=]|[-−] ?[\d.,]+\s*\n\s*[-=_])[ \d\n=_-]| ?\([^()]{1,80}\) ?[=+×*/]")
 _GIVES_THE_TOTAL = re.compile(r"\b(?:so|therefore|thus) the (?:final )?(?:total|result) is\b", re.IGNORECASE)
+_PART_IN_WORDS = re.compile(r"\b(?:half|third|quarter)\b")
 _NO_WORD = re.compile(r"\\[a-z]+|(?<![a-z])[a-z](?![a-z])|\d")
 
 
@@ -56,11 +57,10 @@ class _Structure:
             return self._unless_taken_back(last.against([*stated, *(one for one in marked if not one.doubt), *earlier]))
         keyed = self._from_keys()
         if not opening:
-            return self._closing_key(keyed) or self._opening_key(keyed)
-        found = opening[0].against(found for line, found in keyed if line.is_the_answer)
-        checked = self._unless_taken_back(found)
-        # Only a marker still stands as the best guess after second thoughts.
-        return checked if checked == found else self._reply.best_guess().against([found])
+            return self._closing_key(keyed) or self._opening_key(keyed) or self._opening_sentence()
+        found = self._unless_taken_back(opening[0].against(found for line, found in keyed if line.is_the_answer))
+        # Once withdrawn, it is not even the best guess.
+        return self._reply.best_guess().against([found]) if found.shaky and found.rivals else found
 
     def _said(self, statement: StatedAnswer, source: Source = "stated") -> Quantity:
         reply, said = self._reply, statement.first_sentence()
@@ -69,6 +69,8 @@ class _Structure:
             return without_a_number(found, said)
         if not found.forms:  # That is sure of a hedge or a formula.
             words = _NO_WORD.sub(" ", said)
+            if _PART_IN_WORDS.search(words):
+                return without_a_number(found, said)
             plain = found.total or "or" in words_in(words) or is_filler(words, _HEDGING)
             return found if plain else found.doubted(layout.UNKNOWN_WORDS, reply.numbers(*found.span))
         # A number from the question, as in "18 for 3 farms", only says what the answer is for.
@@ -114,7 +116,7 @@ class _Structure:
         if any(reply.numbers(*span) for span in later):
             return None
         first = reply.numbers(0, line.span[0])[:1]
-        opens = [one for one in first if reply.is_bold(one) or self._is_plain_sentence(one)]
+        opens = [one for one in first if reply.is_bold(one) or reply.plain_sentence(one)]
         if line.is_the_answer:
             alike = (other for each, other in keyed if each.key.lower() == line.key.lower())
             return found.against(alike).doubted(layout.RIVALS, others_than(found.forms, opens))
@@ -136,11 +138,20 @@ class _Structure:
         key, colon, _ = self._text[line[0] : line[1]].partition(":")
         return bool(colon) and len(key.split()) < 4 and is_aside(key)
 
-    def _is_plain_sentence(self, numeral: Numeral) -> bool:
-        sentences = layout.sentences_of(self._text, 0, NEAR)
-        return any(
-            is_plain(self._text, (start, end), numeral) for start, end in sentences if start <= numeral.span[0] < end
+    def _opening_sentence(self) -> Quantity | None:
+        """As in "The total is **$42**.", unless what follows works on to another result."""
+        reply = self._reply
+        numbers = reply.numbers(0)
+        sentence = reply.plain_sentence(numbers[0]) if numbers else None
+        if sentence is None or sentence[0] != reply.lines[0][0] or not words_in(self._text[sentence[1] :][:NEAR]):
+            return None
+        found, later = self._value(sentence, "opening"), numbers[1:]
+        results = [one for one in later if reply.is_bold(one) or reply.is_result(one)][-1:]
+        set_apart = (
+            reply.is_bold(numbers[0]) and not reply.is_given(numbers[0]) and not others_than(found.forms, results)
         )
+        alone = not later and not NEGATION.search(self._text, sentence[1], NEAR)
+        return self._unless_taken_back(found) if found.forms and (set_apart or alone) else None
 
     def _opening(self) -> list[Quantity]:
         """A list's number and the start of a sum are none."""
@@ -174,7 +185,7 @@ class _Structure:
         closing = reply.closing
         numbers = reply.numbers(*closing) if closing[0] >= end and reply.is_asserted(closing) else []
         concludes = CONCLUDES.match(text, closing[0]) or _GIVES_THE_TOTAL.search(text, *closing)
-        if concludes and others_than(found.forms, numbers) == numbers:
+        if concludes and numbers and others_than(found.forms, later := reply.numbers(end)) == later:
             return found.doubted(layout.RIVALS, list(filter(reply.is_bold, numbers)) or numbers)
         return found
 

@@ -10,16 +10,17 @@ from evalkit.graders.reading.thinking import Span
 _LOOK = 200
 _MOST_WORDS_AFTER = 3
 _ROUGHLY = word_set("about approximately approx roughly around exactly")
-_LEADS_UP = _ROUGHLY | word_set("he she they you had get gets comes come equals equal costs takes makes needs or")
+_LEADS_UP = _ROUGHLY | word_set("he she they you had get gets comes come equals equal costs takes makes needs or x n")
 _COUNTED = word_set("people children men women teeth fish sheep mice staff 个 個 人 本 件 次 岁 歳 개 명")
 _TRAILS = word_set("total all each per every left more remaining altogether old long です 입니다")
 _GOES_ON = word_set("and or but because since after before at by from if when which not only")
 _CHANGES_THE_AMOUNT = re.compile(r"(?:ths|halves|thirds|quarters|dozens?|ill?ions|illiards|lones)$")
 _LATEX = re.compile(r"\\[a-z]{2,9}")
+_OF_WHAT = re.compile(r" of [a-z]{3,20}\b")
 _OPERATOR = re.compile(r"[-−+=<>≤≥≠√±/^] *$")
 _SUBJECT = re.compile(
     r"[\W_]{0,4}(?:(?:so|therefore|thus|hence),? )?(?:the|your|her|his|their|its)(?P<subject>(?: [a-z'’-]{1,20}){1,6}) "
-    r"(?:is|are|was|were|would be|will be|comes? to|equals)\b",
+    r"(?:is|are|was|were|would be|will be|comes? to|equals|costs|takes)\b",
     re.IGNORECASE,
 )
 _SUM = re.compile(r"[-−–+*×÷/^·x()\d\s.,$€£%{}]{3,200}[=≈]")
@@ -37,6 +38,7 @@ def counted_thing(numeral: Numeral) -> str:
 def is_bare(text: str, span: Span, numeral: Numeral) -> bool:
     """Whether a stretch holds the number, its unit or what it counts, and no more."""
     before, after = (_LATEX.sub(" ", piece) for piece in (text[span[0] : numeral.span[0]], text[numeral.end : span[1]]))
+    after = _OF_WHAT.sub(" ", after)
     words = words_in(after)
     return (
         _ROUGHLY.issuperset(words_in(before))
@@ -57,9 +59,11 @@ def is_plain(text: str, span: Span, *forms: Numeral) -> bool:
 
 
 def has_words_around(text: str, numeral: Numeral) -> bool:
-    """Whether its own clause has more than filler, as "a loss of $5" has."""
+    """Whether its own clause has more than filler, as "a loss of $5" has, or it is in an accountant's brackets."""
     before = _CLAUSE_BREAK.split(text[max(0, numeral.span[0] - _LOOK) : numeral.span[0]])[-1]
     after = _CLAUSE_BREAK.split(text[numeral.end : numeral.end + _LOOK])[0]
+    if before.endswith("(") and after.startswith(")"):
+        return True
     return not is_filler(" ".join(filter(str.isalpha, words_in(_LATEX.sub(" ", f"{before} {after}")))), _LEADS_UP)
 
 
@@ -71,7 +75,7 @@ def is_vague(text: str, numeral: Numeral, question: str) -> bool:
     return (
         numeral.guessed
         or _is_unknown_before(_CLAUSE_BREAK.split(before)[-1], is_english(before + after))
-        or _is_unknown_after(numeral, following, before + after, question)
+        or _is_unknown_after(numeral, following, before.rpartition("\n")[2] + after.partition("\n")[0], question)
     )
 
 
@@ -83,16 +87,16 @@ def _is_unknown_before(clause: str, english: bool) -> bool:
     return not (english and word[1].isascii() and len(words_in(clause)) > 1)
 
 
-def _is_unknown_after(numeral: Numeral, following: list[str], around: str, question: str) -> bool:
+def _is_unknown_after(numeral: Numeral, following: list[str], line: str, question: str) -> bool:
     """So are the English words for a scale. A plural, or a word before one, then names what is counted."""
     word = numeral.word
     if is_filler(word, _COUNTED | _TRAILS | _GOES_ON):
         return False
-    if not word.isascii() or is_foreign(around):
-        return True
-    if is_english(question) and word.removesuffix("s") in question.lower():
+    if is_english(question) and re.search(rf"\b{re.escape(word.removesuffix('s'))}", question.lower()):
         return False
-    counts = any(map(_is_plural, following)) or (numeral.value == 1 and is_english(around))
+    if not word.isascii() or is_foreign(line):
+        return True
+    counts = any(map(_is_plural, following)) or (numeral.value == 1 and is_english(line))
     return bool(_CHANGES_THE_AMOUNT.search(word)) or not counts
 
 

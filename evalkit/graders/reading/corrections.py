@@ -20,7 +20,7 @@ RECONSIDERS = re.compile(
     rf"(?:(?P<withdraws>(?:wait(?=[,.:!…—]| -)|{WITHDRAWAL.pattern}|on (?:second|closer|further) \w+|on reflection"
     r"|correction|oops|I take (?:that|it) back|just kidding|let me (?:reconsider|correct|redo)"
     r"|actually,? (?:no|I)|I['’]m not sure)\b)"
-    r"|(?:wait|actually|hmm+|sorry|or|maybe|perhaps|alternatively|edit|update)\b|no(?=, ))"
+    r"|(?:wait|actually|hmm+|or|maybe|perhaps|alternatively|edit|update)\b|(?:no|sorry)(?=, ))"
     r"|\b(?:right|correct|better) \w{1,20} (?:is|would be)\b|\b(?:could|might|may) (?:also|equally|just as well) be\b",
     re.IGNORECASE,
 )

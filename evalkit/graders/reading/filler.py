@@ -9,19 +9,20 @@ def word_set(words: str) -> frozenset[str]:
 
 _FOR_THE_ANSWER = word_set(
     "answer answers label labels category categories class classification sentiment intent topic topics tag tags "
-    "verdict decision result output prediction choice choices option options letter conclusion solution total rating"
+    "verdict decision result output prediction choice choices option options letter conclusion solution total rating "
+    "classify classified"
 )
 _FILLER = _FOR_THE_ANSWER | word_set(
     "a an the this that these it its it's that's there here here's i i'd i'll i'm we my me one both "
     "is are was be been would will should must can has have "
-    "say think believe choose pick select go goes call give classify classified categorize categorized categorise "
+    "say think believe choose pick select go goes call give categorize categorized categorise "
     "labeled labelled rate rated consider considered mark assign assigned route routed send belongs belong falls fits "
     "seems appears looks sounds expresses expressed described related apply applies "
     "about as for in into like of on to under with based "
     "so therefore thus hence overall then final finally clearly definitely probably likely most just simply "
     "sure ok okay certainly correct right best appropriate main primary predicted suggested recommended fit match "
     "case issue matter problem question request message text statement sentence input type kind tone given provided "
-    "review ticket email comment post star stars"
+    "star stars"
 )
 _SETS_ASIDE = word_set(
     "secondary second alternative alternatives alternate other others also runner possible candidates "
@@ -29,11 +30,19 @@ _SETS_ASIDE = word_set(
     "reason reasons reasoning rationale explanation why because evidence keyword keywords note notes example "
     "confidence certainty check step steps"
 )
-_ENGLISH = word_set("the answer is are it this that of and with you she they has have not be from there what how")
+_ENGLISH = word_set(
+    "the answer is are it this that of and with you she they has have not be from there what how were by or but can would your their each"
+)
 _WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LONGEST_SHRUG = 200
 _GOES_ON = re.compile(r"\b(?:but|though|however|since|so|probably|likely|guess)\b", re.IGNORECASE)
+_THE_INPUT = re.compile(
+    r"\bthis [a-z]{3,20}(?= (?:is|should|belongs|falls|seems|as|to the)\b)"
+    r"|(?<=\bof )(?:this|the) [a-z]{3,20}(?= is\b)"
+    r"|\bbased on (?:the|this|your)(?: [a-z']{3,20}){1,3},",
+    re.IGNORECASE,
+)
 _QUESTIONS_IT = re.compile(r"[?？❌✗✘≠¬]|~~")
 
 NEGATION = re.compile(
@@ -59,7 +68,8 @@ def words_in(text: str) -> list[str]:
 
 def is_filler(text: str, also: frozenset[str] = frozenset()) -> bool:
     """Whether a text says nothing that could change an answer beside it, as "I would say it is" does."""
-    return not _QUESTIONS_IT.search(text) and all(word in _FILLER or word in also for word in words_in(text))
+    words = words_in(text if NEGATION.search(text) else _THE_INPUT.sub(" ", text))
+    return not _QUESTIONS_IT.search(text) and all(word in _FILLER or word in also for word in words)
 
 
 def names_the_answer(key: str) -> bool:

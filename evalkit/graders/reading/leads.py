@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from evalkit.graders.reading.filler import is_filler, word_set, words_in
+from evalkit.graders.reading.filler import is_filler, names_the_answer, word_set, words_in
 from evalkit.graders.reading.known import KnownAnswers, Picked
 from evalkit.graders.reading.layout import CUT, RIVALS, Source, blanked, numbers_a_list
 from evalkit.graders.reading.naming import Mention, affirmed, distinct, in_doubt
@@ -15,7 +15,7 @@ _LONGEST = 800
 _JOINING = word_set("and or either both maybe perhaps possibly option options")
 _NO_WORDS = re.compile(r"\\(?:text\w{0,2}|math\w\w|boxed)\b|^[ \t]{0,4}\d\d?[.)](?= )|(?<=\d)/\d{1,3}\b", re.MULTILINE)
 _SYMBOL = re.compile(r"[=~<×+?❌✗✘]|\d")
-_HARD_GAP = re.compile(r"[.:(\[—–\n]| - ")
+_HARD_GAP = re.compile(r"[.:(\[—–\n。：（]| - ")
 _LIST_GOES_ON = re.compile(r"\bor\b|\n[-•] ", re.IGNORECASE)
 _AFTER_BRACKET = re.compile(r"(?<=\))[*_]{0,3} (?!(?:is|was|would|seems|can\w*|could|does|has|and|or|n?ot?)\b)")
 _DISMISSED = re.compile(
@@ -36,6 +36,8 @@ class Lead:
     mentions: list[Mention]
     bare: bool
     """Not even filler stands beside it."""
+    declared: bool
+    """The filler before it says that it is the answer, as "The best category is" does."""
     fills_its_line: bool
     ends_its_sentence: bool
     hedged: bool
@@ -72,6 +74,7 @@ def lead_of(text: str, span: Span, answers: KnownAnswers, *, several: bool) -> L
     return Lead(
         [one.moved(start) for one in chain],
         bare=_joins(rest[:cut]) and not runs_on,
+        declared=names_the_answer(rest[: chain[0].span[0]]),
         fills_its_line=not words_in(line),
         ends_its_sentence=not words_in(piece[cut:]) or bool(_SENTENCE_END.match(piece, cut) and not runs_on),
         hedged=in_doubt(piece, chain),
@@ -127,6 +130,10 @@ def _rivals(piece: str, chain: list[Mention], cut: int, later: list[Mention], se
     if _ADDS.match(piece, cut) and (stop := _SENTENCE_END.search(piece, cut + 1)):
         return tuple(one.value for one in others if one.span[0] < stop.start())
     gap = piece[last.span[1] : others[0].span[0]] if others else "\n"
-    is_a_letter = len(last.value) == 1 and words_in(piece[slice(*last.span)])[-1:] == [last.value.lower()]
-    worded = bool(others) and piece[others[0].span[0]].isalpha()
-    return (others[0].value,) if is_a_letter and worded and "\n" not in gap and not words_in(gap) else ()
+    clashes = others and "\n" not in gap and not words_in(gap) and _is_a_letter(piece, last)
+    worded = clashes and piece[others[0].span[0]].isalpha() and not _is_a_letter(piece, others[0])
+    return (others[0].value,) if worded else ()
+
+
+def _is_a_letter(text: str, mention: Mention) -> bool:
+    return len(mention.value) == 1 and words_in(text[slice(*mention.span)])[-1:] == [mention.value.lower()]

@@ -8,7 +8,7 @@ from itertools import takewhile
 from string import ascii_uppercase
 
 from evalkit.graders.reading.naming import Mention, names_of
-from evalkit.graders.reading.plain import fold, peelings
+from evalkit.graders.reading.plain import caseless, fold, peelings
 from evalkit.placeholders import option_letter
 from evalkit.types import Case, as_text
 
@@ -17,6 +17,7 @@ _MARKS = (
     re.compile(r"(?<!\w)\(([A-Za-z])\)\s*"),
     re.compile(r"(?<!\S)([A-Za-z]) ?[).:][ \t]+"),
 )
+_WORD = re.compile(r"[^\W_]+")
 _BULLETS = re.compile(r"^(?:Options|Choices):[ \t]*\r?\n((?:[-*•] .+\n?)+)", re.MULTILINE | re.IGNORECASE)
 _CUE = r"(?i:option|choice|letter|letra|lettre|opción|opção|alternativa)"
 _ALONE = re.compile(rf"(?:{_CUE} )?[(\[（]?\**([A-Za-zＡ-Ｚ])\**[)\]）]?[.:。]?")
@@ -91,7 +92,10 @@ class Options:
 
     def worded(self, text: str) -> Iterator[Mention]:
         """Where the wording of an option appears. The 3 of "3/4" or "√3" is not the option 3."""
-        letters = {self.texts[letter]: letter for letter in self._by_text.values()}
+        # Building the pattern is slow, and most replies hold few of the wordings or none.
+        folded = caseless(text)
+        held = (letter for key, letter in self._by_text.items() if all(word in folded for word in _WORD.findall(key)))
+        letters = {self.texts[letter]: letter for letter in held}
         for wording, (start, end) in names_of(tuple(letters)).find(text):
             if not (_NUMBER_GOES_ON.match(text, end) or _NUMBER_BEGAN.search(text, max(0, start - 6), start + 1)):
                 yield Mention(letters[wording], (start, end))

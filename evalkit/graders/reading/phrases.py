@@ -19,6 +19,7 @@ _OR = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also)? be\b", re.IGNORECASE)
 _REASON = re.compile(r",? (?:because|since)\b|, (?:as|which)\b", re.IGNORECASE)
 _SET_OFF = re.compile(r"""(\*\*|["`$])(?:(?!\1).){1,300}\1(?=[,;:}](?! ?(?:\1|and ))| [(—–-])""")
+_ASIDE = re.compile(r" \((?=[^\W\d])|—| [-–] (?=[^\W\d])")
 _GOES_ON = re.compile(r"[,;:|]|\.\s+\S+\s*$")
 
 
@@ -40,6 +41,8 @@ def read_phrase(text: str, accepted: list[str], question: str) -> Phrase:
     opening = _opening(text, lines, wanted, question)
     candidates = [_stated(one, wanted) for one in statements] or _under_keys(text, lines, wanted)
     candidates += [opening] if opening and (opening.matched or not candidates) else []
+    if not candidates and (closing := _closing(text, lines, wanted)):
+        return closing
     if not candidates:
         in_a_sentence = holds(text[:NEAR], accepted, hedged=True) and _is_a_sentence(text)
         return Phrase(False, unwrapped(text), "prose", layout.FROM_PROSE if in_a_sentence else "")
@@ -112,10 +115,17 @@ def _opening(text: str, lines: list[Span], wanted: set[str], question: str) -> P
     for cut in cuts:
         if not _is_initial(said, cut + 1) and (span := _matching(text, (line[0], line[0] + cut), wanted)):
             return Phrase(True, span, "opening", layout.RIVALS if listed else "")
-    is_a_heading = is_aside(said) or {*words_in(said)} & {*words_in(question)} or not said.startswith(("*", "#"))
+    is_a_heading = is_aside(said) or {*words_in(said)} & {*words_in(question)} or text[line[1] - 1] in "!?"
     if later and _stands_alone(text, line) and not is_a_heading and not listed:
         return Phrase(False, unwrapped(text, line), "opening")
     return None
+
+
+def _closing(text: str, lines: list[Span], wanted: set[str]) -> Phrase | None:
+    """A last line of its own, after a whole sentence."""
+    after_a_sentence = len(lines) > 1 and text[lines[-2][1] - 1] == "." and _is_a_sentence(text[slice(*lines[-2])])
+    span = _matching(text, lines[-1], wanted) if after_a_sentence else None
+    return Phrase(True, span, "closing") if span else None
 
 
 def _stands_alone(text: str, span: Span) -> bool:
@@ -151,6 +161,8 @@ def _endings(statement: StatedAnswer) -> Iterator[int]:
     yield from (end for end in islice(ends, _SENTENCES_TRIED) if not _is_initial(text, end))
     if (reason := _REASON.search(text, 0, ends[0])) and not _STILL_OPEN.search(text, reason.end(), ends[0]):
         yield reason.start()
+    if (aside := _ASIDE.search(text, 0, ends[0])) and not _OR.search(text, aside.start(), ends[0]):
+        yield aside.start()
     if (set_off := _SET_OFF.match(text)) and not _OR.search(text, set_off.end(), ends[0]):
         yield set_off.end()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalkit.graders.reading import layout
 from evalkit.graders.reading.corrections import RECONSIDERS
-from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside
+from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside, words_in
 from evalkit.graders.reading.known import KnownAnswers, Picked
 from evalkit.graders.reading.layout import NEAR, Keyed
 from evalkit.graders.reading.leads import Lead, is_bare_list, lead_of
@@ -20,6 +20,10 @@ _EMPTY_LIST = re.compile(r"\W{0,9}(?:\w{1,20}\W{0,3}:\W{0,4})?(?:none(?: of (?:t
 _SUPPOSING = re.compile(r"\W{0,6}(?:if|otherwise|unless|had|were|should)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;:—] ?(?:but )?| (?:but|so) ")
 _OBJECTS = re.compile(r"(?:[.!] |\n)\W{0,4}(?:but|however|yet|though|except)\b", re.IGNORECASE)
+_CONCLUDES_WITH = re.compile(
+    r"\b(?:so|therefore|thus|correct|right|(?<!next )(?<!second )best)\b.{0,200}\b(?:is|be|to)(?: an?| the)?\W{1,6}$",
+    re.IGNORECASE,
+)
 _LINE_MARKS = re.compile(r"[\W_]*(?:\d\d?[.)] [\W_]*)?")
 
 
@@ -52,7 +56,7 @@ def _from_json(values: list[Keyed], answers: KnownAnswers, several: bool) -> Pic
         return Picked(tuple(distinct(one for each in same_key for one in each.named)), "stated")
     if not keyed.is_the_answer and any(other.is_the_answer for other in values):
         picked = picked.doubted(layout.RIVALS, [None])
-    return picked.against(other for _, other in found)
+    return picked.against(one for other, one in found if other.is_the_answer or not keyed.is_the_answer)
 
 
 class _Passage:
@@ -71,9 +75,14 @@ class _Passage:
             picked = first[0].against(first)
         else:
             return self._closing() or self._prose()
-        checked = self._unless_taken_back(picked)
-        # Only a marker still stands as the best guess after second thoughts.
-        return self._prose() if checked.rivals - picked.rivals and not (marked or in_json) else checked
+        return self._unless_taken_back(picked) if marked or in_json or not self._is_replaced(picked) else self._prose()
+
+    def _is_replaced(self, picked: Picked) -> bool:
+        """As by "No, wait, shipping" and "Or maybe shipping". After that, it is not even the best guess."""
+        turn = RECONSIDERS.search(self._text, picked.end, picked.end + NEAR)
+        other = next(iter(self._named_after(turn.end())), None) if turn else None
+        gap = self._text[turn.end() : other.span[0]] if turn and other else ""
+        return bool(turn and other and other.value not in picked.values and (turn["withdraws"] or len(gap.split()) < 3))
 
     def _lead(self, start: int, end: int) -> Lead | None:
         return lead_of(self._text, (start, end), self._answers, several=self._several)
@@ -142,7 +151,7 @@ class _Passage:
         picked = lead.picked("opening")
         if any(self._is_next_item(first, lead, line) for line in self._lines if line[0] >= picked.end):
             return []
-        if lead.bare and (self._several or len(picked.named) == 1):
+        if (lead.bare or lead.declared) and (self._several or len(picked.named) == 1):
             return [picked]
         # A sentence, however plain, may only be where the reply starts from.
         others = {one.value for one in self._named_after(picked.end)} - {*picked.values * (len(picked.named) == 1)}
@@ -164,14 +173,26 @@ class _Passage:
         if not picked.named:
             return picked
         text, end = self._text, picked.end
-        if turn := RECONSIDERS.search(text, end, end + NEAR):
+        turn = RECONSIDERS.search(text, end, end + NEAR)
+        again = self._lead(turn.end(), len(text)) if turn and not turn["withdraws"] else None
+        if turn and not (again and again.picked("prose").values == picked.values):
             others = self._answers.hinted(text[turn.start() : turn.start() + NEAR]) - {*picked.values}
             picked = picked.doubted(layout.RIVALS, [*others, *([None] if turn["withdraws"] else [])])
-        if {one.value for one in self._named_after(end)} <= {*picked.values}:
+        later = self._named_after(end)
+        if {one.value for one in later} <= {*picked.values}:
             return picked
+        if self._is_a_conclusion(later[-1], end):
+            picked = picked.doubted(layout.RIVALS, {later[-1].value} - {*picked.values})
         sentences = (span for span in layout.sentences_of(text, end, end + NEAR) if not _SUPPOSING.match(text, span[0]))
         said = (lead.picked("prose") for span in sentences for lead in self._last_clauses(span) if not lead.bare)
         return picked.against(one for one in said if not {*one.values} <= {*picked.values})
+
+    def _is_a_conclusion(self, mention: Mention, after: int) -> bool:
+        """As in "So the right gear for it is a mask."."""
+        sentences = layout.sentences_of(self._text, after, after + NEAR)
+        start, end = next((span for span in sentences if span[1] >= mention.span[1]), mention.span)
+        ends_on_it = not words_in(self._text[mention.span[1] : end]) and not _SUPPOSING.match(self._text, start)
+        return ends_on_it and bool(_CONCLUDES_WITH.search(self._text, start, mention.span[0]))
 
     def _last_clauses(self, sentence: Span) -> Iterator[Lead]:
         """Each way in which a sentence ends on an answer and no more."""

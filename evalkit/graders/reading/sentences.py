@@ -58,6 +58,15 @@ class Sentences:
         start = numeral.span[0]
         return bool(_BOLD.search(self.text, max(0, start - 9), start)) and not layout.numbers_a_list(self.text, start)
 
+    def is_result(self, numeral: Numeral) -> bool:
+        return bool(_RESULT.search(self.text, max(0, numeral.span[0] - 30), numeral.span[0]))
+
+    def plain_sentence(self, numeral: Numeral) -> Span | None:
+        """Its sentence, if that gives the number and no more."""
+        sentences = layout.sentences_of(self.text, 0, NEAR)
+        own = next((span for span in sentences if span[0] <= numeral.span[0] and numeral.end <= span[1]), None)
+        return own if own and is_plain(self.text, own, numeral) else None
+
     def is_asserted(self, sentence: Span) -> bool:
         return not (NEGATION.search(self.text, *sentence) or _SUPPOSES.search(self.text, *sentence))
 
@@ -100,10 +109,8 @@ class Sentences:
         beside = others_than(found.forms, every[len(before) :])
         if not before or (beside and not (self.is_bold(numeral) and all(map(self.is_given, beside)))):
             return False
-        worked_out = _RESULT.search(text, max(0, before[-1].span[0] - 30), before[-1].span[0])
-        return bool(
-            worked_out and same_amount(before[-1], numeral) and (concludes or is_bare(text, self.closing, numeral))
-        )
+        restates = self.is_result(before[-1]) and same_amount(before[-1], numeral)
+        return restates and bool(concludes or is_bare(text, self.closing, numeral))
 
 
 def others_than(forms: Iterable[Numeral], numbers: Iterable[Numeral]) -> list[Numeral]:

@@ -4,12 +4,14 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from evalkit.graders.reading.corrections import CORRECTION, SECOND_THOUGHT, WITHDRAWAL, may_replace
 from evalkit.graders.reading.filler import NEGATION
 from evalkit.graders.reading.thinking import Span
 
-_MARKERS_TRIED = 40
+_MARKERS_TRIED = 20
+_FIRST_MARKERS_KEPT = 3
 _LONGEST_STATEMENT = 4_000
 _LOOK_BACK = 200
 _FEWEST_WORDS_DESCRIBING = 4
@@ -166,7 +168,8 @@ def _candidates(
     taken_back: list[str] = []
     for statement in _statements(text):
         said = statement.text
-        if not said.strip(" \t\r\n*_`:") or any(re.match(rf"\W*{word}\b", said) for word in taken_back):
+        unfinished = said == "(" and not text[statement.start + 1 :].strip()
+        if unfinished or not said.strip(" \t\r\n*_`:") or any(re.match(rf"\W*{word}\b", said) for word in taken_back):
             continue
         if statement.in_words and _describes(statement) and not holds_answer(statement.first_sentence()):
             continue
@@ -194,7 +197,9 @@ def may_head_working(text: str, statement: StatedAnswer) -> bool:
 
 def _statements(text: str) -> Iterator[StatedAnswer]:
     """From the last to the first."""
-    markers = list(deque(_markers(text), maxlen=_MARKERS_TRIED))
+    found = _markers(text)
+    # A reply that runs on, or is stuck in a loop, may have given its own answer first.
+    markers = [*islice(found, _FIRST_MARKERS_KEPT), *deque(found, maxlen=_MARKERS_TRIED)]
     body = text.rstrip().removesuffix("```").rstrip()
     last_line = body.rfind("\n") + 1
     mark = _LAST_LINE_MARK.match(body, last_line)
