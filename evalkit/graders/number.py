@@ -13,7 +13,7 @@ from evalkit.graders.expected import BadCase, accepted
 from evalkit.graders.reader import AskingGrader
 from evalkit.graders.reading.amounts import read_amount
 from evalkit.graders.reading.beside import counted_thing, has_words_around
-from evalkit.graders.reading.filler import is_foreign
+from evalkit.graders.reading.filler import may_use_a_decimal_comma
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value, numerals
 from evalkit.graders.reading.quantity import Quantity, as_share, rounds_to, same_amount, values_in
 from evalkit.graders.reading.thinking import Visible, answer_part
@@ -139,7 +139,7 @@ class Number(AskingGrader):
         if all(_may_count_other_things(matching[0], target) for target in wanted):
             return "its unit may not be the expected one"
         again = self._with_other_mark(text, found)
-        foreign = is_foreign(text[max(0, matching[0].span[0] - 200) : matching[0].end + 200])
+        foreign = may_use_a_decimal_comma(text[max(0, matching[0].span[0] - 200) : matching[0].end + 200])
         other_way = again and again[0].value is not None and not self._matches(again, wanted)
         return _WHICH_MARK if other_way and foreign and self.decimal_mark == "." else ""
 
@@ -148,7 +148,7 @@ class Number(AskingGrader):
             return found.doubt
         if found.span and self._matches(self._with_other_mark(text, found), wanted):
             # In English, 1,250 is not in doubt.
-            in_english = found.forms and "," in text[slice(*found.span)] and not is_foreign(text[-400:])
+            in_english = found.forms and "," in text[slice(*found.span)] and not may_use_a_decimal_comma(text[-400:])
             return "" if in_english and self.decimal_mark == "." else _WHICH_MARK
         forms = found.forms or tuple(filter(None, [found.total]))
         return next(filter(None, (_near_miss(text, one, to, found.vague) for one in forms for to in wanted)), "")

@@ -46,3 +46,47 @@ def test_a_number_is_read_by_value_however_it_is_dressed():
         for offset in (0, 1):
             case = ek.Case("1", "How much?", str(Fraction(cents + offset, 100)))
             assert ek.graders.Number()(reply, case).passed is (offset == 0), reply.text
+
+
+FRAMES = [
+    "{one}",
+    "**{one}**\n\nSome of it points to {other} as well, though less so.",
+    "## {one}\n\nIt could pass for {other} at first sight.",
+    "{one} — the part about {other} matters less.",
+    "{one} (the part about {other} matters less)",
+    "{one}. The part about {other} matters less.",
+    "At first it looks like {other} to me.\n\n**Answer:** {one}",
+    "The answer is {one}.",
+    "Desk: {one}\nWhy: the part about {other} matters less",
+    "<answer>{one}</answer>",
+    '```json\n{{"why": "less about {other} here", "desk": "{one}"}}\n```',
+    "[THINK]{other}?[/THINK]{one}",
+]
+LABEL_SETS = [
+    ["correct", "incorrect", "partly correct"],
+    ["other", "none", "unknown", "not sure"],
+    ["yes", "no", "maybe"],
+    ["left", "right", "both", "neither"],
+    ["question", "request", "issue", "statement"],
+    ["3", "2", "10"],
+    ["P1", "P2", "N/A"],
+    ["A", "B", "I"],
+    ["Q&A", "Sci/Tech", "Health and safety", "C++"],
+    ["needs_review", "auto-approve", "do not send"],
+    ["正面", "负面", "нейтрально", "négatif"],
+]
+
+
+@pytest.mark.parametrize("labels", LABEL_SETS, ids=lambda labels: labels[0])
+def test_any_label_in_any_plain_frame_is_read_beyond_doubt(labels):
+    grader = ek.graders.Label(labels)
+    replies = [(frame.format(one=one, other=labels[at - 1]), one) for frame in FRAMES for at, one in enumerate(labels)]
+    grades = [(text, grader(ek.Reply(text), ek.Case("1", "Which?", one))) for text, one in replies]
+    assert [text for text, grade in grades if not grade.passed or grade.unsure] == []
+
+
+@pytest.mark.parametrize("one", ["0", "1", "7", "-3", "0.5", "3/4", "1,250", "$12.50", "40%", "2.5 kg", "1.8 million"])
+def test_any_number_in_any_plain_frame_is_read_beyond_doubt(one):
+    texts = [frame.format(one=one, other=99) for frame in FRAMES if one != "1" or not frame.startswith("{one}. ")]
+    grades = [(text, ek.graders.Number()(ek.Reply(text), ek.Case("1", "How much?", one))) for text in texts]
+    assert [text for text, grade in grades if not grade.passed or grade.unsure] == []

@@ -31,7 +31,8 @@ _SETS_ASIDE = word_set(
     "confidence certainty check step steps"
 )
 _ENGLISH = word_set(
-    "the answer is are it this that of and with you she they has have not be from there what how were by or but can would your their each"
+    "the answer is are it this that of and with you she they has have not be from there what how "
+    "were by or but can would your their each"
 )
 _WORD = re.compile(r"[^\W_]+(?:'[a-z]{1,2}\b)?")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -41,6 +42,10 @@ _THE_INPUT = re.compile(
     r"\bthis [a-z]{3,20}(?= (?:is|should|belongs|falls|seems|as|to the)\b)"
     r"|(?<=\bof )(?:this|the) [a-z]{3,20}(?= is\b)"
     r"|\bbased on (?:the|this|your)(?: [a-z']{3,20}){1,3},",
+    re.IGNORECASE,
+)
+_CONTINENTAL = re.compile(
+    r"[À-ÖØ-öø-ɏͰ-ԯ]|\b(?:der|die|das|ist|sind|e[ls]|est|l[ae]|il|de|het|antwoo?rt|antwoord|respuesta|r[ei]sposta)\b",
     re.IGNORECASE,
 )
 _QUESTIONS_IT = re.compile(r"[?？❌✗✘≠¬]|~~")
@@ -92,6 +97,11 @@ def is_foreign(text: str) -> bool:
     """Whether a text has words to go by, and nothing to show that they are English."""
     unknown = [word for word in words_in(text) if word.isalpha() and word not in _FILLER]
     return not is_english(text) and (len(unknown) > 2 or not "".join(unknown).isascii())
+
+
+def may_use_a_decimal_comma(text: str) -> bool:
+    """Whether a text seems to be in a language that writes 1,5."""
+    return not is_english(text) and bool(_CONTINENTAL.search(text))
 
 
 def is_english(text: str) -> bool:

@@ -119,8 +119,8 @@ def _scale(match: re.Match[str]) -> int:
     if match["short"]:
         return _SHORT_SCALES[match["short"].lower()]
     words = _scale_word().findall(match["scale"] or "")
-    scale: int = prod(_SCALES.get(word.lower(), 1) for word in words)
-    return scale * _MYRIADS.get((match["myriads"] or " ").strip()[:1], 1)
+    myriad = _MYRIADS[match["myriads"].strip()[0]] if match["myriads"] else 1
+    return int(prod((_SCALES.get(word.lower(), 1) for word in words), start=myriad))
 
 
 def _in_myriads(first: Fraction, rest: str) -> Fraction:
