@@ -11,6 +11,6 @@ class TextFrame(pd.DataFrame):
         return TextFrame
 
     def _repr_html_(self) -> str | None:
-        with pd.option_context("display.html.use_mathjax", False):
-            html: str | None = vars(pd.DataFrame)["_repr_html_"](self)
-        return html
+        html: str | None = vars(pd.DataFrame)["_repr_html_"](self)
+        # A class for each generation of MathJax. pandas 2 knows only the first.
+        return html and f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
