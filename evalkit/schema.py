@@ -775,13 +775,13 @@ class TuningRecord(TypedDict):
 
     prompts: int
     """How many were tried on these cases, ranked or not."""
+    winner: int
+    """The position of the run to confirm."""
+    held_out: int
+    seen: list[int]
+    """The positions of the held-out cases that were also run while tuning."""
     looks: int
-    """How many sets of replies the held-out cases have had."""
-    seen: list[int] | None
-    """Where the winner was run on the held-out cases, the positions of those that were also run while tuning.
-
-    That run is then the output's last.
-    """
+    """How many sets of replies they have had. Unless 0, the output's last run is the winner's on them."""
 
 
 class RankingOptions(TypedDict):

@@ -13,6 +13,7 @@ from evalkit.analysis.exports import exports_section
 from evalkit.analysis.flips import flips_between
 from evalkit.analysis.grading import grading_section
 from evalkit.analysis.people import JudgeCheckSection, judge_check_section, people_section
+from evalkit.analysis.prompts import PromptText, prompt_texts, with_prompt_name
 from evalkit.analysis.record_values import RecordValue, eleven_values, model_name, shown_time, start_of
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
@@ -58,6 +59,9 @@ class CardSummary(TypedDict):
     workload: str
     objective: str | None
     model: str
+    prompt_name: str | None
+    prompts: list[PromptText]
+    """Its own, if it has a name. Any other is among the `values`."""
     when: str
     complete: bool
     score: ScoreRecord
@@ -90,6 +94,8 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "workload": stored.workload,
         "objective": record.get("objective"),
         "model": model_name(record),
+        "prompt_name": record.get("prompt_name"),
+        "prompts": prompt_texts([record]) if record.get("prompt_name") else [],
         "when": shown_time(start_of(record)),
         "complete": stored.complete,
         "score": score,
@@ -105,6 +111,11 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "sections": sections,
         "values": eleven_values({**record, "usage": record.get("usage") or usage}),
     }
+
+
+def tested(summary: CardSummary) -> str:
+    """The model, and the prompt if it has a name."""
+    return with_prompt_name(summary["model"], summary["prompt_name"])
 
 
 def _section(

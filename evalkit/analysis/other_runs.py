@@ -19,7 +19,7 @@ def tried_beside(stored: StoredRun) -> TriedRecord | None:
     """From the other runs in the same store. None for a run that has no folder."""
     if stored.path is None:
         return None
-    others = list(_on_same_cases(stored, stored.path.parent))
+    others = list(runs_on_same_cases(stored, stored.path.parent))
     records = [stored.record, *(record for _, record in others)]
     values = [
         value for record in records if (score := record.get("score")) and (value := score.get("value")) is not None
@@ -62,7 +62,7 @@ def tried_sentences(tried: TriedRecord | None) -> list[str]:
     return sentences if sentences[1:] else [*sentences, "No case was removed or relabelled after results were seen."]
 
 
-def _on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Record]]:
+def runs_on_same_cases(stored: StoredRun, runs_dir: Path) -> Iterator[tuple[Path, Record]]:
     """The runs that share a question with this one, whatever their workload or file is called."""
     inputs = {case.input_text for case in stored.cases}
     shares = {_version(stored.record): True}

@@ -1,10 +1,12 @@
 """The eleven values of a record, in words."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from typing_extensions import TypedDict
 
+from evalkit.analysis.prompts import prompt_label
 from evalkit.hashing import short
 from evalkit.runs.stored import ELEVEN_VALUES
 from evalkit.schema import (
@@ -50,7 +52,7 @@ def eleven_values(record: Record) -> list[RecordValue]:
         "sampling": _lines(_asked_and_sent, record.get("sampling")),
         "budget": _lines(_asked_and_sent, record.get("budget")),
         "system_prompt": _lines(_system_prompt, record.get("system_prompt")),
-        "harness": _lines(_harness, record.get("harness")),
+        "harness": _lines(partial(_harness, label=prompt_label(record)), record.get("harness")),
         "retries": _lines(_plain, record.get("retries")),
         "task_set": _lines(_task_set, record.get("task_set")),
         "graders": _lines(_graders, record.get("graders")),
@@ -129,9 +131,10 @@ def _system_prompt(system: SystemPromptRecord) -> list[str]:
     return [text, f"Hash {short(system.get('hash') or '')}"] if (text := system.get("text")) else ["None"]
 
 
-def _harness(harness: HarnessRecord) -> list[str]:
+def _harness(harness: HarnessRecord, label: str | None) -> list[str]:
     tools = harness.get("tools")
     parts = [
+        label and f"“{label}”",
         count(harness["attempts"], "attempt") + " per case",
         count(len(harness["examples"]), "example") if harness.get("examples") is not None else "",
         count(len(tools), "tool") if isinstance(tools, list) and tools else "",

@@ -35,20 +35,23 @@ def model_labels(records: Sequence[SetupRecord]) -> list[str]:
 
 def _labels(records: Sequence[SetupRecord], *, with_prompts: bool) -> list[str]:
     names, prompts = [model_name(record) for record in records], prompt_labels(records)
-    details = [""] * len(records)
-    for name in set(names):
-        twins = [position for position, other in enumerate(names) if other == name]
-        found = _telling_apart([records[twin] for twin in twins], [prompts[twin] for twin in twins])
-        for position, words in zip(twins, found, strict=True):
-            details[position] = words
-    several_for_one_model = len(set(zip(names, prompts, strict=True))) > len(set(names))
     named = len(set(prompts)) > 1 and any(record.get("prompt_name") for record in records)
-    shown = with_prompts and (several_for_one_model or named)
-    extras = [
-        ", ".join(filter(None, (words, (prompt or f"prompt {NOT_REPORTED}") if shown else "")))
-        for words, prompt in zip(details, prompts, strict=True)
-    ]
-    return [f"{name} ({extra})" if extra else name for name, extra in zip(names, extras, strict=True)]
+    labels = list(names)
+    for name in set(names):
+        places = [position for position, other in enumerate(names) if other == name]
+        twins = [records[place] for place in places]
+        by_label = named or not with_prompts or _several_texts(twins)
+        own = [prompts[place] or f"prompt {NOT_REPORTED}" for place in places] if by_label else None
+        for at, details in enumerate(_telling_apart(twins, own)):
+            if extra := ", ".join(filter(None, (details, own[at] if own and with_prompts else ""))):
+                labels[places[at]] = f"{name} ({extra})"
+    return labels
+
+
+def _several_texts(records: Sequence[SetupRecord]) -> bool:
+    """Otherwise words such as `with examples` say more than a prompt's mark."""
+    facts = [FACTS["harness"](record) for record in records]
+    return any(len({as_text(side.get(name)) for side in facts} - {"", NONE}) > 1 for name in _PROMPT_FACTS)
 
 
 def _without_prompt(facts: Facts) -> Facts:
@@ -59,18 +62,17 @@ def _without_prompt(facts: Facts) -> Facts:
     return replace(facts, needed=needed, optional=optional)
 
 
-def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str | None]) -> list[str]:
+def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str] | None) -> list[str]:
     """Something of every input that differs, since a name that gave one alone would credit it with the whole gap.
 
-    The prompts are left to the caller, and may tell the runs apart already.
+    Where the caller has labels for the `prompts`, those are left to it.
     """
+    inputs = [[FACTS[name](record) for record in records] for name in ("model", "decoding", "harness", "grader")]
     columns = [
-        words
-        for name in ("model", "decoding", "harness", "grader")
-        for words in _distinguishing([_without_prompt(FACTS[name](record)) for record in records])
+        words for sides in inputs for words in _distinguishing(list(map(_without_prompt, sides)) if prompts else sides)
     ]
     draws = [_Detail(f"draw {draw}", draw == 1) for draw in (record["harness"].get("draw") or 1 for record in records)]
-    given = [_Detail(prompt or "") for prompt in prompts]
+    given = [_Detail(prompt) for prompt in prompts or [""] * len(records)]
     if _kinds([given, *columns, draws]) > _kinds([given, *columns]):
         columns.append(draws)
     if _kinds([given, *columns]) < len(records):

@@ -60,7 +60,9 @@ def rank(
         )
     _check_judging(judge, rubric, max_cost)
     runs_dir = state_of(given[0]).runs_dir
-    state = RankingState([as_side(run, "rank") for run in given], weights, votes_dir=runs_dir)
+    workload = state_of(given[-1]).workload
+    cases = workload.cases if workload else None
+    state = RankingState([as_side(run, "rank") for run in given], weights, votes_dir=runs_dir, cases=cases)
     if judge is not None:
         model = Model(judge) if isinstance(judge, str) else judge
         state.polls += judge_polls(state.contests, model, rubric, runs_dir, max_cost)

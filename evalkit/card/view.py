@@ -4,7 +4,7 @@ from typing import Literal, assert_never
 
 from markupsafe import Markup
 
-from evalkit.analysis.card import CardSummary, CardUsage, SectionName, card_summary
+from evalkit.analysis.card import CardSummary, CardUsage, SectionName, card_summary, tested
 from evalkit.analysis.doubts import doubt_sentences
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import current_rows
@@ -50,7 +50,9 @@ def card_html(summary: CardSummary, *, folded: bool = True) -> str:
     doubts = doubt_sentences(summary["doubts"])
     places = {name: _place(name) for name in summary["sections"]}
     chart = _slice_chart(summary)
-    return render("card/card.html", card=summary, chart=chart, places=places, doubts=doubts, folded=folded)
+    return render(
+        "card/card.html", card=summary, tested=tested(summary), chart=chart, places=places, doubts=doubts, folded=folded
+    )
 
 
 def _place(name: SectionName) -> Literal["above the chart", "below the chart", "footer"]:
@@ -68,7 +70,7 @@ def _place(name: SectionName) -> Literal["above the chart", "below the chart", "
 def card_text(summary: CardSummary) -> str:
     usage = summary["usage"]
     lines = [
-        f"{summary['workload']} on {summary['model']}",
+        f"{summary['workload']} on {tested(summary)}",
         f"{summary['headline']}. {summary['expectation']}",
         *doubt_sentences(summary["doubts"]),
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in summary["counts"]),

@@ -14,6 +14,7 @@ from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.local_details import clean_all
 from evalkit.files import PathLike, json_bytes, write_atomically
 from evalkit.ui.page import page
+from evalkit.ui.prompt_blocks import prompt_blocks
 from evalkit.ui.render import MimeBundle, ViewData, static_bundle
 from evalkit.ui.tables import Block, as_markdown, as_plain_text
 
@@ -34,7 +35,7 @@ class DecisionState(ABC, Generic[Summary]):
 
     @abstractmethod
     def _summarise(self, sides: Sequence[Side]) -> Summary:
-        """The same summary, of the runs as they are exported."""
+        """The same summary, of the `_evidence` as it is exported."""
 
     @staticmethod
     @abstractmethod
@@ -43,6 +44,10 @@ class DecisionState(ABC, Generic[Summary]):
     @staticmethod
     @abstractmethod
     def _blocks(summary: Summary) -> Iterable[Block]: ...
+
+    def _evidence(self) -> Sequence[Side]:
+        """Every run that the summary rests on."""
+        return self.sides
 
     def html(self) -> str:
         return self._fragment(self.summary, folded=True)
@@ -58,13 +63,15 @@ class DecisionState(ABC, Generic[Summary]):
         kind = target.suffix.lower()
         if kind not in (".html", ".md", ".json"):
             raise EvalkitError(f"Name a file that ends in .html, .md or .json, not '{target.name}'.")
-        frozen = freeze_all([side.stored for side in self.sides], Withhold())
+        frozen = freeze_all([side.stored for side in self._evidence()], Withhold())
         sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in frozen]
         summary = clean_all(self._summarise(sides))
         if kind == ".json":
             content = json_bytes(summary, indent=2)
         elif kind == ".md":
-            content = as_markdown(self._blocks(summary)).encode("utf-8", "replace")
+            content = as_markdown([*self._blocks(summary), *prompt_blocks(summary["prompts"])]).encode(
+                "utf-8", "replace"
+            )
         else:
             title = f"{summary['workload']}: {summary['headline']}"
             content = page(title, self._fragment(summary, folded=False), STYLES).encode("utf-8")

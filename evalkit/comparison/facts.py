@@ -22,7 +22,7 @@ from evalkit.analysis.score import expectation, score_of
 from evalkit.comparison import breakdown
 from evalkit.comparison.breakdown import ExampleCase, FieldGap, MeanChange, SliceGap
 from evalkit.comparison.contests import Contest, contest_of
-from evalkit.comparison.figures import GapFigures, Standing, gap_figures, standing
+from evalkit.comparison.figures import GapFigures, ShownPrompts, Standing, gap_figures, shown_prompts, standing
 from evalkit.comparison.notes import footnotes, notes, own_human_grades
 from evalkit.errors import EvalkitError
 from evalkit.schema import Record, RunReference
@@ -46,7 +46,7 @@ class OverallGap(GapFigures):
     cases_to_settle: int | None
 
 
-class ComparisonFacts(OverallGap):
+class ComparisonFacts(OverallGap, ShownPrompts):
     workload: str
     sides: list[Standing]
     runs: list[RunReference]
@@ -88,6 +88,7 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
         "left_out": omitted,
         **_gap(shared),
         "inputs": inputs,
+        "prompts": shown_prompts(sides),
         "only_grades_differ": inputs["grader"]["same"] is False and same_replies(shared),
         "all_replies_shared": len(reused) == max(side["score"]["total"] for side in standings),
         "gained": gained,

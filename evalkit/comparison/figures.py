@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.doubts import Doubts, doubts_in_brief, doubts_of
 from evalkit.analysis.pairing import Side
+from evalkit.analysis.prompts import PromptText, prompt_texts, worth_showing
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
 from evalkit.runs.usage import totals
@@ -18,7 +19,12 @@ from evalkit.wording import count, listing, percent
 IF_READINGS_HOLD = ", if the unsure grades hold"
 
 
-class Conclusion(TypedDict):
+class ShownPrompts(TypedDict):
+    prompts: list[PromptText]
+    """Empty where all runs have one unnamed prompt."""
+
+
+class Conclusion(ShownPrompts):
     workload: str
     headline: str
     verdict: str
@@ -65,6 +71,11 @@ def standing(label: str, side: Side, rows: Sequence[Row]) -> Standing:
         "usage": {**usage, "cost_per_pass_usd": cost_per_pass(usage, score)},
         "doubts": doubts_of(side.stored, side.rows, among=rows),
     }
+
+
+def shown_prompts(sides: Sequence[Side]) -> list[PromptText]:
+    records = [side.stored.record for side in sides]
+    return prompt_texts(records) if worth_showing(records) else []
 
 
 def doubt_lines(standings: Sequence[Standing]) -> list[str]:

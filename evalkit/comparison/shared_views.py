@@ -2,6 +2,7 @@
 
 from evalkit.analysis.pairing import side_of
 from evalkit.comparison.ranking.state import RankingState
+from evalkit.comparison.ranking.tuning import split_evidence
 from evalkit.comparison.state import ComparisonState
 from evalkit.schema import RankingOptions
 from evalkit.ui.registry import SharedView, ViewSource
@@ -13,10 +14,10 @@ def _comparison(source: ViewSource[object]) -> MimeBundle:
 
 
 def _ranking(source: ViewSource[RankingOptions]) -> MimeBundle:
-    sides = list(map(side_of, source.runs))
     options = source.options
+    sides, tuning = split_evidence(list(map(side_of, source.runs)), options.get("tuning"))
     polls, failed = options.get("panels") or [], options.get("failed") or []
-    return RankingState(sides, options.get("weights"), polls=polls, failed=failed).output()
+    return RankingState(sides, options.get("weights"), polls=polls, failed=failed, tuning=tuning).output()
 
 
 VIEWS = [SharedView("comparison", _comparison), SharedView("ranking", _ranking)]

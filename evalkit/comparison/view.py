@@ -12,6 +12,7 @@ from evalkit.comparison.breakdown import MeanChange, PartGap
 from evalkit.comparison.figures import doubt_lines, p_text, points
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.ui.charts import RateLine, rate_chart
+from evalkit.ui.prompt_blocks import DIFF_MARKS
 from evalkit.ui.render import render
 from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
 from evalkit.wording import duration, listing, money, percent
@@ -19,7 +20,6 @@ from evalkit.wording import duration, listing, money, percent
 SAME_WORDS = {True: "same", False: "differs", None: "not reported"}
 _MOVES_LISTED = 5
 _CONTEXT = 160
-_MARKS = {"same": "{}", "missing": "[-{}-]", "extra": "{{+{}+}}"}
 _TAGS = {"same": Markup("{}"), "missing": Markup("<del>{}</del>"), "extra": Markup("<ins>{}</ins>")}
 
 
@@ -56,7 +56,7 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
     rows = [[INPUT_WORDS[name], SAME_WORDS[found["same"]], found["a"], found["b"]] for name, found in inputs.items()]
     yield TextTable(["Input", "", "A", "B"], rows)
     for change in (change for found in inputs.values() for change in found["changes"]):
-        marked = "".join(_MARKS[kind].format(text) for kind, text in _diff(change))
+        marked = "".join(DIFF_MARKS[kind].format(text) for kind, text in _diff(change))
         yield f"Changed {change['what']}: " + (f"{change['a']} to {change['b']}" if change["brief"] else marked)
     yield f"Gained: {listing(summary['gained']) or 'none'}. Lost: {listing(summary['lost']) or 'none'}."
     words = _change_words(summary)

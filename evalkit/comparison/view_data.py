@@ -1,5 +1,6 @@
 """The figures that a comparison and a ranking display, as they go into a notebook beside the HTML."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
@@ -11,7 +12,7 @@ from evalkit.comparison.preferences.summary import PreferenceLine
 from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.comparison.ranking.table import RankingTable
 from evalkit.comparison.summary import ComparisonSummary
-from evalkit.schema import CriterionStatus, RankingOptions, ScoreFigures
+from evalkit.schema import CriterionStatus, RankingOptions, RunReference, ScoreFigures
 from evalkit.ui.render import ViewData, figures_in
 
 
@@ -59,6 +60,7 @@ class RankingData(ViewData):
     verdict: str
     tables: list[TableData]
     totals: list[EstimateFigures | None]
+    confirmation: object
 
 
 def comparison_data(summary: ComparisonSummary) -> ComparisonData:
@@ -88,11 +90,13 @@ def comparison_data(summary: ComparisonSummary) -> ComparisonData:
     }
 
 
-def ranking_data(summary: RankingSummary, options: RankingOptions) -> RankingData:
+def ranking_data(summary: RankingSummary, options: RankingOptions, further: Sequence[RunReference]) -> RankingData:
+    """`further` are runs that are not ranked, and that a figure rests on."""
     return {
         "view": "ranking",
         "options": options,
-        "runs": summary["runs"],
+        "runs": [*summary["runs"], *further],
+        "confirmation": figures_in(summary["confirmation"]),
         "verdict": summary["verdict"],
         "tables": list(map(_table, summary["tables"])),
         "totals": [line["total"] for line in summary["overall"]["lines"]] if summary["overall"] else [],

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalkit.analysis.results import record_results
@@ -46,6 +46,10 @@ class Batch:
         self.columns = list(dict.fromkeys(self.asked))
         self._threads: list[threading.Thread] = []
         self._started = time.monotonic()
+
+    def on_held_out(self, column: Column) -> "Batch":
+        """That one prompt and model on the held-out cases. The next ranking of this batch shows the result."""
+        return Batch(column.workload, [self.models[column.model_position]], replace(self.options, holdout=True))
 
     def forecast(self) -> BatchForecast:
         """The calls that are still to be made. It reads the stored runs, and writes nothing."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.results import record_results
 from evalkit.errors import EvalkitError
@@ -32,8 +33,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None) -> StoredRun:
-    named = f" ({plan.prompt_name})" if plan.prompt_name else ""
-    title = f"{plan.setup['workload']} on {model_name(plan.setup)}{named}"
+    title = f"{plan.setup['workload']} on {with_prompt_name(model_name(plan.setup), plan.prompt_name)}"
     line = ProgressLine(title)
     runner = Runner(plan, Execution(runs_dir, concurrency, cap_of(max_cost), line, record_results))
     try:

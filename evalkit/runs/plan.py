@@ -105,7 +105,7 @@ def call_key(responder: str, request: Request, *more: object) -> str:
 @in_bulk()
 def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, draw: int, holdout: bool) -> Plan:
     workload.check()
-    cases = _chosen_cases(workload.cases, holdout)
+    cases = chosen_cases(workload.cases, holdout)
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
     whole = [case for case in cases.whole if holdout or not is_holdout(case)]
     graders = [grader.beside(workload.folder) for grader in prepare_graders(workload.graders, cases, whole)]
@@ -191,7 +191,7 @@ def _judge_keys(graders: Sequence[Grader]) -> list[str]:
     return [responder_key(model) for model in _judges(graders)]
 
 
-def _chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
+def chosen_cases(cases: CaseSet, holdout: bool) -> CaseSet:
     if not cases:
         raise EvalkitError("No result: the workload has no cases. Add some to its file, or with cases.edit().")
     chosen = [case for case in cases if is_holdout(case) == holdout]

@@ -90,7 +90,7 @@ def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurren
     note_prompt(record, plan.source.record if plan.source else setup)
     if setup["task_set"].get("holdout"):
         counted = earlier["task_set"].get("holdout_runs") if earlier else None
-        record["task_set"] = setup["task_set"] | {"holdout_runs": counted or _holdout_runs(runs_dir, setup)}
+        record["task_set"] = setup["task_set"] | {"holdout_runs": counted or holdout_looks(runs_dir, setup)}
     if "regraded_from" in setup:
         record["regraded_from"] = setup["regraded_from"]
     if record.get("regraded_from") == plan.id:
@@ -138,10 +138,10 @@ def _with_sent(asked: Json, sent: Json | None) -> Json:
     return asked | {"sent": sent or asked.get("sent", sent)}
 
 
-def _holdout_runs(runs_dir: Path, setup: PlannedRecord) -> int:
+def holdout_looks(runs_dir: Path, setup: PlannedRecord | Record) -> int:
     """Sets of replies to these private cases, this one included, also under another name or with a label corrected."""
     own = setup["task_set"]
-    looks: set[str | None] = {setup["keys"]["requests"]}
+    looks: set[str | None] = {setup["keys"]["requests"] if "keys" in setup else None}
     for _, record in records_mentioning(runs_dir, '"holdout": true'):
         other = record["task_set"]
         same_file = own["source"] is not None and other["source"] == own["source"]

@@ -44,7 +44,8 @@ def read_run(folder: Path) -> StoredRun:
     files = read_files(folder, RECORD, CASES, GRADES, REPLIES, CALLS, *attachments)
     stored = from_files(files, f"The run in {shown_path(folder)}")
     stored.folder = tracked(folder)
-    PromptNames(folder.parent).apply(stored.record)
+    if "export" not in stored.record:  # Evidence stays as it was sealed.
+        PromptNames(folder.parent).apply(stored.record)
     return stored
 
 

@@ -20,3 +20,9 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Every cell is escaped."""
     lines = [[*map(escape, headers)], ["---"] * len(headers), *([*map(escape, row)] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def fenced(text: str) -> str:
+    """A block that shows as typed, in a fence longer than any that it holds."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return "\n".join([f"{fence}text", *map(for_terminal, text.splitlines()), fence])

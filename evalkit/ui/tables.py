@@ -19,7 +19,13 @@ class Heading(NamedTuple):
     text: str
 
 
-Block: TypeAlias = Heading | TextTable | str
+class Verbatim(NamedTuple):
+    """Text whose line breaks and spaces count."""
+
+    text: str
+
+
+Block: TypeAlias = Heading | TextTable | Verbatim | str
 
 
 def score_cells(score: ScoreFigures | None) -> list[str]:
@@ -39,6 +45,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
     def written(block: Block) -> str:
         if isinstance(block, TextTable):
             return markdown.table(*block)
+        if isinstance(block, Verbatim):
+            return markdown.fenced(block.text)
         return f"### {markdown.escape(block.text)}" if isinstance(block, Heading) else markdown.escape(block)
 
     return "\n\n".join(map(written, blocks)) + "\n"
@@ -47,7 +55,7 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 def as_plain_text(blocks: Iterable[Block]) -> str:
     def written(block: Block) -> str:
         if not isinstance(block, TextTable):
-            return block.text if isinstance(block, Heading) else block
+            return block if isinstance(block, str) else block.text
         lines = [[clip(cell, _WIDEST_CELL) for cell in row] for row in (block.headers, *block.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import evalkit as ek
+from evalkit.analysis.prompts import prompt_label
 from evalkit.api.result import Run, state_of
 from evalkit.cli import main
 from evalkit.ui.render import MIME_TYPE
@@ -98,7 +99,8 @@ def test_several_differences_and_unequal_budgets_and_attempts(provider):
     b = ek.run(quiz(2, prompt="Say <b>so</b>: {{ input }}"), provider.model(max_tokens=500), attempts=2)
     result = ek.compare(a, b)
     assert "the decoding and the harness both differ, the gap can't be put down to any one" in result.verdict
-    assert "(max_tokens 500, prompt 2)" in result.verdict, "a name with one of them would credit it with the gap"
+    label = f"(max_tokens 500, attempts 2, {prompt_label(b.record)})"
+    assert label in result.verdict, "a name with one of them would credit it with the gap"
     assert "had max_tokens 20, and" in repr(result)
     assert "The attempts are unequal: 1 per case" in repr(result)
     assert "Say &lt;b&gt;<del>yes</del><ins>so</ins>&lt;/b&gt;" in shown(result)

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
+from evalkit.analysis.prompts import prompt_label
 from evalkit.comparison.ranking.charts import chart_labels
 from tests.support.scripted import numbered_cases, redrawn, scripted_run
 
@@ -64,7 +65,10 @@ def test_no_run_is_recommended_when_none_is_good_enough():
 def test_variants_are_told_apart_and_ranked_on_shared_cases():
     runs = [passing(20, "app"), passing(25, "app", prompt="Q: {{ input }}", workload="shorter")]
     ranking = ek.rank([*runs, scripted_run("1" * 28, "other", cases=CASES[:28])])
-    assert ranking.table["model"].tolist() == ["other 1", "app 1 (prompt 2)", "app 1 (prompt 1)"]
+    assert ranking.table["model"].tolist() == [
+        "other 1",
+        *(f"app 1 ({prompt_label(run.record)})" for run in runs[::-1]),
+    ]
     assert ranking.table["total"].tolist() == [28] * 3
     assert "differ in harness (prompt)" in repr(ranking)
 

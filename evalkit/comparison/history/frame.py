@@ -15,7 +15,7 @@ _COLUMNS = {
     **dict.fromkeys(("value", "low", "high"), "float64"),
     **dict.fromkeys(("errors", "cases", "attempts"), "Int64"),
     **dict.fromkeys(("cost_usd", "cost_per_pass_usd", "median_latency_s"), "float64"),
-    **{"criteria": "str", "complete": "bool", "changed": "str", "path": "str", "doubts": "str"},
+    **{"criteria": "str", "complete": "bool", "changed": "str", "path": "str", "doubts": "str", "prompt": "str"},
 }
 _GAP_COLUMNS = ("difference", "difference_low", "difference_high", "p_value", "comparison", "finding")
 

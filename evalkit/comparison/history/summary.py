@@ -12,6 +12,7 @@ from evalkit.analysis.doubts import Doubts, doubts_from, doubts_in_brief
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
 from evalkit.analysis.people import JudgeSearches, judge_check_section
+from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of, score_sentence
@@ -19,6 +20,7 @@ from evalkit.comparison.figures import rate_of
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
 from evalkit.runs.logs import read_log
+from evalkit.runs.prompt_names import PromptNames
 from evalkit.runs.reviews import REVIEWS
 from evalkit.runs.store import read_record, read_run, run_folders, tracked
 from evalkit.runs.stored import RECORD, StoredRun
@@ -70,6 +72,7 @@ class HistoryLine:
     """The inputs that differ from the workload's run before."""
     path: str
     doubts: str
+    prompt: str | None = None
     gap: BaselineGap | None = None
 
 
@@ -87,6 +90,8 @@ class HistorySummary:
     notes: Sequence[str]
     """Names the others."""
     baseline: BaselineRun | None
+    records: Mapping[str, Record]
+    """By the line's `path`."""
 
 
 @dataclass(frozen=True)
@@ -112,13 +117,32 @@ def history_summary(runs_dir: Path, baseline: Side | None = None) -> HistorySumm
                 results[folder] = _current_results(folder, reviewed, searched)
         except EvalkitError as error:
             notes.append(str(error))
+    names = PromptNames(runs_dir)
+    for found in results.values():
+        names.apply(found.record)
+    prompts = _prompt_labels({folder: found.record for folder, found in results.items()})
     lines = {}
     previous: dict[str, Record] = {}
     for folder, found in sorted(results.items(), key=lambda item: start_of(item[1].record)):
         lines[folder] = _line(folder, found, previous.get(found.record["workload"], found.record))
         previous[found.record["workload"]] = found.record
     gaps = _gaps(lines, baseline) if baseline else {}
-    return HistorySummary([replace(line, gap=gaps.get(folder)) for folder, line in lines.items()], notes, reference)
+    whole = [replace(line, prompt=prompts[folder], gap=gaps.get(folder)) for folder, line in lines.items()]
+    return HistorySummary(
+        whole, notes, reference, {line.path: results[folder].record for folder, line in lines.items()}
+    )
+
+
+def _prompt_labels(records: Mapping[Path, Record]) -> dict[Path, str | None]:
+    """Workload by workload, since each names its own prompts."""
+    groups: dict[str, list[Path]] = {}
+    for folder, record in records.items():
+        groups.setdefault(record["workload"], []).append(folder)
+    return {
+        folder: label
+        for folders in groups.values()
+        for folder, label in zip(folders, prompt_labels([records[folder] for folder in folders]), strict=True)
+    }
 
 
 def _baseline(side: Side) -> BaselineRun:

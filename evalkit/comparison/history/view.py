@@ -1,10 +1,11 @@
 """The history of runs: a chart and a table for each workload."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from markupsafe import Markup
 
+from evalkit.analysis.prompts import PromptText, prompt_texts, worth_showing
 from evalkit.analysis.record_values import shown_time
 from evalkit.comparison.figures import points
 from evalkit.comparison.history.summary import BaselineRun, HistoryLine, HistorySummary
@@ -23,6 +24,8 @@ class _Section:
     """The latest, by their number among the workload's runs."""
     baseline: BaselineRun | None
     chart: Markup | None
+    prompts: list[PromptText]
+    """Of those runs. Empty where the workload has only ever had one, with no name."""
 
 
 def history_html(summary: HistorySummary) -> str:
@@ -36,7 +39,7 @@ def history_html(summary: HistorySummary) -> str:
     for name, lines in list(workloads.items())[::-1][:_WORKLOADS_SHOWN]:
         own = summary.baseline if summary.baseline and summary.baseline.workload == name else None
         shown = dict(list(enumerate(lines, start=1))[-_RUNS_SHOWN:])
-        sections.append(_Section(name, len(lines), shown, own, _chart(name, shown, own)))
+        sections.append(_Section(name, len(lines), shown, own, _chart(name, shown, own), _prompts(summary, lines)))
     return render(
         "comparison/history.html",
         history=summary,
@@ -45,6 +48,12 @@ def history_html(summary: HistorySummary) -> str:
         points=points,
         shown_time=shown_time,
     )
+
+
+def _prompts(summary: HistorySummary, lines: Sequence[HistoryLine]) -> list[PromptText]:
+    records, shown = [summary.records[line.path] for line in lines], {line.prompt for line in lines[-_RUNS_SHOWN:]}
+    texts = prompt_texts(records, successive=True) if worth_showing(records) else []
+    return [text for text in texts if text["label"] in shown]
 
 
 def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRun | None) -> Markup | None:

@@ -11,4 +11,5 @@ def batch_ranking(batch: Batch) -> RankingState:
     sides = [side_of(stored) for _, stored in batch.finished]
     if not sides:
         raise EvalkitError(" ".join(failure.sentence for failure in batch.failures) or "Nothing has been run yet.")
-    return RankingState(sides, None, votes_dir=batch.runs_dir, failed=[failure.who for failure in batch.failures])
+    failed = [failure.who for failure in batch.failures]
+    return RankingState(sides, None, votes_dir=batch.runs_dir, failed=failed, cases=batch.workload.cases)

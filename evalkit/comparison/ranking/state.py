@@ -1,17 +1,30 @@
 """What stands behind an `ek.rank`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from evalkit.analysis.pairing import Side
+from evalkit.analysis.reference import run_reference
+from evalkit.analysis.score import score_of
+from evalkit.cases.caseset import CaseSet
 from evalkit.comparison.contests import contests_of
 from evalkit.comparison.decision import DecisionState
 from evalkit.comparison.preferences.polls import people_polls
-from evalkit.comparison.ranking.summary import RankingSummary, ranking_summary
+from evalkit.comparison.ranking.summary import RankingSummary, ranking_summary, ranking_tables, winning_line
+from evalkit.comparison.ranking.tuning import Tuning, folder_state, split_evidence, tuning_of
 from evalkit.comparison.ranking.view import ranking_blocks, ranking_html
 from evalkit.comparison.ranking.weights import checked_weights
 from evalkit.comparison.view_data import RankingData, ranking_data
 from evalkit.schema import Poll, RankingOptions
+
+
+@dataclass(frozen=True)
+class _Worked:
+    polls: list[Poll]
+    folder: object
+    tuning: Tuning | None
+    summary: RankingSummary
 
 
 class RankingState(DecisionState[RankingSummary]):
@@ -26,37 +39,69 @@ class RankingState(DecisionState[RankingSummary]):
         polls: Sequence[Poll] = (),
         votes_dir: Path | None = None,
         failed: Sequence[str] = (),
+        cases: CaseSet | None = None,
+        tuning: Tuning | None = None,
     ) -> None:
-        """Votes saved in `votes_dir` count beside `polls`, as they come. `failed` names models that did not finish."""
+        """Votes saved in `votes_dir` count beside `polls`, as they come. `failed` names models that did not finish.
+
+        `cases` are the workload's, held-out ones included. Without `tuning`, it is read from beside the runs.
+        """
         self.sides = sides
         self.contests = contests_of(sides, by_workload=weights is not None)
         workloads = [contest.sides[0].stored.workload for contest in self.contests]
         self.weights = None if weights is None else checked_weights(weights, workloads)
         self.polls = list(polls)
-        self._votes_dir, self._failed = votes_dir, list(failed)
-        self._latest: tuple[list[Poll], RankingSummary] | None = None
+        self._votes_dir, self._failed, self._cases, self._given_tuning = votes_dir, list(failed), cases, tuning
+        self._latest: _Worked | None = None
 
     @property
     def summary(self) -> RankingSummary:
-        polls = self._all_polls()
-        if self._latest is None or self._latest[0] != polls:
-            self._latest = polls, ranking_summary(self.sides, self.contests, self.weights, polls, self._failed)
-        return self._latest[1]
+        return self._worked().summary
 
     @property
     def recommended(self) -> int | None:
         """Its position among the sides."""
         return self.summary["tables"][0]["recommended"] if len(self.contests) == 1 else None
 
+    @property
+    def winner(self) -> int | None:
+        """The position of the recommended run, or else of the leader."""
+        line = winning_line(self.summary["tables"])
+        return line["position"] if line else None
+
     def data(self) -> RankingData:
-        options = RankingOptions(weights=self.weights, panels=self._all_polls())
+        worked = self._worked()
+        options = RankingOptions(weights=self.weights, panels=worked.polls)
         if self._failed:
             options["failed"] = self._failed
-        return ranking_data(self.summary, options)
+        if worked.tuning:
+            options["tuning"] = worked.tuning.record
+        further = [run_reference(side.stored, score_of(side.rows)) for side in self._evidence()[len(self.sides) :]]
+        return ranking_data(worked.summary, options, further)
+
+    def _worked(self) -> _Worked:
+        """Again whenever a vote or a run has come since."""
+        polls, folder = self._all_polls(), folder_state(self.sides)
+        if self._latest is None or (self._latest.polls, self._latest.folder) != (polls, folder):
+            same_polls = self._latest is not None and self._latest.polls == polls
+            tables = (
+                self._latest.summary["tables"] if self._latest and same_polls else ranking_tables(self.contests, polls)
+            )
+            line = winning_line(tables)
+            tuning = self._given_tuning or (tuning_of(self.sides, line["position"], self._cases) if line else None)
+            summary = ranking_summary(self.sides, tables, self.weights, self._failed, tuning)
+            self._latest = _Worked(polls, folder, tuning, summary)
+        return self._latest
 
     def _all_polls(self) -> list[Poll]:
         return [*self.polls, *(people_polls(self.contests, self._votes_dir) if self._votes_dir else ())]
 
+    def _evidence(self) -> Sequence[Side]:
+        tuning = self._worked().tuning
+        return [*self.sides, tuning.held_out_run] if tuning and tuning.held_out_run else self.sides
+
     def _summarise(self, sides: Sequence[Side]) -> RankingSummary:
-        contests = contests_of(sides, by_workload=self.weights is not None)
-        return ranking_summary(sides, contests, self.weights, self._all_polls(), self._failed)
+        worked = self._worked()
+        ranked, tuning = split_evidence(sides, worked.tuning.record if worked.tuning else None)
+        tables = ranking_tables(contests_of(ranked, by_workload=self.weights is not None), worked.polls)
+        return ranking_summary(ranked, tables, self.weights, self._failed, tuning)

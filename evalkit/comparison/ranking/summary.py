@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalkit.analysis.criteria import MISSED
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import score_of
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion
+from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
 from evalkit.comparison.ranking.advice import choice_hangs_on
+from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.table import RankingTable, ranking_table
+from evalkit.comparison.ranking.tuning import Tuning
 from evalkit.comparison.ranking.weights import Overall, overall_headline, overall_summary
 from evalkit.schema import Poll, RunReference
 from evalkit.wording import listing
@@ -23,34 +26,62 @@ class RankingSummary(Conclusion):
     """Only where there are several tables."""
     failed: list[str]
     """The models that were asked for and could not finish."""
+    confirmation: Confirmation | None
+    """Only once several prompts have been tried."""
+
+
+def ranking_tables(contests: Sequence[Contest], polls: Sequence[Poll]) -> list[RankingTable]:
+    return [
+        ranking_table(contest, [poll for poll in polls if poll["contest"] == position])
+        for position, contest in enumerate(contests)
+    ]
+
+
+def winning_line(tables: Sequence[RankingTable]) -> RankedRun | None:
+    """The recommended run, or else the leader. None where the order picks no set-up."""
+    table = tables[0]
+    if len(tables) > 1 or not table["scored"] or table["only_grades_differ"]:
+        return None
+    return next((line for line in table["lines"] if line["position"] == table["recommended"]), table["lines"][0])
 
 
 def ranking_summary(
     sides: Sequence[Side],
-    contests: Sequence[Contest],
+    tables: list[RankingTable],
     weights: Mapping[str, float] | None,
-    polls: Sequence[Poll],
     failed: Sequence[str],
+    tuning: Tuning | None,
 ) -> RankingSummary:
-    tables = [
-        ranking_table(contest, [poll for poll in polls if poll["contest"] == position])
-        for position, contest in enumerate(contests)
-    ]
     overall = overall_summary(tables, weights) if len(tables) > 1 else None
-    missing = (
-        [f"Not ranked, since {'it' if len(failed) == 1 else 'they'} could not finish: {listing(failed)}."]
-        if failed
-        else []
-    )
+    line = winning_line(tables)
+    confirmation = confirmation_of(line, sides[line["position"]], tuning) if line and tuning else None
+    sentences = [*(overall or tables[0])["advice"], *([confirmation["sentence"]] if confirmation else [])]
     return {
-        "failed": list(failed),
         "workload": listing(table["workload"] for table in tables),
         "runs": [run_reference(side.stored, score_of(side.rows)) for side in sides],
         "tables": tables,
         "overall": overall,
-        "headline": _headline(tables[0]) if overall is None else overall_headline(overall),
-        "verdict": " ".join([*(overall or tables[0])["advice"], *missing]),
+        "failed": list(failed),
+        "confirmation": confirmation,
+        "prompts": shown_prompts(sides),
+        "headline": overall_headline(overall) if overall else _headline(tables[0]) + _proviso(line, confirmation),
+        "verdict": " ".join([*sentences, *not_ranked(failed)]),
     }
+
+
+def not_ranked(failed: Sequence[str]) -> list[str]:
+    they = "it" if len(failed) == 1 else "they"
+    return [f"Not ranked, since {they} could not finish: {listing(failed)}."] if failed else []
+
+
+def _proviso(line: RankedRun | None, confirmation: Confirmation | None) -> str:
+    """For a headline that names a winner who then failed on the held-out cases."""
+    result = confirmation["result"] if confirmation else None
+    if line is None or result is None or line["status"] == MISSED or (line["status"] is None and line["tied_with"]):
+        return ""
+    if result["status"] == MISSED:
+        return ", but it missed the criteria on the held-out cases"
+    return ", but it did clearly worse on the held-out cases" if result["worse"] else ""
 
 
 def _headline(table: RankingTable) -> str:

@@ -6,7 +6,7 @@ from evalkit.comparison.figures import EstimateFigures, StandingScore, doubt_lin
 from evalkit.comparison.preferences.summary import PreferenceLine, PreferenceSummary
 from evalkit.comparison.ranking.charts import trade_off_charts
 from evalkit.comparison.ranking.standings import RankedRun
-from evalkit.comparison.ranking.summary import RankingSummary
+from evalkit.comparison.ranking.summary import RankingSummary, not_ranked
 from evalkit.comparison.ranking.weights import Overall
 from evalkit.ui.render import render
 from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
@@ -24,6 +24,7 @@ def ranking_html(summary: RankingSummary, *, folded: bool) -> str:
         preference_table=_preference_table,
         overall_table=_overall_table,
         range_table=_range_table,
+        not_ranked=not_ranked(summary["failed"]),
     )
 
 
@@ -49,7 +50,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
             yield _preference_table(preference)
             yield " ".join(preference["checks"])
         yield from (f"Note: {note}" for note in table["notes"])
-        yield " ".join(table["advice"])
+        yield " ".join(table["advice"]) if summary["overall"] else summary["verdict"]
     if overall := summary["overall"]:
         yield Heading("Side by side")
         yield _overall_table(overall)

@@ -153,6 +153,8 @@ class Withholder:
         record["objective"] = scrub.within(record.get("objective"))
         record["system_prompt"] = scrub.within(record.get("system_prompt"))
         record["warnings"] = scrub.within(record.get("warnings") or [])
+        if "prompt_name" in record:
+            record["prompt_name"] = scrub.within(record["prompt_name"])
         record["harness"] = self._harness(record["harness"].copy(), scrub)
         if app := ((record.get("model") or {}).get("settings") or {}).get("settings"):
             settings = record["model"]["settings"] | {"settings": scrub.within(app)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from evalkit.analysis.card import CardSummary
+from evalkit.analysis.card import CardSummary, tested
 from evalkit.analysis.doubts import doubt_sentences
 from evalkit.card.view import card_html
 from evalkit.evidence.report.summary import ReportSummary
@@ -19,8 +19,10 @@ _WEAKEST_SLICES = 5
 def report_page(report: ReportSummary, holds: Sequence[str]) -> str:
     card = report["card"]
     shown = Markup(card_html(card | {"notes": [], "objective": None}, folded=False))
-    fragment = render("evidence/report.html", report=report, card=card, card_html=shown, holds=holds)
-    return page(f"{card['workload']} on {card['model']}", fragment)
+    fragment = render(
+        "evidence/report.html", report=report, card=card, tested=tested(card), card_html=shown, holds=holds
+    )
+    return page(f"{card['workload']} on {tested(card)}", fragment)
 
 
 def report_markdown(report: ReportSummary) -> str:
@@ -34,7 +36,7 @@ def report_markdown(report: ReportSummary) -> str:
         *report["tried"],
     ]
     blocks = [
-        f"### {escape(card['workload'])} on {escape(card['model'])}",
+        f"### {escape(card['workload'])} on {escape(tested(card))}",
         escape(card["objective"] or ""),
         f"**{escape(card['headline'])}.** {escape(card['expectation'])}",
         "\n>\n".join(f"> {escape(sentence)}" for sentence in doubt_sentences(card["doubts"])),
