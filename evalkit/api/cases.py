@@ -241,7 +241,7 @@ def load_cases(
 
 
 def case_set(cases: Cases) -> CaseSet:
-    return cases._set
+    return cases._set  # noqa: SLF001
 
 
 def unwrapped(source: object) -> object:

@@ -171,4 +171,4 @@ class Run:
 
 def state_of(run: Run) -> RunState:
     """The one way from a user's `Run` to what the features work on."""
-    return run._state
+    return run._state  # noqa: SLF001

@@ -46,4 +46,4 @@ class WorkloadSettings:
 
 
 def spec_of(workload: WorkloadSettings) -> WorkloadSpec:
-    return workload._spec
+    return workload._spec  # noqa: SLF001

@@ -16,7 +16,7 @@ _WINDOW_S = 1.05  # A little over a second, since calls do not arrive spaced exa
 _SHARE_OF_BEST_SECOND = 0.45
 
 
-class Turn(NamedTuple):
+class PacedCall(NamedTuple):
     number: int
     started: float
 
@@ -30,7 +30,7 @@ class Pacer:
     def __init__(self) -> None:
         self._rate: float | None = None
         self._queue = asyncio.Lock()
-        self._recent: deque[Turn] = deque([Turn(0, 0.0)])
+        self._recent: deque[PacedCall] = deque([PacedCall(0, 0.0)])
         self._paused_until = 0.0
         self._slowed_at_turn = self._paused_at_turn = 0
         self._refused: set[int] = set()
@@ -43,12 +43,12 @@ class Pacer:
         """Nothing at all got through between two pauses: an outage, which says nothing of the rate."""
         self._rate_before_probe: float | None = None
 
-    async def turn(self, halt: asyncio.Event) -> Turn:
+    async def turn(self, halt: asyncio.Event) -> PacedCall:
         """Wait until a call may start, or the run halts."""
         async with self._queue:
             while (wait := self._next_start() - _now()) > 0 and not halt.is_set():
                 await asyncio.sleep(min(wait, 0.25))  # The rate may rise meanwhile.
-            turn = Turn(self._recent[-1].number + 1, _now())
+            turn = PacedCall(self._recent[-1].number + 1, _now())
             self._recent.append(turn)
             while self._recent[0].started < turn.started - _WINDOW_S:
                 self._recent.popleft()
@@ -63,7 +63,7 @@ class Pacer:
         counted = [turn for turn in self._recent if turn.number not in self._refused]
         return max(self._paused_until, counted[-allowed].started + _WINDOW_S if len(counted) >= allowed else 0)
 
-    def succeeded(self, turn: Turn) -> None:
+    def succeeded(self, turn: PacedCall) -> None:
         self._streak += 1
         self._since_pause += 1
         self._successes_by_second[int(turn.started)] += 1
@@ -82,7 +82,7 @@ class Pacer:
         if rate > _AMPLE * len(self._recent):  # It holds nothing back any more.
             self._rate = self._rate_before_probe = None
 
-    def refused(self, turn: Turn, wait: float) -> None:
+    def refused(self, turn: PacedCall, wait: float) -> None:
         """The refused call waits by itself. Several refusals in a row mean the allowance is spent, so all wait."""
         self._streak = 0
         self._refused.add(turn.number)
@@ -98,7 +98,7 @@ class Pacer:
             self._rate = max(_SLOWEST_RATE, self._best_second * _SHARE_OF_BEST_SECOND, self._rate * _SLOW_DOWN)
             self._slowed_at_turn = self._recent[-1].number
 
-    def _pause(self, turn: Turn, wait: float) -> None:
+    def _pause(self, turn: PacedCall, wait: float) -> None:
         self._paused_until = _now() + wait
         if self._rate is None:
             earlier = (other.number for other in self._recent if 0 < other.number < turn.number)

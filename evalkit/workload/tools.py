@@ -76,7 +76,7 @@ class Tool:
 
 
 def _runnable_of(tool: Tool) -> RunnableTool:
-    return tool._runnable
+    return tool._runnable  # noqa: SLF001
 
 
 class RunnableTool:

@@ -49,7 +49,7 @@ class _Xlsx:
         from openpyxl.worksheet.cell_range import CellRange
 
         sheet: Any = self.book[title]
-        source = self.archive.read(sheet._worksheet_path)
+        source = self.archive.read(sheet._worksheet_path)  # noqa: SLF001
         if b"<f" in source and (formula := _UNCALCULATED.search(source)):
             raise EvalkitError(
                 f"{name}, cell {formula[1].decode()} holds a formula whose result was never saved. "

@@ -154,7 +154,7 @@ def _storable(value: Any, header: str) -> str | float | None:
 
 
 def _put(cell: Any, value: CellValue, styled_like: Any) -> None:
-    cell._style = copy(styled_like._style)
+    cell._style = copy(styled_like._style)  # noqa: SLF001
     cell.value = value
     if isinstance(value, str):
         cell.data_type = "s"
