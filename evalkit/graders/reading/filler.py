@@ -45,7 +45,8 @@ _THE_INPUT = re.compile(
     re.IGNORECASE,
 )
 _CONTINENTAL = re.compile(
-    r"[À-ÖØ-öø-ɏͰ-ԯ]|\b(?:der|die|das|ist|sind|e[ls]|est|l[ae]|il|de|het|antwoo?rt|antwoord|respuesta|r[ei]sposta)\b",
+    r"(?-i:[À-ÖØ-öø-ɏͰ-ԯ])"
+    r"|\b(?:der|die|das|ist|sind|e[ls]|est|l[ae]|il|de|het|antwoo?rt|antwoord|respuesta|r[ei]sposta)\b",
     re.IGNORECASE,
 )
 _QUESTIONS_IT = re.compile(r"[?？❌✗✘≠¬]|~~")
