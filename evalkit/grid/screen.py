@@ -1,0 +1,107 @@
+"""The live grid as HTML. Only the page in view is drawn and sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from markupsafe import Markup
+
+from evalkit.cases.caseset import is_holdout
+from evalkit.grid.cells import Head, heads_of, line_of
+from evalkit.grid.desk import PAGE, GridDesk
+from evalkit.grid.prompts import distinct_prompts, prompt_parts
+from evalkit.grid.session import NOTHING_YET, GridSession
+from evalkit.pane.screen import Screen, pane_screen, shown_reply
+from evalkit.ui.render import render
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What stands in the table's place."""
+
+    kind: Literal["ranking", "run", "review"]
+    labels: Sequence[str]
+    """The columns that it was opened among."""
+    column: int = 0
+    against: str | None = None
+    """The label of the prompt to show the differences from."""
+
+
+class GridScreen(Screen):
+    mode: Literal["empty", "table", "row", "sheet", "review"]
+    search: str
+    page: str
+    """Names the lines in the table, which scrolls to its top when they change."""
+
+
+def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt: str) -> GridScreen:
+    desk = session.desk
+    heads = heads_of(desk.board, desk.baseline) if desk.board.cases else []
+    advice = session.advice
+    best = advice.recommended if advice and not session.is_behind else None
+    verdict = render(
+        "grid/verdict.html",
+        desk=desk,
+        advice=advice,
+        behind=session.is_behind,
+        nothing=session.no_advice or NOTHING_YET,
+        receipt=receipt,
+        problem="" if desk.opened else problem,
+        held_out=any(map(is_holdout, desk.board.cases)),
+    )
+    regions = {"verdict": verdict, "filters": "", "table": "", "sheet": "", "detail": "", "actions": ""}
+    screen = GridScreen(
+        regions=regions,
+        editors={},
+        blind=False,
+        showing=None,
+        mode="empty",
+        search=desk.filters.search,
+        page=f"{desk.filters}{desk.place // PAGE}",
+    )
+    if not heads:
+        return screen
+    if sheet:
+        regions["sheet"] = _sheet(session, sheet, heads)
+        screen["mode"] = "review" if sheet.kind == "review" else "sheet"
+        return screen
+    regions["filters"] = render("grid/filters.html", desk=desk, heads=heads, slices=_slices(desk), page_size=PAGE)
+    if desk.opened:
+        pane = pane_screen(desk, problem, detail=_row(desk, heads))
+        regions |= pane["regions"]
+        screen["editors"], screen["showing"], screen["mode"] = pane["editors"], pane["showing"], "row"
+        return screen
+    lines = [line_of(desk.board, line, desk.baseline) for line in desk.page]
+    regions["table"] = render("grid/table.html", desk=desk, heads=heads, lines=lines, best=best)
+    regions["actions"] = render("grid/hints.html", desk=desk)
+    screen["mode"] = "table"
+    return screen
+
+
+def _slices(desk: GridDesk) -> dict[str, list[tuple[int, str, int]]]:
+    """By column: each slice's place among them all, its value and its size."""
+    found: dict[str, list[tuple[int, str, int]]] = {}
+    for place, ((column, value), lines) in enumerate(desk.board.alignment.slices.items()):
+        found.setdefault(column, []).append((place, value, len(lines)))
+    return found
+
+
+def _row(desk: GridDesk, heads: Sequence[Head]) -> str:
+    replies = [shown_reply(desk, desk.spot_in(at)) for at in range(len(heads))]
+    line = line_of(desk.board, desk.line, desk.baseline)
+    return render("grid/row.html", desk=desk, heads=heads, replies=replies, line=line)
+
+
+def _sheet(session: GridSession, sheet: Sheet, heads: Sequence[Head]) -> str:
+    desk, head = session.desk, heads[sheet.column]
+    if sheet.kind != "run":
+        ranking = Markup(session.ranking_output()["text/html"]) if sheet.kind == "ranking" else ""
+        return render("grid/sheet.html", head=head, sheet=sheet, ranking=ranking)
+    board = desk.board
+    others = {label: at for label, at in distinct_prompts(board).items() if label != board.prompts[sheet.column]}
+    wanted = (sheet.against, None if desk.baseline is None else board.prompts[desk.baseline], *others)
+    against = next((label for label in wanted if label is not None and label in others), None)
+    other = None if against is None else board.columns[others[against]].ledger.stored.record
+    record = head.column.ledger.stored.record
+    own, changed = prompt_parts(record), prompt_parts(record, other)
+    return render("grid/run.html", head=head, sheet=sheet, others=others, against=against, own=own, prompt=changed)
