@@ -7,11 +7,12 @@ from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
 from evalkit.analysis.readings import read_as, replies_to_read
+from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, by_cluster
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
+from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus, Record
 from evalkit.stats.rates import Estimate, Z, share_of, wilson
 from evalkit.stats.resampling import bootstrap_ratio
 from evalkit.types import as_text
@@ -40,6 +41,12 @@ class _Standing(NamedTuple):
 
 class CriteriaSection(Section):
     criteria: list[CriterionResult]
+
+
+def latest_criteria(records: Sequence[Record]) -> list[CriterionSettings]:
+    """One bar for several runs: that of the latest which has any."""
+    held = sorted((record for record in records if record.get("criteria_settings")), key=start_of)
+    return list(held[-1]["criteria_settings"]) if held else []
 
 
 def assess_criteria(

@@ -41,8 +41,14 @@ class Grid:
         return for_terminal(self._session.text())
 
 
+def grid_of(ranking: RankingState, runs: Sequence[RunState], by: str | None) -> Grid:
+    places = {id(side): at for at, side in enumerate(ranking.sides)}
+    groups = [[places[id(side)] for side in contest.sides] for contest in ranking.contests]
+    return Grid(Lineup(runs, groups=groups), by, ranking)
+
+
 def session_of(grid: Grid) -> GridSession:
-    return grid._session
+    return grid._session  # noqa: SLF001
 
 
 def update_grid(grid: Grid, lineup: Lineup) -> None:
@@ -57,7 +63,9 @@ class _Neighbours:
 
     def advise(self, lineup: Lineup, sides: Sequence[Side]) -> Advice:
         if self._ranking is None:
-            state = RankingState(sides, None, votes_dir=lineup.runs[0].runs_dir, failed=lineup.failed)
+            first = lineup.runs[0]
+            cases = first.workload.cases if first.workload else None
+            state = RankingState(sides, None, votes_dir=first.runs_dir, failed=lineup.failed, cases=cases)
         else:
             state = self._ranking.over(sides)
         summary = state.summary
@@ -67,8 +75,10 @@ class _Neighbours:
             doubts=ranking_doubts(summary),
             notes=[note for table in summary["tables"] for note in table["notes"]],
             recommended=None if summary["tables"][0]["only_grades_differ"] else state.recommended,
+            winner=state.winner,
+            next_step=summary["confirmation"]["step"] if summary["confirmation"] else None,
             output=state.output(),
-            rests_on=[side.stored for side in state.sides],
+            rests_on=[side.stored for side in state.evidence()],
             save_page=state.export,
         )
 

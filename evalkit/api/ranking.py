@@ -26,6 +26,7 @@ from evalkit.workload.spec import WorkloadSpec
 if TYPE_CHECKING:
     import pandas as pd
 
+    from evalkit.api.grid import Grid
     from evalkit.comparison.preferences.vote_widget import VoteWidget
 
 
@@ -117,6 +118,21 @@ class Ranking(Decision[RankingSummary]):
         """The cheapest run that meets the criteria. None if none does, without criteria, or over several workloads."""
         position = self._state.recommended
         return None if position is None else self._runs[position]
+
+    def review(self, *, by: str | None = None) -> Grid:
+        """Every reply side by side, with a row for each case and a column for each run, under the verdict.
+
+        Open a row to grade its replies or to correct its expected answer, for every run at once. `by` is your name.
+
+        Example:
+            >>> cases = [{"input": "2 + 2?", "expected": "4", "old": "5", "new": "4"}]
+            >>> workload = ek.Workload("sums", cases=cases, graders=["exact"])
+            >>> ek.rank([ek.run(workload, ek.Recorded(name)) for name in ("old", "new")]).review()
+            sums, 2 runs on 1 case. The runs differ on 1, and all fail 0.
+        """
+        from evalkit.api.grid import grid_of
+
+        return grid_of(self._state, [state_of(run) for run in self._runs], by)
 
     def vote(self, *, by: str | None = None) -> VotingPanel:
         """Choose between replies two at a time, without seeing which model gave which. `by` is your name."""

@@ -13,7 +13,7 @@ from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.local_details import clean_all
 from evalkit.files import PathLike, json_bytes, write_atomically
-from evalkit.ui.page import page
+from evalkit.ui.page import Appendix, page
 from evalkit.ui.prompt_blocks import prompt_blocks
 from evalkit.ui.render import MimeBundle, ViewData, static_bundle
 from evalkit.ui.tables import Block, as_markdown, as_plain_text
@@ -35,7 +35,7 @@ class DecisionState(ABC, Generic[Summary]):
 
     @abstractmethod
     def _summarise(self, sides: Sequence[Side]) -> Summary:
-        """The same summary, of the `_evidence` as it is exported."""
+        """The same summary, of the `evidence` as it is exported."""
 
     @staticmethod
     @abstractmethod
@@ -45,7 +45,7 @@ class DecisionState(ABC, Generic[Summary]):
     @abstractmethod
     def _blocks(summary: Summary) -> Iterable[Block]: ...
 
-    def _evidence(self) -> Sequence[Side]:
+    def evidence(self) -> Sequence[Side]:
         """Every run that the summary rests on."""
         return self.sides
 
@@ -58,12 +58,12 @@ class DecisionState(ABC, Generic[Summary]):
     def output(self) -> MimeBundle:
         return static_bundle(self.html(), self.text(), self.data(), STYLES)
 
-    def export(self, path: PathLike) -> Path:
+    def export(self, path: PathLike, appendix: Appendix | None = None) -> Path:
         target = Path(path).expanduser()
         kind = target.suffix.lower()
         if kind not in (".html", ".md", ".json"):
             raise EvalkitError(f"Name a file that ends in .html, .md or .json, not '{target.name}'.")
-        frozen = freeze_all([side.stored for side in self._evidence()], Withhold())
+        frozen = freeze_all([side.stored for side in self.evidence()], Withhold())
         sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in frozen]
         summary = clean_all(self._summarise(sides))
         if kind == ".json":
@@ -74,6 +74,7 @@ class DecisionState(ABC, Generic[Summary]):
             )
         else:
             title = f"{summary['workload']}: {summary['headline']}"
-            content = page(title, self._fragment(summary, folded=False), STYLES).encode("utf-8")
+            body = self._fragment(summary, folded=False) + (appendix.fragment(frozen) if appendix else "")
+            content = page(title, body, [*STYLES, *(appendix.styles if appendix else ())]).encode("utf-8")
         write_atomically(target, content)
         return target

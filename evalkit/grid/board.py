@@ -40,7 +40,9 @@ class Board:
             cases, bar = [ledger.stored.cases for ledger in ledgers], latest_criteria(records)
             if (cases, bar) != (self._cases, self._bar):
                 self.alignment, self._cases, self._bar, kept = align(ledgers, self.labels), cases, bar, {}
-        columns = [kept.get(ledger) or Column(ledger, self.alignment, at, self._bar) for at, ledger in enumerate(ledgers)]
+        columns = [
+            kept.get(ledger) or Column(ledger, self.alignment, at, self._bar) for at, ledger in enumerate(ledgers)
+        ]
         if columns != self.columns:
             self.columns, self._kinds = columns, None
 

@@ -42,7 +42,9 @@ class Head:
 
     @property
     def finding(self) -> str:
-        return _FINDINGS[self.change.finding] + ", if the unsure grades hold" * self.change.unsure if self.change else ""
+        return (
+            _FINDINGS[self.change.finding] + ", if the unsure grades hold" * self.change.unsure if self.change else ""
+        )
 
     @property
     def progress(self) -> str:

@@ -96,7 +96,7 @@ class GridControls(Controls[GridDesk]):
 
     def _accept(self, label: str) -> None:
         """By its label, which holds what she agreed to: a button that has changed since she saw it does nothing."""
-        for offer in self.pane.lineup.offers:
+        for offer in self.session.offers:
             if offer.label == label:
                 self._send(offer.action)
 

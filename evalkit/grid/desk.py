@@ -125,7 +125,9 @@ class GridDesk(Pane):
             self.attempt = indexes.index(index)
 
     def bookmark(self) -> Callable[[], None]:
-        return partial(self._go_back, self.board.labels, self.filters, self.listed, self.line, self.column, self.attempt)
+        return partial(
+            self._go_back, self.board.labels, self.filters, self.listed, self.line, self.column, self.attempt
+        )
 
     def set_expected(self, text: str) -> None:
         if self.lineup.running:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from evalkit.analysis.pairing import Side
 from evalkit.run_state import RunState
@@ -33,6 +33,8 @@ class Lineup:
     """Replies are still arriving, so there is no verdict."""
     message: str = ""
     offers: Sequence[Offer] = ()
+    offers_on: Callable[[Advice], Sequence[Offer]] | None = None
+    """The offers that depend on the verdict, which a grade given in the grid can change."""
     failed: Sequence[str] = ()
     """The models that were asked for and could not finish."""
     on_correction: Callable[[], object] | None = None
@@ -54,7 +56,10 @@ class Advice:
     doubts: Sequence[str]
     notes: Sequence[str]
     recommended: int | None
-    """A position among the runs."""
+    winner: int | None
+    """Positions among the runs. The winner is the recommended run, or else the leader."""
+    next_step: Literal["confirm", "set aside", "add cases"] | None
+    """What would test the winner fairly."""
     output: MimeBundle
     rests_on: Sequence[StoredRun]
     save_page: Callable[[Path, Appendix], object]

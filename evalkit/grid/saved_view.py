@@ -1,4 +1,4 @@
-"""What a saved notebook and an exported page keep of the grid."""
+"""What a saved notebook and an exported page keep of the grid. The ranking, with the prompts, stands before it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.score import score_of
 from evalkit.grid.board import Board, Kind
 from evalkit.grid.cells import Head, Line, heads_of, line_of
-from evalkit.grid.prompts import PromptPart, distinct_prompts, prompt_parts
 from evalkit.pane.ledger import Ledger
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import CriterionStatus, ScoreFigures
@@ -60,8 +59,6 @@ class SavedBoard:
     baseline: int | None
     heads: Sequence[Head]
     lines: Sequence[Line]
-    prompts: Sequence[tuple[str, str | None, Sequence[PromptPart]]]
-    """Each one's label, that of the one it is set against, and its parts."""
 
 
 def boards_of(runs: Sequence[StoredRun], groups: Sequence[Sequence[int]]) -> list[Board]:
@@ -77,11 +74,11 @@ def grid_bundle(boards: Sequence[Board], options: GridOptions) -> MimeBundle:
     }
     runs = [run_reference(placed[at].stored, score_of(placed[at].rows)) for at in sorted(placed)]
     data = GridData(view="grid", runs=runs, options=options, boards=list(map(_figures, saved)))
-    return static_bundle(render("grid/saved.html", boards=saved, folded=True), grid_text(boards), data, STYLES)
+    return static_bundle(render("grid/saved.html", boards=saved), grid_text(boards), data, STYLES)
 
 
 def grid_appendix(options: GridOptions, runs: Sequence[StoredRun]) -> str:
-    return render("grid/saved.html", boards=_saved(boards_of(runs, options["groups"]), options), folded=False)
+    return render("grid/saved.html", boards=_saved(boards_of(runs, options["groups"]), options))
 
 
 def grid_text(boards: Sequence[Board]) -> str:
@@ -107,18 +104,8 @@ def _saved_board(board: Board, baseline: int | None) -> SavedBoard:
     fair = [line for kind in _FIRST[:-1] for line in board.kinds[kind][: most // 3]]
     chosen = set(list(dict.fromkeys([*fair, *(line for kind in _FIRST for line in board.kinds[kind][:most])]))[:most])
     ordered = dict.fromkeys(line for kind in _FIRST for line in board.kinds[kind] if line in chosen)
-    records = {label: board.columns[at].ledger.stored.record for label, at in distinct_prompts(board).items()}
-    first = (None if baseline is None else board.prompts[baseline]) or next(iter(records), "")
-    return SavedBoard(
-        board,
-        baseline,
-        heads_of(board, baseline),
-        [line_of(board, line, baseline, private=True) for line in ordered],
-        [
-            (label, None if label == first else first, prompt_parts(record, records[first]))
-            for label, record in records.items()
-        ],
-    )
+    lines = [line_of(board, line, baseline, private=True) for line in ordered]
+    return SavedBoard(board, baseline, heads_of(board, baseline), lines)
 
 
 def _figures(saved: SavedBoard) -> BoardFigures:
@@ -139,5 +126,7 @@ def _column_figures(head: Head) -> ColumnFigures:
         "doubts": figures_in(column.doubts),
         "change": None
         if change is None
-        else ChangeFigures(gained=len(change.gained), lost=len(change.lost), status=change.finding, unsure=change.unsure),
+        else ChangeFigures(
+            gained=len(change.gained), lost=len(change.lost), status=change.finding, unsure=change.unsure
+        ),
     }

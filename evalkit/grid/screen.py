@@ -6,10 +6,10 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from evalkit.analysis.prompts import prompt_texts
 from evalkit.cases.caseset import is_holdout
 from evalkit.grid.cells import Head, heads_of, line_of
 from evalkit.grid.desk import PAGE, GridDesk
-from evalkit.grid.prompts import distinct_prompts, prompt_parts
 from evalkit.grid.session import NOTHING_YET, GridSession
 from evalkit.pane.screen import Screen, pane_screen, shown_reply
 from evalkit.ui.render import render
@@ -43,6 +43,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         "grid/verdict.html",
         desk=desk,
         advice=advice,
+        offers=session.offers,
         behind=session.is_behind,
         nothing=session.no_advice or NOTHING_YET,
         receipt=receipt,
@@ -98,10 +99,11 @@ def _sheet(session: GridSession, sheet: Sheet, heads: Sequence[Head]) -> str:
         ranking = Markup(session.ranking_output()["text/html"]) if sheet.kind == "ranking" else ""
         return render("grid/sheet.html", head=head, sheet=sheet, ranking=ranking)
     board = desk.board
-    others = {label: at for label, at in distinct_prompts(board).items() if label != board.prompts[sheet.column]}
+    own = board.prompts[sheet.column]
+    others = {label: board.prompts.index(label) for label in board.prompts if own and label and label != own}
     wanted = (sheet.against, None if desk.baseline is None else board.prompts[desk.baseline], *others)
-    against = next((label for label in wanted if label is not None and label in others), None)
-    other = None if against is None else board.columns[others[against]].ledger.stored.record
-    record = head.column.ledger.stored.record
-    own, changed = prompt_parts(record), prompt_parts(record, other)
-    return render("grid/run.html", head=head, sheet=sheet, others=others, against=against, own=own, prompt=changed)
+    against = next((label for label in wanted if label in others), None)
+    compared = [others[against], sheet.column] if against else [sheet.column]
+    texts = prompt_texts([board.columns[at].ledger.stored.record for at in compared])
+    prompt = texts[-1] if texts else None
+    return render("grid/run.html", head=head, sheet=sheet, others=others, against=against, prompt=prompt)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.pairing import side_of
@@ -11,7 +12,7 @@ from evalkit.errors import EvalkitError
 from evalkit.grid.board import Board
 from evalkit.grid.desk import GridDesk
 from evalkit.grid.exports import export_evidence, export_page
-from evalkit.grid.lineup import Advice, Lineup, Neighbours
+from evalkit.grid.lineup import Advice, Lineup, Neighbours, Offer
 from evalkit.grid.saved_view import GridOptions, boards_of, grid_bundle, grid_text
 from evalkit.runs.opinions import Reviewer
 from evalkit.ui.render import MimeBundle, render, static_bundle
@@ -33,6 +34,7 @@ class GridSession:
         self.advice: Advice | None = None
         self.no_advice = ""
         """Why the runs can't be ranked."""
+        self._offers_on_advice: Sequence[Offer] = ()
         self._advised_on: object = None
         self._advising = threading.Lock()
         self._widget: GridWidget | None = None
@@ -52,6 +54,11 @@ class GridSession:
         lineup = self.desk.lineup
         return bool(lineup.runs) and not lineup.running and self._advised_on != self.desk.board.columns
 
+    @property
+    def offers(self) -> list[Offer]:
+        current = self.advice is not None and not self.is_behind
+        return [*(self._offers_on_advice if current else ()), *self.desk.lineup.offers]
+
     def advise(self) -> None:
         """Bring the advice up to date. Ranking many large runs takes seconds, so it holds up no key meanwhile."""
         with self._advising:
@@ -66,9 +73,11 @@ class GridSession:
                     advice, problem = self.neighbours.advise(lineup, list(map(side_of, runs))), ""
                 except EvalkitError as error:
                     advice, problem = None, str(error)
+                offers = lineup.offers_on(advice) if advice and lineup.offers_on else ()
                 with self.lock:
                     if lineup is self.desk.lineup:
                         self.advice, self.no_advice, self._advised_on = advice, problem, columns
+                        self._offers_on_advice = offers
 
     def export(self, *, evidence: bool) -> str:
         self.advise()

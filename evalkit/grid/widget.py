@@ -25,7 +25,8 @@ class GridWidget(PaneWidget[GridDesk]):
         self._session = session
         self._box = VBox([self])
         self._reviewing: Sheet | None = None
-        self._live = LiveView(self._box, session.ranking_output, session.output, lock=session.lock)
+        self._live = LiveView(self._box, session.ranking_output, session.output)
+        self._live.lock = session.lock
 
     def catch_up(self) -> None:
         """Show new runs at once, and then the verdict on them."""
@@ -36,7 +37,6 @@ class GridWidget(PaneWidget[GridDesk]):
     def _receive(self, _: object, command: Command, __: object) -> None:
         if command["do"] == "rest" and self._session.is_behind:
             threading.Thread(target=self._advise, name="evalkit-verdict", daemon=True).start()
-            return
         super()._receive(_, command, __)
         if problem := self._live.guard(self._place_review):
             self._controls.problem, self._controls.sheet = problem, None

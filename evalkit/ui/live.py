@@ -15,33 +15,34 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 class LiveView:
-    """Two outputs: the widget, and the twin that a saved notebook keeps. `evalkit.css` shows one at a time.
+    """The widget, and as outputs of their own the twins that a saved notebook keeps. `evalkit.css` shows it or them.
 
-    They are apart because the twin must follow each change, and updating the widget's own output would rebuild it.
+    They are apart because a twin must follow each change, and updating the widget's own output would rebuild it.
     """
 
-    def __init__(self, widget: DOMWidget, twin: Callable[[], MimeBundle]) -> None:
+    def __init__(self, widget: DOMWidget, *twins: Callable[[], MimeBundle]) -> None:
         self.widget = widget.add_class("ek-live")
         self.lock = threading.RLock()
         """JupyterLab handles a widget's messages on another thread than the cells."""
-        self._twin = twin
-        self._display_id = secrets.token_hex(8)
-        self._shown: MimeBundle | None = None
+        self._twins = {secrets.token_hex(8): twin for twin in twins}
+        self._shown: dict[str, MimeBundle] = {}
 
     def show(self) -> None:
         with self.lock:
-            self._shown = twin = self._twin()
-        # Written out, since ipywidgets 7 has no method that gives it.
-        live = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        display({_WIDGET: live, "text/plain": "", "text/html": "<span></span>"}, raw=True)
-        display(_marked(twin), raw=True, display_id=self._display_id)
+            self._shown = {display_id: twin() for display_id, twin in self._twins.items()}
+            # Written out, since ipywidgets 7 has no method that gives it.
+            live = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+            display({_WIDGET: live, "text/plain": "", "text/html": "<span></span>"}, raw=True)
+            for display_id, twin in self._shown.items():
+                display(_marked(twin), raw=True, display_id=display_id)
 
     def update_twin(self) -> None:
-        """Bring the twin up to date, if it is on show."""
+        """Bring the twins up to date, if they are on show."""
         with self.lock:
-            if self._shown is not None and (twin := self._twin()) != self._shown:
-                self._shown = twin
-                update_display(_marked(twin), raw=True, display_id=self._display_id)
+            for display_id, shown in self._shown.items():
+                if (twin := self._twins[display_id]()) != shown:
+                    self._shown[display_id] = twin
+                    update_display(_marked(twin), raw=True, display_id=display_id)
 
     def guard(self, action: Callable[[], object]) -> str | None:
         """Run a callback, whose exception nobody would see. Returns what went wrong, to be shown in the widget."""

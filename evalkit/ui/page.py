@@ -1,10 +1,20 @@
 """A whole web page in one file: it makes no request, runs no script and prints well."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from evalkit.runs.stored import StoredRun
 from evalkit.ui.render import ROOT_CLASSES, render, stylesheet
+
+
+@dataclass(frozen=True)
+class Appendix:
+    """Another view to put at the end of an exported page. It is drawn from the runs as they are exported."""
+
+    fragment: Callable[[Sequence[StoredRun]], str]
+    styles: Sequence[str]
 
 
 def page(title: str, fragment: str, styles: Sequence[str] = ()) -> str:

@@ -25,6 +25,7 @@ def returned_objects(provider):
         "<Comparison>": ek.compare(old, new),
         "<Setup>": ek.setup("sums.yaml"),
         "<Ranking>": ek.rank([old, new]),
+        "<Grid>": ek.rank([old, new]).review(),
         "<Review>": new.review(),
         "<Score>": new.score,
         "<Verification>": ek.verify(new.export("sums.zip")),

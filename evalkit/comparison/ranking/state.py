@@ -69,6 +69,13 @@ class RankingState(DecisionState[RankingSummary]):
         line = winning_line(self.summary["tables"])
         return line["position"] if line else None
 
+    def over(self, sides: Sequence[Side]) -> "RankingState":
+        """The same ranking, of its runs as they stand after more grading or a correction."""
+        votes_dir, failed = self._votes_dir, self._failed
+        return RankingState(
+            sides, self.weights, polls=self.polls, votes_dir=votes_dir, failed=failed, cases=self._cases
+        )
+
     def data(self) -> RankingData:
         worked = self._worked()
         options = RankingOptions(weights=self.weights, panels=worked.polls)
@@ -76,7 +83,7 @@ class RankingState(DecisionState[RankingSummary]):
             options["failed"] = self._failed
         if worked.tuning:
             options["tuning"] = worked.tuning.record
-        further = [run_reference(side.stored, score_of(side.rows)) for side in self._evidence()[len(self.sides) :]]
+        further = [run_reference(side.stored, score_of(side.rows)) for side in self.evidence()[len(self.sides) :]]
         return ranking_data(worked.summary, options, further)
 
     def _worked(self) -> _Worked:
@@ -96,7 +103,7 @@ class RankingState(DecisionState[RankingSummary]):
     def _all_polls(self) -> list[Poll]:
         return [*self.polls, *(people_polls(self.contests, self._votes_dir) if self._votes_dir else ())]
 
-    def _evidence(self) -> Sequence[Side]:
+    def evidence(self) -> Sequence[Side]:
         tuning = self._worked().tuning
         return [*self.sides, tuning.held_out_run] if tuning and tuning.held_out_run else self.sides
 

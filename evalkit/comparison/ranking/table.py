@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
+from evalkit.analysis.criteria import latest_criteria
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
-from evalkit.analysis.pairing import Shared, Side, left_out, rows_of, same_replies
-from evalkit.analysis.record_values import start_of
+from evalkit.analysis.pairing import Shared, left_out, rows_of, same_replies
 from evalkit.analysis.score import expectation
+from evalkit.cases.caseset import is_holdout
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.preferences.summary import PreferenceSummary, preference_summary
 from evalkit.comparison.ranking.advice import WeakSlice, advice, grading_advice, recommended, slices_for_people
 from evalkit.comparison.ranking.standings import RankedRun, ranked_runs, replies_to_read
-from evalkit.schema import CriterionSettings, Outcome, Poll
+from evalkit.schema import Outcome, Poll
 from evalkit.wording import clip, count, listing
 
 _GRID_ROWS = 40
@@ -55,7 +56,7 @@ class RankingTable(TypedDict):
 
 
 def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
-    criteria = _criteria(contest.sides)
+    criteria = latest_criteria([side.stored.record for side in contest.sides])
     lines = ranked_runs(contest, criteria)
     scored = lines[0]["rank"] is not None
     choice = recommended(lines) if criteria else None
@@ -80,13 +81,6 @@ def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
     }
 
 
-def _criteria(sides: Sequence[Side]) -> list[CriterionSettings]:
-    """One bar for all: that of the latest run which has any."""
-    records = [side.stored.record for side in sides if side.stored.record.get("criteria_settings")]
-    records.sort(key=start_of)
-    return list(records[-1]["criteria_settings"]) if records else []
-
-
 def _grid(shared: Sequence[Shared], positions: Sequence[int]) -> CaseGrid:
     """The cases that some run did not pass, the hardest first."""
     missed = [case for case in shared if any(case.share(position) < 1 for position in positions)]
@@ -98,7 +92,7 @@ def _grid(shared: Sequence[Shared], positions: Sequence[int]) -> CaseGrid:
         "cases": [
             {
                 "case_id": case.case.id,
-                "input": clip(case.case.input_text, 60),
+                "input": "held out" if is_holdout(case.case) else clip(case.case.input_text, 60),
                 "outcomes": [[row.outcome for row in case.rows[position]] for position in positions],
             }
             for case in missed[:_GRID_ROWS]

@@ -18,7 +18,7 @@ def ranking_html(summary: RankingSummary, *, folded: bool) -> str:
         "comparison/ranking.html",
         ranking=summary,
         folded=folded,
-        doubts=_doubts(summary),
+        doubts=ranking_doubts(summary),
         charts=trade_off_charts,
         place=_place,
         preference_table=_preference_table,
@@ -59,7 +59,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
         yield summary["verdict"]
 
 
-def _doubts(summary: RankingSummary) -> list[str]:
+def ranking_doubts(summary: RankingSummary) -> list[str]:
     several = len(summary["tables"]) > 1
     return [
         f"On {table['workload']}, {line}" if several else line
