@@ -11,7 +11,6 @@ from markupsafe import Markup
 from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
 from evalkit.analysis.labels import takes_several
-from evalkit.analysis.record_values import shown_time
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.transcript import CALL, Turn, call_turn, timeline
@@ -20,7 +19,6 @@ from evalkit.graders.reading.thinking import split_thinking
 from evalkit.pane.markdown import as_typed, rendered
 from evalkit.pane.passages import Passage, passages_in
 from evalkit.placeholders import option_letter
-from evalkit.runs.opinions import Opinions, Reviewer, shown_name
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import AttemptLine, GradeEntry, Outcome, ReplyLine, SetupRecord, is_reply
 from evalkit.types import CORE_COLUMNS, as_text
@@ -44,19 +42,6 @@ class GradeShown:
     outcome: Outcome
     reason: str
     parts: Sequence["GradeShown"] = ()
-
-
-@dataclass(frozen=True)
-class OpinionShown:
-    name: str
-    mine: bool
-    passed: bool | None
-    when: str | None
-    settles: bool
-    overruled: bool
-    blind: bool | None
-    note: str
-    tags: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -194,28 +179,6 @@ def reply_detail(
         trimmed=trim.trimmed,
         source=source,
     )
-
-
-def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = False) -> list[OpinionShown]:
-    """A line for each person who said anything. A blind reviewer sees only their own blind grade, note and tags."""
-    if people is None:
-        return []
-    verdicts = {} if blind else people.verdicts
-    return [
-        OpinionShown(
-            name=shown_name(by),
-            mine=by == me,
-            passed=verdicts[by].passed if by in verdicts else None,
-            when=shown_time(verdicts[by].time) if by in verdicts else None,
-            settles=by in verdicts and verdicts[by].settles,
-            overruled=by in verdicts and by not in people.standing,
-            blind=people.blind.get(by),
-            note=people.notes.get(by, ""),
-            tags=people.tags_by.get(by, []),
-        )
-        for by in dict.fromkeys([*verdicts, *people.blind, *people.notes, *people.tags_by])
-        if by == me or not blind
-    ]
 
 
 def _is_brief(text: str) -> bool:

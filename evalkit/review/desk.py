@@ -13,7 +13,7 @@ from evalkit.pane.state import Pane, Spot, Undo, spelt_like
 from evalkit.review.blind import BlindSample
 from evalkit.review.confusion_matrix import Mixups
 from evalkit.review.filters import Filters, Selection, Selector
-from evalkit.review.keeping import keep, usual_file
+from evalkit.review.keeping import answer_to_keep, keep, usual_file
 from evalkit.review.slices import ALL, Cut, Finder
 from evalkit.review.tags import renamed, retag, tagged_with
 from evalkit.run_state import RunState
@@ -21,6 +21,7 @@ from evalkit.runs.corrections import file_digest
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.opinions import Reviewer
 from evalkit.runs.reviews import Subject
+from evalkit.types import as_text
 from evalkit.wording import clip, count
 
 PAGE = 10
@@ -151,7 +152,8 @@ class Desk(Pane):
             self.ledger.rows_of(self.index // self.ledger.attempts),
         )
         before = path.read_bytes() if path.is_file() else None
-        kept = keep(self.ledger.stored, rows, path, right_answer.strip())
+        offered = as_text(answer_to_keep(rows[0].case)).strip()
+        kept = keep(self.ledger.stored, rows, path, "" if right_answer.strip() == offered else right_answer.strip())
         self.keep_in, self.notice, self.warning = str(path), kept.receipt, kept.warning
         revert = partial(_put_back, path, before, file_digest(path))
         self.undos.append(Undo(f"{clip(rows[0].case.id, 40)} kept in {path.name}", revert, self.bookmark()))

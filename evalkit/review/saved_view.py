@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import AgreementFigures, agreement_figures, every_agreement
-from evalkit.analysis.doubts import doubt_sentences, doubts_of
-from evalkit.analysis.people import tag_counts
+from evalkit.analysis.doubts import doubt_sentences, doubts_from
+from evalkit.analysis.people import judge_check_section, tag_counts
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
 from evalkit.pane.attachments import FilePreview, file_previews
-from evalkit.pane.detail import OpinionShown, ReplyDetail, opinions_detail, outcome_words, reply_detail
+from evalkit.pane.detail import ReplyDetail, outcome_words, reply_detail
+from evalkit.pane.opinions import OpinionShown, opinions_detail
 from evalkit.review.desk import Desk
 from evalkit.review.filters import Filters, Selection
 from evalkit.review.screen import Tally, head_of
@@ -104,6 +105,7 @@ def _html(desk: Desk) -> str:
     chosen = selection.indexes.values()
     firsts = [min((ledger.rows[index] for index in some), key=lambda row: row.passed) for some in chosen]
     listed = sorted(firsts, key=lambda row: row.passed and not row.unsure)[:_CASES]
+    check = judge_check_section(ledger.stored, reviewed)
     shown = {row.slot for row in listed}
     changed = [row for row in reviewed if (row.outcome != row.grader_outcome or row.disputed) and row.slot not in shown]
     changed = list({id(row.people): row for row in changed}.values())
@@ -113,7 +115,7 @@ def _html(desk: Desk) -> str:
         head=head,
         found=found,
         slice_count=slice_count,
-        doubts=doubt_sentences(doubts_of(ledger.stored, ledger.rows)),
+        doubts=doubt_sentences(doubts_from(ledger.stored.record, desk.finder.score(), ledger.rows, check)),
         lines=found["lines"][:_SLICES],
         tags=tag_counts(reviewed),
         agreements=every_agreement(ledger.stored.record, reviewed),

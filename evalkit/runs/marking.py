@@ -69,10 +69,6 @@ def clean_tags(tags: object) -> list[str]:
     return list(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in words))))
 
 
-def case_in(stored: StoredRun, case_id: object) -> Case:
-    return Marker(stored).case(case_id)
-
-
 def subjects_to_mark(stored: StoredRun, case_id: object, attempt: int | None) -> list[Subject]:
     return Marker(stored).subjects(case_id, attempt)
 

@@ -127,5 +127,5 @@ def test_a_column_of_files_is_sliced_only_if_cases_share_them(tmp_path, uses, sl
 def test_a_reason_that_several_graders_share_is_saved_once():
     run = scripted({"a": [""]}, ["exact", ek.graders.Format(max_words=3)])
     assert len(state_of(run).rows()[0].grade["grades"]) == 2
-    why = run.review()._repr_mimebundle_()["text/html"].rsplit("<td>", 1)[1]
+    why = run.review()._repr_mimebundle_()["text/html"].rsplit("ekr-why", 1)[1]
     assert why.count(run.results["reason"][0]) == 1

@@ -1,0 +1,42 @@
+"""What each person said of a reply, as it is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalkit.analysis.record_values import shown_time
+from evalkit.runs.opinions import Opinions, Reviewer, shown_name
+
+
+@dataclass(frozen=True)
+class OpinionShown:
+    name: str
+    mine: bool
+    passed: bool | None
+    when: str | None
+    settles: bool
+    overruled: bool
+    blind: bool | None
+    note: str
+    tags: Sequence[str]
+
+
+def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = False) -> list[OpinionShown]:
+    """A line for each person who said anything. A blind reviewer sees only their own blind grade, note and tags."""
+    if people is None:
+        return []
+    verdicts = {} if blind else people.verdicts
+    return [
+        OpinionShown(
+            name=shown_name(by),
+            mine=by == me,
+            passed=verdicts[by].passed if by in verdicts else None,
+            when=shown_time(verdicts[by].time) if by in verdicts else None,
+            settles=by in verdicts and verdicts[by].settles,
+            overruled=by in verdicts and by not in people.standing,
+            blind=people.blind.get(by),
+            note=people.notes.get(by, ""),
+            tags=people.tags_by.get(by, []),
+        )
+        for by in dict.fromkeys([*verdicts, *people.blind, *people.notes, *people.tags_by])
+        if by == me or not blind
+    ]
