@@ -10,13 +10,12 @@ from evalkit.files import shown_path
 from evalkit.pane.attachments import FilePreview, file_previews
 from evalkit.pane.detail import (
     LONGEST,
-    OpinionShown,
     ReplyDetail,
-    opinions_detail,
     outcome_words,
     reply_detail,
     rubric_of,
 )
+from evalkit.pane.opinions import OpinionShown, opinions_detail
 from evalkit.pane.state import Pane, Spot
 from evalkit.runs.reviews import reviews_path
 from evalkit.schema import Outcome

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from filelock import FileLock
 
@@ -32,6 +32,8 @@ Subject: TypeAlias = tuple[str, str, str]
 """What a person graded: a case's id, its fingerprint and the reply's."""
 
 _LOCK_WAIT_S = 10
+_GRADES: Final = ("passed", "settles", "blind")
+_LOCAL: Final = ("opened_copy_of", "asked", "account")
 
 
 def reply_fingerprint(reply: ReplyLine) -> str:
@@ -107,8 +109,9 @@ def has_remarks(line: ReviewLine) -> bool:
 def remarks_in(line: ReviewLine) -> ReviewLine:
     """Without its grades."""
     remarks = line.copy()
-    for name in ("passed", "settles", "blind"):
-        remarks.pop(name, None)
+    for name in _GRADES:
+        if name in remarks:
+            del remarks[name]
     return remarks
 
 
@@ -235,6 +238,7 @@ def _brought(stored: StoredRun) -> list[ReviewLine]:
 
 def _portable(line: ReviewLine) -> ReviewLine:
     portable = line.copy()
-    for name in ("opened_copy_of", "asked", "account"):
-        portable.pop(name, None)
+    for name in _LOCAL:
+        if name in portable:
+            del portable[name]
     return portable

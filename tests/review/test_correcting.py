@@ -10,6 +10,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 from openpyxl.chart import BarChart
+from python_calamine import CalamineWorkbook
 
 import evalkit as ek
 from evalkit.api.cases import case_set
@@ -244,3 +245,22 @@ def test_a_pane_on_several_runs_corrects_them_all(provider):
     runs = [run_of(write_csv("t.csv")), run_of("t.csv", [ek.graders.Judge(provider.model(), "Right.")])]
     assert "All 2 runs were regraded" in correct(list(map(state_of, runs)), "t5", "billing")
     assert [run.results["expected"][4] for run in runs] == ["billing", "billing"]
+
+
+def test_in_a_workbook_with_formulas_a_merged_cell_is_parted_and_a_formula_is_left_alone():
+    book = openpyxl.load_workbook(workbook("one", "General", formula=True))
+    book.active.merge_cells("C2:C3")
+    book.active.append(["s", "A sum?", "=1+1", "no"])
+    book.calculation = None
+    book.save("unsaved.xlsx")
+    with zipfile.ZipFile("unsaved.xlsx") as unsaved, zipfile.ZipFile("t.xlsx", "w") as calculated:
+        for name in unsaved.namelist():
+            calculated.writestr(name, re.sub(rb"1\+1</f><v ?(/>|></v>)", b"1+1</f><v>2</v>", unsaved.read(name)))
+
+    cases = correct_expected(case_set(ek.load_cases("t.xlsx")), "q", "two")
+    with pytest.raises(ek.EvalkitError, match="Cell C4 holds a formula"):
+        correct_expected(cases, "s", "3")
+
+    rows = CalamineWorkbook.from_path("t.xlsx").get_sheet_by_index(0).to_python()
+    assert [row[2] for row in rows] == ["expected", "two", "one", 2]
+    assert openpyxl.load_workbook("t.xlsx").calculation.fullCalcOnLoad

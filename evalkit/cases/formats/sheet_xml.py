@@ -4,11 +4,10 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Collection, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from xml.dom.minidom import Document, Element, parseString
 
 from openpyxl.utils.cell import coordinate_to_tuple
-from openpyxl.utils.datetime import to_excel
 
 from evalkit.cases.formats.cell_values import CellValue
 from evalkit.errors import EvalkitError
@@ -101,17 +100,26 @@ def _fill(cell: Element, value: CellValue, epoch: datetime) -> None:
         holder.setAttribute("xml:space", "preserve")
     else:
         holder = cell.appendChild(_new(cell, "v"))
-        value = str(to_excel(value, epoch) if isinstance(value, date | time) else value + 0)
+        value = str(_serial(value, epoch) if isinstance(value, date | time) else value + 0)
     assert cell.ownerDocument is not None
     holder.appendChild(cell.ownerDocument.createTextNode(value))
+
+
+def _serial(moment: date | time, epoch: datetime) -> float:
+    """A spreadsheet keeps a date as days since its epoch, and a time of day as part of one day."""
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(epoch, moment) if isinstance(moment, time) else datetime.combine(moment, time())
+    return (moment - epoch) / timedelta(days=1)
 
 
 def _recalculate_on_opening(book: Document) -> None:
     """A formula's saved result may rest on a cell that has changed."""
     if not (settings := _all(book, "calcPr")):
-        root, last = _all(book, "workbook")[0], [e for tag in _BEFORE_CALCULATION for e in _all(book, tag)][-1]
+        [root] = _all(book, "workbook")
+        parts = [part for part in root.childNodes if isinstance(part, Element)]
+        last = max(at for at, part in enumerate(parts) if part.localName in _BEFORE_CALCULATION)
         settings = [_new(root, "calcPr")]
-        root.insertBefore(settings[0], last.nextSibling)
+        root.insertBefore(settings[0], next(iter(parts[last + 1 :]), None))
     settings[0].setAttribute("fullCalcOnLoad", "1")
 
 
