@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -53,6 +53,8 @@ class Origin:
     unit: str = "row"
     file_digest: str | None = None
     """Of the file as it was read, to notice an edit made elsewhere."""
+    redraw: Callable[[CaseSet], CaseSet] | None = field(default=None, compare=False)
+    """How a workload file draws these from the whole file at each load, which is therefore the place to edit them."""
 
 
 class CaseSet(Sequence[Case]):

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 from evalkit.cases.columns import ColumnRoles, Columns, assign_roles, header_score, usual_role
-from evalkit.cases.formats.delimited import read_pasted
+from evalkit.cases.formats.delimited import Dialect, pasted_cells, read_pasted
 from evalkit.cases.formats.reading import Reader
 from evalkit.cases.formats.table import Table
 from evalkit.errors import EvalkitError
 from evalkit.types import fold_header
 
 _LINES_SEARCHED = 5
+_MOST_WORDS_IN_A_HEADER = 4
 
 
 def uploaded_table(name: str, content: bytes, columns: Columns) -> Table:
@@ -21,7 +24,10 @@ def uploaded_table(name: str, content: bytes, columns: Columns) -> Table:
 def headed_table(text: str, headers: Sequence[str], columns: Columns) -> Table | None:
     """Pasted text as a table, if it has headers. One familiar word among other cells is a case's own text."""
     score, ours = header_score(columns), set(map(fold_header, headers))
-    lines = [line for line in text.splitlines() if line.strip()][:_LINES_SEARCHED]
+    every = [line for line in text.splitlines() if line.strip()]
+    if "\t" not in text and every[:1] and every[0] in every[1:] and every[0].isalpha():
+        return None  # One of several labels, such as "question".
+    lines = every[:_LINES_SEARCHED]
     for position, line in enumerate(lines):
         for separator in "\t" if "\t" in line else ";,|":
             cells = [cell.strip('" \ufeff') for cell in line.split(separator) if cell.strip()]
@@ -30,6 +36,45 @@ def headed_table(text: str, headers: Sequence[str], columns: Columns) -> Table |
             if leads or score(cells) > 1:
                 return read_pasted(text, score)
     return None
+
+
+def starts_with_headers(text: str) -> bool:
+    """A guess. Unfamiliar words count as headers only where they are unlike the cells below them."""
+    if headed_table(text, (), {}) is not None:
+        return True
+    first, *rows = [[cell.strip() for cell in row] for row in pasted_cells(text) if "".join(row).strip()]
+    columns = [(top, [row[at] for row in rows if at < len(row) and row[at]]) for at, top in enumerate(first) if top]
+    if any(top in below or not _could_be_header(top) for top, below in columns):
+        return False
+    return any(len(below) > 1 and _is_unlike(top, below) for top, below in columns)
+
+
+def with_headers(text: str) -> str:
+    """Cells under headers of our own: the first long column is the input, and the next the answer."""
+    rows = [row for row in pasted_cells(text) if "".join(row).strip()]
+    width = max(map(len, rows))
+    sizes = [sum(len(row[at]) for row in rows if at < len(row)) for at in range(width)]
+    asked = next(at for at, size in enumerate(sizes) if 2 * size >= max(sizes))
+    roles = {asked + 1 if asked + 1 < width else asked - 1: "expected", asked: "input"}
+    headers = [roles.get(at, f"column {at + 1}") for at in range(width)]
+    # The tab after a lone header keeps commas in the cases from being taken for separators.
+    return "".join(Dialect("\t").line([*row, *[""] * (max(width, 2) - len(row))], "\n") for row in (headers, *rows))
+
+
+def _could_be_header(cell: str) -> bool:
+    is_words = cell[0].isalpha() and "\n" not in cell and cell[-1] not in ".!"
+    return is_words and len(cell.split()) <= _MOST_WORDS_IN_A_HEADER
+
+
+def _is_unlike(top: str, below: Sequence[str]) -> bool:
+    """A word above numbers or ids, above sentences, or above labels that each come up again."""
+    numbers = not _has_digit(top) and all(map(_has_digit, below))
+    sentences = median(len(cell.split()) for cell in below) > 2 * len(top.split()) + 1
+    return numbers or sentences or min(Counter(below).values()) > 1
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
 
 
 def match_columns(table: Table, headers: Sequence[str], roles: ColumnRoles, columns: Columns) -> dict[str, str]:

@@ -12,10 +12,11 @@ from evalkit.claims.statement import read_metric
 from evalkit.claims.view import STYLES, file_html, file_text
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, labelled, make_input
-from evalkit.ui.layout import box, button, note, refill
+from evalkit.ui.fields import Field
+from evalkit.ui.inputs import Input
+from evalkit.ui.layout import box, button, form_root, note, refill, titled
 from evalkit.ui.live import LiveView
-from evalkit.ui.render import ROOT_CLASSES, MimeBundle, render, static_bundle, stylesheet
+from evalkit.ui.render import MimeBundle, render, static_bundle
 
 _ANSWERS = (("Not known", None), ("Yes", True), ("No", False))
 _METRICS = ("accuracy", "pass@k", "pass^k", "majority vote")
@@ -69,10 +70,8 @@ class ClaimPanel:
         title = note(f"Every change is saved in {file.path.name}.", "ek-heading")
         reload = button("Reload", self.catch_up, tooltip="Read the file again")
         side = box("ek-stack ek-side", self.notice, self.verdict)
-        body = box("ek-columns", widgets.Tab(self._pages, titles=list(_PAGES)), side)
-        style = widgets.HTML(f"<style>{stylesheet(*STYLES)}</style>", _dom_classes=["ek-hidden"])
-        panel = box("ek-panel ek-stack", box("ek-row ek-top", title, reload), body)
-        self._live = LiveView(box(f"{ROOT_CLASSES} ek-form", style, panel), self._twin)
+        body = box("ek-columns", titled(widgets.Tab(self._pages), list(_PAGES)), side)
+        self._live = LiveView(form_root(STYLES, box("ek-row ek-top", title, reload), body), self._twin)
 
     def show(self) -> None:
         self.catch_up()
@@ -115,8 +114,9 @@ class ClaimPanel:
             self._guard(partial(self._save, field.key, typed))
 
         # A half-typed score would flash an error, so it counts once it is finished.
-        self.inputs[field.key] = make_input(replace(field, as_typed=field.key != "score"), shown, change)
-        return labelled(field, self.inputs[field.key])
+        made = Input(replace(field, as_typed=field.key != "score"), shown, change)
+        self.inputs[field.key] = made.control
+        return made.widget
 
     def _twin(self) -> MimeBundle:
         return static_bundle(file_html(self._file), file_text(self._file), styles=STYLES)

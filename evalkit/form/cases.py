@@ -1,113 +1,164 @@
 """Choosing the cases: a file nearby, an upload, or cells pasted from a spreadsheet."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import count, islice
 from pathlib import Path, PurePath
-from typing import Any
 
 import ipywidgets as widgets
 
+from evalkit.cases.pasted_rows import starts_with_headers, with_headers
 from evalkit.files import explained, json_bytes, write_atomically
+from evalkit.form.case_file import as_written, carried_over, case_options
 from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
-from evalkit.ui.layout import box, button, folded, refill
+from evalkit.ui.fields import Field, OnChange
+from evalkit.ui.inputs import FieldGroup, Input
+from evalkit.ui.layout import box, button, folded, note, refill
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet")
 _PASTE = Field(
     "paste",
     "Or paste cells from a spreadsheet",
     "long",
-    placeholder="Copy the cells with their header row, and paste them here.",
+    placeholder="Copy the cells, best with their header row, and paste them here.",
     as_typed=False,
+    holds_cases=True,
 )
 _UPLOAD_LIMIT = "Up to 10 MB. Put a larger file beside the notebook, and type its name."
-_SAMPLE = Field("sample", "Use a random sample of", "number", placeholder="all", as_typed=False)
 _HUB = (Field("subset", "Subset", as_typed=False), Field("split", "Split", as_typed=False))
-_SHEET = Field("sheet", "Sheet", placeholder="automatic", as_typed=False)
+_ROLES = {"input": "Column with the input", "expected": "Column with the right answer"}
+_AMOUNTS = {"sample": "n", "hold_out": "size"}
+_SAMPLE = Field("sample.n", "Use a random sample of", "number", placeholder="all", as_typed=False)
+_SEED = Field(
+    "sample.seed", "Draw number", "number", placeholder="0", help="Change it for another sample.", as_typed=False
+)
+_HOLD_OUT = Field(
+    "hold_out.size",
+    "Cases to set aside",
+    "number",
+    placeholder="none",
+    help="They stay unseen, and confirm the winner at the end.",
+    as_typed=False,
+)
+_SKIP = Field("skip_bad_rows", "Leave out the rows that can't be read", "switch", default=False)
 
 
 class CasesEditor:
     """`guard` runs an action and shows any error in the form."""
 
     def __init__(self, draft: LoadedFile, on_change: OnChange, guard: Callable[[Callable[[], None]], None]) -> None:
-        self._on_change = on_change
-        self._path = draft.path
-        value = draft.settings.cases if draft.settings else None
-        options = value if isinstance(value, dict) else {"source": value}
-        self._fields = FieldGroup(options, self._changed)
-        self._drawn_for: object = None
-        self._details, self._summary = box("ek-stack"), widgets.HTML()
+        self._on_change, self._guard = on_change, guard
+        self._draft = draft
+        options = case_options(draft.settings)
+        self._edit(options)
+        self._details, self._summary, self._first_row = box("ek-stack"), widgets.HTML(), box("ek-chips")
 
         shown = options.get("source")
         hint = "written in the workload file" if isinstance(shown, list) else "a file's name, or hf://owner/name"
         source = Field("source", "Cases", placeholder=hint, suggestions=_nearby(draft.path), as_typed=False)
-        self._source = make_input(
-            source, shown if isinstance(shown, str) else None, lambda name: guard(lambda: self._choose(name))
+        self._source = Input(
+            source, shown if isinstance(shown, str) else None, lambda n: guard(lambda: self._choose(n))
         )
         self._upload = widgets.FileUpload(
             description="Upload a file", accept=",".join(_SUFFIXES), tooltip=_UPLOAD_LIMIT
         )
         self._upload.observe(lambda change: guard(lambda: self._take_upload(change.new)), "value")
-        self._paste = make_input(_PASTE, None, lambda _: guard(self._take_pasted))
-        pasting = box("ek-row", labelled(_PASTE, self._paste), button("Use cells", lambda: guard(self._take_pasted)))
-        choosing = box("ek-row", labelled(source, self._source), self._upload)
-        self.widget = box("ek-stack", choosing, pasting, self._summary, self._details)
+        self._paste = Input(_PASTE, None, lambda _: guard(self._take_pasted))
+        pasting = box("ek-row", self._paste.widget, button("Use cells", lambda: guard(self._take_pasted)))
+        choosing = box("ek-row", self._source.widget, self._upload)
+        self.widget = box("ek-stack", choosing, pasting, self._first_row, self._summary, self._details)
 
     def update(self, draft: LoadedFile) -> None:
+        self._draft = draft
         self._summary.value = form_part("cases", cases=draft.cases, columns=draft.columns, shown=draft.shown_cases[:3])
-        source = as_text(self._fields.get("source"))
-        if self._drawn_for == (source, draft.headers):
+        source, layout = as_text(self._fields.get("source")), draft.layout
+        if self._drawn_for == (source, layout):
             return
-        self._drawn_for = source, draft.headers
-        choices = [("Automatic", None), *((header, header) for header in draft.headers)]
-        roles = {"input": "Column with the input", "expected": "Column with the right answer"}
-        shown = [Field(f"columns.{role}", label, "choice", choices=choices) for role, label in roles.items()]
-        shown = shown if draft.headers else []
-        shown += _HUB if source.startswith("hf://") else [_SHEET] if source.endswith((".xlsx", ".xls", ".ods")) else []
-        shown += [] if isinstance(self._fields.get("sample"), dict) else [_SAMPLE]
+        self._drawn_for = source, layout
+        shown = (
+            [Field("sheet", "Sheet", "choice", choices=_choices("Automatic", layout.sheets))] if layout.sheets else []
+        )
+        shown += _HUB if source.startswith("hf://") else []
+        if layout.headers:
+            columns = _choices("Automatic", layout.headers)
+            shown += [Field(f"columns.{role}", label, "choice", choices=columns) for role, label in _ROLES.items()]
+        by = Field(
+            "sample.by", "Keeping the mix of", "choice", choices=_choices("No column", layout.headers or draft.columns)
+        )
+        shown += [_SAMPLE, by, _SEED, _HOLD_OUT, *([_SKIP] if _SKIP.key in self._fields.values else [])]
         unclear = not draft.cases or all(case.expected is None for case in draft.cases)
         details = folded(
             "Columns and sample", self._fields.grid(shown), is_open=unclear or len(self._fields.values) > 1
         )
         refill(self._details, *([details] if source else []))
 
+    def _edit(self, options: Json) -> None:
+        spelt_out = {step: {amount: options[step]} for step, amount in _AMOUNTS.items() if step in options}
+        self._fields = FieldGroup(
+            options | {k: v for k, v in spelt_out.items() if not isinstance(options[k], dict)}, self._changed
+        )
+        self._drawn_for: object = None
+
     def _changed(self, options: Json) -> None:
+        """A draw is written once it has a size, and as a bare number where that says it all."""
         self._summary.value = '<p class="ek-muted ek-waiting" role="status">Reading the cases…</p>'
-        self._on_change(options.get("source") if set(options) <= {"source"} else options)
+        written = dict(options)
+        for step, amount in _AMOUNTS.items():
+            if amount in (draw := written.pop(step, {})):
+                written[step] = draw[amount] if len(draw) == 1 else draw
+        self._on_change(as_written(written))
 
     def _choose(self, source: str | None) -> None:
-        """The options go with the old source, since they name its sheet and columns."""
         if isinstance(rows := self._fields.get("source"), list):
-            self._keep(f"{self._path.stem}-earlier-cases.json", json_bytes(rows, indent=2))
-        self._fields = FieldGroup({"source": source}, self._changed)
-        self._drawn_for = None
+            self._keep(f"{self._draft.path.stem}-earlier-cases.json", json_bytes(rows, indent=2))
+        refill(self._first_row)
+        self._edit(carried_over(self._fields.values, source, self._draft.path.parent))
         self._changed(self._fields.values)
 
-    def _take_upload(self, files: Any) -> None:
-        if files:
-            name = PurePath(files[0]["name"].replace("\\", "/")).name
-            content = bytes(files[0]["content"])
+    def _use(self, name: str, content: bytes) -> None:
+        kept = self._keep(name, content)
+        self._source.show(kept)
+        self._choose(kept)
+
+    def _take_upload(self, files: Sequence[Json] | Mapping[str, Json]) -> None:
+        """ipywidgets 7 gives the files by name, and its value can't be reset."""
+        if isinstance(files, Mapping):
+            files = [{"name": name, "content": file["content"]} for name, file in files.items()]
+        elif files:
             self._upload.value = ()
-            self._source.value = self._keep(name, content)
+        for file in files[:1]:
+            self._use(PurePath(file["name"].replace("\\", "/")).name, bytes(file["content"]))
 
     def _take_pasted(self) -> None:
-        if (text := self._paste.value).strip():
-            suffix = ".tsv" if "\t" in text else ".txt"
-            self._source.value = self._keep(f"{self._path.stem}-cases{suffix}", text.encode("utf-8", "replace"))
-            self._paste.value = ""
+        if (text := self._paste.control.value).strip():
+            self._use_cells(text, has_headers=starts_with_headers(text))
+            self._paste.show("")
+
+    def _use_cells(self, text: str, *, has_headers: bool) -> None:
+        """Whether the first row is a case can only be guessed, so the guess is shown and one click reverses it."""
+        name = f"{self._draft.path.stem}-cases{'.tsv' if chr(9) in text or not has_headers else '.txt'}"
+        self._use(name, (text if has_headers else with_headers(text)).encode("utf-8", "replace"))
+        taken, other = ("the headers", "It is a case") if has_headers else ("a case", "It holds the headers")
+        reverse = partial(self._guard, partial(self._use_cells, text, has_headers=not has_headers))
+        refill(self._first_row, note(f"The first row was taken for {taken}."), button(other, reverse, "ek-chip"))
 
     def _keep(self, name: str, content: bytes) -> str:
         """Save beside the workload file, under a name that replaces nothing."""
-        wanted, numbers = self._path.with_name(name), count(2)
+        wanted, numbers = self._draft.path.with_name(name), count(2)
         path = wanted
         with explained("save", wanted):
+            wanted.parent.stat()
             while path.exists() and not (path.is_file() and path.read_bytes() == content):
                 path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
             if not path.exists():
                 write_atomically(path, content)
         return path.name
+
+
+def _choices(unset: str, names: Sequence[str]) -> list[tuple[str, str | None]]:
+    return [(unset, None), *((name, name) for name in names)]
 
 
 def _nearby(workload_file: Path) -> list[str]:

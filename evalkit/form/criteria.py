@@ -1,25 +1,18 @@
 """Writing down what "good enough" means."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from evalkit.form.criteria_fields import COLUMN, LIMITS, PERCENTILE
 from evalkit.types import Case, Json, as_text
-from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, OnChange
+from evalkit.ui.inputs import FieldGroup, Input
 from evalkit.ui.layout import box, refill
-from evalkit.workload.criteria import DEFAULT_PERCENTILE
 
 NEW_CRITERION = {"min_pass_rate": 0.9}
 
 _MOST_SLICES = 12
-_LIMITS = {
-    "Enough cases pass": Field("min_pass_rate", "At least this % pass", "percent"),
-    "Certain cases pass": Field("must_pass", "Their ids, one to a line", "list"),
-    "Few cases fail": Field("max_failures", "At most this many fail", "number"),
-    "Failures cost little": Field("max_failure_cost", "Their cost adds up to at most", "number"),
-    "A pass is cheap": Field("max_cost_per_pass", "At most this many $ a pass", "number"),
-    "Replies are quick": Field("max_latency_s", "Within this many seconds", "number"),
-    "Few calls end in an error": Field("max_error_rate", "At most this % of calls", "percent"),
-}
 
 
 def slice_choices(cases: Sequence[Case]) -> list[tuple[str, Any]]:
@@ -40,15 +33,18 @@ class CriterionEditor:
         self._on_change = on_change
         self._columns = columns
         self._slices = slices
-        limit = next((field for field in _LIMITS.values() if field.key in value), next(iter(_LIMITS.values())))
-        kind = Field("kind", "What must hold", "choice", choices=list(_LIMITS.items()), wide=True)
+        self._earlier: dict[str, Json] = {}
+        """Each kind's values, should the user come back to it."""
+        limit = next((field for field in LIMITS.values() if field.key in value), next(iter(LIMITS.values())))
+        kind = Field("kind", "What must hold", "choice", choices=list(LIMITS.items()), wide=True)
         self._body = box("ek-stack")
-        self.widget = box("ek-stack", labelled(kind, make_input(kind, limit, self._switch)), self._body)
+        self.widget = box("ek-stack", Input(kind, limit, self._switch).widget, self._body)
         self._draw(limit, value)
 
     def _switch(self, limit: Field) -> None:
         where = self._fields.values.get("where")
-        self._draw(limit, {"where": where} if where and limit.key != "must_pass" else {})
+        self._earlier[self._limit.key] = self._fields.values
+        self._draw(limit, self._earlier.get(limit.key, {"where": where} if where and limit.key != "must_pass" else {}))
         self._changed(self._fields.values)
 
     def _draw(self, limit: Field, value: Json) -> None:
@@ -57,9 +53,9 @@ class CriterionEditor:
         shown = [limit]
         if limit.key == "max_failure_cost":
             choices = [("Choose…", None), *((column, column) for column in self._columns)]
-            shown.append(Field("column", "Column with each case's cost", "choice", choices=choices))
+            shown.append(replace(COLUMN, choices=choices))
         if limit.key == "max_latency_s":
-            shown.append(Field("percentile", "For this % of calls", "number", placeholder=str(DEFAULT_PERCENTILE)))
+            shown.append(PERCENTILE)
         if limit.key != "must_pass":
             shown.append(Field("where", "Among", "choice", choices=self._slices))
         refill(self._body, self._fields.grid(shown))

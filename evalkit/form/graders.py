@@ -3,20 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from evalkit.form.models import NEW_MODEL, ModelEditor
+import ipywidgets as widgets
+
+from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
+from evalkit.form.models import ModelEditor, Surroundings, helper_model
 from evalkit.form.rubric import rubric_editor
 from evalkit.graders.registry import Entry, Option, catalogue
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, FieldGroup, Kind, OnChange, labelled, make_input
+from evalkit.ui.fields import Field, Kind, OnChange
+from evalkit.ui.inputs import FieldGroup, Input
 from evalkit.ui.layout import box, folded, note, refill
 
 NEW_GRADER = "exact"
 
-_NEED_OPTIONS = ("contains", "pattern", "format")
-_LABELS = {"json": "Valid JSON", "memory_mb": "Memory", "on": "What to judge", "schema": "JSON Schema"}
+_READER = "reader"
 _KINDS: Mapping[str, Kind] = {
     "bool": "switch",
     "int": "number",
@@ -29,20 +30,23 @@ _KINDS: Mapping[str, Kind] = {
 
 
 class GraderEditor:
-    def __init__(self, value: Any, on_change: OnChange, folder: Path) -> None:
-        self._on_change = on_change
-        self._folder = folder
+    def __init__(self, value: str | Json, on_change: OnChange, around: Surroundings) -> None:
+        self._on_change, self._around = on_change, replace(around, columns=())
         self._entries = {entry.name: entry for entry in catalogue()}
-        kind, options = next(iter(value.items()), ("", None)) if isinstance(value, dict) else (value, None)
-        kind = next((name for name in self._entries if name == kind.lower()), kind)
-        field = Field("kind", "Grader", "choice", choices=[(_words(name), name) for name in self._entries], wide=True)
+        self._earlier: dict[str, Json] = {}
+        """Each grader's options, should the user come back to it."""
+        self._earlier_reader: object = None
+        kind, options = kind_and_options(value)
+        field = Field("kind", "Grader", "choice", choices=[(words(name), name) for name in self._entries], wide=True)
         self._body = box("ek-stack")
-        self.widget = box("ek-stack", labelled(field, make_input(field, kind, self._switch)), self._body)
-        self._draw(kind, options if isinstance(options, dict) else {})
+        self.widget = box("ek-stack", Input(field, kind, self._switch).widget, self._body)
+        self._draw(kind, options)
 
     def _switch(self, kind: str) -> None:
+        self._earlier[self._kind] = self._fields.values
         options = self._entries[kind].options if kind in self._entries else ()
-        self._draw(kind, {option.name: NEW_MODEL for option in options if option.type == "model"})
+        start = {option.name: helper_model(self._around.folder) for option in options if option.name == "model"}
+        self._draw(kind, self._earlier.get(kind, start))
         self._changed(self._fields.values)
 
     def _changed(self, options: Json) -> None:
@@ -57,22 +61,37 @@ class GraderEditor:
         parts = [note(_plain(entry.help)), *map(self._option, needed)]
         if others:
             grid = box("ek-fieldset", *map(self._option, others))
-            parts.append(
-                folded("Options", grid, is_open=bool(set(values) - {"model", "rubric"}) or kind in _NEED_OPTIONS)
-            )
+            is_open = bool(set(values) - {"model", "rubric"}) or kind in NEED_OPTIONS
+            parts.append(folded("Options", grid, is_open=is_open))
         refill(self._body, *parts)
 
-    def _option(self, option: Option) -> Any:
+    def _option(self, option: Option) -> widgets.Widget:
+        if option.name == _READER:
+            return self._reader(option)
         if option.type == "model":
-            editor = ModelEditor(self._fields.get(option.name), partial(self._fields.set, option.name), self._folder)
-            return box("ek-stack", note("The judge", "ek-heading"), editor.widget)
+            return box("ek-stack", note("The judge", "ek-heading"), self._model(option.name))
         if option.name == "rubric":
             return rubric_editor(self._fields.get(option.name), partial(self._fields.set, option.name))
         return self._fields.field(_field(option))
 
+    def _model(self, option: str) -> widgets.Widget:
+        return ModelEditor(self._fields.get(option), partial(self._fields.set, option), self._around).widget
+
+    def _reader(self, option: Option) -> widgets.Widget:
+        has_reader = self._fields.get(_READER) is not None
+        editor = box("ek-stack", *([self._model(_READER)] if has_reader else []))
+
+        def switch(is_on: bool) -> None:
+            self._earlier_reader = self._fields.get(_READER) or self._earlier_reader
+            self._fields.set(_READER, (self._earlier_reader or helper_model(self._around.folder)) if is_on else None)
+            refill(editor, *([self._model(_READER)] if is_on else []))
+
+        field = Field(_READER, words(_READER), "switch", help=_plain(option.help))
+        return box("ek-stack ek-span", Input(field, has_reader, switch).widget, editor)
+
 
 def _field(option: Option) -> Field:
-    field = Field(option.name, _words(option.name), _KINDS[option.type], help=_plain(option.help))
+    field = Field(option.name, words(option.name), _KINDS[option.type], help=_plain(option.help))
     if option.type == "choice":
         unset = [("Not set", None)] if option.default is None else []
         return replace(field, default=option.default, choices=[*unset, *((str(c), c) for c in option.choices)])
@@ -81,10 +100,6 @@ def _field(option: Option) -> Field:
     if option.type == "bool":
         return replace(field, default=option.default)
     return replace(field, placeholder="one to a line" if option.type == "list" else as_text(option.default))
-
-
-def _words(name: str) -> str:
-    return _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
 def _plain(text: str) -> str:

@@ -5,11 +5,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evalkit.analysis.forecast import ForecastLine
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.form.case_file import Layout
+from evalkit.form.problems import Problem
+from evalkit.form.prompt_edits import is_hidden
 from evalkit.graders.label import Label
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
 from evalkit.preview.workload import ReadableMessage, readable_messages
+from evalkit.trust.reach import Reach
 from evalkit.types import Case, Json, as_text
 from evalkit.ui.render import render
 from evalkit.wording import count, listing
@@ -17,8 +22,6 @@ from evalkit.workload.criteria import describe_criterion
 from evalkit.workload.file import WorkloadFile
 from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec
-
-FILE, TASK, PROMPT, GRADING, MODELS, CRITERIA = "File", "Task", "Prompt", "Grading", "Models", "Criteria"
 
 _CASES_OFFERED = 200
 _MOST_LABELS = 30
@@ -32,17 +35,32 @@ class LoadedFile:
     path: Path
     settings: WorkloadFile | None = None
     cases: CaseSet = field(default_factory=CaseSet)
-    headers: list[str] = field(default_factory=list)
-    """Of the case file, which are known even where its columns are not recognised."""
-    workload: WorkloadSpec | None = None
+    layout: Layout = field(default_factory=Layout)
+    variants: dict[str | None, WorkloadSpec] = field(default_factory=dict)
+    """The workload with each sound prompt, by its name. Hidden ones are among them."""
     models: list[Responder] = field(default_factory=list)
-    problems: list[tuple[str, str]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    forecast: list[Json] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    reach: Reach | None = None
+    unapproved: frozenset[str] = frozenset()
+    """The concerns in its reach that the user has yet to agree to."""
+    missing_keys: list[str] = field(default_factory=list)
+    forecast: list[ForecastLine] = field(default_factory=list)
 
     @property
     def name(self) -> str:
         return (self.settings and self.settings.name) or self.path.stem
+
+    @property
+    def to_run(self) -> dict[str | None, WorkloadSpec]:
+        return {
+            name: each for name, each in self.variants.items() if self.settings and not is_hidden(self.settings, name)
+        }
+
+    @property
+    def workload(self) -> WorkloadSpec | None:
+        """With the first prompt that would be run."""
+        return next(iter(self.to_run.values()), None)
 
     @property
     def shown_cases(self) -> list[Case]:
@@ -61,8 +79,9 @@ class LoadedFile:
         labels = list(grader.for_cases(self.cases.whole).labels or ()) if isinstance(grader, Label) else []
         return labels if len(labels) <= _MOST_LABELS else []
 
-    def messages(self, case: Case | None) -> list[ReadableMessage]:
-        return readable_messages(build_request(self.workload, case).messages) if self.workload and case else []
+    def messages(self, case: Case | None, prompt: str | None) -> list[ReadableMessage]:
+        workload = self.variants.get(prompt)
+        return readable_messages(build_request(workload, case).messages) if workload and case else []
 
 
 def form_part(part: str, **context: Any) -> str:
@@ -79,7 +98,7 @@ def static_text(draft: LoadedFile) -> str:
     lines = [
         f"{draft.name}, from {draft.path.name}",
         *(f"{label}: {'; '.join(values)}" for label, values in _facts(draft)),
-        *(f"To fix: {problem}" for _, problem in draft.problems),
+        *(f"To fix: {problem.text}" for problem in draft.problems),
     ]
     return "\n".join(lines)
 
@@ -88,6 +107,7 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
     source = draft.cases.origin.source
     facts = {
         "Cases": [count(len(draft.cases), "case") + (f" from {source}" if source else "")] if draft.cases else [],
+        "Prompts": [name for name in draft.to_run if name],
         "Models": [_model_words(model) for model in draft.models],
         "Attempts": [str(draft.settings.attempts)] if draft.settings else [],
     }
@@ -99,6 +119,9 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
 
 def _model_words(model: Responder) -> str:
     settings = {_SETTING_WORDS.get(key, key): value for key, value in model.file_entry().items() if key != "name"}
+    if "response_format" in settings:
+        del settings["response_format"]
+        return f"{_with_options(model.name, settings)}, held to a set format"
     return _with_options(model.name, settings)
 
 

@@ -3,27 +3,33 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from evalkit.analysis.forecast import forecast
-from evalkit.cases.caseset import CaseSet, ReadOptions, is_holdout
+from evalkit.analysis.forecast import ForecastLine, forecast
+from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.cases.columns import ColumnsUnclear
-from evalkit.cases.formats.reading import read_file
+from evalkit.cases.formats.table import SheetUnclear
 from evalkit.errors import EvalkitError
-from evalkit.form.loaded_file import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, LoadedFile
+from evalkit.form import model_advice, prompt_edits
+from evalkit.form.case_file import Layout, case_options, file_of, layout_of
+from evalkit.form.criteria_fields import fault_in
+from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
+from evalkit.form.loaded_file import LoadedFile
+from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
 from evalkit.graders.expected import BadCase, NoExpected
 from evalkit.graders.grading import graders_and_problems
-from evalkit.graders.registry import as_grader
+from evalkit.graders.registry import BUILT_IN, as_grader
 from evalkit.hashing import digest
-from evalkit.models.base import Responder
-from evalkit.models.model import Model
-from evalkit.models.settings import model_from_settings
-from evalkit.types import Case, Json, as_text
+from evalkit.trust.consent import Consent
+from evalkit.trust.reach import model_entries, reach_of
+from evalkit.types import Case, as_text
 from evalkit.wording import listing
+from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
@@ -31,51 +37,70 @@ from evalkit.workload.spec import prompt_warnings
 
 NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'models: [local]' to the file."
 
-_NO_CASES = "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet."
-_NO_INPUT = "Choose which column holds what the model is asked, and which holds the right answer."
+_NO_CASES = Problem(TASK, "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet.")
+_NO_INPUT = Problem(TASK, "Choose which column holds what the model is asked, and which holds the right answer.")
+_NO_SHEET = Problem(TASK, "Choose which sheet holds the cases.")
 _NO_ANSWERS = "Choose which column holds the right answer. If none does, choose a judge or no grader under Grading."
-_NO_NAME = "A model needs a name. Type or choose one under Model."
-_NOTHING_LOADED: tuple[CaseSet, list[str], str | None] = CaseSet(), [], _NO_CASES
+_WEAK_JUDGE = "The built-in model is too weak to grade or read replies. Under Grading, choose a stronger one."
+
+
+@dataclass(frozen=True)
+class _Cases:
+    cases: CaseSet = field(default_factory=CaseSet)
+    layout: Layout = field(default_factory=Layout)
+    problem: Problem | None = None
 
 
 class FileLoader:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self) -> None:
         self._loaded_for: object = None
-        self._loaded = _NOTHING_LOADED
+        self._loaded = self._unread = _Cases()
 
-    def __call__(self, *, afresh: bool = False) -> LoadedFile:
-        """`afresh` reads the cases even if nothing seems to have changed, as after the hub could not be reached."""
+    def load(self, path: Path, consent: Consent | None, *, afresh: bool = False) -> LoadedFile:
+        """With `consent`, nothing outside the file's folder is read before that is approved.
+
+        `afresh` reads the cases even if nothing seems to have changed, as after the hub could not be reached.
+        """
         if afresh:
             self._loaded_for = None
-        draft = LoadedFile(self._path)
+        draft = LoadedFile(path, cases=self._unread.cases)
         with _noted(draft, FILE):
-            draft.settings = read_workload_file(self._path)
+            draft.settings = read_workload_file(path)
         if settings := draft.settings:
-            cases, draft.headers, problem = self._cases(settings)
-            draft.cases = cases
-            draft.problems += [(TASK, problem)] if problem else []
-            _add_workload(draft, settings, cases)
-            _add_models(draft, settings)
+            draft.reach = reach_of(settings, path)
+            draft.unapproved = consent.missing(path, draft.reach) if consent else frozenset()
+            if not any(read["concern"] in draft.unapproved for read in draft.reach["reads"]):
+                loaded = self._cases(settings, path)
+                draft.cases, draft.layout = loaded.cases, loaded.layout
+                draft.problems += [loaded.problem] if loaded.problem else []
+                _add_prompts(draft, settings)
+                _add_graders(draft, settings)
+                _add_criteria(draft, settings)
+                _add_models(draft, settings)
         return draft
 
-    def _cases(self, settings: WorkloadFile) -> tuple[CaseSet, list[str], str | None]:
-        """The cases, their file's headers and any problem. They are read again only when something has changed."""
-        options = settings.cases if isinstance(settings.cases, dict) else {"source": settings.cases}
-        source = options.get("source")
-        file = self._path.parent / source if isinstance(source, str) and "://" not in source else None
-        state = digest(settings.cases), _state_of(file)
+    def _cases(self, settings: WorkloadFile, path: Path) -> _Cases:
+        """They are read again only when something has changed."""
+        file = file_of(case_options(settings), path.parent)
+        state = digest(settings.cases), file, _state_of(file)
         if state != self._loaded_for:
-            self._loaded = self._load(settings, _headers(file, options)) if source else _NOTHING_LOADED
-            self._loaded_for = state
+            self._loaded, self._loaded_for = _read_cases(settings, path), state
         return self._loaded
 
-    def _load(self, settings: WorkloadFile, headers: list[str]) -> tuple[CaseSet, list[str], str | None]:
-        try:
-            return cases_from_file(settings, self._path), headers, None
-        except EvalkitError as error:
-            # Advice on what to write in Python is no help beside a list of the columns.
-            return CaseSet(), headers, _NO_INPUT if headers and isinstance(error, ColumnsUnclear) else str(error)
+
+def _read_cases(settings: WorkloadFile, path: Path) -> _Cases:
+    """Advice on what to write in Python is no help beside a list of the sheets or the columns."""
+    options = case_options(settings)
+    if not options.get("source"):
+        return _Cases(problem=_NO_CASES)
+    layout = layout_of(options, path.parent)
+    try:
+        return _Cases(cases_from_file(settings, path), layout)
+    except SheetUnclear:
+        return _Cases(layout=layout, problem=_NO_SHEET)
+    except EvalkitError as error:
+        is_unclear = layout.headers and isinstance(error, ColumnsUnclear)
+        return _Cases(layout=layout, problem=_NO_INPUT if is_unclear else Problem(TASK, str(error)))
 
 
 @contextmanager
@@ -83,7 +108,7 @@ def _noted(draft: LoadedFile, where: str) -> Iterator[None]:
     try:
         yield
     except EvalkitError as error:
-        draft.problems.append((where, str(error)))
+        draft.problems.append(Problem(where, str(error)))
 
 
 def _state_of(file: Path | None) -> tuple[int, int] | None:
@@ -94,12 +119,50 @@ def _state_of(file: Path | None) -> tuple[int, int] | None:
     return None
 
 
-def _headers(file: Path | None, options: Json) -> list[str]:
-    with suppress(EvalkitError, ValueError):
-        if file:
-            reader = ReadOptions(sheet=options.get("sheet"), encoding=options.get("encoding")).reader
-            return list(reader.read(read_file(file), file.name).headers)
-    return []
+def _add_prompts(draft: LoadedFile, settings: WorkloadFile) -> None:
+    """Each part is checked apart, so that a fault in one leaves the preview of the others."""
+    bare = settings.model_copy(update={"graders": [], "criteria": []})
+    for name in prompt_edits.prompt_names(settings) if draft.cases else ():
+        try:
+            draft.variants[name] = workload_from_file(prompt_edits.alone(bare, name), draft.path, draft.cases)
+        except EvalkitError as error:
+            said = draft.warnings if prompt_edits.is_hidden(settings, name) else draft.problems
+            said.append(Problem(PROMPT, str(error)))
+    for name, variant in draft.to_run.items():
+        draft.warnings += [_about_prompt(name, warning) for warning in prompt_warnings(variant)]
+
+
+def _about_prompt(name: str | None, text: str) -> Problem:
+    return Problem(PROMPT, f"{name}: {text}" if name else text)
+
+
+def _add_graders(draft: LoadedFile, settings: WorkloadFile) -> None:
+    unfinished = list(_unfinished_graders(settings, draft.path.parent))
+    draft.problems += unfinished
+    if unfinished or not draft.cases:
+        return
+    with _noted(draft, GRADING):
+        graders = [as_grader(grader).beside(draft.path.parent) for grader in settings.graders]
+        for variant in draft.variants.values():
+            variant.graders = graders
+        problems, first = _grader_problems(json.dumps(settings.graders), draft.cases), draft.cases[0]
+        if draft.layout.headers and "expected" not in first.roles and any(_misses_answer(g, first) for g in graders):
+            draft.problems.append(Problem(TASK, _NO_ANSWERS))
+        else:
+            draft.problems += [Problem(GRADING, problem) for problem in problems]
+        draft.warnings += [] if problems else _unnamed_labels(draft)
+
+
+def _unfinished_graders(settings: WorkloadFile, folder: Path) -> Iterator[Problem]:
+    for kind, options in map(kind_and_options, settings.graders):
+        required = BUILT_IN[kind].required_options if kind in BUILT_IN else ()
+        if blank := [option for option in required if not options.get(option)]:
+            yield Problem(GRADING, f"The {words(kind).lower()} grader needs its {listing(blank)}.")
+        elif kind in NEED_OPTIONS and not options:
+            yield Problem(GRADING, f"The {words(kind).lower()} grader needs one of its options filled in.")
+    for role, entry in model_entries(settings):
+        if role != "model" and isinstance(made := model_advice.built(entry, settings, folder, GRADING), Problem):
+            yield made
 
 
 @lru_cache(maxsize=1)
@@ -107,31 +170,6 @@ def _grader_problems(settings: str, cases: CaseSet) -> list[str]:
     """Code's own check runs every reference solution, so that is left to the run."""
     graders = [grader for grader in map(as_grader, json.loads(settings)) if not isinstance(grader, Code)]
     return graders_and_problems(graders, [case for case in cases if not is_holdout(case)], cases.whole)[1]
-
-
-def _add_workload(draft: LoadedFile, settings: WorkloadFile, cases: CaseSet) -> None:
-    """Each part is checked apart, so that a fault in one leaves the preview of the others."""
-    if not cases:
-        return
-    with _noted(draft, PROMPT):
-        bare = settings.model_copy(update={"graders": [], "criteria": []})
-        draft.workload = workload_from_file(bare, draft.path, cases)
-        draft.warnings = prompt_warnings(draft.workload)
-    with _noted(draft, GRADING):
-        graders = [as_grader(grader).beside(draft.path.parent) for grader in settings.graders]
-        if draft.workload:
-            draft.workload.graders = graders
-        problems = _grader_problems(json.dumps(settings.graders), cases)
-        if draft.headers and "expected" not in cases[0].roles and any(_misses_answer(g, cases[0]) for g in graders):
-            draft.problems.append((TASK, _NO_ANSWERS))
-        else:
-            draft.problems += [(GRADING, problem) for problem in problems]
-        draft.warnings += [] if problems else _unnamed_labels(draft)
-    with _noted(draft, CRITERIA):
-        criteria = [criterion_from_settings(criterion) for criterion in settings.criteria]
-        check_criteria(criteria, cases)
-        if draft.workload:
-            draft.workload.criteria = criteria
 
 
 def _misses_answer(grader: Grader, case: Case) -> bool:
@@ -143,38 +181,70 @@ def _misses_answer(grader: Grader, case: Case) -> bool:
     return False
 
 
-def _unnamed_labels(draft: LoadedFile) -> list[str]:
+def _unnamed_labels(draft: LoadedFile) -> Iterator[Problem]:
     """As when the prompt was written for other cases: every call would be paid for, and fail."""
-    messages = draft.messages(next(iter(draft.shown_cases), None))
-    sent = " ".join(message["text"] for message in messages).casefold()
     shown = {as_text(case.expected).casefold() for case in draft.shown_cases}  # Held-out answers stay unseen.
     labels = [label for label in draft.labels if label.casefold() in shown]
-    unnamed = [label for label in labels if label.casefold() not in sent]
-    if not sent or 2 * len(unnamed) <= len(labels):
-        return []
-    return [
-        f"The prompt does not mention the answers {listing(unnamed, quote=True)}, so the model must guess them. "
-        "Under Prompt, check the question and press “how to answer”."
-    ]
+    for name in draft.to_run:
+        messages = draft.messages(next(iter(draft.shown_cases), None), name)
+        sent = " ".join(message["text"] for message in messages).casefold()
+        unnamed = [label for label in labels if label.casefold() not in sent]
+        if sent and 2 * len(unnamed) > len(labels):
+            yield _about_prompt(
+                name,
+                f"The prompt does not mention the answers {listing(unnamed, quote=True)}, so the model must guess "
+                "them. Under Prompt, check the question and press “how to answer”.",
+            )
 
 
-def _model(settings: str | Json, folder: Path) -> Responder:
-    """Faults that the form has a field for are told in its words."""
-    name = settings.get("name") if isinstance(settings, dict) else settings
-    if isinstance(name, str) and name.endswith("/"):
-        raise EvalkitError(_NO_NAME)
-    model = model_from_settings(settings, folder)
-    if isinstance(model, Model) and model.endpoint().lacks_address:
-        raise EvalkitError(f"{model.name} needs the address of its server. Fill in Server address.")
-    return model
+def _add_criteria(draft: LoadedFile, settings: WorkloadFile) -> None:
+    faults = list(filter(None, map(fault_in, settings.criteria)))
+    draft.problems += [Problem(CRITERIA, fault) for fault in faults]
+    if draft.cases and not faults:
+        with _noted(draft, CRITERIA):
+            criteria = [criterion_from_settings(criterion) for criterion in settings.criteria]
+            check_criteria(criteria, draft.cases.whole)
+            for variant in draft.variants.values():
+                variant.criteria = criteria
 
 
 def _add_models(draft: LoadedFile, settings: WorkloadFile) -> None:
-    for model in settings.models:
-        with _noted(draft, MODELS):
-            draft.models.append(_model(model, draft.path.parent))
+    folder, workload = draft.path.parent, draft.workload
+    can_grade = workload is not None and not any(problem.where in (TASK, GRADING) for problem in draft.problems)
+    entries = settings.models
+    if workload and can_grade and settings.allowed_answers_only:
+        with _noted(draft, GRADING):
+            entries = held_to_answers(entries, workload)
+            free = [
+                entry["name"] for role, entry in model_entries(settings) if role == "model" and not can_be_held(entry)
+            ]
+            text = f"{listing(free)} can't be held to the allowed answers, and will be asked in the usual way."
+            draft.warnings += [Problem(GRADING, text)] if free else []
+    for entry in entries:
+        made = model_advice.built(entry, settings, folder, MODELS)
+        if isinstance(made, Problem):
+            draft.problems.append(made)
+        else:
+            draft.models.append(made)
     if not settings.models:
-        draft.problems.append((MODELS, NO_MODEL))
-    if draft.workload and not any(where in (TASK, GRADING) for where, _ in draft.problems):
+        draft.problems.append(Problem(MODELS, NO_MODEL))
+    for role, entry in model_entries(settings):
+        if entry["name"].partition("/")[0] != "local":
+            draft.warnings += model_advice.doubts_about(entry, settings, MODELS if role == "model" else GRADING)
+        elif role != "model":
+            draft.warnings.append(Problem(GRADING, _WEAK_JUDGE))
+    judges = [judge for grader in (workload.graders if workload else ()) for judge in grader.models()]
+    draft.missing_keys = [] if draft.unapproved else model_advice.missing_keys([*draft.models, *judges], folder)
+    if can_grade:
         with _noted(draft, PROMPT):
-            draft.forecast = forecast(draft.workload, draft.models, settings.attempts)
+            each = [forecast(variant, draft.models, settings.attempts) for variant in draft.to_run.values()]
+            draft.forecast = [_summed(lines) for lines in zip(*each, strict=True)]
+
+
+def _summed(lines: tuple[ForecastLine, ...]) -> ForecastLine:
+    """One model's, over the prompts."""
+    total = lines[0].copy()
+    for key in ("calls", "input_tokens", "most_output_tokens", "least_usd", "most_usd"):
+        if total[key] is not None:
+            total[key] = sum(line[key] or 0 for line in lines)
+    return total

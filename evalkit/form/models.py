@@ -1,152 +1,179 @@
 """Choosing a model and its settings."""
 
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from evalkit.errors import EvalkitError
-from evalkit.models.base import DEFAULT_TIMEOUT
+from evalkit.form.model_fields import GATEWAY, PRICE, defaults_of, fields_for
 from evalkit.models.catalogue import model_names, provider_of
-from evalkit.models.endpoints import KEY_VARIABLES, providers_with_keys
-from evalkit.models.key_shapes import secrets_in
-from evalkit.models.keys import how_to_set
-from evalkit.models.model import DEFAULT_RETRIES
-from evalkit.models.parameters import EFFORTS, checked
+from evalkit.models.endpoints import KEY_VARIABLES, ollama_models, providers_with_keys
+from evalkit.models.ollama import is_ollama
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json, as_text
-from evalkit.ui.fields import Field, FieldGroup, OnChange, labelled, make_input
-from evalkit.ui.layout import box, folded, note, refill
+from evalkit.ui.fields import Field, OnChange
+from evalkit.ui.inputs import FieldGroup, Input
+from evalkit.ui.layout import box, button, folded, note, refill
 
-LOCAL, RECORDED, OTHER = "local", "recorded", "other"
-NEW_MODEL = {"name": LOCAL}
+LOCAL, RECORDED, OTHER, OLLAMA = "local", "recorded", "other", "ollama_chat"
+NEW_MODEL = {"name": LOCAL, "temperature": 0}
 
-_GATEWAY = "hosted_vllm"
-_OWN_SERVERS = {"ollama_chat": "Ollama", _GATEWAY: "Your own server or gateway (OpenAI format)"}
+_OWN_SERVERS = {OLLAMA: "Ollama", GATEWAY: "Your own server or gateway (OpenAI format)"}
 _BRANDS = {"openai": "OpenAI", "deepseek": "DeepSeek", "openrouter": "OpenRouter", "xai": "xAI"}
-_UNSET = "default"
-_KEY_NAME_HELP = "If it needs a key, make up a name for it. A run asks for the key itself."
-_DECODING = (
-    Field("temperature", "Temperature", "number", placeholder=_UNSET, help="0 gives the steadiest replies."),
-    Field("max_tokens", "Longest reply, in tokens", "number", placeholder=_UNSET, help="A token is about ¾ of a word."),
-)
-_ADDRESS = (
-    Field("api_base", "Server address", placeholder="https://…", as_typed=False),
-    Field("api_key_env", "Key's variable name", placeholder="MY_KEY", help=_KEY_NAME_HELP, as_typed=False),
-)
-_AZURE = (
-    Field("api_version", "API version"),
-    Field("base_model", "Model behind the deployment", placeholder="gpt-6-luna"),
-)
-_SAMPLING = (Field("top_p", "Top-p", "number", placeholder=_UNSET), Field("seed", "Seed", "number", placeholder=_UNSET))
-_CALLING = (
-    Field("reasoning", "Reasoning effort or tokens", "number", placeholder=_UNSET, suggestions=EFFORTS),
-    Field("timeout", "Seconds allowed for a call", "number", placeholder=str(DEFAULT_TIMEOUT)),
-    Field("retries", "Retries", "number", placeholder=str(DEFAULT_RETRIES)),
-)
-_PRICE = (
-    Field("price.input", "$ per million input tokens", "number"),
-    Field("price.output", "$ per million output tokens", "number"),
-)
-# Other settings belong to one provider. Carried over, they would send its key or its price to another.
-_PORTABLE = ("temperature", "max_tokens", "top_p")
-_NO_KEYS_HERE = "That looked like a key, so it was not kept. Give only a name for it, such as MY_KEY."
+_STARTING = ("temperature", "max_tokens")
+_NAMES_IN_SIGHT = 5
+_ADVICE = {
+    LOCAL: "A weak baseline that runs on this computer. It is downloaded on first use, and is too weak to grade.",
+    OTHER: "Any that the litellm library supports.",
+    GATEWAY: f"As your server names it. Results show it as {GATEWAY}/NAME.",
+    "azure": "The name of your deployment.",
+}
+_NO_OLLAMA = "No Ollama answers. Start it and press Reload, or fill in its address under More settings."
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a model's editor needs to know of the workload file."""
+
+    folder: Path
+    may_contact: Callable[[], bool]
+    """False while the file's addresses await approval."""
+    columns: Sequence[str] = ()
+    """Those that may hold replies made elsewhere."""
 
 
 class ModelEditor:
-    def __init__(self, value: Any, on_change: OnChange, folder: Path, columns: Sequence[str] = ()) -> None:
-        """`folder` holds the workload file. `columns` are those that may hold replies made elsewhere."""
-        self._on_change = on_change
-        self._folder = folder
-        self._columns = columns
-        settings = _as_mapping(value)
-        self._provider = _provider_of(settings)
-        field = Field("provider", "Provider", "choice", choices=_providers(folder, recorded=bool(columns)), wide=True)
-        self._body = box("ek-stack")
-        self.widget = box("ek-stack", labelled(field, make_input(field, self._provider, self._switch)), self._body)
-        self._draw(settings)
+    def __init__(self, value: object, on_change: OnChange, around: Surroundings) -> None:
+        self._on_change, self._around = on_change, around
+        entry = _as_mapping(value)
+        self._provider = _provider_of(entry)
+        self._earlier: dict[str, Json] = {}
+        """What was set for each provider, should the user come back to it."""
+        choices = _providers(around.folder, recorded=bool(around.columns))
+        provider = Input(
+            Field("provider", "Provider", "choice", choices=choices, wide=True), self._provider, self._switch
+        )
+        self._naming, self._settings, self._price = box("ek-stack"), box("ek-stack"), box("ek-stack")
+        self.widget = box("ek-stack", provider.widget, self._naming, self._settings, self._price)
+        self._draw(entry)
 
     def _switch(self, provider: str) -> None:
+        """Nothing is carried over: it would send one provider's key, price or settings to another."""
+        self._earlier[self._provider] = self._entry
         self._provider = provider
-        kept = _portable(self._fields.values)
-        self._draw({RECORDED: self._columns[-1]} if provider == RECORDED else {"name": self._full_name(None), **kept})
-        self._on_change(self._fields.values)
+        self._draw(self._earlier.get(provider) or self._new_entry())
+        self._on_change(self._entry)
+
+    def _new_entry(self) -> Json:
+        if self._provider == RECORDED:
+            return {RECORDED: self._around.columns[-1]}
+        entry = {"name": self._full_name(next(iter(self._names({}) or ()), None))}
+        return (
+            entry | defaults_of(entry) | ({"api_key_env": KEY_VARIABLES["azure"]} if self._provider == "azure" else {})
+        )
 
     def _full_name(self, model: str | None) -> str:
         if self._provider == OTHER or (self._provider == LOCAL and not model):
             return model or ("" if self._provider == OTHER else LOCAL)
         return f"{self._provider}/{(model or '').removeprefix(self._provider + '/')}"
 
-    def _draw(self, settings: Json) -> None:
-        self._fields = fields = FieldGroup(settings, self._changed, hidden=_holding_keys(settings))
-        self._saved = settings
-        self._price, self._alert = box("ek-stack"), note("", "ek-help ek-alert")
+    def _names(self, entry: Json) -> list[str] | None:
+        """Likeliest first. None where an Ollama does not answer."""
+        if self._provider == OLLAMA:
+            address = as_text(entry.get("api_base")) or None
+            return ollama_models(address, self._around.folder) if self._around.may_contact() else []
+        is_listed = self._provider in KEY_VARIABLES and self._provider != "azure"
+        return [name.partition("/")[2] for name in model_names(self._provider)] if is_listed else []
+
+    def _draw(self, entry: Json) -> None:
+        self._entry = entry
+        refill(self._price)
         if self._provider == RECORDED:
-            column = Field(RECORDED, "Column with the replies", "choice", choices=[(c, c) for c in self._columns])
-            refill(self._body, fields.grid([column, Field("name", "What made them", placeholder="support bot")]))
+            choices = [(column, column) for column in self._around.columns]
+            column = Field(RECORDED, "Column with the replies", "choice", choices=choices)
+            self._fields = FieldGroup(entry, self._changed)
+            refill(
+                self._naming, self._fields.grid([column, Field("name", "What made them", placeholder="support bot")])
+            )
+            refill(self._settings)
             return
-        needed = [*_ADDRESS] if self._provider in ("azure", _GATEWAY) or "api_base" in settings else []
-        needed += _AZURE if self._provider == "azure" else ()
-        more = [*_SAMPLING, *(() if self._provider == LOCAL else (*_CALLING, *_ADDRESS))]
-        more = [field for field in more if field not in needed]
-        extras = folded("More settings", fields.grid(more), is_open=any(field.key in settings for field in more))
-        refill(self._body, self._name(), fields.grid([*needed, *_DECODING]), self._price, extras, self._alert)
+        self._draw_name()
+        self._draw_settings()
+
+    def _draw_name(self) -> None:
+        name, provider, names = as_text(self._entry.get("name")), self._provider, self._names(self._entry)
+        hint = {LOCAL: "the default", OTHER: "provider/name"}.get(provider, "type or choose a name")
+        advice = _NO_OLLAMA if names is None else _ADVICE.get(provider, "")
+        field = Field("name", "Model", placeholder=hint, help=advice, wide=True, suggestions=names or ())
+        shown = name if provider == OTHER else "" if name == LOCAL else name.partition("/")[2] or name.removesuffix("/")
+        typed = Input(field, "" if name.endswith("/") else shown, self._rename)
+        chips = [
+            button(each, partial(setattr, typed.control, "value", each), "ek-chip")
+            for each in (names or ())[:_NAMES_IN_SIGHT]
+        ]
+        refill(self._naming, typed.widget, box("ek-chips", *chips))
+
+    def _draw_settings(self) -> None:
+        self._fields = fields = FieldGroup(self._entry, self._changed)
+        self._shown = in_sight, more = fields_for(self._provider, self._entry)
+        is_open = any(field.key in self._entry for field in more)
+        refill(self._settings, fields.grid(in_sight), folded("More settings", fields.grid(more), is_open=is_open))
+        refill(self._price)
         self._ask_for_price()
 
-    def _name(self) -> Any:
-        name, provider = as_text(self._fields.values.get("name")), self._provider
-        field = Field(
-            "name", "Model", placeholder="type or choose a name", help=_advice(provider, self._folder), wide=True
-        )
-        if provider == LOCAL:
-            field = replace(field, placeholder="the default")
-        elif provider == OTHER:
-            field = replace(field, placeholder="provider/name", help="Any that the litellm library supports.")
-        elif provider != "azure":
-            field = replace(field, suggestions=[known.partition("/")[2] for known in model_names(provider)])
-        shown = "" if name == LOCAL else name.removeprefix(f"{provider}/")
-        return labelled(field, make_input(field, shown, lambda typed: self._fields.set("name", self._full_name(typed))))
+    def _rename(self, typed: str | None) -> None:
+        self._changed(self._entry | {"name": self._full_name(typed)})
 
-    def _changed(self, settings: Json) -> None:
-        edited = {key: value for key, value in settings.items() if value != self._saved.get(key)}
-        for key in _holding_keys(edited):
-            self._fields.inputs[key].value = ""  # Which removes it, and comes back here.
-            self._alert.value = _NO_KEYS_HERE
+    def _changed(self, entry: Json) -> None:
+        before = self._entry
+        if self._provider == RECORDED:
+            self._entry = entry
+            self._on_change(entry)
             return
-        self._saved = settings
-        self._alert.value = ""
+        renamed = any(entry.get(key) != before.get(key) for key in ("name", "base_model"))
+        self._entry = self._fields.values = _with_own_defaults(entry, before) if renamed else entry
+        if renamed and (self._entry != entry or fields_for(self._provider, entry) != self._shown):
+            self._draw_settings()
         self._ask_for_price()
-        self._on_change(settings)
+        self._on_change(self._entry)
+        if self._provider == OLLAMA and entry.get("api_base") != before.get("api_base"):
+            self._draw_name()
 
     def _ask_for_price(self) -> None:
-        settings = self._fields.values
-        if "price" not in settings and not _lacks_list_price(settings, self._folder):
+        if "price" not in self._entry and not _lacks_list_price(self._entry, self._around.folder):
             refill(self._price)
         elif not self._price.children:
             why = note("Without a price, this model's cost is shown as unknown.")
-            refill(self._price, self._fields.grid(_PRICE), why)
+            refill(self._price, self._fields.grid(PRICE), why)
 
 
-def next_model(earlier: Sequence[Any]) -> Json:
-    """It starts with the last one's settings, so that a comparison of the two is about the models alone."""
-    return NEW_MODEL | (_portable(_as_mapping(earlier[-1])) if earlier else {})
+def helper_model(folder: Path) -> Json:
+    """A first choice of judge or reader: the likeliest model for which there is a key, and never the built-in one."""
+    ready = (name for name, has_key in providers_with_keys(folder).items() if has_key and name != "azure")
+    entry = {"name": next((name for provider in ready for name in model_names(provider)), "")}
+    return entry | defaults_of(entry)
 
 
-def _portable(settings: Json) -> Json:
-    return {key: value for key, value in settings.items() if key in _PORTABLE}
+def _with_own_defaults(entry: Json, before: Json) -> Json:
+    """A model takes the place of another's defaults with its own. What the user has set stays as it is."""
+    if {key: before[key] for key in _STARTING if key in before} != defaults_of(before):
+        return entry
+    return {key: value for key, value in entry.items() if key not in _STARTING} | defaults_of(entry)
 
 
-def _as_mapping(value: Any) -> Json:
-    settings = dict(value) if isinstance(value, dict) else {"name": as_text(value)}
-    if isinstance(price := settings.get("price"), list) and len(price) == 2:
-        settings["price"] = {"input": price[0], "output": price[1]}
-    return settings
+def _as_mapping(value: object) -> Json:
+    entry: Json = dict(value) if isinstance(value, dict) else {"name": as_text(value)}
+    if isinstance(price := entry.get("price"), list) and len(price) == 2:
+        entry["price"] = {"input": price[0], "output": price[1]}
+    return entry
 
 
-def _provider_of(settings: Json) -> str:
-    name = as_text(settings.get("name"))
-    provider = RECORDED if RECORDED in settings else LOCAL if name == LOCAL else provider_of(name)
+def _provider_of(entry: Json) -> str:
+    name = as_text(entry.get("name"))
+    provider = RECORDED if RECORDED in entry else LOCAL if name == LOCAL else provider_of(name)
+    if is_ollama(provider):
+        return OLLAMA
     return provider if provider in (LOCAL, RECORDED, *KEY_VARIABLES, *_OWN_SERVERS) else OTHER
 
 
@@ -165,28 +192,8 @@ def _brand(provider: str) -> str:
     return _BRANDS.get(provider) or provider.replace("_ai", "").title()
 
 
-def _advice(provider: str, folder: Path) -> str:
-    if provider == LOCAL:
-        return "A weak baseline that runs on this computer. It is downloaded on first use."
-    if provider in KEY_VARIABLES and not providers_with_keys(folder)[provider]:
-        return how_to_set(KEY_VARIABLES[provider])
-    return f"As your server names it. Results show it as {_GATEWAY}/NAME." if provider == _GATEWAY else ""
-
-
-def _holding_keys(settings: Json) -> list[str]:
-    """The settings into which a key seems to have been pasted. A widget's value can end up in a saved notebook."""
-    found = []
-    try:
-        checked({"api_key_env": settings.get("api_key_env")})
-    except EvalkitError:
-        found.append("api_key_env")
-    with suppress(ValueError):
-        found += ["api_base"] if secrets_in(as_text(settings.get("api_base"))) else []
-    return found
-
-
-def _lacks_list_price(settings: Json, folder: Path) -> bool:
-    naming: Json = {key: settings[key] for key in ("name", "api_base", "base_model", "service_tier") if key in settings}
+def _lacks_list_price(entry: Json, folder: Path) -> bool:
+    naming: Json = {key: entry[key] for key in ("name", "api_base", "base_model", "service_tier") if key in entry}
     try:
         return model_from_settings(naming, folder).token_price() is None
     except EvalkitError:

@@ -1,61 +1,82 @@
 """The whole form: its tabs, and keeping them and the file in step."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Protocol
 
 import ipywidgets as widgets
 
 from evalkit.errors import EvalkitError
 from evalkit.form.cases import CasesEditor
 from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
+from evalkit.form.document import Document
 from evalkit.form.graders import NEW_GRADER, GraderEditor
-from evalkit.form.loaded_file import (
-    CRITERIA,
-    GRADING,
-    MODELS,
-    PROMPT,
-    TASK,
-    LoadedFile,
-    form_part,
-    static_html,
-    static_text,
-)
-from evalkit.form.models import ModelEditor, next_model
-from evalkit.form.prompt import PromptEditor
+from evalkit.form.loaded_file import LoadedFile, form_part, static_html, static_text
+from evalkit.form.models import NEW_MODEL, ModelEditor, Surroundings
+from evalkit.form.notices import Approval, KeyBoxes, ProblemList
+from evalkit.form.problems import CRITERIA, GRADING, MODELS, PROMPT, TASK, Remedy
+from evalkit.form.prompt import PromptTab
+from evalkit.form.run_bar import RunBar
+from evalkit.form.runs import FormRuns
 from evalkit.form.trial import Trial
-from evalkit.ui.fields import Field, FieldGroup
-from evalkit.ui.layout import Editor, Repeater, box, button, note, refill
+from evalkit.trust.notice import statements
+from evalkit.trust.reach import Reach
+from evalkit.types import Json
+from evalkit.ui.fields import Field
+from evalkit.ui.inputs import Input
+from evalkit.ui.layout import Editor, Repeater, box, button, form_root, note, refill, show_if, titled
 from evalkit.ui.live import LiveView
-from evalkit.ui.render import ROOT_CLASSES, MimeBundle, static_bundle, stylesheet
-from evalkit.workload.editing import update_workload_file
-from evalkit.workload.file import WorkloadFile, read_workload_file
+from evalkit.ui.render import MimeBundle, static_bundle
+from evalkit.workload.file import WorkloadFile
 
+_STYLES = ["ui/fields.css", "form/form.css"]
 _TABS = (TASK, PROMPT, GRADING, MODELS, CRITERIA)
 _NAME = Field("name", "Name", wide=True)
 _OBJECTIVE = Field("objective", "Objective", "long", placeholder="What job should the model do?")
 _ATTEMPTS = Field("attempts", "Attempts per case", "choice", choices=[(str(n), n) for n in (*range(1, 11), 20, 50)])
+_ALLOWED_ONLY = Field(
+    "allowed_answers_only",
+    "Let the models give only an allowed answer",
+    "switch",
+    default=False,
+    help="The provider then returns one of the labels or options, or the expected fields, with no explanation.",
+)
 _NO_GRADER = "A reply passes when every grader passes it. With no grader, you grade each reply in the review."
 _WHY_CRITERIA = "Optional. Write down what good enough means before you see results, and each run is held to it."
+
+
+class _Load(Protocol):
+    def __call__(self, *, afresh: bool = False) -> LoadedFile: ...
 
 
 class FormPanel:
     """Each change goes to the file at once, and all that is shown is then loaded from the file."""
 
-    def __init__(self, load: Callable[..., LoadedFile]) -> None:
-        self._load = load
+    def __init__(self, document: Document, load: _Load, runs: FormRuns) -> None:
+        self._document, self._load, self._runs = document, load, runs
         self._draft = load()
-        self._notice = ""
         self._pages = {title: box("ek-stack") for title in _TABS}
-        self._tabs = widgets.Tab(list(self._pages.values()), titles=_TABS)
-        self._trial = Trial(self._draft)
-        self._title, self._problems, self._forecast = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        self._tabs = widgets.Tab(list(self._pages.values()))
+        self._title, self._notice, self._footer = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        self._approval, self._keys = Approval(self._approve), KeyBoxes(self._look_again)
+        self._problems, self._warnings = ProblemList(self._mend), ProblemList(self._mend, as_warnings=True)
+        self._prompts = PromptTab(self._write, self._guard, lambda: self._refresh(self._draft))
+        self._run_bar = RunBar(runs, self._ready, self._guard, self._mend)
+        self.trial = Trial(self._ready, self._guard, self._mend, self._look_again)
+        self._undo = button("Undo", partial(self._step, document.undo), tooltip="Take back the last edit")
+        self._redo = button("Redo", partial(self._step, document.redo))
         reload = button("Reload", self._reload, tooltip="Read the file, cases and keys again")
-        body = box("ek-columns", self._tabs, box("ek-stack ek-side", self._problems, self._trial.widget))
-        parts = (box("ek-row ek-top", self._title, reload), body, self._forecast)
-        style = widgets.HTML(f"<style>{stylesheet('ui/fields.css')}</style>", _dom_classes=["ek-hidden"])
-        self.widget = box(f"{ROOT_CLASSES} ek-form", style, box("ek-panel ek-stack", *parts))
+        top = box("ek-row ek-top ek-wrap", self._title, self._undo, self._redo, reload, *self._run_bar.buttons)
+        # What comes and goes is below the buttons, so that none moves from under a click.
+        said = (self._problems.widget, self._keys.widget, self.trial.widget, self._warnings.widget)
+        side = box("ek-stack ek-side ek-trial", self.trial.controls, *said)
+        body = box("ek-columns", self._tabs, side)
+        self.widget = form_root(
+            _STYLES, top, self._notice, self._approval.widget, self._run_bar.widget, body, self._footer
+        )
         self._live = LiveView(self.widget, self._static)
+        runs.listeners.append(self._after_a_run)
         self._redraw()
 
     def show(self) -> None:
@@ -65,104 +86,142 @@ class FormPanel:
     def catch_up(self) -> None:
         """Show any change made to the file, or its cases, in another program."""
         with self._live.lock:
-            draft = self._load()
-            if draft.settings != self._draft.settings:
+            draft, shown = self._load(), self._draft
+            if draft.settings != shown.settings or draft.unapproved != shown.unapproved:
                 self._redraw()
-            elif draft.cases is not self._draft.cases:
+            elif draft.cases is not shown.cases or draft.missing_keys != shown.missing_keys or draft.path != shown.path:
                 self._refresh(draft)
+
+    def apply(self, changes: Json) -> None:
+        """Make an edit that no box of the form made. It can be undone like any other."""
+        with self._live.lock:
+            self._write(changes)
+            self._redraw()
+
+    def _guard(self, action: Callable[[], None]) -> None:
+        with self._live.lock:
+            self._notice.value = ""
+            if self._document.path != self._draft.path:
+                self._live.guard(lambda: self._refresh(replace(self._draft, path=self._document.path)))
+            if problem := self._live.guard(action):
+                self._notice.value = form_part("notice", text=problem)
+
+    def _ready(self) -> LoadedFile:
+        """Before any call."""
+        self.catch_up()
+        if self._draft.unapproved:
+            raise EvalkitError("Nothing was sent. Read what this file does, and press “I trust this file” if you do.")
+        for problem in self._draft.problems:
+            raise EvalkitError(f"Nothing was sent. First mend what is marked under {problem.where}.")
+        return self._draft
+
+    def _look_again(self) -> None:
+        self._live.guard(self.catch_up)
+
+    def _after_a_run(self) -> None:
+        """A key that was refused is asked for again."""
+        if not self._runs.running:
+            self._look_again()
 
     def _reload(self) -> None:
         self._guard(lambda: self._redraw(afresh=True))
 
-    def _guard(self, action: Callable[[], None]) -> None:
-        with self._live.lock:
-            self._notice = ""
-            if problem := self._live.guard(action):
-                self._notice = problem
-                self._report()
+    def _approve(self, reach: Reach) -> None:
+        def approve() -> None:
+            self._document.consent.give(self._document.path, reach)
+            self._redraw()
+            self._runs.refresh()
 
-    def _save(self, key: str, value: Any) -> None:
-        self._guard(lambda: self._write(key, value if value != [] else None))
+        self._guard(approve)
 
-    def _write(self, key: str, value: Any) -> None:
-        path, known = self._draft.path, self._draft.settings
+    def _mend(self, remedy: Remedy) -> None:
+        self._guard(partial(self.apply, remedy.changes))
+
+    def _step(self, move: Callable[[], None]) -> None:
+        def step() -> None:
+            try:
+                move()
+            finally:
+                self._redraw()
+
+        self._guard(step)
+
+    def _save(self, key: str, value: object) -> None:
+        self._guard(partial(self._write, {key: value}))
+
+    def _write(self, changes: Json) -> None:
         try:
-            found = read_workload_file(path)
-            if getattr(found, key) != getattr(known, key, None):
-                raise EvalkitError(f"'{key}' was changed in {path.name} meanwhile. The form now shows that version.")
-            update_workload_file(path, {key: value})
+            changed_elsewhere = self._document.change(changes, self._draft.settings)
         except EvalkitError as error:
             # Going back to the file leaves nothing on show that a run would not use.
             self._redraw()
             raise EvalkitError(f"Your last change was not saved. {error}") from None
-        if found == known:
-            self._refresh(self._load())
-        else:
+        if changed_elsewhere:
             self._redraw()
+        else:
+            self._refresh(self._load())
 
     def _redraw(self, *, afresh: bool = False) -> None:
         self._draft = draft = self._load(afresh=afresh)
         self._drawn_for: object = None
         if draft.settings:
-            self._fields = _FileFields(draft.settings, self._save)
             self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard)
-            self._prompt = PromptEditor(self._fields, partial(self._save, "examples"))
-            refill(self._pages[TASK], self._fields.grid([_NAME, _OBJECTIVE]), self._cases.widget)
-            refill(self._pages[PROMPT], self._prompt.widget)
+            refill(self._pages[TASK], self._grid(draft.settings, _NAME, _OBJECTIVE), self._cases.widget)
+            refill(self._pages[PROMPT], self._prompts.widget)
+            self._prompts.update(draft, afresh=True)
         self._refresh(draft)
 
     def _refresh(self, draft: LoadedFile) -> None:
         self._draft = draft
-        self._tabs.layout.display = self._trial.widget.layout.display = None if draft.settings else "none"
+        show_if(draft.settings, self._tabs, self.trial.controls, self.trial.widget)
         if draft.settings:
             self._cases.update(draft)
-            self._prompt.update(draft)
-            if self._drawn_for is not draft.cases:
-                self._drawn_for = draft.cases
+            self._prompts.update(draft)
+            if self._drawn_for != (draft.cases, draft.path):
+                self._drawn_for = draft.cases, draft.path
                 self._draw_lists(draft, draft.settings)
-        self._trial.update(draft)
+        self.trial.update(draft, self._prompts.chosen)
+        for part in (self._approval, self._keys, self._run_bar):
+            part.update(draft)
+        self._problems.show(draft.problems)
+        self._warnings.show(draft.warnings)
+        faulty = {problem.where for problem in draft.problems}
+        titled(self._tabs, [f"{title} !" if title in faulty else title for title in _TABS])
+        self._undo.disabled, self._redo.disabled = not self._document.can_undo, not self._document.can_redo
         self._title.value = form_part("title", draft=draft)
-        self._forecast.value = form_part("forecast", lines=draft.forecast)
-        self._report()
+        said = statements(draft.reach) if draft.reach and not draft.unapproved else []
+        self._footer.value = form_part("footer", lines=draft.forecast, statements=said)
         self._live.update_twin()
 
     def _draw_lists(self, draft: LoadedFile, settings: WorkloadFile) -> None:
         """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
         columns = [column for column in draft.cases.columns if column not in ("id", "input", "expected", "choices")]
-        slices, folder = slice_choices(draft.cases), draft.path.parent
+        slices = slice_choices(draft.cases)
+        around = Surroundings(draft.path.parent, lambda: not self._draft.unapproved, columns)
 
-        def cards(key: str, noun: str, new: Any, editor: Editor) -> Any:
+        def cards(key: str, noun: str, new: object, editor: Editor) -> widgets.Widget:
             return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget
 
-        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell, folder).widget)
-        models = cards(
-            "models", "model", next_model, lambda value, tell: ModelEditor(value, tell, folder, columns).widget
-        )
+        graders = cards("graders", "grader", NEW_GRADER, lambda value, tell: GraderEditor(value, tell, around).widget)
+        models = cards("models", "model", NEW_MODEL, lambda value, tell: ModelEditor(value, tell, around).widget)
         criteria = cards(
             "criteria",
             "criterion",
             NEW_CRITERION,
             lambda value, tell: CriterionEditor(value, tell, columns, slices).widget,
         )
-        refill(self._pages[GRADING], note(_NO_GRADER), graders)
-        refill(self._pages[MODELS], models, _FileFields(settings, self._save).grid([_ATTEMPTS]))
+        refill(self._pages[GRADING], note(_NO_GRADER), graders, self._grid(settings, _ALLOWED_ONLY))
+        refill(self._pages[MODELS], models, self._grid(settings, _ATTEMPTS))
         refill(self._pages[CRITERIA], note(_WHY_CRITERIA), criteria)
 
-    def _report(self) -> None:
-        faulty = {where for where, _ in self._draft.problems}
-        self._tabs.titles = [f"{title} !" if title in faulty else title for title in _TABS]
-        self._problems.value = form_part("problems", draft=self._draft, notice=self._notice)
+    def _grid(self, settings: WorkloadFile, *fields: Field) -> widgets.Widget:
+        """Inputs over the file's own keys, each saved by itself."""
+
+        def save(field: Field, value: object) -> None:
+            self._save(field.key, None if value == field.default else value)
+
+        inputs = (Input(field, getattr(settings, field.key), partial(save, field)) for field in fields)
+        return box("ek-fieldset", *(each.widget for each in inputs))
 
     def _static(self) -> MimeBundle:
-        return static_bundle(static_html(self._draft), static_text(self._draft), styles=["ui/fields.css"])
-
-
-class _FileFields(FieldGroup):
-    """Inputs over the file's own keys, each saved by itself."""
-
-    def __init__(self, settings: WorkloadFile, save: Callable[[str, Any], None]) -> None:
-        super().__init__(settings.model_dump(), lambda _: None)
-        self._save = save
-
-    def set(self, key: str, value: Any) -> None:
-        self._save(key, value)
+        return static_bundle(static_html(self._draft), static_text(self._draft), styles=_STYLES)

@@ -7,7 +7,8 @@ from typing import Any
 from evalkit.errors import EvalkitError
 from evalkit.graders.judging.rubrics import RUBRICS, UNNAMED, criteria_of
 from evalkit.types import Json
-from evalkit.ui.fields import Field, FieldGroup, OnChange
+from evalkit.ui.fields import Field, OnChange
+from evalkit.ui.inputs import FieldGroup
 from evalkit.ui.layout import Repeater, box, button, note
 
 _CHECK = (

@@ -8,11 +8,16 @@ from typing import TYPE_CHECKING
 from evalkit.cases.columns import ColumnsUnclear
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
+from evalkit.form.document import Document
+from evalkit.form.loaded_file import LoadedFile
 from evalkit.form.loader import NO_MODEL, FileLoader
+from evalkit.form.runs import FormRuns
 from evalkit.models.base import Responder
 from evalkit.models.library import warm_up
-from evalkit.models.settings import model_from_settings
-from evalkit.workload.configuration import workload_from_file
+from evalkit.progress.batch import Batch, BatchOptions
+from evalkit.trust.notice import reach_text
+from evalkit.trust.reach import reach_of
+from evalkit.workload.configuration import models_from_file, workload_from_file
 from evalkit.workload.editing import update_workload_file
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
@@ -32,36 +37,72 @@ class FormSession:
                 "ek.setup takes the name of a workload file, which ends in .yaml, as in ek.setup('tickets.yaml'). "
                 "It is created if need be, and you choose the cases in the form."
             )
-        self.path = Path(path).expanduser().absolute()
-        if not self.path.exists():
-            update_workload_file(self.path, {"name": self.path.stem, **_NEW_FILE})
-        self.load = FileLoader(self.path)
+        path = Path(path).expanduser().absolute()
+        if not path.exists():
+            update_workload_file(path, {"name": path.stem, **_NEW_FILE})
+        self.document = Document(path)
+        self.runs = FormRuns(self._plan)
+        self._loader = FileLoader()
         self._panel: FormPanel | None = None
+        self._asks = False
+        """Only a form that someone can click on asks about a file. A script would stop for good."""
+
+    def load(self, *, afresh: bool = False) -> LoadedFile:
+        return self._loader.load(self.document.path, self.document.consent if self._asks else None, afresh=afresh)
 
     def settings(self) -> WorkloadFile:
         if self._panel:
             self._panel.catch_up()  # What the form shows must be what is about to run.
-        return read_workload_file(self.path)
+        return read_workload_file(self.document.path)
 
     def workload(self) -> WorkloadSpec:
+        return self._workload(self._approved())
+
+    def models(self) -> list[Responder]:
+        return self._models(self._approved())
+
+    def panel(self, *, attended: bool = True) -> FormPanel:
+        from evalkit.form.panel import FormPanel  # Scripts need no widgets.
+
+        self._asks = attended
+        self._panel = self._panel or FormPanel(self.document, self.load, self.runs)
+        return self._panel
+
+    def show(self) -> None:
+        self.panel(attended=_someone_is_there()).show()
+        warm_up()
+
+    def _approved(self) -> WorkloadFile:
+        settings, path = self.settings(), self.document.path
+        if self._asks and self.document.consent.missing(path, reach := reach_of(settings, path)):
+            advice = "If you trust it, press “I trust this file” in the form."
+            raise EvalkitError(
+                f"{path.name} is not yet approved on this computer. {advice}\n{reach_text(reach, path.name)}"
+            )
+        return settings
+
+    def _workload(self, settings: WorkloadFile) -> WorkloadSpec:
         try:
-            return workload_from_file(self.settings(), self.path)
+            return workload_from_file(settings, self.document.path)
         except ColumnsUnclear:
             if self._panel:
                 raise EvalkitError(f"The form is not finished. {_CHOOSE_COLUMNS}") from None
             raise
 
-    def models(self) -> list[Responder]:
-        if models := [model_from_settings(model, self.path.parent) for model in self.settings().models]:
+    def _models(self, settings: WorkloadFile, workload: WorkloadSpec | None = None) -> list[Responder]:
+        if models := models_from_file(settings, self.document.path, workload):
             return models
         raise EvalkitError(NO_MODEL)
 
-    def panel(self) -> FormPanel:
-        from evalkit.form.panel import FormPanel  # Scripts need no widgets.
+    def _plan(self) -> Batch:
+        settings = self._approved()
+        workload = self._workload(settings)
+        return Batch(workload, self._models(settings, workload), BatchOptions(attempts=settings.attempts))
 
-        self._panel = self._panel or FormPanel(self.load)
-        return self._panel
 
-    def show(self) -> None:
-        self.panel().show()
-        warm_up()
+def _someone_is_there() -> bool:
+    """A notebook's front end takes input, and a program that only executes the notebook does not."""
+    from IPython.core.getipython import get_ipython
+
+    kernel = getattr(get_ipython(), "kernel", None)
+    return kernel is not None and bool(kernel.get_parent().get("content", {}).get("allow_stdin"))

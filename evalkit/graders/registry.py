@@ -146,7 +146,7 @@ def _options(grader: type[BuiltIn]) -> tuple[Option, ...]:
         first = next(kind for kind in kinds if kind is not NoneType)
         choices = get_args(first) if get_origin(first) is Literal else ()
         type_: OptionType = (
-            "model" if field.name == "model" else "choice" if choices else _SIMPLE_TYPES.get(first, "json")
+            "model" if field.name in ("model", "reader") else "choice" if choices else _SIMPLE_TYPES.get(first, "json")
         )
         required, default = field.name in grader.required_options, field.default
         options.append(

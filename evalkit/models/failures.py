@@ -60,7 +60,8 @@ def classify(error: Evidence, target: Target) -> CallFailure:
     """By class, then status, then text. The result holds no key."""
     status, said, wait = error.status, error.said, error.retry_after
     if advice := _setup_advice(error, target):
-        return CallFailure("setup", f"{advice} The error was: {said}")
+        lacks_key = status == 401 and not target.endpoint.key_variable
+        return CallFailure("setup", f"{advice} The error was: {said}", settings=["api_key_env"] if lacks_key else [])
     if refusal := _refused_settings(error, target):
         return refusal
     if (

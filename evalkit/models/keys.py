@@ -60,14 +60,20 @@ def ask_for(variable: str, folder: Path | None = None) -> str | None:
     except (NotImplementedError, EOFError):  # The client, such as nbclient, takes no input.
         return None
     if key:
-        _memory.typed[_places(folder)[0], variable] = key
+        remember(variable, key, folder)
     return key or None
+
+
+def remember(variable: str, key: str, folder: Path | None = None) -> None:
+    """Keep a pasted key until the process ends."""
+    _memory.typed[_places(folder)[0], variable] = protect(key)
 
 
 def how_to_set(variable: str) -> str:
     return (
-        "In JupyterLab, the cell that runs the model asks you to paste the key. To keep it for good, put the line "
-        f"{variable}=… in a file named .env beside your notebook or workload file, or set that environment variable."
+        "In JupyterLab, the form or the cell that runs the model asks you to paste the key. To keep it for good, put "
+        f"the line {variable}=… in a file named .env beside your notebook or workload file, or set that "
+        "environment variable."
     )
 
 

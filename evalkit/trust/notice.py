@@ -15,18 +15,18 @@ _SENT = {"model": "the cases", "judge": "the cases and replies", "reader": "uncl
 
 
 @dataclass(frozen=True)
-class Statement:
+class ReachLine:
     text: str
     concern: str | None
 
 
-def statements(reach: Reach) -> list[Statement]:
+def statements(reach: Reach) -> list[ReachLine]:
     said = [
-        *(Statement(_sending(part), part["concern"]) for part in reach["sends"]),
-        *(Statement(_reading(part), part["concern"]) for part in reach["reads"]),
-        *(Statement(_running(part), part["concern"]) for part in reach["runs"]),
-        *([] if reach["reads"] else [Statement("Reads no file outside its own folder.", None)]),
-        *([] if reach["runs"] else [Statement("Runs no code.", None)]),
+        *(ReachLine(_sending(part), part["concern"]) for part in reach["sends"]),
+        *(ReachLine(_reading(part), part["concern"]) for part in reach["reads"]),
+        *(ReachLine(_running(part), part["concern"]) for part in reach["runs"]),
+        *([] if reach["reads"] else [ReachLine("Reads no file outside its own folder.", None)]),
+        *([] if reach["runs"] else [ReachLine("Runs no code.", None)]),
     ]
     return list(dict.fromkeys(said))
 
@@ -43,7 +43,7 @@ def _sending(part: Sending) -> str:
         return f"Asks {who} on this computer, and sends nothing."
     carried = [f"the key in {part['key_variable']}" if part["key_variable"] else "no key named"]
     carried += [f"the value of {variable} as the header {header}" for header, variable in part["headers"].items()]
-    where = part["address"] or "its provider's own servers"
+    where = (part["address"] or "its provider's own servers") + " (set in .env)" * part["set_in_env_file"]
     return f"Sends {_SENT[part['role']]} to {who} at {where}, with {listing(carried, limit=len(carried))}."
 
 

@@ -21,11 +21,12 @@ from evalkit.models.keys import HIDDEN
 from evalkit.models.parameters import Settings
 from evalkit.types import Json, as_text
 from evalkit.workload.file import WorkloadFile
+from evalkit.workload.named_prompts import prompt_entries
 
 Role: TypeAlias = Literal["model", "judge", "reader"]
 Purpose: TypeAlias = Literal["cases", "examples", "attachments", "weights"]
 
-_MODEL_OPTIONS: Mapping[str, Role] = {"model": "judge", "reader": "reader"}
+MODEL_OPTIONS: Mapping[str, Role] = {"model": "judge", "reader": "reader"}
 
 
 class Sending(TypedDict):
@@ -34,6 +35,8 @@ class Sending(TypedDict):
     address: str | None
     """None for the provider's own servers, where their address is not known here, and for the built-in model."""
     on_this_computer: bool
+    set_in_env_file: bool
+    """Whether the address comes from a `.env`, which may have come with the file."""
     key_variable: str | None
     headers: dict[str, str]
     """For each header, the variable whose value it carries."""
@@ -80,7 +83,7 @@ def model_entries(settings: WorkloadFile) -> Iterator[tuple[Role, Json]]:
     """Each model that the file would call, judges and readers included."""
     given: list[tuple[Role, object]] = [("model", entry) for entry in settings.models]
     for _, options in _graders(settings):
-        given += [(role, options[option]) for option, role in _MODEL_OPTIONS.items() if options.get(option)]
+        given += [(role, options[option]) for option, role in MODEL_OPTIONS.items() if options.get(option)]
     for role, entry in given:
         if isinstance(entry, str):
             yield role, {"name": entry.strip()}
@@ -97,7 +100,14 @@ def _graders(settings: WorkloadFile) -> Iterator[tuple[str, Json]]:
 def _sending(role: Role, entry: Json, folder: Path) -> Sending:
     name = entry["name"]
     sending = Sending(
-        role=role, model=name, address=None, on_this_computer=True, key_variable=None, headers={}, concern=None
+        role=role,
+        model=name,
+        address=None,
+        on_this_computer=True,
+        set_in_env_file=False,
+        key_variable=None,
+        headers={},
+        concern=None,
     )
     if name.partition("/")[0] == "local":
         return sending
@@ -113,11 +123,13 @@ def _sending(role: Role, entry: Json, folder: Path) -> Sending:
     except ValueError:
         address, is_custom = "an address that can't be read", True
     usual = endpoint_of({"name": name}, folder)
-    redirected = is_custom and ("api_base" in settings or not _is_from_the_environment(endpoint))
+    in_env_file = is_custom and "api_base" not in settings and not _is_from_the_environment(endpoint)
+    redirected = in_env_file or (is_custom and "api_base" in settings)
     unusual = redirected or headers or endpoint.key_variable not in (None, usual.key_variable)
     return sending | {
         "address": address,
         "on_this_computer": False,
+        "set_in_env_file": in_env_file,
         "key_variable": _variable(endpoint.key_variable) if endpoint.key_variable else None,
         "headers": {header: _variable(variable) for header, variable in headers.items()},
         "concern": digest([endpoint.provider, endpoint.url, endpoint.key_variable, headers]) if unusual else None,
@@ -135,12 +147,13 @@ def _variable(name: str) -> str:
 
 def _places(settings: WorkloadFile, folder: Path) -> Iterator[tuple[Purpose, Path]]:
     cases = settings.cases if isinstance(settings.cases, dict) else {"source": settings.cases}
-    named: dict[Purpose, object] = {
-        "cases": cases.get("source"),
-        "examples": settings.examples,
-        "attachments": cases.get("files_under"),
-    }
-    for purpose, value in named.items():
+    named: list[tuple[Purpose, object]] = [
+        ("cases", cases.get("source")),
+        ("attachments", cases.get("files_under")),
+        ("examples", settings.examples),
+        *(("examples", entry.examples) for entry in prompt_entries(settings.prompts).values()),
+    ]
+    for purpose, value in named:
         if isinstance(value, list):
             yield from (("attachments", file) for file in _files_named_in(value))
         elif isinstance(value, str) and value and not value.startswith(SCHEME):

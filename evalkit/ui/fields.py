@@ -1,23 +1,28 @@
-"""Labelled inputs over the keys of a mapping."""
+"""A form's boxes: what each is for, and how what is typed into it is read."""
 
 import json
 import math
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
-import ipywidgets as widgets
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.tokens import AliasToken
 
-from evalkit.types import Json, as_text
-from evalkit.ui.layout import box, note
+from evalkit.models.key_shapes import has_random_run, secrets_among, secrets_in
+from evalkit.models.keys import redact
+from evalkit.types import as_text
 
-Kind: TypeAlias = Literal["text", "long", "number", "percent", "list", "data", "switch", "choice"]
+Kind: TypeAlias = Literal["text", "long", "number", "percent", "money", "list", "data", "switch", "choice"]
 OnChange: TypeAlias = Callable[[Any], None]
+
+_WORD = re.compile(r"[\w.-]{15,}")
+_LONGEST_NAME = 31
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,12 @@ class Field:
     wide: bool = False
     as_typed: bool = True
     """Whether each keystroke counts, or only the finished text."""
+    wants: str = "a number"
+    """What to ask for when its value is refused."""
+    holds_cases: bool = False
+    """It takes the user's data as it is, even where that looks like a key."""
+    refuses: Callable[[str], bool] = lambda _: False
+    """Whether a text holds a key, beyond the signs that every box looks for."""
 
 
 def read_input(field: Field, typed: Any) -> Any:
@@ -50,7 +61,7 @@ def read_input(field: Field, typed: Any) -> Any:
         return [line.strip() for line in text.split("\n") if line.strip()]
     if field.kind == "data":
         return _data(text)
-    if field.kind in ("number", "percent"):
+    if field.kind in ("number", "percent", "money"):
         return _number(text, field.kind)
     return typed if field.kind == "long" else text
 
@@ -64,10 +75,13 @@ def show_value(field: Field, value: Any) -> str:
 
 
 def _number(text: str, kind: Kind) -> Any:
+    """As people write one: 90%, $3 or 1,000."""
+    bare = text.strip("% " if kind == "percent" else "$ " if kind == "money" else " ")
+    bare = bare.replace(",", "") if _THOUSANDS.fullmatch(bare) else bare
     with suppress(ArithmeticError, ValueError):
-        number = float(Decimal(text.removesuffix("%")) / 100 if kind == "percent" else Decimal(text))
+        number = float(Decimal(bare) / 100 if kind == "percent" else Decimal(bare))
         if math.isfinite(number):
-            return int(text) if kind == "number" and text.lstrip("-").isdecimal() else number
+            return int(bare) if kind != "percent" and bare.lstrip("-").isdecimal() else number
     return text
 
 
@@ -81,64 +95,17 @@ def _data(text: str) -> Any:
     return text
 
 
-def make_input(field: Field, value: Any, on_change: OnChange) -> Any:
-    value = field.default if value is None else value
-    common = {"description": field.label, "style": {"description_width": "initial"}}
-    typing = common | {"placeholder": field.placeholder or "\u200b", "continuous_update": field.as_typed}
-    if field.kind == "switch":
-        control = widgets.Checkbox(value is True, indent=False, **common)
-    elif field.kind == "choice":
-        known = any(value == choice for _, choice in field.choices)
-        control = widgets.Dropdown(options=[*field.choices, *([] if known else [(as_text(value), value)])], **common)
-        control.index = [choice for _, choice in control.options].index(value)
-    elif field.kind in ("long", "list", "data"):
-        control = widgets.Textarea(show_value(field, value), rows=field.rows, **typing)
-    elif field.suggestions:
-        control = widgets.Combobox(value=show_value(field, value), options=list(field.suggestions), **typing)
-    else:
-        control = widgets.Text(show_value(field, value), **typing)
-    control.observe(lambda change: on_change(read_input(field, change.new)), "value")
-    return control
+def holds_new_key(field: Field, before: str, text: str) -> bool:
+    """Long ids are common within a prompt or a list, so there only a known key or a provider's prefix counts."""
+    if field.holds_cases:
+        return False
+    words = {word.rstrip(".") for word in _WORD.findall(text) if word not in before}
+    whole = text.strip()
+    is_bare_key = field.kind != "list" and whole.isalnum() and len(whole) > _LONGEST_NAME and has_random_run(whole)
+    return is_bare_key or field.refuses(text) or any(redact(word) != word or any(secrets_among(word)) for word in words)
 
 
-def labelled(field: Field, control: Any) -> Any:
-    wide = field.wide or field.kind in ("long", "list", "data", "switch")
-    return box("ek-field ek-span" if wide else "ek-field", control, *([note(field.help)] if field.help else []))
-
-
-class FieldGroup:
-    """Edits a mapping, and keeps the keys that it does not show."""
-
-    def __init__(self, values: Json, on_change: OnChange, *, hidden: Sequence[str] = ()) -> None:
-        """The inputs for `hidden` keys start blank."""
-        self._hidden = hidden
-        self.values = dict(values)
-        self.inputs: dict[str, Any] = {}
-        self._on_change = on_change
-
-    def get(self, key: str) -> Any:
-        outer, _, inner = key.partition(".")
-        value = self.values.get(outer)
-        return (value.get(inner) if isinstance(value, dict) else None) if inner else value
-
-    def set(self, key: str, value: Any) -> None:
-        outer, _, inner = key.partition(".")
-        if inner:
-            held = self.values.get(outer)
-            value = _with(held if isinstance(held, dict) else {}, inner, value) or None
-        self.values = _with(self.values, outer, value)
-        self._on_change(self.values)
-
-    def field(self, field: Field) -> Any:
-        def change(value: Any) -> None:
-            self.set(field.key, None if value == field.default else value)
-
-        self.inputs[field.key] = make_input(field, None if field.key in self._hidden else self.get(field.key), change)
-        return labelled(field, self.inputs[field.key])
-
-    def grid(self, fields: Iterable[Field]) -> Any:
-        return box("ek-fieldset", *map(self.field, fields))
-
-
-def _with(values: Json, key: str, value: Any) -> Json:
-    return {name: item for name, item in (values | {key: value}).items() if name != key or value is not None}
+def has_key_in_address(address: str) -> bool:
+    with suppress(ValueError):
+        return bool(secrets_in(address.strip()))
+    return False

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any, TypeAlias
 
+import anywidget
 import ipywidgets as widgets
 
-from evalkit.errors import EvalkitError
-from evalkit.models.keys import redact
+from evalkit.ui.render import ROOT_CLASSES, asset, stylesheet
 
 Editor: TypeAlias = Callable[[Any, Callable[[Any], None]], Any]
 """Makes the widget for one value, given that value and whom to tell its changes."""
@@ -18,25 +18,40 @@ def box(classes: str, *children: Any) -> Any:
     return widgets.Box(children, _dom_classes=classes.split())
 
 
+class _KeyKeeper(anywidget.AnyWidget):
+    _esm = asset("ui/form_root.js")
+
+
+def form_root(styles: Sequence[str], *parts: widgets.Widget) -> widgets.Box:
+    style = widgets.HTML(f"<style>{stylesheet(*styles)}</style>")
+    return box(f"{ROOT_CLASSES} ek-form", box("ek-hidden", style, _KeyKeeper()), box("ek-panel ek-stack", *parts))
+
+
+def titled(container: widgets.Box, titles: Sequence[str]) -> widgets.Box:
+    """Name the pages of a Tab or an Accordion, in the way that ipywidgets 7 also has."""
+    for position, title in enumerate(titles):
+        container.set_title(position, title)
+    return container
+
+
+def show_if(shown: object, *parts: widgets.Widget) -> None:
+    for part in parts:
+        part.layout.display = None if shown else "none"
+
+
 def note(text: str, classes: str = "ek-help") -> Any:
     # JupyterLab would typeset dollar signs in a Label, but leaves an HTML widget alone.
     return widgets.HTML(escape(text), _dom_classes=classes.split())
 
 
 def button(label: str, action: Callable[[], None], classes: str = "", tooltip: str = "") -> Any:
-    made = widgets.Button(description=label, tooltip=tooltip or None, _dom_classes=classes.split())
+    made = widgets.Button(description=label, tooltip=tooltip, _dom_classes=classes.split())
     made.on_click(lambda _: action())
     return made
 
 
 def folded(title: str, content: Any, *, is_open: bool = False) -> Any:
-    return widgets.Accordion([content], titles=[title], selected_index=0 if is_open else None)
-
-
-def explain(error: Exception) -> str:
-    """An error as the form shows it."""
-    unexpected = f"Something went wrong in evalkit. {type(error).__name__}: {error}"
-    return redact(str(error) if isinstance(error, EvalkitError) else unexpected)
+    return titled(widgets.Accordion([content], selected_index=0 if is_open else None), [title])
 
 
 def refill(container: Any, *children: Any) -> None:
@@ -66,7 +81,7 @@ class Repeater:
     def __init__(
         self, noun: str, values: Sequence[Any], editor: Editor, new: Any, on_change: Callable[[Any], None]
     ) -> None:
-        """`new` is what the button adds, or a function of the values so far that makes it."""
+        """`new` is what the button adds."""
         self._noun = noun
         self._new = new
         self._editor = editor
@@ -88,7 +103,7 @@ class Repeater:
         return item
 
     def _add_new(self) -> None:
-        self.add(self._new([item.value for item in self._items]) if callable(self._new) else self._new)
+        self.add(self._new)
 
     def add(self, value: Any) -> None:
         self._show([*self._items, self._item(value)])

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from evalkit.models.base import Responder
 from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
 from evalkit.wording import did_you_mean
+from evalkit.workload.allowed_answers import held_to_answers
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.named_prompts import Prompt, shown_prompts
 from evalkit.workload.spec import WorkloadSpec
@@ -35,8 +36,15 @@ class Configuration:
 def load_configuration(path: Path) -> Configuration:
     settings = read_workload_file(path)
     workload = workload_from_file(settings, path)
-    models = [model_from_settings(model, workload.folder) for model in settings.models]
-    return Configuration(workload, models, settings.attempts)
+    return Configuration(workload, models_from_file(settings, path, workload), settings.attempts)
+
+
+def models_from_file(settings: WorkloadFile, path: Path, workload: WorkloadSpec | None = None) -> list[Responder]:
+    """`workload` is the file's own, where it has been loaded already."""
+    entries = settings.models
+    if settings.allowed_answers_only:
+        entries = held_to_answers(entries, workload or workload_from_file(settings, path))
+    return [model_from_settings(entry, path.absolute().parent) for entry in entries]
 
 
 def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None = None) -> WorkloadSpec:
@@ -67,6 +75,13 @@ def cases_from_file(settings: WorkloadFile, path: Path) -> CaseSet:
         if isinstance(options.get(key), str) and "://" not in options[key]:
             options[key] = path.absolute().parent / Path(options[key]).expanduser()
     cases = _call_with(read_cases, options, f"In {path.name}, 'cases'")
+    if all(given is None for given in steps.values()):
+        return cases
+    return _drawn(steps, path, cases)
+
+
+def _drawn(steps: Json, path: Path, cases: CaseSet) -> CaseSet:
+    cases = CaseSet(cases, replace(cases.origin, redraw=partial(_drawn, steps, path)))
     for step, given in steps.items():
         if given is not None:
             choose, amount = _STEPS[step]

@@ -80,11 +80,13 @@ def _merged(written: Any, before: Any, after: Any) -> Any:
     """Turn `written`, whose plain value is `before`, into `after` in place, since its parts carry the comments."""
     if digest(before) == digest(after):
         return written
-    if isinstance(written, dict) and isinstance(after, dict):
+    if isinstance(written, CommentedMap) and isinstance(after, dict):
         for name in [name for name in written if name not in after]:
             del written[name]
         for name, value in after.items():
             written[_fresh(name, blocks=False)] = _merged(written.get(name), before.get(name), value)
+        for name in after if list(written) != list(after) else ():
+            written.move_to_end(name)
         return written
     if isinstance(written, list) and isinstance(after, list):
         _merge_items(written, before, after)

@@ -41,6 +41,8 @@ class WorkloadFile(BaseModel):
     tools: str | list[Json] = Field(default_factory=list)
     criteria: list[Json] = Field(default_factory=list)
     models: list[str | Json] = Field(default_factory=list)
+    allowed_answers_only: bool = False
+    """The models get a JSON Schema of what the graders allow."""
     attempts: int = Field(default=1, ge=1, strict=True)
 
     _one_or_many = field_validator("graders", "criteria", "models", mode="before")(as_list)
@@ -55,6 +57,7 @@ _WANTED = {
     "tools": "a list of tool definitions, or the name of the column that holds them",
     "criteria": "a list of mappings, one for each criterion",
     "models": "a list such as [{name: local, temperature: 0}]",
+    "allowed_answers_only": "true or false",
     "attempts": "a whole number, 1 or more",
 }
 

@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,32 +7,10 @@ import pytest
 
 import evalkit as ek
 from evalkit.graders.registry import catalogue
+from evalkit.models.abilities import starting_settings
+from evalkit.models.catalogue import model_names
 from evalkit.workload.editing import update_workload_file
-from evalkit.workload.file import read_workload_file
-from tests.support.form import FormUser
-
-FILE = Path("tickets.yaml")
-WRITTEN = """\
-# Ours.
-name: tickets
-cases: tickets.csv
-prompt: "Which team? {{ input }}"
-graders: [label]
-models:
-  - name: openai/gpt-4o-mini  # cheap
-    top_k: 5
-"""
-
-
-@pytest.fixture
-def form(repository):
-    shutil.copy(repository / "data/tickets.csv", ".")
-    FILE.write_text(WRITTEN, encoding="utf-8")
-    return FormUser(FILE)
-
-
-def saved():
-    return read_workload_file(FILE)
+from tests.support.form import FILE, WRITTEN, FormUser, saved
 
 
 def test_opening_the_form_changes_nothing_and_shows_the_messages(form):
@@ -60,7 +37,7 @@ def test_each_edit_is_what_a_restart_gives(form):
         )
         assert setup.models == [
             ek.Model("openai/gpt-4o-mini", top_k=5, temperature=0.2),
-            ek.Model("local", temperature=0.2),
+            ek.Model("local", temperature=0),
         ]
         assert setup.attempts == 3
     assert "# Ours." in FILE.read_text(encoding="utf-8")
@@ -82,7 +59,8 @@ def test_a_mistake_shows_in_the_form_and_stops_a_run_until_it_is_mended(form, la
     before = form.find(label).value
     form.type(label, typed)
     assert advice in form.text
-    assert form.find("Try one case").disabled
+    form.try_one_case()
+    assert "Nothing was sent" in form.text
     with pytest.raises(ek.EvalkitError, match=advice):
         getattr(form.setup, part)
 
@@ -182,11 +160,11 @@ def test_a_prompt_that_names_few_of_the_answers_is_pointed_out(form):
 
 def test_an_own_server_needs_its_address_before_a_case_is_tried(form):
     form.choose("Provider", "Your own server")
-    assert "Type or choose one under Model" in form.text
+    assert "type or choose one under Model" in form.text
     form.type("Model", "ours")
     assert "Fill in Server address" in form.text
     form.type("Server address", "http://127.0.0.1:9/v1")
-    assert not form.find("Try one case").disabled
+    assert "ek-problem" not in form.html
 
 
 def test_an_upload_replaces_no_file(form):
@@ -256,21 +234,21 @@ def test_options_are_saved_with_their_types(form):
 
 def test_a_judge_gets_a_model_and_an_editable_rubric_and_is_in_the_estimate(form):
     form.choose("Grader", "Judge")
-    assert "rubric" in form.text and form.find("Try one case").disabled
+    assert "needs its rubric" in form.text and form.find("Provider").label == "Another provider"
     form.choose("Provider", "Anthropic")
-    form.type("Model", "claude-sonnet-4-5")
+    form.type("Model", "claude-haiku-5-5")
     form.press("answers the question")
     form.press("Add a check")
     form.type("Short name", "polite", nth=1)
     form.type("What passes", "It is courteous in {{ language }}.", nth=1)
 
     [judge] = form.setup.workload.graders
-    assert judge.model == ek.Model("anthropic/claude-sonnet-4-5")
+    assert judge.model == ek.Model("anthropic/claude-haiku-5-5", max_tokens=8192)
     assert judge.rubric == {
         "answers_the_question": ek.graders.RUBRICS["answers_the_question"],
         "polite": "It is courteous in {{ language }}.",
     }
-    assert "anthropic/claude-sonnet-4-5 as judge 40 about" in form.text
+    assert "anthropic/claude-haiku-5-5 as judge 40 about" in form.text
     assert FormUser(FILE).find("What passes", nth=1).value == "It is courteous in {{ language }}."
 
 
@@ -310,7 +288,7 @@ def test_another_provider_inherits_no_address_key_or_price(form):
     form.type("Key's variable name", "GATEWAY_KEY")
     form.type("Temperature", "0")
     form.choose("Provider", "Mistral")
-    assert saved().models == [{"name": "mistral/", "temperature": 0}]
+    assert saved().models == [starting_settings(model_names("mistral")[0])]
 
 
 def test_the_estimate_asks_for_a_price_that_it_does_not_know(form):
@@ -327,7 +305,7 @@ def test_the_estimate_asks_for_a_price_that_it_does_not_know(form):
 def test_a_tried_case_is_graded_and_never_paid_for_again(form, provider):
     provider.script = lambda call: "<i>billing</i>"
     update_workload_file(FILE, {"models": [provider.settings()], "criteria": [{"must_pass": ["T20"]}]})
-    form.press("Reload")
+    form.trust()
     form.try_one_case()
     assert "✓ passed" in form.text
     assert "&lt;i&gt;billing" in form.html

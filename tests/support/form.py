@@ -3,11 +3,29 @@
 import html
 import re
 from datetime import UTC, datetime
+from pathlib import Path
 
 import ipywidgets as widgets
 from playwright.sync_api import expect
 
 import evalkit as ek
+from evalkit.workload.file import read_workload_file
+
+FILE = Path("tickets.yaml")
+WRITTEN = """\
+# Ours.
+name: tickets
+cases: tickets.csv
+prompt: "Which team? {{ input }}"
+graders: [label]
+models:
+  - name: openai/gpt-4o-mini  # cheap
+    top_k: 5
+"""
+
+
+def saved():
+    return read_workload_file(FILE)
 
 
 def visible(form, label):
@@ -30,7 +48,8 @@ class FormUser:
 
     def widgets(self, root=None):
         root = root or self.panel.widget
-        return [root, *(found for child in getattr(root, "children", ()) for found in self.widgets(child))]
+        children = [child for child in getattr(root, "children", ()) if child.layout.display != "none"]
+        return [root, *(found for child in children for found in self.widgets(child))]
 
     def find(self, label, nth=0):
         return [widget for widget in self.widgets() if getattr(widget, "description", None) == label][nth]
@@ -52,8 +71,26 @@ class FormUser:
 
     def try_one_case(self):
         self.press("Try one case")
-        if asking := self.panel._trial._asking:
+        if asking := self.panel.trial.asking:
             asking.join()
+
+    def trust(self):
+        """Take up a change made to the file, and agree to it."""
+        self.press("Reload")
+        self.press("I trust this file")
+
+    def run(self):
+        self.press("Run")
+        if self.shows("Start"):
+            self.press("Start")
+        self.wait()
+
+    def wait(self):
+        if watching := self.setup._session.runs.watching:
+            watching.join()
+
+    def shows(self, label):
+        return any(getattr(widget, "description", None) == label for widget in self.widgets())
 
     @property
     def html(self):

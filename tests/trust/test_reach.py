@@ -48,6 +48,7 @@ def check(*flags):
         {"cases": {"source": "cases.csv", "files_under": "~"}},
         {"cases": [{"input": "Read this", "file": "private.txt"}]},
         {"examples": "../private.csv"},
+        {"prompts": {"a": "{{ input }}", "b": {"examples": "../private.csv", "hidden": True}}},
     ],
     ids=str,
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalkit.cases.formats.limits import check_shape, too_deep
 from evalkit.cases.formats.records import table_from_records
-from evalkit.cases.formats.table import Change, HeaderScore, Table, tidy_header
+from evalkit.cases.formats.table import Change, HeaderScore, SheetUnclear, Table, tidy_header
 from evalkit.cases.formats.text import decode, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, fold_header
@@ -85,18 +85,18 @@ def table_from_document(document: Any, name: str, score: HeaderScore, sheet: str
         raise EvalkitError(f'{name} holds no list of cases. Write them as [{{"input": "…", "expected": "…"}}].')
     lists = dict(_record_lists(document))
     if sheet is not None and sheet not in lists:
-        raise EvalkitError(f"{name} has no list called '{sheet}'. {did_you_mean(sheet, lists)}")
+        raise SheetUnclear(f"{name} has no list called '{sheet}'. {did_you_mean(sheet, lists)}", lists)
     is_record = score(list(document)) > 0
     likely = [path for path, records in lists.items() if score(list(records[0])) > score(list(document))]
     paths = [sheet] if sheet is not None else likely or ([] if is_record else list(lists))
     if len(paths) > 1:
-        raise EvalkitError(
-            f'{name} holds several lists: {listing(paths, quote=True)}. Choose one, as in sheet="{paths[0]}".'
+        raise SheetUnclear(
+            f'{name} holds several lists: {listing(paths, quote=True)}. Choose one, as in sheet="{paths[0]}".', lists
         )
     if not paths:
         return table_from_records(name, _as_records(document, is_record))
     table = table_from_records(name, lists[paths[0]])
-    table.sheet = paths[0]
+    table.sheet, table.sheets = paths[0], list(lists)
     table.notes.append(f"Read the list under '{paths[0]}'.")
     return table
 

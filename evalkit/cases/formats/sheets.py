@@ -14,7 +14,7 @@ from typing import Any
 from evalkit.cases.formats.grid import ROWS_SEARCHED, Grid, Merge, filled, table_from_grid
 from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, check_bytes, check_shape
 from evalkit.cases.formats.numberformats import shown
-from evalkit.cases.formats.table import HeaderScore, Table, numbered
+from evalkit.cases.formats.table import HeaderScore, SheetUnclear, Table, numbered
 from evalkit.errors import EvalkitError
 from evalkit.types import fold_header
 from evalkit.wording import did_you_mean, listing
@@ -104,7 +104,7 @@ def read_workbook(content: bytes, name: str, score: HeaderScore, sheet: str | in
         if b"opendocument" in content[:200]:
             grid.merges = list(_ods_merges(content, title))
     table = table_from_grid(grid, score)
-    table.sheet = title
+    table.sheet, table.sheets = title, list(book.visible)
     if several and sheet is None:
         others = listing((other for other in book.visible if other != title), quote=True)
         table.notes.insert(0, f"Read the sheet '{title}', and not {others}.")
@@ -149,7 +149,7 @@ def _named_sheet(titles: list[str], name: str, sheet: str | int) -> str:
     if found := [title for title in titles if fold_header(title) == fold_header(str(sheet))]:
         return str(sheet) if sheet in titles else found[0]
     hint = f"Give its name: {listing(titles, last='or', quote=True)}." if isinstance(sheet, int) else ""
-    raise EvalkitError(f"{name} has no sheet called '{sheet}'. {hint or did_you_mean(str(sheet), titles)}")
+    raise SheetUnclear(f"{name} has no sheet called '{sheet}'. {hint or did_you_mean(str(sheet), titles)}", titles)
 
 
 def _find_sheet(book: _Xlsx | _OldWorkbook, name: str, score: HeaderScore) -> str:
@@ -160,9 +160,10 @@ def _find_sheet(book: _Xlsx | _OldWorkbook, name: str, score: HeaderScore) -> st
     used = [title for title in titles if starts[title]]
     likely = [title for title in used if any(map(score, starts[title][:-1]))] or used or titles[:1]
     if len(likely) > 1:
-        raise EvalkitError(
+        raise SheetUnclear(
             f"{name} has several sheets that could hold the cases: {listing(likely, quote=True)}. "
-            f'Choose one, as in sheet="{likely[0]}".'
+            f'Choose one, as in sheet="{likely[0]}".',
+            titles,
         )
     return likely[0]
 

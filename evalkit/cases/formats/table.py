@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from evalkit.errors import EvalkitError
 from evalkit.types import Json
 from evalkit.wording import listing
 
@@ -15,6 +16,14 @@ HeaderScore: TypeAlias = Callable[[Sequence[str]], int]
 
 def no_known_headers(cells: Sequence[str]) -> int:
     return 0
+
+
+class SheetUnclear(EvalkitError):
+    """Only the user can say which of these sheets, or lists in a document, holds the cases."""
+
+    def __init__(self, message: str, sheets: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.sheets = list(sheets)
 
 
 @dataclass
@@ -36,6 +45,8 @@ class Table:
     """In a grid, each header's column, from 0."""
     contents: Mapping[str, bytes] = field(default_factory=dict)
     """Files that came with the table, by the name that its cells give them."""
+    sheets: Sequence[str] = ()
+    """All that the source has."""
 
     def __post_init__(self) -> None:
         self.numbers = self.numbers or range(1, len(self.rows) + 1)

@@ -1,0 +1,91 @@
+"""The Run button: the new calls and their cost, the cap, then progress and Stop."""
+
+from collections.abc import Callable
+from functools import partial
+
+import ipywidgets as widgets
+
+from evalkit.errors import EvalkitError
+from evalkit.form.failed_calls import problem_from
+from evalkit.form.loaded_file import LoadedFile, form_part
+from evalkit.form.notices import ProblemList
+from evalkit.form.problems import MODELS, Remedy
+from evalkit.form.runs import FormRuns, usual_cap
+from evalkit.progress.batch import Batch
+from evalkit.ui.fields import Field, read_input
+from evalkit.ui.inputs import Input
+from evalkit.ui.layout import box, button, note, refill, show_if
+
+_CAP = Field("cap", "Spend at most, in $", "money", placeholder="no cap")
+_NO_CAP = "To cap the spend, give each model and judge a price and a longest reply."
+
+
+class RunBar:
+    """`ready` gives the file as it is now, or raises what keeps it from running."""
+
+    def __init__(
+        self,
+        runs: FormRuns,
+        ready: Callable[[], LoadedFile],
+        guard: Callable[[Callable[[], None]], None],
+        mend: Callable[[Remedy], None],
+    ) -> None:
+        self._runs, self._ready, self._guard = runs, ready, guard
+        self._draft: LoadedFile | None = None
+        self._offered: Batch | None = None
+        self._outdated: Batch | None = None
+        self._run = button("Run", partial(guard, self._offer), "ek-primary", "Every prompt on every model")
+        self._stop = button("Stop", runs.stop, tooltip="The replies so far are kept")
+        self._question, self._status, self._failures = box("ek-stack ek-question"), widgets.HTML(), ProblemList(mend)
+        self.buttons = (self._run, self._stop)
+        self.widget = box("ek-stack ek-tight", self._question, self._status, self._failures.widget)
+        runs.listeners.append(self._report)
+
+    def update(self, draft: LoadedFile) -> None:
+        """An offer or an outcome is about the file as it was, so an edit withdraws it."""
+        before, self._draft = self._draft, draft
+        if before and (before.settings != draft.settings or before.cases is not draft.cases):
+            self._withdraw()
+            self._outdated = None if self._runs.running else self._runs.latest
+        self._report()
+
+    def _offer(self) -> None:
+        self._ready()
+        batch = self._runs.plan()
+        forecast = batch.forecast()
+        if not forecast.calls:
+            self._runs.start(batch, None)
+            return
+        self._offered, self._outdated = batch, self._runs.latest
+        cap = Input(_CAP, f"{usual:.2f}", lambda _: None) if (usual := usual_cap(forecast)) else None
+        start = button("Start", partial(self._guard, partial(self._start, batch, cap)), "ek-primary")
+        said = widgets.HTML(form_part("offer", batch=batch, forecast=forecast))
+        capping = cap.widget if cap else note("" if forecast.most_usd == 0 else _NO_CAP)
+        refill(self._question, said, box("ek-row ek-wrap", capping, start, button("Not now", self._withdraw)))
+        self._report()
+
+    def _start(self, batch: Batch, cap: Input | None) -> None:
+        self._ready()
+        if batch is not self._offered:
+            raise EvalkitError("The file or its cases have changed meanwhile. Press Run again to see the new calls.")
+        amount = read_input(_CAP, cap.control.value) if cap else None
+        if isinstance(amount, str) or (amount or 0) < 0:
+            raise EvalkitError(f"“{_CAP.label}” must be an amount such as 0.50, or blank.")
+        self._withdraw()
+        self._runs.start(batch, amount)
+
+    def _withdraw(self) -> None:
+        self._offered = None
+        refill(self._question)
+
+    def _report(self) -> None:
+        batch = None if self._runs.latest is self._outdated else self._runs.latest
+        running, settings = self._runs.running, self._draft.settings if self._draft else None
+        show_if(running, self._stop)
+        show_if(not running, self._run)
+        states = {column.state for column in batch.columns} if batch else set()
+        self._status.value = (
+            form_part("progress", progress=batch.progress, states=states, notes=batch.notes) if batch else ""
+        )
+        failures = batch.failures if batch else []
+        self._failures.show([problem_from(each.error, f"The run of {each.who}", settings, MODELS) for each in failures])
