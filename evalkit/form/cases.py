@@ -51,6 +51,7 @@ class CasesEditor:
     def __init__(self, draft: LoadedFile, on_change: OnChange, guard: Callable[[Callable[[], None]], None]) -> None:
         self._on_change, self._guard = on_change, guard
         self._draft = draft
+        self._drawn_for: object = None
         options = case_options(draft.settings)
         self._edit(options)
         self._details, self._summary, self._first_row = box("ek-stack"), widgets.HTML(), box("ek-chips")
@@ -99,7 +100,7 @@ class CasesEditor:
         self._fields = FieldGroup(
             options | {k: v for k, v in spelt_out.items() if not isinstance(options[k], dict)}, self._changed
         )
-        self._drawn_for: object = None
+        self._drawn_for = None
 
     def _changed(self, options: Json) -> None:
         """A draw is written once it has a size, and as a bare number where that says it all."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias, TypedDict
 
-from evalkit.cases.hub import SCHEME
+from evalkit.cases.hub_session import SCHEME
 from evalkit.files import shown_path
 from evalkit.graders.code import Code
 from evalkit.graders.registry import built_in_named
@@ -126,7 +126,8 @@ def _sending(role: Role, entry: Json, folder: Path) -> Sending:
     in_env_file = is_custom and "api_base" not in settings and not _is_from_the_environment(endpoint)
     redirected = in_env_file or (is_custom and "api_base" in settings)
     unusual = redirected or headers or endpoint.key_variable not in (None, usual.key_variable)
-    return sending | {
+    return {
+        **sending,
         "address": address,
         "on_this_computer": False,
         "set_in_env_file": in_env_file,
@@ -138,7 +139,7 @@ def _sending(role: Role, entry: Json, folder: Path) -> Sending:
 
 def _is_from_the_environment(endpoint: Endpoint) -> bool:
     """Unlike a `.env`, which may have come with the file, the environment is this computer's own."""
-    return endpoint.url == ollama.chosen_address() or endpoint.url in map(str.strip, os.environ.values())
+    return endpoint.url == ollama.chosen_address() or endpoint.url in {value.strip() for value in os.environ.values()}
 
 
 def _variable(name: str) -> str:
