@@ -90,7 +90,16 @@ def test_it_never_sees_the_expected_answer(provider, kind, options, reply, right
     assert provider.calls[0].messages == provider.calls[1].messages
 
 
-def test_it_is_set_in_a_workload_file_and_never_by_a_cell(provider):
+def test_it_is_set_in_a_workload_file(provider):
+    provider.script = lambda call: "shipping"
+    ek.load_cases(ROWS).save("tickets.csv")
+    graders = json.dumps([{"label": {"reader": provider.settings()}}])
+    Path("read.yaml").write_text(f"name: read\ncases: tickets.csv\ngraders: {graders}\n", encoding="utf-8")
+    run = ek.run(ek.setup("read.yaml").workload, ek.Recorded("reply"))
+    assert (list(run.results["answer"]), run.score.unsure) == (["shipping", "shipping"], 0)
+
+
+def test_it_is_rebuilt_from_its_settings_and_never_set_by_a_cell(provider):
     settings = {"number": {"reader": provider.settings()}}
     grader = as_grader(settings)
     assert grader_settings(grader) == settings
