@@ -15,7 +15,7 @@ from evalkit.runs.progress import Progress
 from evalkit.runs.prompt_names import PromptNames
 from evalkit.runs.runner import Execution, Runner
 from evalkit.runs.spending import SpendingCap
-from evalkit.runs.store import resolve_runs_dir
+from evalkit.runs.store import records_mentioning, resolve_runs_dir
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.traffic import Traffic
 from evalkit.workload.spec import WorkloadSpec
@@ -59,7 +59,7 @@ class Batch:
         """Give each column what is stored, with no call. Stored replies are graded again where that needs none."""
         self._name_prompts()
         for column in self.columns:
-            if not forecast_of([column], self.runs_dir).calls:
+            if self._can_be_graded(column):
                 column.prepare(self._runner(column, Traffic(self.options.concurrency, stored_only=True), None))
                 column.carry_out()
             if column.state != "done":
@@ -131,6 +131,13 @@ class Batch:
         return [
             f"The prompt '{twin}' is the same as '{name}', so it is run once, under that name." for name, twin in twins
         ]
+
+    def _can_be_graded(self, column: Column) -> bool:
+        """Without a call. A run of the same requests may lack some replies, and still outlives a correction."""
+        lines = forecast_of([column], self.runs_dir).lines
+        if any(line.role == "judge" for line in lines):
+            return False
+        return not lines or any(records_mentioning(self.runs_dir, column.plan.setup["keys"]["requests"]))
 
     def _name_prompts(self) -> None:
         """Before any run, so that a prompt has one name in all of them."""

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import every_agreement, judges_in
 from evalkit.analysis.people import is_reviewed, tag_counts, tags_of
+from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.score import expectation, headline
 from evalkit.analysis.slices import CAUSE
@@ -82,7 +83,8 @@ def desk_screen(desk: Desk, problem: str = "") -> DeskScreen:
 
 def head_of(desk: Desk) -> Head:
     ledger = desk.ledger
-    names = ledger.stored.workload, model_name(ledger.stored.record)
+    record = ledger.stored.record
+    names = ledger.stored.workload, with_prompt_name(model_name(record), record.get("prompt_name"))
     if desk.blind:
         done = sum(desk.is_done(ledger.rows[index]) for index in desk.selection.rows)
         return Head(

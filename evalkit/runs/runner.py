@@ -139,6 +139,7 @@ class Runner:
                 self._close(journal)
             else:  # A misspelt name or a refused key should leave no empty run in the history.
                 journal.discard()
+                self.stored = None
             raise
         self._close(journal)
         return stored
@@ -154,8 +155,10 @@ class Runner:
 
     async def _in_turn(self, journal: Journal, calls: StoredCalls, job: Job) -> None:
         """A model's prompts share one limit, as if they were one run."""
-        plan = self._plan
-        if plan.responder is None or (plan.rule_based and is_reply(journal.stored.replies.get(job.slot))):
+        plan, answered = self._plan, is_reply(journal.stored.replies.get(job.slot))
+        if plan.responder and not answered and not self._caller.traffic.allows(plan.responder):
+            return
+        if plan.responder is None or (plan.rule_based and answered):
             await self._do(journal, calls, job)
             return
         async with self._caller.traffic.lane(plan.responder).limit("cases", self._execution.concurrency):

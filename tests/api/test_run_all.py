@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import threading
 from pathlib import Path
 
@@ -145,6 +146,36 @@ def test_stored_runs_come_back_with_no_call_even_after_a_correction(models, prov
     batch.load()
     assert [column.state for column in batch.columns] == ["done", "done", "done", "not run"] * 2
     assert [stored.record["score"]["passed"] for _, stored in batch.finished] == [4, 0, 4] * 2
+    assert len(provider.calls) == 24
+
+
+def test_a_run_with_an_error_outlives_a_correction_with_no_call(provider):
+    provider.script = lambda call: Fault(400) if "Question 4" in call.prompt else "no"
+    ek.setup(write_file(provider, prompts={"bare": "{{ input }}"})).run()
+    batch = batch_of(write_file(provider, prompts={"bare": "{{ input }}"}))
+    batch.load()
+    assert [stored.record["score"]["outcomes"]["error"] for _, stored in batch.finished] == [1, 1]
+    corrected = [case | {"expected": "no"} for case in numbered_cases(4)]
+    batch = batch_of(write_file(provider, prompts={"bare": "{{ input }}"}, cases=corrected))
+    batch.load()
+    assert [(column.state, len(stored.grades)) for column, stored in batch.finished] == [("unfinished", 3)] * 2
+    assert (len(provider.calls), batch.forecast().calls) == (8, 2)
+
+
+def test_an_interrupt_stops_every_run_and_keeps_the_replies_in_flight(quiz, models, provider):
+    async def script(call):
+        if call.number == 2:
+            signal.raise_signal(signal.SIGINT)
+        await asyncio.sleep(0.5)
+        return "yes"
+
+    provider.script = script
+    with pytest.raises(KeyboardInterrupt, match="of 24 saved so far"):
+        ek.run_all(quiz, models, prompts=PROMPTS, concurrency=1)
+    assert len(provider.calls) < 8
+    assert all(ek.history()["total"] > 0)
+    provider.script = lambda call: "yes"
+    ek.run_all(quiz, models, prompts=PROMPTS)
     assert len(provider.calls) == 24
 
 
