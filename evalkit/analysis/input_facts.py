@@ -9,6 +9,7 @@ from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.schema import SetupRecord
 
 NONE = "none"
+PROMPT_FACTS = ("prompt", "system prompt", "examples")
 
 _NEVER_A_DIFFERENCE = ("evalkit", "litellm", "draw")
 _APP_SETTINGS_RECORDED_ELSEWHERE = (

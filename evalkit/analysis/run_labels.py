@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalkit.analysis.input_facts import FACTS, NONE, Facts
+from evalkit.analysis.input_facts import FACTS, NONE, PROMPT_FACTS, Facts
 from evalkit.analysis.inputs import is_brief
 from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.record_values import NOT_REPORTED, model_name
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.schema import SetupRecord
 from evalkit.types import as_text
-
-_PROMPT_FACTS = ("prompt", "system prompt", "examples")
 
 
 class _Detail(NamedTuple):
@@ -51,12 +49,12 @@ def _labels(records: Sequence[SetupRecord], *, with_prompts: bool) -> list[str]:
 def _several_texts(records: Sequence[SetupRecord]) -> bool:
     """Otherwise words such as `with examples` say more than a prompt's mark."""
     facts = [FACTS["harness"](record) for record in records]
-    return any(len({as_text(side.get(name)) for side in facts} - {"", NONE}) > 1 for name in _PROMPT_FACTS)
+    return any(len({as_text(side.get(name)) for side in facts} - {"", NONE}) > 1 for name in PROMPT_FACTS)
 
 
 def _without_prompt(facts: Facts) -> Facts:
     needed, optional = (
-        {name: value for name, value in part.items() if name not in _PROMPT_FACTS}
+        {name: value for name, value in part.items() if name not in PROMPT_FACTS}
         for part in (facts.needed, facts.optional)
     )
     return replace(facts, needed=needed, optional=optional)

@@ -52,7 +52,7 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
 
 def execute_all(batch: Batch, max_cost: float | None, *, for_each_model: bool = False) -> None:
     """Returns once every run has ended. Raises only if no model could finish, or the fault is no one model's."""
-    title = f"{batch.workload.name} on {batch.columns[0].label}" if len(batch.columns) == 1 else _title(batch)
+    title = _title(batch)
     line = ProgressLine(title)
     try:
         batch.start(max_cost, for_each_model=for_each_model)
@@ -83,6 +83,9 @@ def batch_receipt(batch: Batch) -> str:
 
 
 def _title(batch: Batch) -> str:
+    first, *others = batch.columns
+    if not others:
+        return f"{batch.workload.name} on {with_prompt_name(first.model, first.plan.prompt_name)}"
     prompts, models = {column.prompt for column in batch.columns}, {column.model for column in batch.columns}
     return f"{batch.workload.name}, {count(len(prompts), 'prompt')} on {count(len(models), 'model')}"
 

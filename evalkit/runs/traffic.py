@@ -30,6 +30,8 @@ class Traffic:
         """`concurrency` is every model's limit. Without it each has its own."""
         self.asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By a side call's key, held while it is made."""
+        self.starting = asyncio.Lock()
+        """Held while a worker starts, so that those of all the runs start one by one."""
         self.answered: dict[str, CallLine] = {}
         """Side calls just made, by key, so that the same reply gets one verdict in every run."""
         self._concurrency, self._stored_only = concurrency, stored_only

@@ -31,9 +31,10 @@ async def share_out(jobs: Iterable[T], do: Callable[[T], Awaitable[None]], calle
 
     async with asyncio.TaskGroup() as workers:
         for _ in range(concurrency):
-            if not waiting or caller.halted:
-                break
-            workers.create_task(work())
-            await asyncio.sleep(_STAGGER_S)
+            async with caller.traffic.starting:
+                if not waiting or caller.halted:
+                    break
+                workers.create_task(work())
+                await asyncio.sleep(_STAGGER_S)
     if failures:
         raise failures[0]

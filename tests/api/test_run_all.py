@@ -170,7 +170,7 @@ def test_an_interrupt_stops_every_run_and_keeps_the_replies_in_flight(quiz, mode
         return "yes"
 
     provider.script = script
-    with pytest.raises(KeyboardInterrupt, match="of 24 saved so far"):
+    with pytest.raises(KeyboardInterrupt, match="of 24 replies saved so far"):
         ek.run_all(quiz, models, prompts=PROMPTS, concurrency=1)
     assert len(provider.calls) < 8
     assert all(ek.history()["total"] > 0)

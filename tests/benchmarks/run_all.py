@@ -26,7 +26,7 @@ def once(provider, draw):
         assert ranking.verdict
         seconds = time.perf_counter() - started
         assert [run.score.passed for run in ranking.runs] == [CASES] * (PROMPTS * MODELS)
-    return seconds / SHORTEST_S
+    return seconds / SHORTEST_S, ranking.table["median_latency_s"].median() / DELAY_S
 
 
 def main():
@@ -41,10 +41,11 @@ def main():
         return "yes"
 
     with Provider(reply) as provider:
-        first, *ratios = (once(provider, draw) for draw in range(1, ROUNDS + 2))
+        (first, *ratios), latencies = zip(*(once(provider, draw) for draw in range(1, ROUNDS + 2)), strict=True)
     assert max(most.values()) <= AT_ONCE
     print(f"time over the shortest possible: {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
     print(f"the first time, which also loads litellm: {first:.2f}")
+    print(f"recorded reply time over the true one: {median(latencies[1:]):.2f}")
     raise SystemExit(median(ratios) > TARGET)
 
 

@@ -13,7 +13,7 @@ from evalkit.comparison.ranking.standings import RankedRun, cost_of
 from evalkit.schema import CriterionSettings, ScoreFigures
 from evalkit.wording import count, listing, money, percent
 
-_SLICES_NAMED = 6
+_SLICES_NAMED, _RIVALS_NAMED = 6, 3
 
 
 class WeakSlice(ScoreFigures):
@@ -92,8 +92,11 @@ def _result(score: StandingScore) -> str:
 
 def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     best, result = lines[0], _result(lines[0]["score"])
-    if best["tied_with"]:
-        level = listing(best["tied_with"], limit=5, last="or")
+    if len(lines) == 1:
+        return f"{best['label']} passed {result}."
+    if tied := best["tied_with"]:
+        with_all = len(tied) == len(lines) - 1 > _RIVALS_NAMED
+        level = f"any of the other {len(tied):,}" if with_all else listing(tied, limit=5, last="or")
         return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
     alone = sum(line["rank"] is not None for line in lines) == 1
     standing_alone = "is the only run with a result" if alone else "did better than every other run"
@@ -108,7 +111,9 @@ def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str
         return f"No run meets the criteria; {lines[0]['label']} misses {listing(missed, quote=True)}."
     fit = _fit(lines)
     unpriced = [line["label"] for line in fit if cost_of(line) == inf]
-    if len(fit) == 1:
+    if len(lines) == 1:
+        why = "which meets the criteria"
+    elif len(fit) == 1:
         why = "the only one that meets the criteria"
     elif cost_of(choice) == inf:
         why = "the best of those that meet the criteria (their costs are unknown)"

@@ -7,7 +7,7 @@ from evalkit.analysis.pairing import Side
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import score_of
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, shown_prompts
+from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_words, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
 from evalkit.comparison.ranking.advice import choice_hangs_on
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
@@ -96,5 +96,7 @@ def _headline(table: RankingTable) -> str:
     )
     if not lines or lines[0]["rank"] is None:
         return "Nothing to rank by yet"
+    if table["scored"] and len(lines) == 1:
+        return f"{lines[0]['label']} passed {passed_words(table['lines'][0]['score'])}"
     proviso = IF_READINGS_HOLD if table["replies_to_read"] else ""
     return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first{proviso}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.criteria import latest_criteria
+from evalkit.analysis.input_facts import PROMPT_FACTS
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Shared, left_out, rows_of, same_replies
 from evalkit.analysis.score import expectation
@@ -107,10 +108,13 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
     if notes[0] and lines[0]["criteria"]:
         notes.append("The criteria are checked on all of each run's own cases, so some runs faced a different test.")
     found = [compare_inputs(records[0], record) for record in records[1:]]
-    differing = {
-        name: listing(dict.fromkeys(change["what"] for inputs in found for change in inputs[name]["changes"]), limit=4)
+    # Named prompts were meant to differ, and every label says so.
+    meant = PROMPT_FACTS if all("prompt_name" in record for record in records) else ()
+    changed = {
+        name: dict.fromkeys(change["what"] for inputs in found for change in inputs[name]["changes"])
         for name in ("decoding", "harness", "grader")
     }
+    differing = {name: listing((f for f in facts if f not in meant), limit=4) for name, facts in changed.items()}
     if words := listing(f"{INPUT_WORDS[name]} ({what})" for name, what in differing.items() if what):
         notes.append(f"These runs differ in {words}, so the order is of whole set-ups and not of models alone.")
     if len({repr(record.get("criteria_settings") or []) for record in records}) > 1:

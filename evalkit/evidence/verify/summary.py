@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from evalkit.analysis.doubts import Doubts, doubts_of
+from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import expectation, headline, score_of
@@ -105,7 +106,7 @@ def _recomputed(stored: StoredRun) -> RecomputedRun:
         "id": stored.id,
         "export": stored.record["export"]["id"],
         "workload": stored.workload,
-        "model": model_name(stored.record),
+        "model": with_prompt_name(model_name(stored.record), stored.record.get("prompt_name")),
         "score": score,
         "headline": headline(score),
         "expectation": expectation(score),
