@@ -264,6 +264,8 @@ class ReviewLine(ReviewChanges):
     """A hash of the case without its expected value. A note or tags hold for as long as this does."""
     account: NotRequired[str]
     """Stands for the computer account on which it was typed. A merged line has none."""
+    in_panel: NotRequired[bool]
+    """Given by someone at the panel, and not from code."""
     renamed_by: NotRequired[str | None]
     """Who renamed a tag, where that is all that the line changes."""
 

@@ -21,6 +21,7 @@ class Controls(Generic[AnyPane]):
 
     def __init__(self, pane: AnyPane) -> None:
         self.pane = pane
+        pane.open_in_panel()
         self.problem = ""
         """It stays until something is saved, so that the next key does not wipe it away unread."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from evalkit.analysis.rows import Row, grader_rows, with_people
 from evalkit.runs.marking import new_lines
 from evalkit.runs.opinions import Opinions, Reviewer
+from evalkit.runs.reviewers import signed
 from evalkit.runs.reviews import Subject, Subjects, append_reviews, reviews_of, reviews_state, subject_in
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import ReviewChanges, ReviewLine
@@ -28,6 +29,7 @@ class Ledger:
         self.version = 0
         """Goes up whenever an outcome, or a doubt of it, may have changed."""
         self._subjects: dict[int, Subject] = {}
+        self._in_panel = False
         self._size = -1
         self.refresh()
 
@@ -47,11 +49,19 @@ class Ledger:
             self._subjects[index] = self.about.of(row.case, row.reply)
         return self._subjects.get(index)
 
+    def lines(self) -> list[ReviewLine]:
+        return reviews_of(self.stored, self.me, in_panel=self._in_panel)
+
+    def open_in_panel(self) -> None:
+        """From now on `me` is the person at the keyboard, whose earlier unnamed grades these may be."""
+        if not self._in_panel:
+            self._in_panel, self._size = True, -1 if self.opinions else self._size
+
     def refresh(self) -> None:
         """Take in what was saved elsewhere: by `run.mark`, another panel or another notebook."""
         size = reviews_state(self.stored).size
         if size != self._size:
-            lines = reviews_of(self.stored, self.me)
+            lines = self.lines()
             self._size, self.opinions, self.touched, self.rows = size, {}, set(), list(self._graded)
             self.version += 1
             self._take(lines)
@@ -59,7 +69,10 @@ class Ledger:
     def save(self, changes: Mapping[Subject, ReviewChanges]) -> int:
         """Write down what is new in my opinions, and give the number of replies that it concerned."""
         self.refresh()
-        return self.append(new_lines(self.stored, self.opinions, self.me, changes))
+        return self.append([self.signed(line) for line in new_lines(self.stored, self.opinions, self.me, changes)])
+
+    def signed(self, line: ReviewLine) -> ReviewLine:
+        return signed(line, in_panel=self._in_panel)
 
     def append(self, lines: Sequence[ReviewLine]) -> int:
         self._size += append_reviews(self.stored, [self.about.stamped(line) for line in lines])

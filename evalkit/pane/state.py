@@ -44,7 +44,8 @@ class Pane(ABC):
         """The reply whose long texts were asked for in full."""
         self.source = False
         """Whether Markdown is shown as it was written."""
-        self.notice = adoption_sentence(runs[0].stored, by) if runs else ""
+        self.notice = ""
+        self._in_panel = False
         self.warning = ""
         self.undos: list[Undo] = []
 
@@ -69,11 +70,20 @@ class Pane(ABC):
     def row(self) -> Row | None:
         return None if (spot := self.spot) is None else self.ledgers[spot.run].rows[spot.row]
 
+    def open_in_panel(self) -> None:
+        """A person is about to use it."""
+        self._in_panel = True
+        self.refresh()
+        if self.runs:
+            self.notice = adoption_sentence(self.runs[0].stored, self.by, in_panel=True)
+
     def refresh(self) -> None:
         """Take in what was saved elsewhere. A run that was corrected gets a new ledger."""
         for at, run in enumerate(self.runs):
             if run.refreshed().stored is not self.ledgers[at].stored:
                 self.ledgers[at] = Ledger(run.stored, self.by)
+            if self._in_panel:
+                self.ledgers[at].open_in_panel()
             self.ledgers[at].refresh()
 
     def held(self, row: Row) -> ReviewChanges:

@@ -51,5 +51,5 @@ class DeskControls(Controls[Desk]):
         if blind not in self._desks:
             self._desks[blind] = Desk(desk.run, desk.by, desk.columns, sample=BlindSample() if blind else None)
         self.pane = self._desks[blind]
-        self.pane.refresh()
+        self.pane.open_in_panel()
         self.pane.tab = "check"

@@ -34,7 +34,7 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
     with explained("read", path):
         path.stat()
     from_run = path.is_dir() or path.suffix.lower() in (".zip", ".ipynb", ".jsonl")
-    known = reviews_of(ledger.stored, ledger.me)
+    known = ledger.lines()
     spelt = Spellings(line["by"] for line in known)
     lines, left_out = _run_lines(ledger, path, spelt(by), spelt) if from_run else _sheet_lines(ledger, path, spelt(by))
     lines, overtaken = _not_overtaken(lines, known)

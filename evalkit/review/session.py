@@ -25,7 +25,7 @@ from evalkit.review.merge import merge
 from evalkit.review.saved_view import desk_text
 from evalkit.review.sheet import holds_work, sheet_bytes
 from evalkit.run_state import RunState
-from evalkit.runs.marking import given_name, reviewer, subjects_to_mark
+from evalkit.runs.marking import adoption_sentence, given_name, reviewer, subjects_to_mark
 from evalkit.runs.opinions import Reviewer
 from evalkit.schema import ReviewChanges
 from evalkit.types import Case, as_text
@@ -40,6 +40,7 @@ class ReviewSession:
     def __init__(self, desk: Desk) -> None:
         self.run = desk.run
         self._desk = desk
+        self._has_marked = False
         self._widget: ReviewWidget | None = None
 
     @property
@@ -76,7 +77,10 @@ class ReviewSession:
                 raise EvalkitError(
                     f"That reply to '{case_id}' is not in the blind sample. Its selection lists those that are."
                 )
-        desk.ledger.save(dict.fromkeys(subjects, changes))
+        adopting = "" if self._widget or self._has_marked else adoption_sentence(self.run.stored, desk.by)
+        if desk.ledger.save(dict.fromkeys(subjects, changes)):
+            self._has_marked = True
+            tell(adopting)
         self._redraw()
 
     def settle(self, case_id: object, attempt: int | None, changes: ReviewChanges) -> None:

@@ -8,8 +8,7 @@ from evalkit.cases.caseset import is_holdout
 from evalkit.files import now
 from evalkit.pane.ledger import Ledger
 from evalkit.runs.opinions import Reviewer, opinions_in
-from evalkit.runs.reviewers import own_account
-from evalkit.runs.reviews import Subject, reviews_of
+from evalkit.runs.reviews import Subject
 from evalkit.schema import ReviewLine
 from evalkit.wording import clip
 
@@ -21,7 +20,7 @@ _NOTES_USED, _LONGEST_NOTE = 8, 300
 
 def tagged_with(ledger: Ledger, tag: str) -> Tagging:
     """In every run of the workload."""
-    opinions = opinions_in(reviews_of(ledger.stored, ledger.me))
+    opinions = opinions_in(ledger.lines())
     return {(subject, by): tags for subject, one in opinions.items() for by, tags in one.tags_by.items() if tag in tags}
 
 
@@ -35,9 +34,7 @@ def retag(ledger: Ledger, tagging: Tagging) -> None:
     for ((case_id, case, reply), by), tags in tagging.items():
         line = ReviewLine(workload=workload, case_id=case_id, case=case, reply=reply, by=by, time=time)
         line["tags"], line["renamed_by"] = tags, ledger.me
-        if by == ledger.me:
-            line["account"] = own_account()
-        lines.append(line)
+        lines.append(ledger.signed(line) if by == ledger.me else line)
     ledger.append(lines)
 
 

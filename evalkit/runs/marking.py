@@ -8,7 +8,7 @@ from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.runs.opinions import Opinions, Reviewer, opinions_in
 from evalkit.runs.record import chosen_name
-from evalkit.runs.reviewers import Spellings, adopted, own_account
+from evalkit.runs.reviewers import Spellings, adopted, signed
 from evalkit.runs.reviews import (
     ReviewsState,
     Subject,
@@ -116,7 +116,8 @@ class Marker:
         if by not in self._read_for:
             known, sentence = reviews_of(stored, by), adoption_sentence(stored, by)
             self._opinions, self._spelt = opinions_in(known), Spellings(line["by"] for line in known)
-        lines = [self._about.stamped(line) for line in new_lines(stored, self._opinions, self._spelt(by), wanted)]
+        news = new_lines(stored, self._opinions, self._spelt(by), wanted)
+        lines = [self._about.stamped(signed(line, in_panel=False)) for line in news]
         written = append_reviews(stored, lines)
         for line in lines:
             self._opinions.setdefault(subject_in(line), Opinions()).take(line)
@@ -127,12 +128,12 @@ class Marker:
         return sentence if lines else ""
 
 
-def adoption_sentence(stored: StoredRun, by: Reviewer) -> str:
+def adoption_sentence(stored: StoredRun, by: Reviewer, *, in_panel: bool = False) -> str:
     """What giving this name does to the grades that were given without one."""
     if by is None or stored.sealed:
         return ""
     written = written_here(stored)
-    names = zip(adopted(written, None), adopted(written, by), strict=True)
+    names = zip(adopted(written, None), adopted(written, by, in_panel=in_panel), strict=True)
     replies = len({subject_in(line) for line, named in names if line["by"] != named["by"]})
     said = f"What was said here without a name, of {count(replies, 'reply', 'replies')},"
     return f"{said} counts as {by}'s from now on." if replies else ""
@@ -143,16 +144,14 @@ def new_lines(
     known: Mapping[Subject, Opinions],
     by: Reviewer,
     changes: Mapping[Subject, ReviewChanges],
-    made_elsewhere_at: str | None = None,
+    time: str | None = None,
 ) -> list[ReviewLine]:
     """Lines for whatever differs from this person's opinion so far, so that running a cell again writes nothing."""
     lines: list[ReviewLine] = []
+    time = time or now()
     for (case_id, case, reply), wanted in changes.items():
         if news := _news(wanted, known.get((case_id, case, reply)) or Opinions(), by):
-            time = made_elsewhere_at or now()
             line = ReviewLine(workload=stored.workload, case_id=case_id, case=case, reply=reply, by=by, time=time)
-            if made_elsewhere_at is None:
-                line["account"] = own_account()
             lines.append({**line, **news})
     return lines
 

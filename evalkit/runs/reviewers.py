@@ -16,21 +16,29 @@ def own_account() -> str:
     return short(digest(str(Path.home())), 4)
 
 
-def adopted(lines: Sequence[ReviewLine], me: Reviewer) -> list[ReviewLine]:
+def signed(line: ReviewLine, *, in_panel: bool) -> ReviewLine:
+    """As written here, and not merged from elsewhere."""
+    line = line | {"account": own_account()}
+    return line | {"in_panel": True} if in_panel else line
+
+
+def adopted(lines: Sequence[ReviewLine], me: Reviewer, *, in_panel: bool = False) -> list[ReviewLine]:
     """Unnamed lines become those of the first name given on their account, each time that name is given.
 
+    Code may mark in anyone's name, such as an answer key's, so a name given there adopts only what code marked.
     `me` is about to write, and so sees the lines as they will then be.
     """
     named = list(lines)
-    owners: dict[str, str] = {}
-    waiting: dict[str | None, list[int]] = {}
-    writers = [*((line["by"], line.get("account")) for line in lines), *([(me, own_account())] if me else [])]
-    for at, (by, account) in enumerate(writers):
+    owners: dict[tuple[str, bool], str] = {}
+    waiting: dict[tuple[str | None, bool], list[int]] = {}
+    writers = [(line["by"], line.get("account"), line.get("in_panel", False)) for line in lines]
+    for at, (by, account, by_hand) in enumerate([*writers, (me, own_account(), in_panel)]):
         if by is None:
-            waiting.setdefault(account, []).append(at)
-        elif account and owners.setdefault(account, by.casefold()) == by.casefold():
-            for earlier in (*waiting.pop(account, ()), *waiting.pop(None, ())):
-                named[earlier] = lines[earlier] | {"by": by}
+            waiting.setdefault((account, by_hand), []).append(at)
+        elif account and owners.setdefault((account, by_hand), by.casefold()) == by.casefold():
+            for origin in [(account, False), *([(account, True), (None, False)] if by_hand else [])]:
+                for earlier in waiting.pop(origin, ()):
+                    named[earlier] = lines[earlier] | {"by": by}
     return named
 
 

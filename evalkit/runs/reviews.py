@@ -33,7 +33,7 @@ Subject: TypeAlias = tuple[str, str, str]
 
 _LOCK_WAIT_S = 10
 _GRADES: Final = ("passed", "settles", "blind")
-_LOCAL: Final = ("opened_copy_of", "asked", "account")
+_LOCAL: Final = ("opened_copy_of", "asked", "account", "in_panel")
 
 
 def reply_fingerprint(reply: ReplyLine) -> str:
@@ -115,7 +115,7 @@ def remarks_in(line: ReviewLine) -> ReviewLine:
     return remarks
 
 
-def reviews_of(stored: StoredRun, me: Reviewer = None) -> list[ReviewLine]:
+def reviews_of(stored: StoredRun, me: Reviewer = None, *, in_panel: bool = False) -> list[ReviewLine]:
     """Every line for this run's workload, oldest first: those that came with it, then those written here.
 
     Each person has one name in them. `me` is someone who is about to add to them.
@@ -123,7 +123,7 @@ def reviews_of(stored: StoredRun, me: Reviewer = None) -> list[ReviewLine]:
     if stored.sealed:
         return usable(stored, stored.reviews)
     written = written_here(stored)
-    lines = adopted(written, me)
+    lines = adopted(written, me, in_panel=in_panel)
     if brought := usable(stored, _brought(stored)):
         known = set(map(line_identity, brought))
         forms = zip(written, lines, strict=True)

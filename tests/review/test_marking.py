@@ -273,3 +273,13 @@ def test_a_colleagues_unnamed_grades_in_a_shared_folder_stay_theirs():
     REVIEWS.write_text(json.dumps(saved()[0] | {"account": "elsewhere"}) + "\n", encoding="utf-8")
     run.mark("t2", True, by="Ana")
     assert row(run, "t3")["graded_by"] == "reviewer"
+
+
+def test_a_name_given_in_code_never_takes_over_what_was_graded_in_the_panel():
+    run = run_of()
+    Panel(run.review().select(outcome="fail")).press("grade", True)
+    run.review(by="the answer key").mark("t2", True)
+    run.mark("t3", False, by="the answer key")
+    assert row(run, "t2")["graded_by"] == "reviewer and the answer key"
+    Panel(run.review(by="Ana")).press("note", "Mine.")
+    assert row(run, "t2")["graded_by"] == "Ana and the answer key"
