@@ -459,11 +459,21 @@ class StrataMix(TypedDict):
     cases: dict[str, int]
 
 
+class SkippedRows(TypedDict):
+    """What `skip_bad_rows` left out. One line of a log may hold several traces, so `count` may exceed `numbers`."""
+
+    count: Count
+    kept: Count
+    unit: str
+    numbers: list[int]
+
+
 class SelectionRecord(TypedDict, total=False):
     """How the cases were chosen."""
 
     about: dict[str, str]
     hub: HubPlace
+    skipped: SkippedRows
     samples: list[SampleStep]
     holdout: SampleStep
     mix: StrataMix

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Final
 
@@ -94,10 +95,11 @@ class Case:
         return next((column for alias, column in known.items() if fold_header(alias) == folded), None)
 
     def get(self, name: str) -> Any:
-        """The value in any column, or None where there is none."""
+        """The value in any column, or within one by a dotted name such as `metadata.topic`. None if there is none."""
         column = self.column(name)
         if column is None:
-            return None
+            holder = holding_column(self, name)
+            return None if holder is None else _within(self.get(holder), name.split(".")[holder.count(".") + 1 :])
         return getattr(self, column) if column in CORE_COLUMNS else self.fields.get(column)
 
     def in_role(self, role: str) -> Any:
@@ -109,7 +111,7 @@ class Case:
         """The input for reading and searching; a conversation is given a line per message."""
         if isinstance(self.input, str):
             return self.input
-        return "\n".join(f"{message['role']}: {as_text(message.get('content'))}" for message in self.input)
+        return "\n".join(f"{message['role']}: {_said(message)}" for message in self.input)
 
     def to_json(self) -> CaseLine:
         line = CaseLine(id=self.id, input=self.input, expected=self.expected, choices=self.choices, fields=self.fields)
@@ -128,6 +130,40 @@ class Case:
         }
         core = (line["id"], line["input"], line.get("expected"), line.get("choices"))
         return cls(*core, line.get("fields", {}), files=files, roles=roles or {})
+
+
+def holding_column(case: Case, name: str) -> str | None:
+    """The column that `name` stands for, or that a dotted name leads into."""
+    while (column := case.column(name)) is None and "." in name:
+        name = name.rpartition(".")[0]
+    return column
+
+
+def _within(value: Any, keys: Sequence[str]) -> Any:
+    """A CSV file holds nested values as JSON text, and a key may itself hold dots."""
+    if not keys:
+        return value
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, list) and keys[0].isdecimal():
+        return _within(value[int(keys[0])], keys[1:]) if int(keys[0]) < len(value) else None
+    if isinstance(value, list):
+        return [found for item in value if (found := _within(item, keys)) is not None] or None
+    for taken in range(1, len(keys) + 1) if isinstance(value, dict) else ():
+        key = ".".join(keys[:taken])
+        spelt = key if key in value else next((own for own in value if fold_header(str(own)) == fold_header(key)), None)
+        if spelt is not None and (found := _within(value[spelt], keys[taken:])) is not None:
+            return found
+    return None
+
+
+def _said(message: Message) -> str:
+    pieces, calls = [as_text(message.get("content"))], message.get("tool_calls")
+    for call in calls if isinstance(calls, list) else ():
+        if isinstance(call, dict) and isinstance(function := call.get("function", call), dict):
+            pieces.append(f"[calls {function.get('name')}({as_text(function.get('arguments'))})]")
+    return " ".join(filter(None, pieces))
 
 
 @dataclass(frozen=True)

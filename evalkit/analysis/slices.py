@@ -5,12 +5,13 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from evalkit import log_columns as logged
 from evalkit.analysis.reference import score_figures
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, score_of
 from evalkit.cases.caseset import BLANK
 from evalkit.errors import EvalkitError
-from evalkit.placeholders import available_columns
+from evalkit.placeholders import available_columns, is_nested, known_names, nested_names
 from evalkit.schema import SliceScore
 from evalkit.types import Case, as_text
 from evalkit.wording import did_you_mean
@@ -29,7 +30,12 @@ Labeller = Callable[[Row], list[str]]
 def slice_columns(cases: Sequence[Case]) -> list[str]:
     """The columns worth cutting by unasked: those with a few short values that repeat, or with numbers."""
     skipped = {"id", "input", "choices", "holdout", *_unshared_files(cases)}
-    candidates = [name for name in available_columns(cases) if name not in skipped]
+    names = available_columns(cases)
+    if logged.TIME in names or logged.MODEL in names:  # Of a log's results, the model and the feedback make slices.
+        nested = nested_names(cases)
+        skipped |= {*logged.OLD_RESULTS, logged.PASSAGES, logged.TOOLS, *(name.partition(".")[0] for name in nested)}
+        skipped, names = skipped - {logged.MODEL}, [*names, *nested]
+    candidates = [name for name in names if name not in skipped]
     return [name for name in sorted(candidates, key=lambda name: name == "expected") if _worthwhile(cases, name)]
 
 
@@ -37,7 +43,7 @@ def case_labels(cases: Sequence[Case], column: str) -> list[list[str]]:
     """For each case, the slices of a column that it falls in: one, or one for each tag."""
     name = _column(cases, column)
     if name is None and column != INPUT_LENGTH:
-        hint = did_you_mean(column, [*available_columns(cases), CAUSE, INPUT_LENGTH])
+        hint = did_you_mean(column, [*known_names(cases), CAUSE, INPUT_LENGTH])
         raise EvalkitError(f"There is no column '{column}' to slice by. {hint}")
     labels = [_labels(_value(case, name)) if name else [str(len(case.input_text))] for case in cases]
     bins = _bins([label for found in labels for label in found]) if name != "id" else {}
@@ -79,7 +85,8 @@ def slice_scores(cases: Sequence[Case], rows: Sequence[Row], column: str) -> lis
 def _column(cases: Sequence[Case], column: str) -> str | None:
     """Cases with the same columns resolve a name alike, so one of each kind is asked."""
     kinds = {tuple(case.fields): case for case in cases}
-    return next(filter(None, (case.column(column) for case in kinds.values())), None)
+    found = next(filter(None, (case.column(column) for case in kinds.values())), None)
+    return found or (column if is_nested(cases, column) else None)
 
 
 def _unshared_files(cases: Sequence[Case]) -> set[str]:

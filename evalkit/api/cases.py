@@ -198,6 +198,7 @@ def load_cases(
     sheet: str | int | None = None,
     encoding: str | None = None,
     files_under: PathLike | None = None,
+    skip_bad_rows: bool = False,
     about: Mapping[str, Any] | None = None,
     subset: str | None = None,
     split: str | None = None,
@@ -205,13 +206,14 @@ def load_cases(
     take: int | None = None,
     seed: int = 0,
 ) -> Cases:
-    """Read cases from a file, pasted cells, a DataFrame, a list of dicts, a `Dataset` or `"hf://owner/name"`.
+    """Read cases from a file or log, pasted cells, a DataFrame, a list of dicts, a `Dataset` or `"hf://owner/name"`.
 
     Args:
         columns: The header for each role that is not recognised, as in `{"input": "Question", "expected": "Gold"}`.
         sheet: The name of a workbook's sheet, or the dotted path of the list in a JSON or YAML file.
         encoding: A text file's encoding, where it is not UTF-8, UTF-16 or Windows-1252.
         files_under: A folder, besides the case file's own, from which named images and documents may be read.
+        skip_bad_rows: Leave out the rows that can't be read. The display and a run's record say which.
         about: For the record: the cases' `source`, `period`, `labelled_by` and `filter`.
         subset: A Hugging Face data set's subset.
         split: Its split. By default `test`, then `validation`, then the first.
@@ -230,6 +232,7 @@ def load_cases(
         sheet=sheet,
         encoding=encoding,
         files_under=files_under,
+        skip_bad_rows=skip_bad_rows,
         about=about,
         subset=subset,
         split=split,

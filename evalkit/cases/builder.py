@@ -9,12 +9,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from evalkit.cases import cells
+from evalkit.cases.alpaca import with_instructions
 from evalkit.cases.attachments import FileFinder, file_columns
 from evalkit.cases.columns import ColumnRoles, Columns, assign_roles, value_at
-from evalkit.cases.conversations import LAST_REPLY, gather_messages, split_last_replies, unjoined_notes
+from evalkit.cases.conversations import gather_messages, split_last_replies, unjoined_notes
+from evalkit.cases.formats.bad_rows import BadRow, problems, refusal
 from evalkit.cases.formats.table import Table, is_blank, numbered
+from evalkit.cases.other_tools import assertion_notes
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
+from evalkit.log_columns import LAST_REPLY
 from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header
 from evalkit.wording import listing
 
@@ -28,25 +32,32 @@ class Built:
     members: Sequence[Sequence[int]]
     """For each case, the indexes of the table's rows that it came from."""
     notes: list[str]
+    skipped: Sequence[BadRow] = ()
 
 
-def build_cases(table: Table, columns: Columns, finder: FileFinder) -> Built:
+def build_cases(table: Table, columns: Columns, finder: FileFinder, *, skip_bad_rows: bool = False) -> Built:
     members: Sequence[Sequence[int]] = [(index,) for index in range(len(table.rows))]
-    if gathered := gather_messages(table, columns):
+    if table.rows and (gathered := gather_messages(table, columns)):
         table, columns, members = gathered
-    unjoined = [] if gathered else unjoined_notes(table, columns)
-    table, roles = _with_roles(table, columns)
+        unjoined = []
+    else:
+        unjoined = unjoined_notes(table, columns) if table.rows else []
+    table, roles = _with_roles(with_instructions(table if table.rows else table.whole(), columns), columns)
     finder.contents = table.contents
     roles.files, unattached = file_columns(table, roles, finder)
-    _refuse_blank_inputs(table, roles.single["input"])
     reader = _RowReader(table, roles, finder)
-    cases = _with_ids(table, [reader.case(index) for index in range(len(table.rows))])
-    notes = [*table.notes, *unjoined, *unattached, *reader.notes]
+    cases, bad = _read_rows(table, reader)
+    cases, repeats = _with_ids(table, cases)
+    bad = [*table.bad, *bad, *repeats]
+    if bad and not (skip_bad_rows and cases):
+        raise refusal(bad, table.unit, some_are_good=bool(cases))
+    notes = [*problems(bad, table.unit), *table.notes, *unjoined, *unattached, *assertion_notes(table), *reader.notes]
+    notes += roles.notes
     if "id" in roles.single:
         given = (value_at(row, roles.single["id"]) for row in table.rows)
         if blank := [number for number, value in zip(table.numbers, given, strict=True) if is_blank(value)]:
             notes.append(f"Made an id from the input for {numbered(table.unit, blank)}, where it is blank.")
-    return Built(cases, roles, members, notes)
+    return Built(list(cases.values()), roles, [members[index] for index in cases], notes, bad)
 
 
 def _with_roles(table: Table, columns: Columns) -> tuple[Table, ColumnRoles]:
@@ -57,12 +68,23 @@ def _with_roles(table: Table, columns: Columns) -> tuple[Table, ColumnRoles]:
     return table, assign_roles(table, columns) if wants_reply else roles
 
 
-def _refuse_blank_inputs(table: Table, path: str) -> None:
-    blank = [index for index, row in enumerate(table.rows) if is_blank(cell := value_at(row, path)) or cell == []]
+def _read_rows(table: Table, reader: _RowReader) -> tuple[dict[int, Case], list[BadRow]]:
+    """The cases by the index of their row, and the rows that give none."""
+    path = reader.roles.single["input"]
+    cases: dict[int, Case] = {}
+    bad, blank = [], []
+    for index, row in enumerate(table.rows):
+        if is_blank(cell := value_at(row, path)) or cell == []:
+            blank.append(index)
+            continue
+        try:
+            cases[index] = reader.case(index)
+        except EvalkitError as error:
+            bad.append(BadRow((table.numbers[index],), str(error)))
     if blank:
-        raise EvalkitError(
-            f"{table.place(*blank)}: the input ('{path}') is blank. Fill it in, or delete the {table.unit}."
-        )
+        problem = f"{table.place(*blank)}: the input ('{path}') is blank. Fill it in, or delete the {table.unit}."
+        bad.append(BadRow([table.numbers[index] for index in blank], problem))
+    return cases, bad
 
 
 class _RowReader:
@@ -138,27 +160,34 @@ class _RowReader:
             raise EvalkitError(f"{self.table.place(index)}, columns {columns}: {error}.") from None
 
 
-def _with_ids(table: Table, cases: list[Case]) -> list[Case]:
-    """Give an id to each case that has none, and refuse one that is used twice."""
-    ids = [case.id or _made_id(case) for case in cases]
+def _with_ids(table: Table, cases: dict[int, Case]) -> tuple[dict[int, Case], list[BadRow]]:
+    """Give an id to each case that has none. Of the rows that state one id, all but the first are bad."""
+    ids = {index: case.id or _made_id(case) for index, case in cases.items()}
     # Labels and tags come last, so that correcting one changes an id only when nothing else tells two cases apart.
     for tell_apart in (_file_names, _lasting_fields, lambda case: [case.input, case.expected, case.fields]):
-        uses = Counter(ids)
-        for index, case in enumerate(cases):
+        uses = Counter(ids.values())
+        for index, case in cases.items():
             if uses[ids[index]] > 1 and not case.id and (difference := tell_apart(case)):
                 ids[index] += f"-{short(digest(difference), 8)}"
     seen: Counter[str] = Counter()
-    for index, case in enumerate(cases):
-        seen[ids[index]] += 1
-        if seen[ids[index]] > 1 and case.id:
-            place = table.place(*(at for at, other in enumerate(ids) if other == case.id))
-            raise EvalkitError(
-                f"{place} have the same id, '{case.id}'. Give each case its own, or pass columns={{\"id\": None}} to "
-                "make ids from the inputs."
-            )
-        if not case.id:
-            cases[index] = replace(case, id=ids[index] + (f"-{seen[ids[index]]}" if seen[ids[index]] > 1 else ""))
-    return cases
+    first: dict[str, int] = {}
+    repeats: dict[str, list[int]] = {}
+    kept: dict[int, Case] = {}
+    for index, case in cases.items():
+        name = ids[index]
+        seen[name] += 1
+        if first.setdefault(name, index) != index and case.id:
+            repeats.setdefault(name, []).append(index)
+        else:
+            kept[index] = case if case.id else replace(case, id=name + (f"-{seen[name]}" if seen[name] > 1 else ""))
+    fix = 'Give each case its own, or pass columns={"id": None} to make ids from the inputs.'
+    return kept, [
+        BadRow(
+            [table.numbers[index] for index in later],
+            f"{table.place(first[name], *later)} have the same id, '{name}'. {fix}",
+        )
+        for name, later in repeats.items()
+    ]
 
 
 def _made_id(case: Case) -> str:

@@ -15,7 +15,7 @@ from evalkit.errors import EvalkitError
 from evalkit.hashing import digest
 from evalkit.placeholders import available_columns
 from evalkit.schema import CaseLine, SampleStep, SelectionRecord, TaskSetRecord
-from evalkit.types import Case, as_text, fold_header
+from evalkit.types import Case, as_text, fold_header, holding_column
 
 BLANK = "(blank)"
 
@@ -28,6 +28,7 @@ class ReadOptions:
     sheet: str | int | None = None
     encoding: str | None = None
     files_under: Path | None = None
+    skip_bad_rows: bool = False
 
     @property
     def reader(self) -> Reader:
@@ -134,7 +135,7 @@ def describe_cases(cases: CaseSet) -> TaskSetRecord:
 def _mix(cases: CaseSet) -> SelectionRecord:
     """The size of each stratum in the source and in these cases, which may have been edited since they were drawn."""
     step = next((step for step in cases.origin.selection.get("samples", ()) if step.get("by")), None)
-    if step is None or not cases or not all(cases[0].column(column) for column in step["by"]):
+    if step is None or not cases or not all(holding_column(cases[0], column) for column in step["by"]):
         return {}
     source = {name: sizes["source"] for name, sizes in step["strata"].items()}
     here = Counter(stratum_of(case, step["by"]) for case in cases)

@@ -10,17 +10,14 @@ from typing import Any
 
 from evalkit.cases.formats.records import plain
 from evalkit.cases.formats.table import is_blank
+from evalkit.dialects import SPEAKERS, flattened, is_conversation, is_message, plain_text, read_messages, read_speaker
+from evalkit.node import Node
 from evalkit.types import Message, as_text
 from evalkit.wording import clip
 
-SPEAKERS = {
-    **dict.fromkeys(("user", "human", "customer", "client", "visitor", "caller"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "ai", "bot", "chatbot", "agent", "model", "support"), "assistant"),
-    **{role: role for role in ("system", "developer", "tool")},
-}
-
 _YES = frozenset(("true", "yes", "y", "1", "1.0", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí"))
 _NO = frozenset(("false", "no", "n", "0", "0.0", "", "falsch", "nein", "faux", "non", "falso"))
+_MESSAGE_KEY = re.compile(r"""role|["']from["']\s*:""")
 _TAG_GAP = re.compile(r"[,;\n]")
 
 
@@ -48,14 +45,24 @@ def _python_literal(text: str) -> Any:
 
 
 def read_input(value: Any) -> str | list[Message]:
-    items = as_list(value, python=True) if not isinstance(value, str) or "role" in value[:200] else None
-    if not items or not all(
-        isinstance(item, dict) and ("role" in item or {"from", "value"} <= item.keys()) for item in items
-    ):
-        return as_text(value)
-    if not any({"content", "value", "tool_calls"} & item.keys() for item in items):
+    if isinstance(value, str) and not _MESSAGE_KEY.search(value, 0, 200):
+        return value
+    cell = Node(value).parsed
+    items = Node([cell.raw]) if "role" in cell and is_message(cell) else cell
+    if not is_conversation(items):
         return as_text(value)  # A list of people and their roles, say.
-    return [_message(item) for item in items]
+    if all(map(_is_plain, items)):
+        return [_message(item) for item in items.raw]
+    # Records of another kind may have a `type` or a `role` too.
+    spoken = sum(map(is_message, flattened(items))) * 2 >= len(list(flattened(items)))
+    return read_messages(items) if spoken else as_text(value)
+
+
+def _is_plain(item: Node) -> bool:
+    """Such a message is sent as it was written, with any further keys."""
+    speaker = item["role"] if "role" in item else item["from"] if "value" in item else Node()
+    says = item["content"].raw is not None or not (item["function_call"] or item["parts"] or item["refusal"])
+    return says and speaker.shown.strip().casefold() in SPEAKERS
 
 
 def _message(item: Message) -> Message:
@@ -70,13 +77,9 @@ def _message(item: Message) -> Message:
     return message | {"role": read_speaker(item["role"])}
 
 
-def read_speaker(value: Any) -> str:
-    if (role := SPEAKERS.get(as_text(value).strip().casefold())) is None:
-        raise ValueError(f"a message is from '{clip(as_text(value), 30)}'. Use user, assistant, system or tool")
-    return role
-
-
 def read_expected(value: Any) -> Any:
+    if isinstance(value, dict) and value.keys() == {"role", "content"} and value["role"] == "assistant":
+        value = plain_text(Node(value["content"]))
     if is_blank(value):
         return None
     accepted = as_list(value)

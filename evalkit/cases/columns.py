@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from evalkit.cases.formats.table import HeaderScore, Table
+from evalkit.cases.other_tools import assertion_columns
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import option_letter
-from evalkit.types import Json, fold_header
+from evalkit.types import Json, as_text, fold_header
 from evalkit.wording import did_you_mean, listing
 
 Columns: TypeAlias = Mapping[str, str | Sequence[str] | Mapping[str, str] | None]
@@ -62,11 +63,15 @@ class ColumnRoles:
     """None leaves them to be recognised."""
     nested: dict[str, str] = field(default_factory=dict)
     """Nested values that become columns of their own."""
+    emptied: str | None = None
+    """A column that holds nothing but the input."""
+    notes: list[str] = field(default_factory=list)
 
     def taken(self) -> set[str]:
         """The columns that do not stay among a case's fields under their own name."""
         kept = ("group", "grader")
-        return {*(path for role, path in self.single.items() if role not in kept), *self.options, *self.parts.values()}
+        single = (path for role, path in self.single.items() if role not in kept)
+        return {*single, *self.options, *self.parts.values(), *filter(None, [self.emptied])}
 
 
 def header_key(header: str) -> str:
@@ -80,7 +85,7 @@ def usual_role(header: str) -> str | None:
 
 def header_score(columns: Columns | None) -> HeaderScore:
     """Scores a row by the roles that its cells could head."""
-    named = {fold_header(name): role for role, value in (columns or {}).items() for name in _names(value)}
+    named = {fold_header(name): role for role, value in (columns or {}).items() for name in names_in(value)}
     named |= {name.partition(".")[0]: role for name, role in named.items()}
 
     def score(cells: Sequence[str]) -> int:
@@ -96,7 +101,7 @@ def check_columns(columns: object) -> None:
         raise EvalkitError(f"columns= must give the header for each role, {example}.")
     for role, value in columns.items():
         several = isinstance(value, list | tuple | Mapping) and role in ("expected", "choices", "files")
-        if not (value is None or isinstance(value, str) or (several and all(map(_is_text, _names(value))))):
+        if not (value is None or isinstance(value, str) or (several and all(map(_is_text, names_in(value))))):
             raise EvalkitError(f"columns= must give one header for '{role}', not {value!r}.")
         if role not in ROLES and not (isinstance(value, str) and "." in value):
             hint = f"The role comes first, {example}." if value in ROLES else did_you_mean(str(role), ROLES)
@@ -105,13 +110,18 @@ def check_columns(columns: object) -> None:
 
 def assign_roles(table: Table, columns: Columns) -> ColumnRoles:
     roles = _named_roles(table, columns)
-    free = [header for header in table.headers if header not in roles.taken()]
+    unusable = {*roles.taken(), *assertion_columns(table)}
+    free = [header for header in table.headers if header not in unusable]
     for role in USUAL_HEADERS:
         if role not in columns and (header := _recognise(table, role, free)):
             roles.single[role] = header
             free.remove(header)
     if "input" not in roles.single:
         _recognise_nested(table, roles, columns)
+    elif "input" not in columns:
+        _look_inside(table, roles)
+    if "id" not in columns and _is_constant_id(table, roles):
+        roles.notes.append(f"'{roles.single.pop('id')}' is the same in every row, so ids are made from the inputs.")
     if "choices" not in columns and "choices" not in roles.single:
         roles.options = _option_columns(free)
     if "expected" not in columns and "expected" not in roles.single:
@@ -119,6 +129,8 @@ def assign_roles(table: Table, columns: Columns) -> ColumnRoles:
         # `Expected team` alone is the answer itself, while `expected.team` is one field of it.
         if len(roles.parts) == 1 and "." not in (header := next(iter(roles.parts.values()))):
             roles.single["expected"], roles.parts = header, {}
+    if "choices" not in columns and _are_two_replies(table, roles):
+        roles.options = []
     return roles
 
 
@@ -150,11 +162,17 @@ def find_column(table: Table, name: str) -> str:
     raise EvalkitError(f"{table.name} has no column '{name}'. {hint}{found}")
 
 
+def has_column(table: Table, name: str) -> bool:
+    return fold_header(name) in map(fold_header, table.headers) or any(
+        value_at(row, name) is not None for row in table.rows
+    )
+
+
 def _is_text(value: object) -> bool:
     return isinstance(value, str)
 
 
-def _names(value: str | Sequence[str] | Mapping[str, str] | None) -> list[str]:
+def names_in(value: str | Sequence[str] | Mapping[str, str] | None) -> list[str]:
     if value is None or isinstance(value, str):
         return [] if value is None else [value]
     return list(value.values() if isinstance(value, Mapping) else value)
@@ -163,7 +181,7 @@ def _names(value: str | Sequence[str] | Mapping[str, str] | None) -> list[str]:
 def _named_roles(table: Table, columns: Columns) -> ColumnRoles:
     roles = ColumnRoles()
     for role, value in columns.items():
-        found = [find_column(table, name) for name in _names(value)]
+        found = [find_column(table, name) for name in names_in(value)]
         if role == "files":
             roles.files = found
         elif isinstance(value, str):
@@ -200,6 +218,45 @@ def _recognise_nested(table: Table, roles: ColumnRoles, columns: Columns) -> Non
             raise EvalkitError(f"{problem} {advice}")
         free = [header for header in (*table.headers, *paths) if header not in roles.taken()]
         raise ColumnsUnclear(f"{problem} {_input_advice(table, free)}")
+
+
+def _look_inside(table: Table, roles: ColumnRoles) -> None:
+    """`{"inputs": {"query": …}}` asks the query. An object with more in it, under another header, is asked whole."""
+    header = roles.single["input"]
+    cells = [row[header] for row in table.rows if row[header] is not None]
+    if not cells or not all(isinstance(cell, dict) and "role" not in cell for cell in cells):
+        return
+    keys = list(dict.fromkeys(key for cell in cells for key in cell))
+    asking = [key for key in keys if usual_role(key) == "input"]
+    if len(asking) == 1 and (len(keys) == 1 or header_key(header) == "inputs" or asking == ["messages"]):
+        roles.single["input"] = f"{header}.{asking[0]}"
+        roles.emptied = header if len(keys) == 1 else None
+        if others := [f"{{{{ {header}.{key} }}}}" for key in keys if key not in asking]:
+            roles.notes.append(
+                f"The rest of '{header}' is sent only where the prompt has {listing(others, last='or')}."
+            )
+
+
+def _is_constant_id(table: Table, roles: ColumnRoles) -> bool:
+    """One value in every row names something else, such as each conversation's root. In two, it may be a slip."""
+    ids = [row[roles.single["id"]] for row in table.rows] if "id" in roles.single else []
+    if len(ids) < 2 or ids[0] is None or any(other != ids[0] for other in ids):
+        return False
+    return len(ids) > 2 or isinstance(value_at(table.rows[0], roles.single["input"]), list)
+
+
+def _are_two_replies(table: Table, roles: ColumnRoles) -> bool:
+    """Columns headed only `a` and `b` are options if the right answers choose between them."""
+    if [fold_header(header) for header in roles.options] != ["a", "b"]:
+        return False
+    if "expected" not in roles.single:
+        return roles.options == ["a", "b"]
+
+    def chooses(row: Json) -> bool:
+        answer, *options = (as_text(value_at(row, path)) for path in (roles.single["expected"], *roles.options))
+        return answer.strip(" ().").casefold() in ("", "a", "b", "0", "1", "2") or answer in options
+
+    return not any(map(chooses, table.rows))
 
 
 def _layout_advice(table: Table) -> str | None:

@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalkit.cases.cells import SPEAKERS, read_input, read_speaker
-from evalkit.cases.columns import MESSAGE_ROLES, Columns, find_column, header_key, usual_role
+from evalkit.cases.cells import read_input
+from evalkit.cases.columns import MESSAGE_ROLES, Columns, find_column, header_key, usual_role, value_at
+from evalkit.cases.formats.bad_rows import BadRow
 from evalkit.cases.formats.table import Table, numbered
+from evalkit.dialects import SPEAKERS, calls_in, closing_text, read_messages, read_speaker
 from evalkit.errors import EvalkitError
-from evalkit.types import Json, as_text, fold_header
+from evalkit.log_columns import LAST_REPLY, TOOL_CALLS
+from evalkit.node import Node
+from evalkit.types import Json, Message, as_text, fold_header
 from evalkit.wording import count, listing
-
-LAST_REPLY = "last reply"
 
 _USUAL = {
     "conversation": ("conversation id", "conversation", "thread id", "thread", "chat id", "session id", "id"),
@@ -32,29 +34,33 @@ def gather_messages(table: Table, columns: Columns) -> tuple[Table, Columns, lis
     if found is None or not (any(columns.get(role) for role in MESSAGE_ROLES) or _has_two_sides(table, found)):
         return None
     threads: dict[str, list[int]] = {}
+    bad = list(table.bad)
     for index, row in enumerate(table.rows):
-        for role in ("conversation", "input"):
-            if row[found[role]] is None:
-                raise EvalkitError(f"{table.place(index)}: '{found[role]}' is blank. Fill it in or delete the row.")
-        threads.setdefault(as_text(row[found["conversation"]]).strip(), []).append(index)
+        if row[found["conversation"]] is None:
+            bad.append(BadRow((table.numbers[index],), _blank(table, index, found["conversation"])))
+        else:
+            threads.setdefault(as_text(row[found["conversation"]]).strip(), []).append(index)
     if "conversation" not in columns and len(threads) == len(table.rows):
         return None
-    members, order_notes = _in_order(table, list(threads.values()), found.get("turn"))
+    ordered, order_notes = _in_order(table, list(threads.values()), found.get("turn"))
     others = [header for header in table.headers if header not in found.values()]
-    expected = columns.get("expected")
-    rows = [
-        {found["conversation"]: thread, found["input"]: _messages(table, indexes, found)}
-        | {header: _shared_value(table, indexes, header, expected) for header in others}
-        for thread, indexes in zip(threads, members, strict=True)
-    ]
+    rows, members = [], []
+    for thread, indexes in zip(threads, ordered, strict=True):
+        try:
+            shared = {header: _shared_value(table, indexes, header, columns.get("expected")) for header in others}
+            rows.append({found["conversation"]: thread, found["input"]: _messages(table, indexes, found), **shared})
+            members.append(indexes)
+        except EvalkitError as error:  # Without one of its messages it would be another conversation.
+            bad.append(BadRow(sorted(table.numbers[index] for index in indexes), str(error)))
     key = found["conversation"]
-    note = f"Joined {count(len(table.rows), 'message')} into {count(len(rows), 'conversation')} by '{key}'."
+    note = f"Joined {count(sum(map(len, members)), 'message')} into {count(len(rows), 'conversation')} by '{key}'."
     joined = replace(
         table,
         headers=[found["conversation"], found["input"], *others],
         rows=rows,
         numbers=[table.numbers[min(indexes)] for indexes in members],
         notes=[*table.notes, note, *order_notes],
+        bad=bad,
     )
     rest = {role: value for role, value in columns.items() if role not in MESSAGE_ROLES}
     return joined, {"id": found["conversation"], **rest, "input": found["input"]}, members
@@ -72,26 +78,57 @@ def unjoined_notes(table: Table, columns: Columns) -> list[str]:
     ]
 
 
-def split_last_replies(table: Table, header: str) -> Table:
-    """Where every conversation ends with the assistant, that reply is what is being tested, not part of the input."""
-    if header not in table.headers or not table.rows or LAST_REPLY in map(fold_header, table.headers):
+def split_last_replies(table: Table, path: str) -> Table:
+    """Where a conversation ends with the assistant, that reply is what is being tested, not part of the input."""
+    if LAST_REPLY in map(fold_header, table.headers):
         return table
-    rows = []
-    for row in table.rows:
-        try:
-            messages = read_input(row[header])
-        except ValueError:
-            return table  # Building the cases reports it, with its row.
-        if isinstance(messages, str) or len(messages) < 2 or messages[-1].keys() != {"role", "content"}:
-            return table
-        if messages[-1]["role"] != "assistant" or messages[-2]["role"] == "assistant":
-            return table
-        rows.append(row | {header: messages[:-1], LAST_REPLY: messages[-1]["content"]})
-    note = (
+    splits = [_split(value_at(row, path)) for row in table.rows]
+    found = [split for split in splits if split]
+    if not found:
+        return table
+    added = dict.fromkeys([LAST_REPLY, *(TOOL_CALLS for _, moved in found if TOOL_CALLS in moved)])
+    rows = [
+        _with(row, path, split[0]) | added | split[1] if split else row | added
+        for row, split in zip(table.rows, splits, strict=True)
+    ]
+    notes = [
         f"Moved the assistant's closing message to the column '{LAST_REPLY}'. Grade it with "
         f'ek.Recorded("{LAST_REPLY}"), or make it the right answer with columns={{"expected": "{LAST_REPLY}"}}.'
+    ]
+    if unanswered := [number for number, split in zip(table.numbers, splits, strict=True) if not split]:
+        notes.append(f"'{LAST_REPLY}' is blank in {numbered(table.unit, unanswered)}, where no reply closes the input.")
+    return replace(
+        table, headers=list(dict.fromkeys([*table.headers, *added])), rows=rows, notes=[*table.notes, *notes]
     )
-    return replace(table, headers=[*table.headers, LAST_REPLY], rows=rows, notes=[*table.notes, note])
+
+
+def _split(cell: object) -> tuple[list[Message], Json] | None:
+    """The conversation without its closing reply, and the columns that this becomes."""
+    try:
+        messages = read_input(cell)
+        if isinstance(messages, str):
+            return None
+        end = max((at + 1 for at, message in enumerate(messages) if message["role"] != "assistant"), default=0)
+        if not 0 < end < len(messages):
+            return None
+        closing = read_messages(Node(messages[end:]))
+    except ValueError:
+        return None  # Building the cases reports it, with its row.
+    if calls := calls_in(closing):
+        return messages[:end], {LAST_REPLY: closing_text(closing) or None, TOOL_CALLS: calls}
+    return messages[:end], {LAST_REPLY: closing_text(closing) if messages[end + 1 :] else messages[end]["content"]}
+
+
+def _with(row: Json, path: str, value: object) -> Json:
+    """A copy, with the value under a header or at a dotted path."""
+    top, _, rest = path.partition(".")
+    if path in row or not isinstance(row.get(top), dict):
+        return row | {path: value}
+    return row | {top: _with(row[top], rest, value)}
+
+
+def _blank(table: Table, index: int, header: str) -> str:
+    return f"{table.place(index)}: '{header}' is blank. Fill it in or delete the row."
 
 
 def _message_columns(table: Table, columns: Columns) -> dict[str, str] | None:
@@ -162,6 +199,8 @@ def _messages(table: Table, indexes: Sequence[int], found: dict[str, str]) -> li
     messages = []
     for index in indexes:
         row = table.rows[index]
+        if row[found["input"]] is None:
+            raise EvalkitError(_blank(table, index, found["input"]))
         try:
             messages.append({"role": read_speaker(row[found["speaker"]]), "content": as_text(row[found["input"]])})
         except ValueError as error:

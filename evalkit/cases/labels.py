@@ -47,6 +47,7 @@ def blank_answers(cases: Sequence[Case]) -> Iterator[CaseFinding]:
 def answer_column_hint(cases: Sequence[Case]) -> str:
     """For a set in which no column was recognised as the expected answer."""
     others = [name for name in cases[0].fields if name not in ("holdout", "tags")] if cases else []
+    others = [name for name in others if name != "assert" and not name.startswith("__")]  # promptfoo's own.
     if not others or any(case.expected is not None for case in cases):
         return ""
     others.sort(key=lambda name: not _ANSWER_WORDS.search(name))

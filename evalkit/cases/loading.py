@@ -18,15 +18,17 @@ from evalkit.cases.builder import build_cases
 from evalkit.cases.case_table import table_of
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.columns import Columns
+from evalkit.cases.formats.bad_rows import count_of, numbers_of
 from evalkit.cases.formats.delimited import read_pasted
 from evalkit.cases.formats.limits import MAX_ROWS
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import table_from_frame, table_from_records
 from evalkit.cases.formats.table import Table
+from evalkit.cases.logs.reading import LOG_ROLES, read_log
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest_bytes
-from evalkit.schema import SelectionRecord
+from evalkit.schema import SelectionRecord, SkippedRows
 from evalkit.types import Case
 from evalkit.wording import did_you_mean
 
@@ -58,7 +60,7 @@ def load(source: Any, options: ReadOptions) -> CaseSet:
 
 def load_file(path: Path, options: ReadOptions) -> CaseSet:
     content = read_file(path)
-    table = _not_empty(options.reader.read(content, path.name))
+    table = _not_empty(options.reader.read_partly(content, path.name))
     if is_bfcl(table):
         # With no path, nothing is ever saved into the benchmark's own file.
         return from_table(with_answers(table, path), Origin(path.stem, path.name, options=options))
@@ -73,9 +75,25 @@ def from_file(path: Path, content: bytes, table: Table, options: ReadOptions) ->
 
 
 def from_table(table: Table, origin: Origin, columns: Columns | None = None) -> CaseSet:
-    built = build_cases(table, origin.options.columns if columns is None else columns, finder_for(origin))
+    options, log = origin.options, None
+    if columns is None:
+        log = read_log(table, options.columns)
+        table, columns = (log, {**LOG_ROLES, **options.columns}) if log else (table, options.columns)
+    built = build_cases(table, columns, finder_for(origin), skip_bad_rows=options.skip_bad_rows)
     numbers = {case.id: table.numbers[min(rows)] for case, rows in zip(built.cases, built.members, strict=True)}
-    return CaseSet(built.cases, replace(origin, roles=built.roles, notes=built.notes, numbers=numbers, unit=table.unit))
+    origin = replace(origin, roles=built.roles, notes=built.notes, numbers=numbers, unit=table.unit)
+    if built.skipped:
+        skipped = SkippedRows(
+            count=count_of(built.skipped), kept=len(built.cases), unit=table.unit, numbers=numbers_of(built.skipped)
+        )
+        origin = replace(origin, selection=origin.selection | {"skipped": skipped})
+    # These cases are not the file's rows, so they have no path and nothing is ever saved over it.
+    return CaseSet(built.cases, replace(origin, path=None) if log or built.skipped else origin)
+
+
+def headers_of(table: Table) -> list[str]:
+    """The columns among which a user chooses the input and the answer."""
+    return list((read_log(table, {}) or table).headers)
 
 
 def finder_for(origin: Origin) -> FileFinder:
@@ -115,6 +133,7 @@ def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
 
 def _not_empty(table: Table) -> Table:
     if not table.rows:
+        table.whole()
         raise EvalkitError(f"{table.name} holds no cases. Add at least one, with a header above each column.")
     return table
 

@@ -10,11 +10,13 @@ from typing import Any
 from evalkit.cases.caseset import CaseSet, is_holdout, stratum_of
 from evalkit.cases.duplicates import asked
 from evalkit.cases.formats.records import plain
+from evalkit.cases.formats.table import numbered
 from evalkit.cases.loading import selection_path
 from evalkit.cases.snapshots import keep_cases
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
-from evalkit.schema import SampleStep, SelectionRecord, StrataMix, TaskSetRecord
+from evalkit.placeholders import is_nested, known_names
+from evalkit.schema import SampleStep, SelectionRecord, SkippedRows, StrataMix, TaskSetRecord
 from evalkit.types import Case, as_text
 from evalkit.wording import count, did_you_mean, listing, percent
 
@@ -86,6 +88,8 @@ def selection_warnings(task_set: TaskSetRecord) -> list[str]:
     """Why a score on these cases may not hold for their source."""
     selection = task_set.get("selection") or {}
     warnings = _mix_warnings(selection["mix"]) if selection.get("mix") else []
+    if skipped := selection.get("skipped"):
+        warnings.append(f"{_skipped_sentence(skipped)} They may differ from the rest.")
     for step in selection.get("samples", ()):
         if step.get("method") == "streamed" and (step.get("from") or float("inf")) > step["buffer"]:
             warnings.append(
@@ -104,6 +108,8 @@ def selection_sentences(selection: SelectionRecord) -> list[str]:
     sentences = [f"{ABOUT.get(key, key)}: {value}." for key, value in selection.get("about", {}).items()]
     if "hub" in selection and (commit := selection["hub"].get("commit")):
         sentences.append(f"Hub commit {short(commit)}.")
+    if skipped := selection.get("skipped"):
+        sentences.append(_skipped_sentence(skipped))
     steps = [("Drew", step) for step in selection.get("samples", ())]
     if split := selection.get("holdout"):
         steps.insert(split.get("after_samples", 0), ("Held out", split))
@@ -120,6 +126,11 @@ def selection_sentences(selection: SelectionRecord) -> list[str]:
         words.append(how.get(step["method"], "at random"))
         sentences.append(" ".join(words) + (f" (seed {step['seed']})." if "seed" in step else "."))
     return sentences
+
+
+def _skipped_sentence(skipped: SkippedRows) -> str:
+    where = numbered(skipped["unit"], skipped["numbers"])
+    return f"Left out {skipped['count']:,} that could not be read ({where}), and kept {skipped['kept']:,}."
 
 
 def outgrown_notes(cases: CaseSet) -> list[str]:
@@ -162,9 +173,9 @@ def _unit(case: Case) -> str:
 
 def _column(cases: CaseSet, name: object) -> str:
     found = next((column for case in cases if (column := case.column(str(name))) in cases.columns), None)
-    if found is None:
-        raise EvalkitError(f"The cases have no column '{name}'. {did_you_mean(str(name), cases.columns)}")
-    return found
+    if found is None and not is_nested(cases, str(name)):
+        raise EvalkitError(f"The cases have no column '{name}'. {did_you_mean(str(name), known_names(cases))}")
+    return found or str(name)
 
 
 def _matching(cases: CaseSet, pool: list[Case], where: Mapping[str, Any]) -> list[Case]:

@@ -6,6 +6,7 @@ from typing import Any
 from evalkit.cases import hub
 from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import Columns, check_columns
+from evalkit.cases.formats.bad_rows import BadRows
 from evalkit.cases.loading import load
 from evalkit.cases.sampling import with_about
 from evalkit.cases.snapshots import keep_cases
@@ -20,6 +21,7 @@ def read_cases(
     sheet: str | int | None = None,
     encoding: str | None = None,
     files_under: PathLike | None = None,
+    skip_bad_rows: bool = False,
     about: Mapping[str, Any] | None = None,
     subset: str | None = None,
     split: str | None = None,
@@ -29,20 +31,28 @@ def read_cases(
 ) -> CaseSet:
     """The options are those of `load_cases`, and also the keys under `cases` in a workload file."""
     check_columns({} if columns is None else columns)
-    options = ReadOptions(dict(columns or {}), sheet, encoding, optional_path(files_under))
-    on_hub = hub.HubOptions(subset, split, revision, take, seed)
+    if not isinstance(skip_bad_rows, bool):
+        raise EvalkitError(f"skip_bad_rows must be true or false, not {skip_bad_rows!r}.")
+    options = ReadOptions(dict(columns or {}), sheet, encoding, optional_path(files_under), skip_bad_rows)
+    try:
+        cases = _read(source, options, hub.HubOptions(subset, split, revision, take, seed))
+    except BadRows as error:
+        offer = "To leave out what can't be read, add skip_bad_rows=True (in a workload file, skip_bad_rows: true)."
+        raise BadRows(error.problem, error.count, offer) from None
+    if cases is not source:
+        keep_cases(cases)
+    return cases if about is None else with_about(cases, about)
+
+
+def _read(source: object, options: ReadOptions, on_hub: hub.HubOptions) -> CaseSet:
     if hub.is_data_set(source):
-        cases = hub.load_data_set(source, on_hub, options)
-    elif on_hub != hub.HubOptions():
+        return hub.load_data_set(source, on_hub, options)
+    if on_hub != hub.HubOptions():
         raise EvalkitError(
             "subset=, split=, revision=, take= and seed= are for Hugging Face data sets. "
             "Choose a workbook's sheet with sheet=, and draw from a file with cases.sample(20)."
         )
-    else:
-        cases = load(source, options)
-    if cases is not source:
-        keep_cases(cases)
-    return cases if about is None else with_about(cases, about)
+    return load(source, options)
 
 
 def read_examples(examples: object) -> CaseSet:

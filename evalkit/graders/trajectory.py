@@ -115,7 +115,7 @@ class FinalState(BuiltIn):
 
 
 def _cell(column: str, case: Case) -> Any:
-    if case.column(column) is None:
+    if case.column(column) is None and case.get(column) is None:
         raise BadCase(f"has no column '{column}'", did_you_mean(column, available_columns([case])))
     return case.get(column)
 

@@ -19,8 +19,8 @@ from evalkit.graders.expected import parsed_json
 from evalkit.hashing import digest, short
 from evalkit.interop.importers.every_eval_ever import OWN, PARTIAL, SAMPLES, plain_case
 from evalkit.interop.importers.log import reported, without
-from evalkit.interop.importers.node import Node
 from evalkit.models.base import PROVIDER_DEFAULT
+from evalkit.node import Node
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import ScoreRecord
 from evalkit.types import Json, as_text

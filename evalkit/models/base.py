@@ -103,6 +103,10 @@ class Responder(ABC):
         """One that looks for keys in this folder's `.env`, unless it came from a workload file of its own."""
         return self
 
+    def for_cases(self, cases: Sequence[Case]) -> Self:
+        """One that knows the whole set from which its cases come."""
+        return self
+
     def endpoint(self) -> Endpoint | None:
         """Where its calls go, if evalkit makes them."""
         return None

@@ -5,12 +5,18 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from copy import copy
+from typing import Self
 
+from evalkit import log_columns
+from evalkit.dialects import transcript_of
 from evalkit.errors import EvalkitError
-from evalkit.models.base import Completion, Connection, Responder, describe_outsider
-from evalkit.placeholders import available_columns
+from evalkit.models.base import CallFailure, Completion, Connection, Responder, describe_outsider
+from evalkit.models.logged_reply import cell_of, has_cell, logged_calls, reply_column, reply_text, shows_calls
+from evalkit.placeholders import known_names
 from evalkit.schema import ResponderRecord
-from evalkit.types import Case, Json, Reply, Request, as_text
+from evalkit.types import Case, Json, Reply, Request, as_text, fold_header
 from evalkit.wording import clip, did_you_mean
 
 # What may stand around each kind of number in a spreadsheet, and what it scales the number by.
@@ -20,6 +26,16 @@ _UNITS: dict[str, dict[str, float]] = {
     "latency_s": {"": 1, "s": 1, "ms": 0.001},
     "cost_usd": {"": 1, "$": 1, "usd": 1},
 }
+_LOGGED = {
+    "model": log_columns.MODEL,
+    "date": log_columns.TIME,
+    "input_tokens": log_columns.INPUT_TOKENS,
+    "output_tokens": log_columns.OUTPUT_TOKENS,
+    "latency_s": log_columns.SECONDS,
+    "cost_usd": log_columns.COST,
+    "finish_reason": log_columns.FINISH,
+    "error": log_columns.ERROR,
+}
 _AMOUNT = re.compile(r"(\$?)\s*([\d.,]+(?:e[-+]?\d+)?)\s*([a-z$]*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -28,7 +44,8 @@ class Recorded(Responder):
     """Grade replies that you have already, such as a log or a vendor's spreadsheet. Nothing is called.
 
     `column` holds the replies; a blank cell is an empty reply. `name` and `version` say what made them.
-    The other options each name a further column. What no column gives is recorded as unknown.
+    The other options each name a further column. What no column gives is recorded as unknown. With a log's
+    `last reply`, its tool calls, model, time, tokens, cost and errors are picked up unasked.
 
     Example:
         >>> ek.Recorded("bot reply", name="support bot", latency_s="seconds").name
@@ -57,6 +74,7 @@ class Recorded(Responder):
                 raise EvalkitError(f"Recorded's {option} must be the name of a column, not {header!r}.")
         self.name = str(name or column)
         self._version = None if version is None else str(version)
+        self._calls_are_logged = False
 
     def __repr__(self) -> str:
         shown = [repr(value) if key == "recorded" else f"{key}={value!r}" for key, value in self.file_entry().items()]
@@ -65,19 +83,36 @@ class Recorded(Responder):
     def identity(self) -> Json:
         return self.file_entry()
 
+    def for_cases(self, cases: Sequence[Case]) -> Self:
+        """No call in a log that records them means that none was made. In any other, it is unknown."""
+        knowing = copy(self)
+        knowing._calls_are_logged = any(shows_calls(case, self._columns["recorded"]) for case in cases)
+        return knowing
+
     def reads(self, case: Case) -> dict[str, object]:
-        return {role: case.get(header) for role, header in self._columns.items()}
+        header = self._columns["recorded"]
+        found = {role: cell_of(case, column) for role, column in self._headers(case).items()}
+        if (text := reply_text(header, found["recorded"])) != as_text(found["recorded"]):
+            found["recorded"] = text
+        calls = logged_calls(case, header)
+        return found | {"tool_calls": calls or []} if calls is not None or self._calls_are_logged else found
+
+    def _headers(self, case: Case) -> dict[str, str]:
+        if fold_header(reply_column(case, self._columns["recorded"])) != log_columns.LAST_REPLY:
+            return self._columns
+        return {role: header for role, header in _LOGGED.items() if case.column(header)} | self._columns
 
     def describe(self) -> ResponderRecord:
         return describe_outsider(self, "recorded", self._version, {})
 
     def connect(self, cases: Sequence[Case], requests: Sequence[Request]) -> Connection:
         for header in self._columns.values():
-            if cases and not any(case.column(header) for case in cases):
-                hint = did_you_mean(header, available_columns(cases))
+            if cases and not any(has_cell(case, header) for case in cases):
+                hint = did_you_mean(header, known_names(cases))
                 raise EvalkitError(f"Recorded reads the column '{header}', but the cases have no such column. {hint}")
         for case in cases:
-            self._completion(case)
+            with suppress(CallFailure):
+                self._completion(case)
         return _Reader(self._completion)
 
     def file_entry(self) -> Json:
@@ -86,11 +121,19 @@ class Recorded(Responder):
         return {"recorded": self._columns["recorded"], **labels, **self._columns}
 
     def _completion(self, case: Case) -> Completion:
-        texts = {role: as_text(value) for role, value in self.reads(case).items()}
+        found = self.reads(case)
+        texts = {role: as_text(value) for role, value in found.items()}
+        if texts.get("error") and not texts["recorded"]:
+            raise CallFailure("app", f"The log has an error in place of a reply: {texts['error']}")
+        calls = listed if isinstance(listed := found.get("tool_calls"), list) else None
+        closing = [{"role": "assistant", "content": texts["recorded"]}] if texts["recorded"] else []
         amounts = {role: self._amount(role, texts[role], case) for role in _UNITS if texts.get(role, "").strip()}
         tokens = {role: round(amount) for role, amount in amounts.items() if role.endswith("_tokens")}
         reply = Reply(
             texts["recorded"],
+            tool_calls=calls,
+            messages=[*transcript_of(calls), *closing] if calls else None,
+            finish_reason=texts.get("finish_reason") or None,
             input_tokens=tokens.get("input_tokens"),
             output_tokens=tokens.get("output_tokens"),
             cost_usd=amounts.get("cost_usd"),
@@ -101,8 +144,9 @@ class Recorded(Responder):
     def _amount(self, role: str, cell: str, case: Case) -> float:
         amount = _read_amount(cell, _UNITS[role])
         if amount is None or (role.endswith("_tokens") and not amount.is_integer()):
+            header = self._headers(case)[role]
             raise EvalkitError(
-                f"Case {case.id} has '{clip(cell)}' in the column '{self._columns[role]}', which can't be read as "
+                f"Case {case.id} has '{clip(cell)}' in the column '{header}', which can't be read as "
                 f"{role}. Write a plain number there, or leave the cell blank if it is not known."
             )
         return amount

@@ -8,13 +8,17 @@ from typing import TYPE_CHECKING, TypedDict
 from markupsafe import Markup
 
 from evalkit.analysis.diffs import word_diff
+from evalkit.analysis.transcript import last_question
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.cases.diff import DiffSummary
 from evalkit.cases.labels import answer_column_hint
 from evalkit.cases.sampling import outgrown_notes, selection_sentences
 from evalkit.cases.writing import cell_text
 from evalkit.hashing import short
+from evalkit.log_columns import LAST_REPLY
+from evalkit.placeholders import nested_names
 from evalkit.preview.case_check import CheckSummary, SliceSize
+from evalkit.types import Case
 from evalkit.ui import charts
 from evalkit.ui.render import View, render
 from evalkit.wording import clip, count, listing
@@ -49,7 +53,8 @@ def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Overview:
     ordinary = [case for case in cases if not is_holdout(case)]
     made_ids = bool(cases) and "id" not in cases[0].roles
     columns = [column for column in cases.columns if column != "holdout" and not (column == "id" and made_ids)]
-    shown, hint = columns[:_COLUMNS_SHOWN], answer_column_hint(cases)
+    shown, is_log = columns[:_COLUMNS_SHOWN], LAST_REPLY in columns
+    hint, nested = "" if is_log else answer_column_hint(cases), nested_names(ordinary)
     return {
         "name": " · ".join(filter(None, (origin.source or origin.name, origin.subset))),
         "version": short(cases.version),
@@ -61,17 +66,21 @@ def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Overview:
             *outgrown_notes(cases),
             *origin.notes,
             *([f"No expected answers. {hint}"] if hint else []),
+            *([f"Slices and prompts can also name {listing(nested, quote=True, limit=8)}."] if nested else []),
         ],
         "columns": shown,
         "more_columns": columns[len(shown) :],
         "rows": [
-            [
-                clip(case.input_text, 160) if column == "input" else clip(cell_text(column, case.get(column)), 60)
-                for column in shown
-            ]
+            [_asked(case) if column == "input" else clip(cell_text(column, case.get(column)), 60) for column in shown]
             for case in ordinary[:rows_shown]
         ],
     }
+
+
+def _asked(case: Case) -> str:
+    """Conversations open alike, so each is shown by its last question."""
+    earlier = 0 if isinstance(case.input, str) else sum(message["role"] == "user" for message in case.input) - 1
+    return clip(last_question(case), 160) + (f" (after {count(earlier, 'turn')})" if earlier > 0 else "")
 
 
 def _roles(cases: CaseSet) -> list[tuple[str, str]]:

@@ -2,13 +2,13 @@
 
 from typing import TypedDict
 
-from evalkit.analysis.transcript import content_text
+from evalkit.analysis.transcript import call_turn, content_text
 from evalkit.cases.caseset import is_holdout
-from evalkit.types import Message
+from evalkit.types import Case, Message
 from evalkit.ui.render import render
 from evalkit.wording import count, listing
 from evalkit.workload.criteria import describe_criterion
-from evalkit.workload.prompts import build_request
+from evalkit.workload.prompts import build_request, logged_system
 from evalkit.workload.spec import WorkloadSpec, prompt_warnings
 
 
@@ -18,8 +18,19 @@ class ReadableMessage(TypedDict):
 
 
 def readable_messages(messages: list[Message]) -> list[ReadableMessage]:
-    """With a file standing as its name."""
-    return [{"role": message.get("role", ""), "text": content_text(message.get("content"))} for message in messages]
+    """With a file standing as its name, and a tool call as it would be written."""
+
+    def text(message: Message) -> str:
+        calls = (f"[calls {turn.name}({turn.text})]" for turn in map(call_turn, message.get("tool_calls") or ()))
+        return "\n".join(filter(None, (content_text(message.get("content")), *calls)))
+
+    return [{"role": message.get("role", ""), "text": text(message)} for message in messages]
+
+
+def replaced_system(workload: WorkloadSpec, case: Case) -> str | None:
+    """The conversation's own system prompt, where the workload's is sent in its place."""
+    logged = logged_system(case) if workload.system else []
+    return "\n\n".join(content_text(message.get("content")) for message in logged) if logged else None
 
 
 def workload_text(workload: WorkloadSpec) -> str:
@@ -36,6 +47,7 @@ def workload_html(workload: WorkloadSpec) -> str:
         criteria=[describe_criterion(criterion) for criterion in workload.criteria],
         warnings=prompt_warnings(workload),
         case=case,
+        replaced=replaced_system(workload, case) if case else None,
         tools=[tool["function"] for tool in workload.toolbox.definitions(case)] if case else [],
         messages=readable_messages(build_request(workload, case).messages) if case else [],
     )

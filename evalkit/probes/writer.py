@@ -16,8 +16,8 @@ from evalkit.api.workload import Workload
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
-from evalkit.graders.reading.refusals import refusal_in
 from evalkit.graders.reading.objects import last_object
+from evalkit.graders.reading.refusals import refusal_in
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.models.base import Responder
 from evalkit.models.model import Model

@@ -10,7 +10,7 @@ from numbers import Real
 from typing import Any, cast
 
 from evalkit.errors import EvalkitError
-from evalkit.placeholders import available_columns
+from evalkit.placeholders import known_names, resolved
 from evalkit.schema import CriterionSettings
 from evalkit.types import Case, Json, as_text
 from evalkit.wording import did_you_mean, listing, money
@@ -206,8 +206,8 @@ def check_criteria(criteria: Iterable[Criterion], cases: Sequence[Case]) -> None
 def _unknown_name(criterion: Criterion, cases: Sequence[Case]) -> str | None:
     where = criterion.where or {}
     for column in [*where, *([] if criterion.column is None else [criterion.column])]:
-        if not any(case.column(column) for case in cases):
-            return f"the cases have no column '{column}'. {did_you_mean(column, available_columns(cases))}"
+        if resolved(cases, column) is None:
+            return f"the cases have no column '{column}'. {did_you_mean(column, known_names(cases))}"
     for column, wanted in where.items():
         present = set().union(*(_folded(case.get(column)) for case in cases))
         if absent := sorted(_folded(wanted) - present):

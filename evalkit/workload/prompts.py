@@ -2,14 +2,22 @@
 
 from dataclasses import replace
 
+from evalkit.cases.alpaca import without_instruction
+from evalkit.dialects import INSTRUCTING
 from evalkit.placeholders import PLACEHOLDER, fill
 from evalkit.types import Attachment, Case, Json, Message, Request, as_text
 from evalkit.workload.spec import WorkloadSpec
 
 
-def build_request(workload: WorkloadSpec, case: Case) -> Request:
-    """The system prompt, then each example as a turn, then the case."""
+def build_request(workload: WorkloadSpec, case: Case, *, both_systems: bool = False) -> Request:
+    """The system prompt, then each example as a turn, then the case.
+
+    The workload's system prompt replaces a conversation's own. `both_systems` gives the request of evalkit 0.1.
+    """
+    case = without_instruction(case, f"{workload.system or ''}\n{workload.prompt}")
     asked = _turns(workload.prompt, case)
+    if workload.system and not both_systems:
+        asked = asked[len(logged_system(case)) :]
     own_system = next((position for position, message in enumerate(asked) if message["role"] != "system"), len(asked))
     messages: list[Message] = [{"role": "system", "content": fill(workload.system, case)}] if workload.system else []
     messages += asked[:own_system]
@@ -18,6 +26,12 @@ def build_request(workload: WorkloadSpec, case: Case) -> Request:
     messages += asked[own_system:]
     files = tuple(file for source in (*workload.examples, case) for file in source.files.values())
     return Request(messages, workload.toolbox.definitions(case), files)
+
+
+def logged_system(case: Case) -> list[Message]:
+    """The instructions with which a conversation opens, if anything follows them."""
+    turns = [] if isinstance(case.input, str) else case.input
+    return turns[: next((at for at, message in enumerate(turns) if message["role"] not in INSTRUCTING), 0)]
 
 
 def _turns(prompt: str, case: Case) -> list[Message]:

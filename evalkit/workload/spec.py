@@ -17,7 +17,7 @@ from evalkit.graders.tool_calls import ToolCalls
 from evalkit.graders.trajectory import Trajectory
 from evalkit.graders.transcript import wire_name
 from evalkit.placeholders import check_placeholders, placeholder_names
-from evalkit.types import Case
+from evalkit.types import Case, holding_column
 from evalkit.wording import did_you_mean, listing
 from evalkit.workload.criteria import Criterion, check_criteria, criterion_from_settings
 from evalkit.workload.named_prompts import Prompt
@@ -161,7 +161,7 @@ def _check_examples(prompt: str, examples: Sequence[Case]) -> None:
 def prompt_columns(prompt: str | None, system: str | None, cases: Sequence[Case]) -> list[str]:
     """The columns that a prompt and its system prompt read, by their names in the cases."""
     names = placeholder_names(f"{system or ''}\n{prompt or ''}")
-    found = (next(filter(None, (case.column(name) for case in cases)), None) for name in names)
+    found = (next(filter(None, (holding_column(case, name) for case in cases)), None) for name in names)
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -7,10 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from evalkit.cases.formats.bad_rows import BadRow
 from evalkit.cases.formats.limits import check_shape, too_deep
 from evalkit.cases.formats.records import table_from_records
 from evalkit.cases.formats.table import Change, HeaderScore, SheetUnclear, Table, tidy_header
 from evalkit.cases.formats.text import decode, unfenced
+from evalkit.cases.formats.whole_documents import is_one_record, refuse_settings
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, fold_header
 from evalkit.wording import did_you_mean, listing
@@ -32,18 +34,47 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 def read_json(content: bytes, name: str, score: HeaderScore, sheet: str | None, codec: str | None) -> Table:
     """Either kind, whatever the file is called: one document, or one record after another."""
-    values, lines = _values(decode(content, name, codec)[0], name)
+    text = decode(content, name, codec)[0]
+    try:
+        values, lines = _values(text, name)
+    except EvalkitError:
+        if (table := _line_by_line(text, name)) is None:
+            raise
+        return table
     if len(values) > 1:
         return table_from_records(name, values, lines, "line")
     return table_from_document(values[0], name, score, sheet)
 
 
-def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
+def _line_by_line(text: str, name: str) -> Table | None:
+    """JSON Lines with some lines spoilt. None where most lines are no record by themselves."""
+    records: dict[int, Any] = {}
+    bad: list[BadRow] = []
+    if text.lstrip().startswith(("[\n", "[\r", "[{")):
+        return None
+    for number, line in enumerate(unfenced(text).split("\n"), 1):
+        check_shape(name, number, 1)
+        try:
+            values = _values(line, name, number)[0] if line.strip() else []
+        except EvalkitError as error:
+            bad.append(BadRow((number,), str(error)))
+            continue
+        if len(values) > 1:
+            return None
+        records |= dict(zip([number], values, strict=False))
+    if sum(isinstance(record, dict) for record in records.values()) < max(len(bad), 1):
+        return None
+    table = table_from_records(name, list(records.values()), list(records), "line")
+    table.bad += bad
+    return table
+
+
+def _values(text: str, name: str, first_line: int = 1) -> tuple[list[Any], list[int]]:
     """Each JSON value in the text, and the line on which it starts."""
     text = unfenced(text)
     values: list[Any] = []
     lines: list[int] = []
-    start, end, line = 0, 0, 1
+    start, end, line = 0, 0, first_line
     while (gap := _SPACE.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
@@ -53,7 +84,7 @@ def _values(text: str, name: str) -> tuple[list[Any], list[int]]:
             raise too_deep(f"{name}, line {line}") from None
         except json.JSONDecodeError as error:
             # A record that is cut short only fails on the next line.
-            at = line if values or (error.colno == 1 and error.lineno == line + 1) else error.lineno
+            at = line if values or (error.colno == 1 and error.lineno == line + 1) else error.lineno + first_line - 1
             raise EvalkitError(f"{name}, line {at} is not valid JSON: {_json_fault(error)}.") from None
         except ValueError as error:
             raise EvalkitError(f"{name}, from line {line}: {error}. Correct it there.") from None
@@ -83,6 +114,10 @@ def table_from_document(document: Any, name: str, score: HeaderScore, sheet: str
         return table_from_records(name, document)
     if not isinstance(document, dict):
         raise EvalkitError(f'{name} holds no list of cases. Write them as [{{"input": "…", "expected": "…"}}].')
+    if sheet is None:
+        refuse_settings(document, name)
+        if is_one_record(document):
+            return table_from_records(name, [document])
     lists = dict(_record_lists(document))
     if sheet is not None and sheet not in lists:
         raise SheetUnclear(f"{name} has no list called '{sheet}'. {did_you_mean(sheet, lists)}", lists)

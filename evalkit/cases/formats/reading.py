@@ -35,11 +35,15 @@ class Reader:
     encoding: str | None = None
 
     def read(self, content: bytes, name: str) -> Table:
+        return self.read_partly(content, name).whole()
+
+    def read_partly(self, content: bytes, name: str) -> Table:
+        """The rows that can't be read are left to the caller, in `bad`."""
         check_bytes(name, len(content))
         kind = format_of(content, name)
         list_name = None if self.sheet is None else str(self.sheet)
         if kind == "gzip":
-            return self.read(_unzipped(content, name), name.removesuffix(".gz"))
+            return self.read_partly(_unzipped(content, name), name.removesuffix(".gz"))
         if kind in ("xlsx", "old sheet"):
             from evalkit.cases.formats.sheets import read_workbook
 
@@ -106,13 +110,18 @@ def format_of(content: bytes, name: str) -> Format:
     start = content[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").lower()
     if start.startswith((b"%pdf", b"{\\rtf", b"<!doctype", b"<html", b"<?xml", b"<table", b"\x89png", b"\xd8\xff")):
         raise EvalkitError(f"{name} is a document, an image or a web page, not a table. {_SUPPORTED}")
+    if start.startswith(b"version https://git-lfs"):
+        raise EvalkitError(
+            f"{name} is a Git LFS pointer, which only stands for the real file. Fetch that with `git lfs pull`, or "
+            "download it from the repository's web page."
+        )
     if suffix in _TEXT_FORMATS:
         return _TEXT_FORMATS[suffix]
     if suffix == ".parquet":
         return "parquet"
     if suffix in (".xlsx", ".xlsm", ".ods"):
         raise EvalkitError(f"{name} is damaged, or is not a workbook. Open it in a spreadsheet and save it again.")
-    if suffix not in ("", ".txt", ".text", ".dat", ".xls"):
+    if suffix not in ("", ".txt", ".text", ".dat", ".log", ".xls"):
         raise EvalkitError(f"{name}: evalkit does not read {suffix} files. {_SUPPORTED}")
     return "json" if start.startswith((b"{", b"[")) else "delimited"
 

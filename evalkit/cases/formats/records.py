@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from typing import TYPE_CHECKING, Any
 
+from evalkit.cases.formats.bad_rows import BadRow
 from evalkit.cases.formats.limits import MAX_DEPTH, MAX_UNPACKED_BYTES, check_bytes, check_shape, too_deep
 from evalkit.cases.formats.table import Table, is_blank, tidy_header
 from evalkit.errors import EvalkitError
@@ -65,23 +66,27 @@ def table_from_records(name: str, records: Sequence[Any], numbers: Sequence[int]
     headers: dict[object, str] = {}
     rows: list[Json] = []
     kept: list[int] = []
+    bad: list[BadRow] = []
     for number, record in zip(numbers or range(1, len(records) + 1), records, strict=True):
         place = f"{name}, {unit} {number}"
         if not isinstance(record, Mapping):
-            raise EvalkitError(
-                f"{place} is {clip(repr(record), 40)}, which has no named columns. "
-                'Write each case as {"input": "…", "expected": "…"}.'
-            )
+            fix = 'Write each case as {"input": "…", "expected": "…"}.'
+            bad.append(BadRow((number,), f"{place} is {clip(repr(record), 40)}, which has no named columns. {fix}"))
+            continue
         for key in record:
             if key not in headers:
                 headers[key] = spellings.setdefault(fold_header(tidy_header(key)), tidy_header(key))
                 check_shape(name, len(records), len(spellings))
-        row = _plain_row(place, record, headers)
+        try:
+            row = _plain_row(place, record, headers)
+        except EvalkitError as error:
+            bad.append(BadRow((number,), str(error)))
+            continue
         if any(value is not None for value in row.values()):
             rows.append(row)
             kept.append(number)
     blanks = dict.fromkeys(spellings.values())
-    return Table(name, list(blanks), [blanks | row for row in rows], kept, unit)
+    return Table(name, list(blanks), [blanks | row for row in rows], kept, unit, bad=bad)
 
 
 def _plain_row(place: str, record: Mapping[Any, Any], headers: Mapping[object, str]) -> Json:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from evalkit.cases.formats.bad_rows import BadRow, refusal
 from evalkit.errors import EvalkitError
 from evalkit.types import Json
 from evalkit.wording import listing
@@ -47,9 +48,17 @@ class Table:
     """Files that came with the table, by the name that its cells give them."""
     sheets: Sequence[str] = ()
     """All that the source has."""
+    bad: list[BadRow] = field(default_factory=list)
+    """Rows of the source that could not be read, and are not among `rows`."""
 
     def __post_init__(self) -> None:
         self.numbers = self.numbers or range(1, len(self.rows) + 1)
+
+    def whole(self) -> Table:
+        """This table, unless a row is missing from it."""
+        if self.bad:
+            raise refusal(self.bad, self.unit, some_are_good=bool(self.rows))
+        return self
 
     def place(self, *indexes: int) -> str:
         """`tickets.csv, rows 4 and 9`, for the rows at these indexes."""

@@ -17,7 +17,7 @@ from evalkit.interop.importers.log import (
     assistant_turn,
     one_or_many,
 )
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.schema import ErrorCause
 from evalkit.types import CAUSES, Case, Json, Message
 

@@ -13,7 +13,7 @@ from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evalkit.cases.formats.text import decode
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, parse_lines
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.wording import clip, count, listing
 
 _SMALL, _MOST_SHRINKING = 20 * MEGABYTE, 200

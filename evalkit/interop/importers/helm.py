@@ -16,7 +16,7 @@ from evalkit.interop.importers.log import (
     reported,
     without,
 )
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.types import Case
 from evalkit.wording import count, listing
 

@@ -18,7 +18,7 @@ from evalkit.interop.importers.log import (
     one_or_many,
     shared_system_prompt,
 )
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.schema import ErrorCause
 from evalkit.types import Case, Json, Message
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_json, read_json_lines
 from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, asking, input_name, one_or_many, without
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.types import Case, Json
 from evalkit.wording import count, listing
 

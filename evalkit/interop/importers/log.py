@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypedDict, TypeVar, cast
 
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.schema import ErrorCause, RetriesRecord
 from evalkit.types import Case, Json, Message, as_text
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from evalkit.interop.importers.node import Node
 from evalkit.models.key_shapes import credentials_in
 from evalkit.models.keys import HIDDEN
+from evalkit.node import Node
 
 HOST = "[host hidden]"
 

@@ -17,7 +17,7 @@ from evalkit.interop.importers.log import (
     shared_system_prompt,
     without,
 )
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.types import Case, Json, Message, as_text
 from evalkit.wording import clip
 

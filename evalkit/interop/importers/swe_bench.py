@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.types import Case
 from evalkit.wording import listing, percent
 

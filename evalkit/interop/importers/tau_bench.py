@@ -5,7 +5,7 @@ from pathlib import Path
 from evalkit.errors import EvalkitError
 from evalkit.graders.transcript import calls_of
 from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample, shared_system_prompt
-from evalkit.interop.importers.node import Node
+from evalkit.node import Node
 from evalkit.types import Case, Json, Message, Reply
 
 _CHECKS = {"r_actions": "final state", "r_outputs": "required outputs"}

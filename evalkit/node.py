@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import ast
+import json
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -41,6 +44,20 @@ class Node:
     @property
     def is_list(self) -> bool:
         return isinstance(self.raw, list)
+
+    @property
+    def parsed(self) -> Node:
+        """What a text cell holds, if that is JSON, even twice over, or a list or dict as Python prints it."""
+        text = self.raw.strip() if isinstance(self.raw, str) else ""
+        if text[:1] + text[-1:] not in ("[]", "{}", '""'):
+            return self
+        with suppress(ValueError, RecursionError):
+            return Node(_plain(json.loads(text), _DEEPEST)).parsed
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            with warnings.catch_warnings(action="ignore"):
+                found = ast.literal_eval(text)
+            return Node(_plain(json.loads(json.dumps(found)), _DEEPEST)) if isinstance(found, list | dict) else self
+        return self
 
     @property
     def value(self) -> Any:
