@@ -38,9 +38,8 @@ def load(source: Any, options: ReadOptions) -> CaseSet:
     if isinstance(source, CaseSet):
         return _remapped(source, options) if options.columns else source
     if isinstance(source, str) and ("\n" in source or "\r" in source):
-        return from_table(
-            _not_empty(read_pasted(source, options.reader.score)), Origin(source="pasted cells", options=options)
-        )
+        table = _not_empty(read_pasted(source, options.reader.score, partly=True))
+        return from_table(table, Origin(source="pasted cells", options=options))
     if isinstance(source, str | os.PathLike):
         return load_file(_existing(source), options)
     if "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame):

@@ -86,7 +86,7 @@ class Recorded(Responder):
     def for_cases(self, cases: Sequence[Case]) -> Self:
         """No call in a log that records them means that none was made. In any other, it is unknown."""
         knowing = copy(self)
-        knowing._calls_are_logged = any(shows_calls(case, self._columns["recorded"]) for case in cases)
+        vars(knowing).update(_calls_are_logged=any(shows_calls(case, self._columns["recorded"]) for case in cases))
         return knowing
 
     def reads(self, case: Case) -> dict[str, object]:

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 
 from evalkit.bulk import in_bulk
@@ -26,7 +26,7 @@ from evalkit.schema import (
 )
 from evalkit.types import Attachment, Case, Request, as_text
 from evalkit.workload.criteria import criterion_settings
-from evalkit.workload.prompts import build_request
+from evalkit.workload.prompts import build_request, logged_system
 from evalkit.workload.spec import WorkloadSpec, prompt_columns, prompt_warnings
 from evalkit.workload.tools import Toolbox
 
@@ -58,6 +58,8 @@ class Plan:
     source: StoredRun | None = None
     toolbox: Toolbox = field(default_factory=Toolbox)
     example_files: Sequence[Attachment] = ()
+    former_keys: Set[str] = frozenset()
+    """What evalkit 0.1 would have asked, where it sent a logged system prompt as well as the workload's."""
     prompt_name: str | None = None
 
     @property
@@ -109,14 +111,19 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
     whole = [case for case in cases.whole if holdout or not is_holdout(case)]
     graders = [grader.beside(workload.folder) for grader in prepare_graders(workload.graders, cases, whole)]
-    responder = responder.beside(workload.folder)
+    responder = responder.beside(workload.folder).for_cases(cases.whole)
     # An app or a recording brings its own loop, so that one workload can compare it with a model.
     toolbox = workload.toolbox if isinstance(responder, Model) else workload.toolbox.without_functions()
     who = responder_key(responder)
     salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
     jobs: list[Job] = []
+    former_keys: set[str] = set()
     for case in cases:
-        request = build_request(workload, case)
+        # Nothing is sent to a recording, so it keeps its keys, and with them people's grades.
+        request = build_request(workload, case, both_systems=isinstance(responder, Recorded))
+        if workload.system and logged_system(case) and not isinstance(responder, Recorded):
+            former = build_request(workload, case, both_systems=True)
+            former_keys.add(f"{call_key(who, former, responder.reads(case), salt)}/1")
         asked = call_key(who, request, responder.reads(case), salt)
         jobs += [Job(case, attempt, request, f"{asked}/{attempt}") for attempt in range(1, attempts + 1)]
     described = responder.describe()
@@ -143,7 +150,15 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     example_files = [file for example in workload.examples for file in example.files.values()]
     name = workload.own_prompt.name
     return Plan(
-        setup, list(cases), jobs, graders, responder, toolbox=toolbox, example_files=example_files, prompt_name=name
+        setup,
+        list(cases),
+        jobs,
+        graders,
+        responder,
+        toolbox=toolbox,
+        example_files=example_files,
+        former_keys=former_keys,
+        prompt_name=name,
     )
 
 

@@ -12,6 +12,7 @@ from evalkit.hashing import digest
 from evalkit.runs.deviations import deviations
 from evalkit.runs.plan import Plan
 from evalkit.runs.prompt_names import note_prompt
+from evalkit.runs.reuse import why_not_reused
 from evalkit.runs.store import records_mentioning
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
@@ -74,6 +75,7 @@ def opening_record(plan: Plan, earlier: Record | None, runs_dir: Path, concurren
     versions: _Versions = {"evalkit": installed_version(), "litellm": installed_version("litellm")}
     record["time"] = {"start": now(), "end": None}
     record["keys"] = setup["keys"] | {"setup": setup_key(plan)}
+    record["warnings"] = [*setup["warnings"], *why_not_reused(runs_dir, plan)]
     if plan.source is None:
         record["retries"] = (setup["retries"] or {}) | {"concurrency": concurrency}
     if earlier:

@@ -12,12 +12,13 @@ from typing import TypeVar
 from evalkit.folders import sync_copies
 from evalkit.models.base import Completion, Responder
 from evalkit.models.raw_reply import fault_in
-from evalkit.runs.plan import Job
+from evalkit.runs.plan import Job, Plan
 from evalkit.runs.store import TRIES, all_folders
 from evalkit.runs.stored import CALLS, RECORD, REPLIES, LineReader, Slot, StoredRun, format_of
 from evalkit.schema import CallFacts, CallLine, ReplyLine, is_reply
 from evalkit.types import Reply
 from evalkit.version import NewerFormat
+from evalkit.wording import count
 
 _REPLIES_MEASURED = 200
 _KEY = re.compile(rb'"key": ?"([\w:/]+)"')
@@ -51,6 +52,18 @@ def reusable_replies(runs_dir: Path, responder: str, jobs: Sequence[Job], own: S
         while job.slot not in found and offers[job.key]:
             take(job, offers[job.key].pop())
     return found
+
+
+def why_not_reused(runs_dir: Path, plan: Plan) -> list[str]:
+    """For stored replies that a user would expect to be reused."""
+    keys, responder = plan.former_keys, plan.setup["keys"]["responders"][:1]
+    lines = _stored_lines(runs_dir, responder[0], REPLIES, ReplyLine, keys) if keys else ()
+    if not (stale := {line["key"] for line in lines} & keys):
+        return []
+    return [
+        f"The stored replies to {count(len(stale), 'case')} were not reused: they answered the logged system prompt "
+        "and the workload's together, and now the workload's replaces the logged one."
+    ]
 
 
 def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
+from evalkit.cases.formats.bad_rows import BadRow
 from evalkit.cases.formats.grid import ROWS_SEARCHED, Grid, filled, find_header, table_from_grid
 from evalkit.cases.formats.limits import MAX_FILE_BYTES, MAX_ROWS, check_shape
 from evalkit.cases.formats.table import Change, HeaderScore, Table, no_known_headers, numbered
@@ -76,8 +77,10 @@ def read_delimited(content: bytes, name: str, score: HeaderScore, codec: str | N
     return _parse(text, encoding, name, score).table
 
 
-def read_pasted(text: str, score: HeaderScore = no_known_headers) -> Table:
-    return _parse(text.removeprefix("\ufeff"), Encoding(), "The pasted cells", score).table
+def read_pasted(text: str, score: HeaderScore = no_known_headers, *, partly: bool = False) -> Table:
+    """`partly` leaves the rows that can't be read to the caller."""
+    table = _parse(text.removeprefix("\ufeff"), Encoding(), "The pasted cells", score).table
+    return table if partly else table.whole()
 
 
 def pasted_cells(text: str) -> list[list[str]]:
@@ -145,8 +148,11 @@ def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Doc
         ]
     guarded = encoding == _UTF8_FOR_EXCEL and not any(_FORMULA.match(cell) for row in cells for cell in row)
     unguarded = _remove_guards(cells) if guarded and "'" in text else 0
-    _check_widths(cells, name, dialect, score)
+    bad = _shifted_rows(cells, name, dialect, score)
+    for row in bad:
+        cells[row.numbers[0] - 1] = []
     table = table_from_grid(Grid(name, cells), score)
+    table.bad = bad
     table.notes += encoding_notes(encoding)
     if unguarded:
         table.notes.append(f"Removed the apostrophe that kept {count(unguarded, 'cell')} from being read as a formula.")
@@ -230,21 +236,23 @@ def _split(text: str, dialect: Dialect, name: str) -> tuple[list[list[str]], lis
     return cells, raw
 
 
-def _check_widths(cells: Sequence[Sequence[str]], name: str, dialect: Dialect, score: HeaderScore) -> None:
-    """Refuse a row that spills past the headers, since its cells have shifted."""
+def _shifted_rows(cells: Sequence[Sequence[str]], name: str, dialect: Dialect, score: HeaderScore) -> list[BadRow]:
+    """The rows that spill past the headers."""
     top = find_header(cells, score)
     if top is None:
-        return
+        return []
     header = cells[top]
     width = max(column for column, cell in enumerate(header) if cell.strip()) + 1
     body = [(number, row) for number, row in enumerate(cells[top + 1 :], top + 2) if "".join(row).strip()]
     lengths = Counter(len(row) for _, row in body)
     # Some programs end every row with a separator. One such row among others is a shift.
     allowed = max(len(header), min(lengths, key=lambda length: (-lengths[length], length), default=0))
-    for number, row in body:
-        if len(row) > width and (len(row) > allowed or filled(row[width:])):
-            mark = SEPARATORS.get(dialect.separator, f"'{dialect.separator}'")
-            raise EvalkitError(
-                f"{name}, row {number} has {len(row)} cells, but there are only {count(width, 'header')}. "
-                f"Put double quotes round any cell that holds a {mark}, or give the extra column a header."
-            )
+    mark = SEPARATORS.get(dialect.separator, f"'{dialect.separator}'")
+    fix = f"Put double quotes round any cell that holds a {mark}, or give the extra column a header."
+    return [
+        BadRow(
+            (number,), f"{name}, row {number} has {len(row)} cells, but there are only {count(width, 'header')}. {fix}"
+        )
+        for number, row in body
+        if len(row) > width and (len(row) > allowed or filled(row[width:]))
+    ]

@@ -128,6 +128,8 @@ def _name_columns(place: str, labels: Sequence[str], body: Sequence[Sequence[str
             header = f"column {option_letter(column)}"
             notes.append(f"Column {option_letter(column)} has no header, so it is called '{header}'.")
         first = seen.setdefault(fold_header(header), column)
+        if first == 0 < column and "." in header and all(row[:1] == row[column : column + 1] for row in body):
+            continue  # pandas wrote its index, which was also a column.
         if first != column:
             raise EvalkitError(
                 f"{place}: columns {option_letter(first)} and {option_letter(column)} are both headed '{header}'. "

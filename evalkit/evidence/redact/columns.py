@@ -23,7 +23,7 @@ from evalkit.schema import (
     SelectionRecord,
     StrataMix,
 )
-from evalkit.types import CORE_COLUMNS, Attachment, Case, as_text
+from evalkit.types import CORE_COLUMNS, Attachment, Case, as_text, holding_column
 from evalkit.wording import count, did_you_mean, listing
 
 
@@ -70,6 +70,7 @@ class Withholder:
         self._own: dict[str, CaseScrubber] = {}
         self._aliases: dict[tuple[str, str], str] = {}
         self._named, self._summed = self._read_by_criteria() if self._redacted or self._blanked else (set(), set())
+        self._nested = {name for name in (*(name for name, _ in self._named), *self._summed) if "." in name}
         self._categories = self._repeated_values() if self._blanked and not withhold.scores_only else set()
 
     def sentences(self) -> list[str]:
@@ -124,6 +125,10 @@ class Withholder:
         }
         hidden = {column: Attachment(WITHHELD, file.media_type, file.digest) for column, file in case.files.items()}
         fields = {column: value(column, original) for column, original in case.fields.items()}
+        for name in sorted(self._nested):  # What a criterion reads within a withheld column stands alone.
+            holder = holding_column(case, name)
+            if holder in case.fields and holder != name and fields[holder] != case.fields[holder]:
+                fields[name] = None if case.get(name) is None else self._stand_in(case, name, case.get(name))
         return replace(case, **core, fields=fields, files=hidden | files)
 
     def _stand_in(self, case: Case, column: str, original: Any) -> Any:
@@ -133,8 +138,15 @@ class Withholder:
         if isinstance(original, list) and self._is_named(column, original):
             return [self._stand_in(case, column, item) for item in original]
         if self._is_named(column, original):
-            return self._alias(column, _folded(original)) if column in self._redacted else original
+            return self._alias(column, _folded(original)) if self._is_redacted(column) else original
         return self._alias(column, as_text(original)) if _is_group(case, column) else WITHHELD
+
+    def _is_redacted(self, column: str) -> bool:
+        return column in self._redacted or holding_column(self._stored.cases[0], column) in self._redacted
+
+    def _column(self, name: str) -> str:
+        """A dotted name stands for itself."""
+        return self._stored.cases[0].column(name) or name
 
     def _is_named(self, column: str, value: object) -> bool:
         return any((column, _folded(item)) in self._named for item in (value if isinstance(value, list) else [value]))
@@ -187,7 +199,7 @@ class Withholder:
         """Strata are named by their column's values."""
 
         def is_open(part: SampleStep | StrataMix) -> bool:
-            columns = {self._stored.cases[0].column(name) for name in part.get("by") or ()}
+            columns = {holding_column(self._stored.cases[0], name) for name in part.get("by") or ()}
             return not columns or not (self._blanked or columns & self._redacted)
 
         if "mix" in selection and not is_open(selection["mix"]):
@@ -201,17 +213,17 @@ class Withholder:
 
     def _criterion(self, settings: CriterionSettings) -> CriterionSettings:
         def shown(name: str, wanted: object) -> object:
-            column = self._stored.cases[0].column(name)
+            column = self._column(name)
             if isinstance(wanted, list):
                 return [shown(name, item) for item in wanted]
-            return self._alias(column, _folded(wanted)) if column and column in self._redacted and wanted else wanted
+            return self._alias(column, _folded(wanted)) if self._is_redacted(column) and wanted else wanted
 
         where = {name: shown(name, wanted) for name, wanted in (settings.get("where") or {}).items()}
         return settings | {"where": where} if where else settings
 
-    def _read_by_criteria(self) -> tuple[set[tuple[str | None, str]], set[str | None]]:
+    def _read_by_criteria(self) -> tuple[set[tuple[str, str]], set[str]]:
         """The (column, value) pairs that criteria name, and the columns that they add up."""
-        criteria, column_of = self._stored.record.get("criteria_settings") or (), self._stored.cases[0].column
+        criteria, column_of = self._stored.record.get("criteria_settings") or (), self._column
         named = {
             (column_of(name), _folded(value))
             for criterion in criteria
@@ -219,7 +231,7 @@ class Withholder:
             for value in (wanted if isinstance(wanted, list) else [wanted])
         }
         summed = {column_of(criterion["column"]) for criterion in criteria if criterion.get("column")}
-        if clash := summed & self._redacted:
+        if clash := set(filter(self._is_redacted, summed)):
             raise EvalkitError(
                 f"A criterion adds up the column {listing(clash, quote=True)}, so it can't be redacted. "
                 "Leave it in, or run the workload without that criterion, which costs nothing."

@@ -15,7 +15,7 @@ from evalkit.wording import listing
 
 _JSON_READERS = (inspect_ai, promptfoo, lm_eval, swe_bench, tau_bench, every_eval_ever)
 _LINE_READERS = (lm_eval, every_eval_ever)
-_IN_A_FOLDER = ("*.eval", "*.json", "*/results_*.json", f"*/{helm.STATE}", "data/*/*/*/*.json")
+_IN_A_FOLDER = ("*.eval", "*.json", "*/results_*.json", "*/*_????-??-??T*.json", f"*/{helm.STATE}", "data/*/*/*/*.json")
 _MOST_FILES = 500
 
 
@@ -50,7 +50,7 @@ def _logs(path: Path) -> list[Log]:
 
 def _runs_in_folder(folder: Path) -> list[StoredRun]:
     """One broken log does not hide the others, but each of them says that it is there."""
-    files = sorted(islice(_candidates(folder), _MOST_FILES + 1))
+    files = sorted(set(islice(_candidates(folder), 2 * _MOST_FILES + 1)))
     if len(files) > _MOST_FILES:
         raise EvalkitError(f"{shown_path(folder)} holds more than {_MOST_FILES} logs. Give the path of one.")
     runs, refused = [], {}

@@ -13,6 +13,7 @@ from evalkit.types import Case, Json
 from evalkit.wording import count, listing
 
 _SAMPLES = re.compile(r"samples_(?P<task>.+?)(?:_(?P<time>\d{4}-\d\d-\d\dT[\d.-]+?))?\.jsonl")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d.-]+$")
 _NOT_METRICS = ("doc_id", "target", "doc_hash", "prompt_hash", "target_hash")
 _RATES = ("acc", "exact_match", "pass@1", "pass_at_1", "prompt_level_strict_acc", "acc_norm")
 _BY_LIKELIHOOD = "The model wrote no text: each reply shown is the option that it found most likely."
@@ -29,7 +30,7 @@ def recognises_line(line: Node) -> bool:
 def read(results: Node, path: Path) -> list[Log]:
     tasks = [task for task, _ in results["configs"].items() or results["results"].items()]
     names = {file: _SAMPLES.fullmatch(file.name) for file in sorted(path.parent.glob("samples_*.jsonl"))}
-    time = path.stem.removeprefix("results_")
+    time = _time_of(path, {name["time"] for name in names.values() if name})
     files = {name["task"]: file for file, name in names.items() if name and name["time"] in (time, None)}
     logs = [_log(results, task, *read_json_lines(files[task])) for task in tasks if task in files]
     if not logs:
@@ -45,10 +46,22 @@ def read(results: Node, path: Path) -> list[Log]:
     return logs
 
 
+def _time_of(results: Path, sampled: set[str | None]) -> str | None:
+    """`--output_path x.json` gives `x_<time>.json`. With no time, it goes with the only samples that no file claims."""
+    if stamp := _TIME.search(results.stem):
+        return stamp[0]
+    unclaimed = [time for time in sampled if time and _results_beside(results, time) is None]
+    return unclaimed[0] if len(unclaimed) == 1 else None
+
+
+def _results_beside(path: Path, time: str) -> Path | None:
+    return min(path.parent.glob(f"*_{time}.json"), default=None)
+
+
 def read_lines(lines: Sequence[Node], gaps: list[str], path: Path) -> list[Log]:
     name = _SAMPLES.fullmatch(path.name)
-    beside = path.with_name(f"results_{name['time']}.json") if name and name["time"] else None
-    results = read_json(beside) if beside and beside.exists() else Node()
+    beside = _results_beside(path, name["time"]) if name and name["time"] else None
+    results = read_json(beside) if beside else Node()
     alone = "The results file is not beside these samples, so the model is unknown and some cases may be missing."
     log = _log(results, name["task"] if name else path.stem, lines, gaps)
     return [log if results else replace(log, notes=[alone, *log.notes])]
@@ -135,8 +148,15 @@ def _likelihoods(line: Node) -> list[float]:
     return [number or 0.0 for number in found] if whole else []
 
 
+def _target(line: Node) -> Node:
+    """A list of accepted answers is logged as Python prints it. Text that the document holds as such is one answer."""
+    target = line["target"]
+    as_written = any(value.raw == target.raw for _, value in line["doc"].items())
+    return target.parsed if target.parsed.is_list and target.parsed and not as_written else target
+
+
 def _sample(line: Node, metric: str | None, others: Json) -> LoggedSample:
-    document, requests, target = line["doc"].mapping, _requests(line), line["target"]
+    document, requests, target = line["doc"].mapping, _requests(line), _target(line)
     prompt = requests[0][0].shown if requests else None
     column = input_name(document)
     expected = one_or_many([answer.shown for answer in target]) if target.is_list else target.shown or None
@@ -148,6 +168,8 @@ def _sample(line: Node, metric: str | None, others: Json) -> LoggedSample:
         text = answer = choices[likelihoods.index(max(likelihoods))]
         if target.count is not None and target.count < len(choices):
             expected = choices[target.count]
+        elif target.is_list and all(type(index.raw) is int and 0 <= index.raw < len(choices) for index in target):
+            expected = one_or_many([choices[index.raw] for index in target])
     given = document[column] if column else prompt or line["doc"].shown
     case = Case(line["doc_id"].shown, given, expected, choices, without(document, column))
     verdict = LoggedGrade(line[metric or ""].number, answer=answer, others=others)

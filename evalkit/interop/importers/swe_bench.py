@@ -6,7 +6,7 @@ from evalkit.errors import EvalkitError
 from evalkit.interop.importers.log import Log, LoggedGrade, LoggedSample
 from evalkit.node import Node
 from evalkit.types import Case
-from evalkit.wording import listing, percent
+from evalkit.wording import count, listing, percent
 
 _VERDICTS = {
     "resolved_ids": LoggedGrade(passed=True, reason="The patch resolved the issue."),
@@ -31,9 +31,14 @@ def read(report: Node, path: Path) -> list[Log]:
     if not any(key in report for key in ("unresolved_ids", "submitted_ids", "completed_ids")):
         raise EvalkitError(f"{path.name} lists only the resolved issues, which gives no rate. Get the whole report.")
     verdicts = {name: verdict for key, verdict in _VERDICTS.items() for name in ids(key)}
-    names = sorted(ids(*_VERDICTS, "error_ids", "submitted_ids", "completed_ids"))
-    total = max(report["total_instances"].count or 0, len({*names, *ids("incomplete_ids")}))
+    stated, judged = report["total_instances"].count or 0, ids(*_VERDICTS, "error_ids", "completed_ids")
+    # Under --instance_ids, the submitted ids still list every prediction, asked for or not.
+    unasked = ids("submitted_ids") - judged if 0 < stated <= len(judged | ids("incomplete_ids")) else set()
+    names = sorted(judged | ids("submitted_ids") - unasked)
+    total = max(stated, len({*names, *ids("incomplete_ids")}))
     notes = [_ONLY_IDS]
+    if unasked:
+        notes.append(f"Left out {count(len(unasked), 'prediction')} that this evaluation was not asked to check.")
     if total > len(names):
         share = percent(len(ids("resolved_ids")) / total)
         notes.append(f"Counting the issues with no submission as unresolved, as the leaderboard does, gives {share}.")

@@ -266,3 +266,30 @@ def test_a_folder_of_logs_says_which_it_could_not_read():
     save("logs/settings.json", {"theme": "dark"})
     Path("logs/torn.eval").write_bytes(b"PK")
     assert "not readable as a run: torn.eval." in repr(ek.load_run("logs"))
+
+
+@pytest.mark.parametrize("name", [f"mine_{STAMP}.json", "mine.json"])
+def test_lm_eval_results_under_the_name_given_as_output_path(name):
+    files = lm_eval_files()
+    files[name] = files.pop(f"results_{STAMP}.json")
+    run = ek.load_run(save_all("out", files) / name)
+    assert (outcomes(run), run.record["model"]["name"]) == (["pass", "fail", "pass"], "acme/m")
+
+
+def test_lm_eval_reads_a_list_of_targets_but_not_an_answer_that_looks_like_one():
+    line = {"target": "['Paris', 'City of Light']", "resps": [["Paris"]], "filtered_resps": ["Paris"], "exact_match": 1}
+    lines = [
+        line | {"doc_id": 0, "doc": {"q": "France?"}},
+        line | {"doc_id": 1, "doc": {"q": "f()?", "a": line["target"]}},
+    ]
+    run = ek.load_run(save(SAMPLES, lines))
+    assert run.results.expected.tolist() == [["Paris", "City of Light"], line["target"]]
+    assert outcomes(run.regrade(["exact"])) == ["pass", "fail"]
+
+
+def test_swe_bench_counts_only_the_instances_that_it_was_asked_for():
+    submitted = [f"acme__shop-{number}" for number in range(500)]
+    report = {"total_instances": 1, "submitted_ids": submitted, "resolved_ids": submitted[:1], "unresolved_ids": []}
+    run = ek.load_run(save("report.json", report))
+    assert (run.score.passed, run.score.total) == (1, 1)
+    assert "Left out 499 predictions" in repr(run)

@@ -1,0 +1,89 @@
+"""Dotted names, and a workload's system prompt over a logged one."""
+
+import zipfile
+
+import pytest
+
+import evalkit as ek
+from evalkit.runs import plan
+from evalkit.workload.prompts import build_request
+from tests.cases.test_logs import SYSTEM, assistant, completion, user
+
+PLANS = ["platinum", "basic", "basic", "platinum"]
+
+
+@pytest.fixture
+def cases():
+    return ek.load_cases(
+        [
+            {
+                "request": {"model": "m", "messages": [SYSTEM, user(f"Question {number}")]},
+                "response": completion(assistant("yes" if number else "no")),
+                "metadata": {"account": {"plan": name}, "email": f"p{number}@example.test"},
+            }
+            for number, name in enumerate(PLANS)
+        ]
+    )
+
+
+def graded(cases, **settings):
+    return ek.run(
+        ek.Workload("w", cases=cases, graders=[ek.graders.Pattern("yes")], **settings), ek.Recorded("last reply")
+    )
+
+
+def test_a_dotted_name_slices_samples_and_fills_a_prompt(cases, provider):
+    run = graded(cases)
+    table = run.slices("metadata.account.plan")
+    assert table[["slice", "passed"]].to_numpy().tolist() == [["platinum", 1], ["basic", 2]]
+    assert list(run.record["slices"]) == ["metadata.account.plan"]
+    assert {case.get("metadata.account.plan") for case in cases.sample(2, by="metadata.account.plan")} == set(PLANS)
+    one = cases.sample(1, where={"Metadata.Account.Plan": "basic"})
+    ek.run(ek.Workload("w", cases=one, prompt="{{ metadata.account.plan }}: {{ input }}"), provider.model())
+    assert provider.calls[0].prompt.startswith("basic: Question")
+
+
+def test_a_misspelt_dotted_name_is_refused_everywhere(cases):
+    name = "metadata.acount.plan"
+    for attempt in (
+        lambda: graded(cases).slices(name),
+        lambda: cases.sample(2, by=name),
+        lambda: graded(cases, prompt=f"{{{{ {name} }}}}"),
+        lambda: graded(cases, criteria=[ek.Criterion(min_pass_rate=0.5, where={name: "basic"})]),
+    ):
+        with pytest.raises(ek.EvalkitError, match=r"Did you mean 'metadata\.account\.plan'"):
+            attempt()
+
+
+@pytest.mark.parametrize("withhold", [{"redact": ["metadata"]}, {"scores_only": True}])
+def test_a_criterion_on_a_nested_value_survives_withholding_its_column(cases, withhold):
+    run = graded(cases, criteria=[ek.Criterion(min_pass_rate=0.9, where={"metadata.account.plan": "platinum"})])
+    run.export("out.zip", **withhold)
+    with zipfile.ZipFile("out.zip") as bundle:
+        text = b"".join(map(bundle.read, bundle.namelist()))
+    assert b"example.test" not in text
+    assert (b"platinum" in text) == ("scores_only" in withhold)
+    assert ek.verify("out.zip").ok
+    assert ek.load_run("out.zip").record["criteria"][0]["status"] == run.record["criteria"][0]["status"]
+
+
+def test_the_workloads_system_prompt_replaces_the_logged_one_for_model_and_judge(cases, provider):
+    judge = ek.graders.Judge(provider.model(), "Is it kind?")
+    workload = ek.Workload("w", cases=cases[:1], system="Be kind.", graders=[judge])
+    run = ek.run(workload, provider.model())
+    assert provider.calls[0].messages == [{"role": "system", "content": "Be kind."}, user("Question 0")]
+    assert "Be brief." not in provider.calls[1].prompt
+    assert "replaces the logged one" in workload._repr_mimebundle_()["text/html"]
+    assert "not reused" not in repr(run)
+    ek.run(ek.Workload("w", cases=cases[:1]), provider.model())
+    assert provider.calls[-1].messages == [SYSTEM, user("Question 0")]
+
+
+def test_a_run_says_why_replies_to_both_system_prompts_are_not_reused(cases, provider, monkeypatch):
+    workload = ek.Workload("w", cases=cases, system="Be kind.", graders=[ek.graders.Pattern("Question")])
+    with monkeypatch.context() as released:
+        released.setattr(plan, "build_request", lambda spec, case, **_: build_request(spec, case, both_systems=True))
+        ek.run(workload, provider.model())
+    run = ek.run(workload, provider.model())
+    assert [len(call.messages) for call in provider.calls] == [3] * 4 + [2] * 4
+    assert "The stored replies to 4 cases were not reused" in repr(run)
