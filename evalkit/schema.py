@@ -406,6 +406,8 @@ class ResponderRecord(TypedDict):
 class SystemPromptRecord(TypedDict):
     text: str | None
     hash: str | None
+    replaces_logged: NotRequired[bool]
+    """Present where conversations had a system prompt of their own, which was not sent."""
 
 
 class ToolsRecord(TypedDict, total=False):

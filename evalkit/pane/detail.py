@@ -23,6 +23,7 @@ from evalkit.runs.stored import StoredRun
 from evalkit.schema import AttemptLine, GradeEntry, Outcome, ReplyLine, SetupRecord, is_reply
 from evalkit.types import CORE_COLUMNS, as_text
 from evalkit.wording import count, duration, money
+from evalkit.workload.prompts import as_asked
 from evalkit.workload.spec import prompt_columns
 
 LONGEST = 12_000
@@ -151,7 +152,8 @@ def reply_detail(
     span = (deciding.get("detail") or {}).get("span") if deciding else None
     grades = [_grade(entry, trim, bool(fields) and entry is deciding) for entry in entries]
     grades = [] if blind else grades or _bare_grade(row, trim)
-    conversation = trim.turns([Turn("user", case.input)] if isinstance(case.input, str) else timeline(case.input))
+    asked = as_asked(case, stored.record.get("system_prompt")).input
+    conversation = trim.turns([Turn("user", asked)] if isinstance(asked, str) else timeline(asked))
     steps = trim.turns(_steps(line)) if line else []
     cells = {} if source else {name: case.get(name) for name in (*columns, *others)}
     passages = {name: found for name, cell in cells.items() if (found := passages_in(name, cell))}

@@ -147,6 +147,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         "warnings": [*prompt_warnings(workload), *run_warnings(cases, reads=reads)],
         "keys": {"requests": digest(sorted(job.key for job in jobs)), "responders": [who, *_judge_keys(graders)]},
     }
+    if former_keys and setup["system_prompt"]:
+        setup["system_prompt"]["replaces_logged"] = True
     example_files = [file for example in workload.examples for file in example.files.values()]
     name = workload.own_prompt.name
     return Plan(

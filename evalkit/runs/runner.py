@@ -36,6 +36,7 @@ from evalkit.schema import (
     is_reply,
 )
 from evalkit.types import Reply, Request
+from evalkit.workload.prompts import as_asked
 
 
 @dataclass(frozen=True)
@@ -205,7 +206,7 @@ class Runner:
                 raise CallFailure("case", line["error"]["message"])
             return Reply.from_json(line)
 
-        return await grade_reply(plan.graders, reply, job.case, ask)
+        return await grade_reply(plan.graders, reply, as_asked(job.case, plan.setup["system_prompt"]), ask)
 
 
 def _stored_then_new(jobs: Sequence[Job], stored: StoredRun) -> Iterator[list[Job]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from evalkit.cases.alpaca import without_instruction
 from evalkit.dialects import INSTRUCTING
 from evalkit.placeholders import PLACEHOLDER, fill
+from evalkit.schema import SystemPromptRecord
 from evalkit.types import Attachment, Case, Json, Message, Request, as_text
 from evalkit.workload.spec import WorkloadSpec
 
@@ -32,6 +33,12 @@ def logged_system(case: Case) -> list[Message]:
     """The instructions with which a conversation opens, if anything follows them."""
     turns = [] if isinstance(case.input, str) else case.input
     return turns[: next((at for at, message in enumerate(turns) if message["role"] not in INSTRUCTING), 0)]
+
+
+def as_asked(case: Case, system: SystemPromptRecord | None) -> Case:
+    """For whoever grades a reply: without a logged system prompt that the model never saw."""
+    replaced = logged_system(case) if system and system.get("replaces_logged") else []
+    return replace(case, input=case.input[len(replaced) :]) if replaced else case
 
 
 def _turns(prompt: str, case: Case) -> list[Message]:
