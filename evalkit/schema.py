@@ -177,6 +177,8 @@ class GradeDetail(TypedDict, total=False):
     sandboxed: bool
     judge: JudgeSnapshot
     reasons: dict[str, str]
+    ratings: dict[str, float | None]
+    """A judge's rating on each criterion."""
     reader: str
     """The model that settled an unsure reading."""
 
@@ -195,6 +197,8 @@ class DecidedEntry(_Entry):
     score: float
     cause: str | None
     unsure: NotRequired[bool]
+    rating: NotRequired[float | None]
+    """None where a judge that rates could not be read on every criterion."""
 
 
 class BrokenEntry(_Entry):
@@ -222,6 +226,8 @@ class CombinedGrade(TypedDict):
     grader: str | None
     grades: list[GradeEntry]
     unsure: NotRequired[bool]
+    rating: NotRequired[float]
+    """The lowest of the entries', if none of them lacks one that it should have."""
 
 
 class GradedReply(Place):
@@ -246,6 +252,10 @@ class ReviewChanges(TypedDict, total=False):
     """Beside `passed`: it overrules the grades that came before it."""
     blind: bool | None
     """A grade given without seeing the grader's."""
+    rating: float | None
+    """Beside `passed`, which follows from it."""
+    blind_rating: float | None
+    """Likewise beside `blind`."""
     note: str
     tags: list[str]
 
@@ -258,6 +268,8 @@ class ReviewLine(ReviewChanges):
     """With `case`, the hashes of what was graded."""
     by: str | None
     time: str
+    scale: NotRequired[list[int]]
+    """The ends of the scale on which a rating was given."""
     opened_copy_of: NotRequired[str]
     """The run, opened from a file, on which it was given."""
     asked: NotRequired[str]
@@ -518,6 +530,7 @@ class CriterionSettings(TypedDict, total=False):
     """As in a workload file."""
 
     min_pass_rate: float
+    min_rating: float
     must_pass: list[str]
     max_failures: int
     max_failure_cost: float
@@ -527,6 +540,15 @@ class CriterionSettings(TypedDict, total=False):
     column: str
     percentile: float
     where: Json
+
+
+class ScaleRecord(TypedDict):
+    low: int
+    high: int
+    pass_at: float
+    """The lowest rating that passes."""
+    levels: dict[str, str]
+    """What each level means, for those that are described."""
 
 
 class SetupRecord(ResponderRecord):
@@ -543,6 +565,7 @@ class SetupRecord(ResponderRecord):
     criteria_settings: list[CriterionSettings]
     warnings: list[str]
     """Findings about the prompt and the cases."""
+    scale: NotRequired[ScaleRecord]
     regraded_from: NotRequired[str]
     prompt_key: NotRequired[str]
     """A hash of the template, the system prompt and the examples."""
@@ -595,12 +618,28 @@ class UsageRecord(UsageTotals):
     judges: UsageTotals | None
 
 
+class RatingFigures(TypedDict):
+    """The mean rating with its interval, on a scale from `lowest` to `highest`."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    lowest: int
+    highest: int
+    missing: Count
+    """Attempts with no rating. Each counts as the lowest."""
+    spread: dict[str, Count]
+    """How many of the others have each level, rounded down, or fall in each tenth of a long scale."""
+
+
 class ScoreFigures(TypedDict):
     passed: Count
     total: Count
     value: Share | None
     low: Share | None
     high: Share | None
+    rating: NotRequired[RatingFigures]
+    """Only where the workload has a scale."""
 
 
 class ScoreRecord(ScoreFigures):

@@ -10,6 +10,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Final
 
 from evalkit.errors import EvalkitError
+from evalkit.scale import as_number
 from evalkit.schema import CaseLine, FileRecord, GradeDetail, ReplyFields
 from evalkit.schema import Json as Json
 from evalkit.schema import Message as Message
@@ -27,6 +28,7 @@ CORE_COLUMNS = ("id", "input", "expected", "choices")
 _OPTIONAL_IN_REPLY: Final = (
     "reasoning", "tool_calls", "messages", "finish_reason", "input_tokens", "output_tokens", "cost_usd", "state",
 )  # fmt: skip
+_TO_RATE = "To rate a reply on the workload's scale, use ek.Grade(rating=4)."
 _HEADER_GAPS = re.compile(r"[\s_\-]+")
 
 
@@ -232,13 +234,14 @@ class Grade:
 
     `score` runs from 0 to 1 and follows `passed` unless given. A failure's `cause` is `wrong` unless given.
     An `unsure` grade still passes or fails, but a careful person might give it otherwise.
+    On a workload with a scale, a `rating` needs no `passed`: the reply passes if the rating reaches the pass mark.
 
     Example:
         >>> ek.Grade(False, answer="41", reason="Read 41; expected 42.").cause
         'wrong'
     """
 
-    passed: bool
+    passed: bool | None = None
     _: KW_ONLY
     score: float | None = None
     answer: Any = None
@@ -246,21 +249,28 @@ class Grade:
     cause: str | None = None
     parts: Mapping[str, Any] | None = None
     unsure: bool = False
+    rating: float | None = None
     detail: GradeDetail = field(default_factory=GradeDetail, repr=False, compare=False)
     """What the built-in graders tell the views, such as the `span` of the reply that was read."""
 
     def __post_init__(self) -> None:
+        rating = as_number(self.rating)
+        if rating is None and self.rating is not None:
+            raise EvalkitError(f"A Grade's rating must be a number, not {self.rating!r}.")
+        undecided = self.passed is None and rating is not None
         # Comparing by value lets numpy's booleans in and keeps "no" and None out.
-        if self.passed not in (True, False):
-            raise EvalkitError(f"A Grade's first value must be True or False, not {self.passed!r}.")
+        if not undecided and self.passed not in (True, False):
+            raise EvalkitError(f"A Grade's first value must be True or False, not {self.passed!r}. {_TO_RATE}")
         if self.unsure not in (True, False):
             raise EvalkitError(f"A Grade's unsure must be True or False, not {self.unsure!r}.")
-        score = float(self.passed if self.score is None else self.score)
-        if not 0 <= score <= 1:
-            raise EvalkitError(f"A Grade's score must be between 0 and 1, not {self.score!r}.")
+        score = self.passed if self.score is None else self.score
+        if score is not None and not 0 <= float(score) <= 1:
+            raise EvalkitError(f"A Grade's score must be between 0 and 1, not {self.score!r}. {_TO_RATE}")
         if self.cause is not None and self.cause not in CAUSES["fail"]:
             raise EvalkitError(f"A Grade's cause must be one of {', '.join(CAUSES['fail'])}, not {self.cause!r}.")
-        object.__setattr__(self, "passed", bool(self.passed))
+        object.__setattr__(self, "rating", rating)
         object.__setattr__(self, "unsure", bool(self.unsure))
-        object.__setattr__(self, "score", score)
-        object.__setattr__(self, "cause", None if self.passed else self.cause or "wrong")
+        object.__setattr__(self, "score", None if score is None else float(score))
+        if not undecided:
+            object.__setattr__(self, "passed", bool(self.passed))
+            object.__setattr__(self, "cause", None if self.passed else self.cause or "wrong")

@@ -43,6 +43,11 @@ def percent(share: float | None) -> str:
     return f"{share:.0%}"
 
 
+def mean_text(mean: float | None) -> str:
+    """A mean rating, or a gap between two."""
+    return UNKNOWN if mean is None else f"{mean:z.2f}"
+
+
 def money(usd: float | None) -> str:
     """Dollars, with enough digits that a small cost never reads as free."""
     if usd is None:

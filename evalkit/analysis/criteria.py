@@ -6,6 +6,7 @@ from functools import partial
 from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
+from evalkit.analysis.ratings import rating_estimate, rating_headline, rating_of, rating_range
 from evalkit.analysis.readings import read_as, replies_to_read
 from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, by_cluster
@@ -143,6 +144,13 @@ def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Stan
     return _Standing(status, sentence)
 
 
+def _mean_rating(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Standing:
+    rating = rating_of(rows)
+    if rating is None or (mean := rating_estimate(rating)) is None:
+        return _Standing(MISSED, "It can't be checked, since no reply has a rating.")
+    return _Standing(_at_least(least, mean), f"{rating_headline(rating)}; expect {rating_range(rating)}.")
+
+
 def _must_pass(criterion: Criterion, ids: Sequence[str], rows: Sequence[Row]) -> _Standing:
     failed = dict.fromkeys(row.case.id for row in rows if not row.passed)
     absent = sorted(set(ids) - {row.case.id for row in rows})
@@ -217,6 +225,7 @@ def _error_rate(criterion: Criterion, most: float, rows: Sequence[Row]) -> _Stan
 
 _CHECKS: dict[str, Callable[..., _Standing]] = {
     "min_pass_rate": _pass_rate,
+    "min_rating": _mean_rating,
     "must_pass": _must_pass,
     "max_failures": _failures,
     "max_failure_cost": _failure_cost,

@@ -9,9 +9,10 @@ FIGURES = ("passed", "total", "value", "low", "high")
 
 
 def score_figures(score: ScoreFigures) -> ScoreFigures:
-    """The count, the rate and its interval, without whatever else the score holds."""
+    """The count, the rate, its interval and any mean rating, without whatever else the score holds."""
     passed, total, value, low, high = score["passed"], score["total"], score["value"], score["low"], score["high"]
-    return {"passed": passed, "total": total, "value": value, "low": low, "high": high}
+    figures: ScoreFigures = {"passed": passed, "total": total, "value": value, "low": low, "high": high}
+    return figures | {"rating": score["rating"]} if "rating" in score else figures
 
 
 def run_reference(stored: StoredRun, score: ScoreFigures) -> RunReference:

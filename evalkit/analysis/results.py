@@ -1,6 +1,7 @@
 """A run's results as a table, and as the part of the record that comes from grading."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from math import nan
 
 from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.rows import Row, grader_rows
@@ -36,7 +37,7 @@ def default_slices(stored: StoredRun, rows: Sequence[Row]) -> dict[str, list[Sli
 def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list[object]]:
     """The table's columns: evalkit's, then the cases' own. One of the latter whose name is taken gets `case_` first.
 
-    `unsure` came after the release, so it goes last, and it is the one to give way: it becomes `grade_unsure`.
+    `rating` and `unsure` came after the release, so they go last and are the ones to give way, as `grade_unsure`.
     """
     lines = [
         (
@@ -61,8 +62,11 @@ def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list
         while header in table or (header != name and header in fields):
             header = f"case_{header}"
         table[header] = [row.case.fields.get(name) for row in rows]
-    header = "unsure"
-    while header in table:
-        header = f"grade_{header}"
-    table[header] = [row.unsure for row in rows]
+    if rows and rows[0].scale:
+        table[_giving_way("rating", table)] = [nan if row.rating is None else float(row.rating) for row in rows]
+    table[_giving_way("unsure", table)] = [row.unsure for row in rows]
     return table
+
+
+def _giving_way(header: str, taken: Container[str]) -> str:
+    return _giving_way(f"grade_{header}", taken) if header in taken else header

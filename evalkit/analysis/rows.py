@@ -7,6 +7,7 @@ from typing import Any
 from evalkit.runs.opinions import Opinions, opinions_in, shown_name
 from evalkit.runs.reviews import reviews_of, subjects, usable
 from evalkit.runs.stored import Slot, StoredRun
+from evalkit.scale import Scale
 from evalkit.schema import GradeEntry, GradeLine, Outcome, ReplyLine, ReviewLine, is_error
 from evalkit.types import Case
 from evalkit.wording import listing
@@ -29,6 +30,8 @@ class Row:
     grade: GradeLine | None = None
     people: Opinions | None = None
     """Their grades, notes and tags for this reply, if there are any."""
+    scale: Scale | None = None
+    """The workload's, if it has one."""
 
     @property
     def slot(self) -> Slot:
@@ -42,6 +45,17 @@ class Row:
     def by_person(self) -> bool:
         """Whether people's grades decide the outcome. Blind and disputed ones don't."""
         return self.people is not None and self.people.passed is not None
+
+    @property
+    def rating(self) -> float | None:
+        """People's, or else the graders'."""
+        rating = self.people.rating if self.people else None
+        return self.grader_rating if rating is None else rating
+
+    @property
+    def grader_rating(self) -> float | None:
+        rating = self.grade.get("rating") if self.grade else None
+        return rating if rating is not None and self.scale and self.scale.holds(rating) else None
 
     @property
     def unsure(self) -> bool:
@@ -74,7 +88,11 @@ class Row:
 def grader_rows(stored: StoredRun) -> list[Row]:
     """The rows as the graders left them, in case order."""
     attempts = range(1, stored.attempts + 1)
-    return [_row(stored, case, attempt) for case in stored.cases for attempt in attempts]
+    rows = [_row(stored, case, attempt) for case in stored.cases for attempt in attempts]
+    if scale := stored.scale:
+        for row in rows:
+            row.scale = scale
+    return rows
 
 
 def current_rows(stored: StoredRun) -> list[Row]:
@@ -100,7 +118,8 @@ def with_people(row: Row, people: Opinions) -> Row:
     notes = "\n".join(people.notes[by] for by in people.standing if by in people.notes)
     if outcome == row.outcome:
         return replace(row, people=people, graded_by=names, reason=notes or row.reason)
-    cause, reason = None if people.passed else "wrong", notes or f"Marked as a {outcome} by {names}."
+    said = f"Marked as a {outcome}" if people.rating is None else f"Rated {people.rating:.3g}"
+    cause, reason = None if people.passed else "wrong", notes or f"{said} by {names}."
     score = float(people.passed)
     return replace(row, people=people, graded_by=names, outcome=outcome, cause=cause, score=score, reason=reason)
 

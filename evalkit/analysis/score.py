@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.rows import Row, outcomes_by_cluster
 from evalkit.schema import ScoreRecord
 from evalkit.stats import pass_rate
@@ -44,6 +45,8 @@ def score_of(rows: Sequence[Row]) -> ScoreRecord:
     }
     if unsure := [row.passed for row in rows if row.unsure]:
         score["unsure"], score["unsure_passes"] = len(unsure), sum(unsure)
+    if rating := rating_of(rows):
+        score["rating"] = rating
     return score
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 from evalkit.analysis.card import card_summary
@@ -15,7 +16,7 @@ from evalkit.files import PathLike
 from evalkit.graders.registry import as_grader
 from evalkit.progress.line import tell
 from evalkit.run_state import RunState
-from evalkit.runs.marking import checked_changes, reviewer
+from evalkit.runs.marking import checked_mark, reviewer
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.ui.render import MimeBundle
@@ -107,8 +108,9 @@ class Run:
     def mark(
         self,
         case_id: str,
-        passed: bool | None,
+        passed: bool | EllipsisType | None = ...,
         *,
+        rating: float | None = None,
         attempt: int | None = None,
         note: str | None = None,
         tags: Sequence[str] | None = None,
@@ -116,6 +118,7 @@ class Run:
     ) -> None:
         """Save your own grade of a case's reply, which then counts in the score. `passed=None` withdraws it.
 
+        On a workload with a scale, give `rating` instead, and the pass mark decides.
         It covers every attempt unless `attempt` picks one, and any later reply with the same text. `note` and `tags`
         (your own failure types) replace those you gave before. `by` is your name, by default `EVALKIT_USER`.
 
@@ -126,7 +129,8 @@ class Run:
             >>> run.score.passed
             1
         """
-        tell(self._state.marker.mark(case_id, attempt, reviewer(by), checked_changes(passed, note, tags)))
+        changes = checked_mark(passed, rating, self._state.stored.scale, note, tags)
+        tell(self._state.marker.mark(case_id, attempt, reviewer(by), changes))
 
     def regrade(self, graders: Any) -> Run:
         """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import EllipsisType
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.frames import frame
@@ -15,7 +16,7 @@ from evalkit.review.flicker import judged_again
 from evalkit.review.saved_view import desk_bundle, desk_text
 from evalkit.review.session import ReviewSession
 from evalkit.review.slices import ALL
-from evalkit.runs.marking import checked_changes
+from evalkit.runs.marking import checked_mark
 from evalkit.ui.render import MimeBundle
 from evalkit.wording import for_terminal
 
@@ -80,18 +81,27 @@ class Review:
     def mark(
         self,
         case_id: str,
-        passed: bool | None,
+        passed: bool | EllipsisType | None = ...,
         *,
+        rating: float | None = None,
         attempt: int | None = None,
         note: str | None = None,
         tags: Sequence[str] | None = None,
     ) -> None:
         """As `run.mark`, under this review's name. A blind review gives a blind grade to the reply it drew."""
-        self._session.mark(case_id, attempt, checked_changes(passed, note, tags))
+        self._session.mark(case_id, attempt, checked_mark(passed, rating, self._session.run.stored.scale, note, tags))
 
-    def settle(self, case_id: str, passed: bool, *, attempt: int | None = None, note: str | None = None) -> None:
+    def settle(
+        self,
+        case_id: str,
+        passed: bool | EllipsisType = ...,
+        *,
+        rating: float | None = None,
+        attempt: int | None = None,
+        note: str | None = None,
+    ) -> None:
         """Give the last word on a reply that people disagree about. Their grades stay on record."""
-        self._session.settle(case_id, attempt, checked_changes(passed, note))
+        self._session.settle(case_id, attempt, checked_mark(passed, rating, self._session.run.stored.scale, note, None))
 
     def correct_expected(self, case_id: str, expected: object) -> None:
         """Change a case's expected value in its file, and regrade without calling the tested model.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalkit.analysis.ratings import rating_estimate
 from evalkit.analysis.rows import Row
 from evalkit.card.score import ScoreView
 from evalkit.runs.stored import StoredRun
@@ -13,6 +14,7 @@ class Score(ScoreView):
     `value` is the pass rate from 0 to 1, and `low` and `high` bound its 95% interval.
     All three are None while a row is pending, or when no call succeeded.
     `unsure` counts the grades that a careful person might give otherwise, and that nobody has yet checked.
+    `rating` is the mean rating, with its `value`, `low` and `high`. It is None without a scale, or with no result.
     """
 
     def __init__(self, stored: StoredRun, rows: Sequence[Row]) -> None:
@@ -22,3 +24,4 @@ class Score(ScoreView):
         self.cases, self.attempts = score["cases"], score["attempts"]
         self.value, self.low, self.high = score["value"], score["low"], score["high"]
         self.unsure = score.get("unsure", 0)
+        self.rating = rating_estimate(score.get("rating"))

@@ -18,6 +18,9 @@ class Workload(WorkloadSettings, View):
     is added to them. `examples` are solved cases, or `(input, answer)` pairs, shown to the model before each case.
     With no `graders`, a person grades every reply in `run.review()`.
 
+    With a `scale`, such as `(1, 5)` or `{1: "Useless", 3: "Needs edits", 5: "Ready to send"}`, judges, people and
+    functions give ratings. A reply passes from `pass_at` up, which is three quarters of the way unless given.
+
     `tools` are JSON Schema definitions, or the name of the column that holds each case's. Given as functions or
     `Tool`s they are really run: the model loops until it answers or has had `step_limit` turns (10 unless given), and
     each attempt starts from its own copy of `state`, which is data or a function of the case.
@@ -41,6 +44,8 @@ class Workload(WorkloadSettings, View):
         state: Any = None,
         step_limit: int | None = None,
         criteria: Any = (),
+        scale: Any = None,
+        pass_at: float | None = None,
     ) -> None:
         self._cases = load_cases(cases)
         self._spec = WorkloadSpec(
@@ -55,6 +60,8 @@ class Workload(WorkloadSettings, View):
             state=state,
             step_limit=step_limit,
             criteria=criteria,
+            scale=scale,
+            pass_at=pass_at,
         )
 
     @property

@@ -36,6 +36,8 @@ class WorkloadSettings:
     state = _Setting[Any]()
     step_limit = _Setting[int | None]()
     criteria = _Setting[list[Criterion]]()
+    scale = _Setting[Any]()
+    pass_at = _Setting[float | None]()
 
     _spec: WorkloadSpec
 

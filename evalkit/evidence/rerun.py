@@ -202,6 +202,8 @@ def _workload(stored: StoredRun, graders: list[Grader]) -> WorkloadSpec:
         examples=[Case.from_json(line, task_set.get("columns")) for line in harness.get("examples") or ()],
         tools=harness.get("tools") or (),
         criteria=[settings for settings in record.get("criteria_settings") or () if _applies(settings, cases)],
+        scale=stored.scale and stored.scale.setting(),
+        pass_at=stored.scale and stored.scale.pass_at,
     )
 
 

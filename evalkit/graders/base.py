@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Self, TypeAlias
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.versions import SCREENING
 from evalkit.models.base import Responder
+from evalkit.scale import Scale
 from evalkit.schema import GradeDetail, GraderRecord
 from evalkit.types import Case, Grade, Json, Reply, Request
 
@@ -37,6 +39,8 @@ class Grader(ABC):
     """Quick, runs no one's code and calls no model: its stored grades can be reused and rechecked."""
     only_when_picked: bool = False
     """It came from the cases' `grader` column, and grades only the cases that name it."""
+    scale: Scale | None = None
+    """The workload's, once a run is planned."""
 
     @property
     def sees_refusals(self) -> bool:
@@ -62,6 +66,14 @@ class Grader(ABC):
     def beside(self, folder: Path | None) -> Self:
         """One whose models look for keys in this folder's `.env`, unless they came from another workload file."""
         return self
+
+    def on_scale(self, scale: Scale | None) -> Self:
+        """One that rates on this scale, if it rates at all."""
+        if scale == self.scale:
+            return self
+        rating = copy(self)
+        rating.scale = scale
+        return rating
 
     def models(self) -> Sequence[Responder]:
         """The models that this grader calls."""

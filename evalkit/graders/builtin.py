@@ -75,7 +75,7 @@ class BuiltIn(Grader):
             return self
         placed = replace(self, **models)
         placed.only_when_picked = self.only_when_picked
-        return placed
+        return placed.on_scale(self.scale)
 
     def describe(self) -> GraderRecord:
         described: GraderRecord = {**super().describe(), "kind": self.kind}

@@ -35,7 +35,7 @@ def grade_list(text: str, wanted: list[Json], comparer: Comparer, misfit: Callab
         grade.passed and not text[whole[0] : span[0]].strip("[ \r\n") and not text[span[1] : whole[1]].strip("] \r\n")
     )
     looser = grade.passed or _graded(got, wanted, replace(comparer, loose=True), misfit).passed
-    grade = replace(grade, detail=reading(span=span, stricter=stricter, looser=looser, firm=True))
+    grade = replace(grade, detail=reading(span=span, stricter=bool(stricter), looser=bool(looser), firm=True))
     others = [items for _, items in runs[:-1] if items is not None]
     together = [[one for items in (*others, got) for one in items]] if others and not grade.passed else []
     if any(_graded(items, wanted, comparer, misfit).passed != grade.passed for items in (*others, *together)):

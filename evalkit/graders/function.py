@@ -11,13 +11,14 @@ from evalkit.graders.reading.thinking import with_reasoning_apart
 from evalkit.hashing import digest
 from evalkit.models.loop import wait_for
 from evalkit.models.threads import UserCodeError, call_user_function
+from evalkit.scale import Scale, as_number
 from evalkit.schema import GraderRecord
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import clip
 
 
 class Function(Grader):
-    """Any callable `(reply, case)` that returns a `Grade` or a bool, recorded by name and source hash."""
+    """Any callable `(reply, case)` that returns a `Grade`, a bool or a rating, recorded by name and source hash."""
 
     rule_based = False
 
@@ -49,7 +50,7 @@ class Function(Grader):
 
     async def _graded(self, reply: Reply, case: Case) -> Grade:
         try:
-            return _as_grade(await call_user_function(self._function, with_reasoning_apart(reply), case))
+            return _as_grade(await call_user_function(self._function, with_reasoning_apart(reply), case), self.scale)
         except UserCodeError as error:
             raise NoVerdict(f"The grader raised {error}") from None
 
@@ -75,12 +76,18 @@ class Absent(Grader):
         raise NoVerdict(self.problems([case])[0])
 
 
-def _as_grade(result: object) -> Grade:
+def _as_grade(result: object, scale: Scale | None) -> Grade:
     if isinstance(result, Grade):
         return result
     if isinstance(result, bool) or getattr(result, "dtype", None) == "bool":
         return Grade(bool(result), reason=f"The grader returned {bool(result)}.")
-    raise NoVerdict(f"The grader returned {clip(repr(result), 60)}. It must return True, False or an ek.Grade.")
+    returned, rating = f"The grader returned {clip(repr(result), 60)}.", as_number(result)
+    if scale is None:
+        hint = "" if rating is None else " For ratings, give the workload a scale, as in scale=(1, 5)."
+        raise NoVerdict(f"{returned} It must return True, False or an ek.Grade.{hint}")
+    if rating is None:
+        raise NoVerdict(f"{returned} It must return a number from {scale}, True, False or an ek.Grade.")
+    return Grade(rating=rating)
 
 
 def source_hash(function: Callable[..., Any]) -> str | None:

@@ -8,6 +8,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Ask, Grader, NoVerdict, StopRun
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.picking import graders_for, renamed, with_picked
+from evalkit.graders.rating import marked
 from evalkit.graders.reading.thinking import Visible, split_thinking
 from evalkit.models.base import CallFailure
 from evalkit.models.keys import redact
@@ -96,10 +97,10 @@ def _assigned(graders: Sequence[Grader], cases: Sequence[Case]) -> dict[str, lis
 
 
 def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> DecidedEntry:
-    grade = with_cause(grade, reply, visible)
+    grade = with_cause(marked(grade, grader.scale), reply, visible)
     entry: DecidedEntry = {
         "name": grader.name,
-        "passed": grade.passed,
+        "passed": bool(grade.passed),
         "score": grade.score or 0.0,
         "answer": _plain(grade.answer),
         "reason": str(grade.reason),
@@ -107,6 +108,8 @@ def _entry(grader: Grader, grade: Grade, reply: Reply, visible: Visible) -> Deci
         "parts": _plain(None if grade.parts is None else dict(grade.parts)),
         "detail": _plain(grade.detail),
     }
+    if grade.rating is not None or "ratings" in grade.detail:
+        entry["rating"] = grade.rating
     return {**entry, "unsure": True} if grade.unsure else entry
 
 
@@ -146,8 +149,21 @@ def combined(entries: Sequence[GradeEntry]) -> CombinedGrade:
         "grader": deciding["name"],
         "grades": list(entries),
     }
+    if (rating := _lowest_rating(entries)) is not None:
+        line["rating"] = rating
     could_flip = any(map(_is_unsure, entries)) and all(entry["passed"] or _is_unsure(entry) for entry in entries)
     return {**line, "unsure": True} if could_flip else line
+
+
+def _lowest_rating(entries: Sequence[GradeEntry]) -> float | None:
+    """None where a grader broke, since its rating might have been the lowest."""
+    ratings = [
+        entry["rating"] if is_decided(entry) else None
+        for entry in entries
+        if "rating" in entry or not is_decided(entry)
+    ]
+    known = [rating for rating in ratings if rating is not None]
+    return min(known) if known and known == ratings else None
 
 
 def _precedence(entry: GradeEntry) -> tuple[int, bool]:

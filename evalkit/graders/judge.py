@@ -1,4 +1,4 @@
-"""A model passes or fails the reply on each criterion of a rubric."""
+"""A model passes, fails or rates the reply on each criterion of a rubric."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -10,7 +10,8 @@ from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.causes import failure_before_reading, with_cause
 from evalkit.graders.expected import accepted_texts, listed, unknown_columns
 from evalkit.graders.judging.calling import Redrawn, direct_ask, recorded_settings
-from evalkit.graders.judging.prompt import FOCUS, PROMPT, asked_in, judge_request
+from evalkit.graders.judging.prompt import asked_in, judge_request, recorded_prompt
+from evalkit.graders.judging.rating import read_rating
 from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
 from evalkit.graders.judging.verdict import Ruling, read_verdict
 from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apart
@@ -29,6 +30,7 @@ class Judge(BuiltIn):
     """Another model passes or fails the reply on each criterion of a rubric, and gives its reasons.
 
     Each criterion is one call, and all must pass. A verdict that can't be read leaves the reply ungraded.
+    On a workload with a scale it rates each criterion instead, and the lowest is the reply's rating.
 
     Args:
         model: The model that judges. Choose another than the one being tested.
@@ -100,15 +102,16 @@ class Judge(BuiltIn):
 
     def requests(self, reply: Reply, case: Case) -> list[Request]:
         material = self._material(with_reasoning_apart(reply), case)
-        return [judge_request(criterion, material, case, self.on) for criterion in self._criteria.values()]
+        return [judge_request(criterion, material, case, self.on, self.scale) for criterion in self._criteria.values()]
 
     async def grade(self, reply: Reply, case: Case, ask: Ask) -> Grade:
         material = self._material(with_reasoning_apart(reply), case)
+        graded = "\n".join(material.values())
         verdicts: dict[str, Ruling] = {}
         for name, criterion in self._criteria.items():
             try:
-                answer = await ask(self._asked, judge_request(criterion, material, case, self.on))
-                verdicts[name] = read_verdict(answer, "\n".join(material.values()))
+                answer = await ask(self._asked, judge_request(criterion, material, case, self.on, self.scale))
+                verdicts[name] = read_rating(answer, graded, self.scale) if self.scale else read_verdict(answer, graded)
             except CallFailure as failure:
                 verdicts[name] = Ruling(None, f"The judge could not be asked: {failure}")
         return self._decide(verdicts)
@@ -144,10 +147,14 @@ class Judge(BuiltIn):
             "judge": snapshot,
             "reasons": {name: verdict.reason for name, verdict in verdicts.items()},
         }
+        ratings = [verdict.rating for verdict in verdicts.values() if verdict.rating is not None]
+        if self.scale:
+            detail["ratings"] = {name: verdict.rating for name, verdict in verdicts.items()}
         if deciding is None:
             raise NoVerdict(reason, detail)
         score = sum(passed is True for passed in parts.values()) / len(parts)
-        return Grade(deciding, score=score, reason=reason, parts=parts, detail=detail)
+        rating = min(ratings) if len(ratings) == len(verdicts) else None
+        return Grade(deciding, score=score, reason=reason, parts=parts, rating=rating, detail=detail)
 
     def _prompt(self) -> str:
-        return PROMPT.replace("{focus}", FOCUS[self.on])
+        return recorded_prompt(self.on, self.scale)

@@ -27,6 +27,7 @@ from evalkit.review.sheet import holds_work, sheet_bytes
 from evalkit.run_state import RunState
 from evalkit.runs.marking import adoption_sentence, given_name, reviewer, subjects_to_mark
 from evalkit.runs.opinions import Reviewer
+from evalkit.runs.people_ratings import as_blind
 from evalkit.schema import ReviewChanges
 from evalkit.types import Case, as_text
 from evalkit.wording import did_you_mean, for_terminal
@@ -70,7 +71,7 @@ class ReviewSession:
         desk = self.desk
         subjects = subjects_to_mark(self.run.stored, case_id, attempt)
         if desk.blind:
-            changes["blind"] = changes.pop("passed")
+            changes = as_blind(changes)
             drawn = map(desk.ledger.subject, desk.selection.indexes.get(desk.ledger.positions[str(case_id)], ()))
             subjects = [subject for subject in drawn if subject and subject in subjects]
             if not subjects:

@@ -7,6 +7,7 @@ from evalkit.cases.cells import read_tags
 from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.runs.opinions import Opinions, Reviewer, opinions_in
+from evalkit.runs.people_ratings import RATED, rated
 from evalkit.runs.record import chosen_name
 from evalkit.runs.reviewers import Spellings, adopted, signed
 from evalkit.runs.reviews import (
@@ -22,6 +23,7 @@ from evalkit.runs.reviews import (
     written_here,
 )
 from evalkit.runs.stored import StoredRun
+from evalkit.scale import Scale, as_number
 from evalkit.schema import (
     ReviewChanges,
     ReviewLine,
@@ -30,7 +32,7 @@ from evalkit.schema import (
 from evalkit.types import Case
 from evalkit.wording import count, did_you_mean
 
-_CHANGES: Final = ("passed", "settles", "blind", "note", "tags")
+_CHANGES: Final = ("passed", "settles", "blind", "rating", "blind_rating", "note", "tags")
 
 
 def reviewer(by: object) -> Reviewer:
@@ -57,6 +59,22 @@ def checked_changes(passed: Any, note: object = None, tags: object = None) -> Re
     if tags is not None:
         changes["tags"] = clean_tags(tags)
     return changes
+
+
+def checked_mark(passed: object, rating: object, scale: Scale | None, note: object, tags: object) -> ReviewChanges:
+    """As `checked_changes`, where a rating may stand in for `passed`, which is then `...`."""
+    if passed is ... and rating is None:
+        wanted = f"a rating from {scale}, as in rating={scale.high}, or True or False" if scale else "True or False"
+        raise EvalkitError(f"Give your grade after the case's id: {wanted}. None withdraws a grade.")
+    if scale and as_number(passed) not in (None, 0, 1):
+        raise EvalkitError(f"Give a rating by its name, as in rating={passed}.")
+    changes = checked_changes(None if passed is ... else passed, note, tags)
+    if rating is None:
+        return changes
+    grade = rated(rating, scale)
+    if changes["passed"] not in (None, grade["passed"]):
+        raise EvalkitError(f"A rating of {rating} is a {'pass' if grade['passed'] else 'fail'}. Give the rating alone.")
+    return changes | grade
 
 
 def clean_tags(tags: object) -> list[str]:
@@ -152,6 +170,8 @@ def new_lines(
     for (case_id, case, reply), wanted in changes.items():
         if news := _news(wanted, known.get((case_id, case, reply)) or Opinions(), by):
             line = ReviewLine(workload=stored.workload, case_id=case_id, case=case, reply=reply, by=by, time=time)
+            if news.keys() & {"rating", "blind_rating"} and (scale := stored.scale):
+                line["scale"] = list(scale.ends)
             lines.append({**line, **news})
     return lines
 
@@ -170,9 +190,16 @@ def _news(wanted: ReviewChanges, opinions: Opinions, by: Reviewer) -> ReviewChan
     for name in _CHANGES:
         if name in wanted and wanted[name] == held[name]:
             del news[name]
+    for grade, rating in RATED.items():
+        if rating in news:
+            news[grade] = wanted[grade]
     if news.keys() & {"passed", "settles"} or (wanted.get("settles") and opinions.disputed):
         news.pop("settles", None)
         news["passed"] = wanted["passed"]
         if wanted.get("settles"):
             news["settles"] = True
+    for grade, rating in RATED.items():  # A line's grade replaces the earlier rating too.
+        news.pop(rating, None)
+        if grade in news and wanted.get(rating) is not None:
+            news[rating] = wanted[rating]
     return news

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple, TypeVar
 
 from evalkit.runs.reviewers import Reviewer as Reviewer
@@ -20,6 +21,7 @@ class PersonGrade(NamedTuple):
     passed: bool
     time: str
     settles: bool = False
+    rating: float | None = None
 
 
 @dataclass(slots=True)
@@ -29,6 +31,7 @@ class Opinions:
     verdicts: dict[Reviewer, PersonGrade] = field(default_factory=dict)
     """Oldest first."""
     blind: dict[Reviewer, bool] = field(default_factory=dict)
+    blind_ratings: dict[Reviewer, float] = field(default_factory=dict)
     notes: dict[Reviewer, str] = field(default_factory=dict)
     tags_by: dict[Reviewer, list[str]] = field(default_factory=dict)
 
@@ -54,6 +57,12 @@ class Opinions:
         return said.pop() if len(said) == 1 else None
 
     @property
+    def rating(self) -> float | None:
+        """The mean of the ratings that count. None where there are none, or people disagree on a pass."""
+        given = [verdict.rating for verdict in self.standing.values() if verdict.rating is not None]
+        return fmean(given) if given and not self.disputed else None
+
+    @property
     def tags(self) -> list[str]:
         return list(dict.fromkeys(tag for tags in self.tags_by.values() for tag in tags))
 
@@ -69,7 +78,9 @@ class Opinions:
         return {
             "passed": verdict.passed if verdict else None,
             "settles": bool(verdict and verdict.settles),
+            "rating": verdict.rating if verdict else None,
             "blind": self.blind.get(by),
+            "blind_rating": self.blind_ratings.get(by),
             "note": self.notes.get(by, ""),
             "tags": self.tags_by.get(by, []),
         }
@@ -78,9 +89,11 @@ class Opinions:
         by = line["by"]
         if "passed" in line:
             passed, settles = line["passed"], line.get("settles", False)
-            _set_last(self.verdicts, by, None if passed is None else PersonGrade(passed, line["time"], settles))
+            grade = None if passed is None else PersonGrade(passed, line["time"], settles, line.get("rating"))
+            _set_last(self.verdicts, by, grade)
         if "blind" in line:
             _set_last(self.blind, by, line["blind"])
+            _set_last(self.blind_ratings, by, line.get("blind_rating"))
         if "note" in line:
             _set_last(self.notes, by, line["note"] or None)
         if "tags" in line:

@@ -92,7 +92,9 @@ class Plan:
 
 
 def run_id(setup: SetupRecord, keys: ReuseKeys) -> str:
-    decided_by = [setup["workload"], setup["task_set"]["version"], keys["requests"], setup["graders"]]
+    decided_by: list[object] = [setup["workload"], setup["task_set"]["version"], keys["requests"], setup["graders"]]
+    if "scale" in setup:
+        decided_by.append(setup["scale"])
     return f"{folder_name(setup['workload'])}-{short(digest(decided_by))}"
 
 
@@ -110,7 +112,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     cases = chosen_cases(workload.cases, holdout)
     # A grader's options go into the record, so labels found only in held-out cases must not reach them.
     whole = [case for case in cases.whole if holdout or not is_holdout(case)]
-    graders = [grader.beside(workload.folder) for grader in prepare_graders(workload.graders, cases, whole)]
+    scale, prepared = workload.rating_scale, prepare_graders(workload.graders, cases, whole)
+    graders = [grader.beside(workload.folder).on_scale(scale) for grader in prepared]
     responder = responder.beside(workload.folder).for_cases(cases.whole)
     # An app or a recording brings its own loop, so that one workload can compare it with a model.
     toolbox = workload.toolbox if isinstance(responder, Model) else workload.toolbox.without_functions()
@@ -149,6 +152,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     }
     if former_keys and setup["system_prompt"]:
         setup["system_prompt"]["replaces_logged"] = True
+    if scale:
+        setup["scale"] = scale.to_json()
     example_files = [file for example in workload.examples for file in example.files.values()]
     name = workload.own_prompt.name
     return Plan(
@@ -166,7 +171,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
 
 def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -> Plan:
     """Grade the replies of `source` again. `cases` are its own, perhaps with corrected expected values."""
-    prepared = prepare_graders(graders, cases, cases.whole)
+    prepared = [grader.on_scale(source.scale) for grader in prepare_graders(graders, cases, cases.whole)]
     record = source.record
     keys = record.get("keys") or {"requests": digest([source.id, [*source.replies.values()]]), "responders": []}
     setup: PlannedRecord = {
@@ -186,6 +191,8 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
         "keys": {"requests": keys["requests"], "responders": [*keys["responders"][:1], *_judge_keys(prepared)]},
         "regraded_from": source.id,
     }
+    if source.scale:
+        setup["scale"] = source.scale.to_json()
     jobs = [
         Job(case, attempt, Request([]), source.replies[case.id, attempt].get("key") or source.id)
         for case in cases

@@ -9,7 +9,7 @@ from evalkit.graders.registry import BUILT_IN, from_record
 from evalkit.schema import GradeEntry, ReplyLine, SetupRecord
 from evalkit.types import Case, Reply
 
-_VERDICT = ("passed", "cause", "score", "answer", "unsure")
+_VERDICT = ("passed", "cause", "score", "answer", "unsure", "rating")
 """Not the reason, which a later release may reword without changing the grader's version."""
 
 

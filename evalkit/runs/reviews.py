@@ -15,6 +15,7 @@ from evalkit.folders import namesakes, sync_copies
 from evalkit.graders.transcript import calls_of
 from evalkit.hashing import digest
 from evalkit.runs.logs import read_log
+from evalkit.runs.people_ratings import on_scale
 from evalkit.runs.reviewers import Reviewer, Spellings, adopted
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint
@@ -32,7 +33,7 @@ Subject: TypeAlias = tuple[str, str, str]
 """What a person graded: a case's id, its fingerprint and the reply's."""
 
 _LOCK_WAIT_S = 10
-_GRADES: Final = ("passed", "settles", "blind")
+_GRADES: Final = ("passed", "settles", "blind", "rating", "blind_rating", "scale")
 _LOCAL: Final = ("opened_copy_of", "asked", "account", "in_panel")
 
 
@@ -120,8 +121,9 @@ def reviews_of(stored: StoredRun, me: Reviewer = None, *, in_panel: bool = False
 
     Each person has one name in them. `me` is someone who is about to add to them.
     """
+    scale = stored.scale
     if stored.sealed:
-        return usable(stored, stored.reviews)
+        return [on_scale(line, scale) for line in usable(stored, stored.reviews)]
     written = written_here(stored)
     lines = adopted(written, me, in_panel=in_panel)
     if brought := usable(stored, _brought(stored)):
@@ -129,7 +131,7 @@ def reviews_of(stored: StoredRun, me: Reviewer = None, *, in_panel: bool = False
         forms = zip(written, lines, strict=True)
         lines = brought + [line for raw, line in forms if known.isdisjoint(map(line_identity, (raw, line)))]
     spellings, about = Spellings([me]), Subjects(stored)
-    return [about.followed(spellings.applied(line)) for line in lines]
+    return [about.followed(spellings.applied(on_scale(line, scale))) for line in lines]
 
 
 def written_here(stored: StoredRun) -> list[ReviewLine]:

@@ -15,6 +15,7 @@ from evalkit.files import json_bytes, jsonl_bytes, parse_lines
 from evalkit.folders import TrackedFolder
 from evalkit.hashing import digest, digest_bytes, short
 from evalkit.runs.migrations import migrated
+from evalkit.scale import Scale, recorded_scale
 from evalkit.schema import (
     WITHHELD,
     AttemptLine,
@@ -78,6 +79,10 @@ class StoredRun:
     @property
     def attempts(self) -> int:
         return self.record["harness"]["attempts"]
+
+    @property
+    def scale(self) -> Scale | None:
+        return recorded_scale(self.record.get("scale"))
 
     @property
     def slots(self) -> list[Slot]:

@@ -57,7 +57,7 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
     workload = WorkloadSpec(
         settings.name or path.stem,
         cases=cases,
-        **settings.model_dump(include={"graders", "objective", "tools", "criteria"}),
+        **settings.model_dump(include={"graders", "objective", "tools", "criteria", "scale", "pass_at"}),
     ).with_prompts(shown_prompts(settings.prompts, shared, folder) or [shared])
     workload.home = TrackedFolder(folder, known_by=path.name)
     workload.graders = [grader.beside(folder) for grader in workload.graders]

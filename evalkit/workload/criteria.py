@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import known_names, resolved
+from evalkit.scale import Scale
 from evalkit.schema import CriterionSettings
 from evalkit.types import Case, Json, as_text
 from evalkit.wording import did_you_mean, listing, money
@@ -23,6 +24,7 @@ LIMITS = (
     "max_cost_per_pass",
     "max_latency_s",
     "max_error_rate",
+    "min_rating",
 )
 DEFAULT_PERCENTILE = 95
 
@@ -35,6 +37,7 @@ class Criterion:
     """One thing that a run must achieve. Give exactly one limit; `where` narrows it to a slice of the cases.
 
     - `min_pass_rate`, `max_error_rate`: a share from 0 to 1.
+    - `min_rating`: the least mean rating, on the workload's scale.
     - `must_pass`: ids of cases that must pass on every attempt.
     - `max_failures`: how many cases may fail, as in `max_failures=0, where={"severity": "high"}`.
     - `max_failure_cost`: the most that failed cases may add up to in the cases' `column`.
@@ -53,6 +56,7 @@ class Criterion:
     max_cost_per_pass: float | None = None
     max_latency_s: float | None = None
     max_error_rate: float | None = None
+    min_rating: float | None = None
     column: str | None = None
     percentile: float | None = None
     where: Mapping[str, Any] | None = None
@@ -93,7 +97,10 @@ def _is_number(value: Any) -> bool:
 
 
 def _checked_number(limit: str, value: Any) -> float:
-    if not _is_number(value) or not 0 <= value <= (1 if limit in _SHARES else inf):
+    if limit == "min_rating":
+        if not _is_number(value):
+            raise EvalkitError(f"A criterion's min_rating must be a number on the workload's scale, not {value!r}.")
+    elif not _is_number(value) or not 0 <= value <= (1 if limit in _SHARES else inf):
         wanted = "a share from 0 to 1, such as 0.9 for 90%" if limit in _SHARES else "a number from 0 up"
         raise EvalkitError(f"A criterion's {limit} must be {wanted}, not {value!r}.")
     if limit == "max_failures" and value != int(value):
@@ -150,6 +157,8 @@ def describe_criterion(criterion: Criterion) -> str:
     match limit:
         case "min_pass_rate":
             words = f"At least {value * 100:g}% pass"
+        case "min_rating":
+            words = f"The mean rating is at least {value:g}"
         case "must_pass":
             words = f"Case {value[0]} passes" if len(value) == 1 else f"Cases {listing(value, limit=6)} pass"
         case "max_failures":
@@ -201,6 +210,14 @@ def check_criteria(criteria: Iterable[Criterion], cases: Sequence[Case]) -> None
         problem = _unknown_name(criterion, cases) or _unusable_cases(criterion, cases)
         if problem:
             raise EvalkitError(f'The criterion "{describe_criterion(criterion)}" can\'t be checked: {problem}')
+
+
+def check_rating_criteria(criteria: Iterable[Criterion], scale: Scale | None) -> None:
+    for criterion in criteria:
+        least = criterion.min_rating if isinstance(criterion, Criterion) else None
+        if least is not None and not (scale and scale.holds(least)):
+            fix = f"the scale runs from {scale}" if scale else "the workload has no scale. Give it one, such as 1 to 5"
+            raise EvalkitError(f'The criterion "{describe_criterion(criterion)}" can\'t be checked: {fix}.')
 
 
 def _unknown_name(criterion: Criterion, cases: Sequence[Case]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StrictInt, ValidationError, field_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
@@ -38,6 +38,9 @@ class WorkloadFile(BaseModel):
     prompts: Json = Field(default_factory=dict)
     """Names, each with a template or a `PromptEntry`. These are run in place of the three keys above."""
     graders: list[str | Json] = Field(default_factory=list)
+    scale: list[StrictInt] | dict[str, str | None] | None = None
+    """Its two ends, or a description for each level."""
+    pass_at: StrictInt | StrictFloat | None = None
     tools: str | list[Json] = Field(default_factory=list)
     criteria: list[Json] = Field(default_factory=list)
     models: list[str | Json] = Field(default_factory=list)
@@ -54,6 +57,8 @@ _WANTED = {
     "prompts": 'a name for each prompt, then its text, as in prompts: {short: "Which team? {{ input }}"}',
     "examples": "a file's name, or a list such as [{input: …, expected: …}]",
     "graders": "a list such as [label] or [{number: {tolerance: 0.01}}]",
+    "scale": "its two ends, such as [1, 5], or what each level means, such as {1: Useless, 5: Ready to send}",
+    "pass_at": "the lowest rating that passes, such as 4",
     "tools": "a list of tool definitions, or the name of the column that holds them",
     "criteria": "a list of mappings, one for each criterion",
     "models": "a list such as [{name: local, temperature: 0}]",

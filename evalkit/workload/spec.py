@@ -1,6 +1,6 @@
 """The test: what is asked and how it is graded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -17,9 +17,10 @@ from evalkit.graders.tool_calls import ToolCalls
 from evalkit.graders.trajectory import Trajectory
 from evalkit.graders.transcript import wire_name
 from evalkit.placeholders import check_placeholders, placeholder_names
+from evalkit.scale import Scale, scale_from
 from evalkit.types import Case, holding_column
 from evalkit.wording import did_you_mean, listing
-from evalkit.workload.criteria import Criterion, check_criteria, criterion_from_settings
+from evalkit.workload.criteria import Criterion, check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.named_prompts import Prompt
 from evalkit.workload.tools import Toolbox
 
@@ -50,6 +51,8 @@ class WorkloadSpec:
         state: Any = None,
         step_limit: int | None = None,
         criteria: Any = (),
+        scale: Any = None,
+        pass_at: float | None = None,
     ) -> None:
         self.name = name
         self.cases = cases
@@ -62,6 +65,8 @@ class WorkloadSpec:
         self.state = state
         self.step_limit = step_limit
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
+        self.scale = list(scale) if isinstance(scale, Iterator) else scale
+        self.pass_at = pass_at
         self.home: TrackedFolder | None = None
         self.prompts: Sequence[Prompt] = ()
         """The named prompts to run, of which the workload's own is one."""
@@ -71,6 +76,10 @@ class WorkloadSpec:
     def folder(self) -> Path | None:
         """Where the workload file is now, if there is one."""
         return self.home.path if self.home else None
+
+    @property
+    def rating_scale(self) -> Scale | None:
+        return scale_from(self.scale, self.pass_at)
 
     @property
     def own_prompt(self) -> Prompt:
@@ -106,6 +115,7 @@ class WorkloadSpec:
         for setting, text in (("system prompt", self.system), ("objective", self.objective)):
             if text is not None and not isinstance(text, str):
                 raise EvalkitError(f"The {setting} must be text, not {type(text).__name__}.")
+        check_rating_criteria(self.criteria, self.rating_scale)
         self.toolbox = Toolbox(self.tools, cases=self.cases.whole, state=self.state, step_limit=self.step_limit)
         if not self.cases:
             return

@@ -171,6 +171,8 @@ class Withholder:
         if app := ((record.get("model") or {}).get("settings") or {}).get("settings"):
             settings = record["model"]["settings"] | {"settings": scrub.within(app)}
             record["model"] = record["model"] | {"settings": settings}
+        if scale := record.get("scale"):
+            record["scale"] = scale | {"levels": scrub.within(scale["levels"])}
         if graders := record.get("graders"):
             record["graders"] = [self._grader(grader, scrub) for grader in graders]
         if self._blanked and record["warnings"]:

@@ -13,6 +13,7 @@ _FACTS = frozenset({
     *("finish_reason", "input_tokens", "output_tokens", "cost_usd", "latency_s"),
     *("outcome", "cause", "score", "grader", "name", "passed", "unsure", "withheld"),
     *("workload", "case", "reply", "by", "blind", "settles"),
+    *("rating", "blind_rating", "scale"),
 })  # fmt: skip
 """The keys of a stored line that hold no text of a case or a reply. Any other key is taken to hold some."""
 _MARKED = ("text", "reason", "note", "message")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from evalkit.evidence.redact.local_details import may_be_cleaned
 from evalkit.evidence.verify.findings import Findings
 from evalkit.graders.grading import combined
+from evalkit.graders.rating import rating_fault
 from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders, with_readers
 from evalkit.runs.stored import Slot, StoredRun
 from evalkit.schema import WITHHELD, GradeLine, is_reply
@@ -28,6 +29,7 @@ class GradeCheck:
         self._stored, self._findings = stored, findings
         self._graders = rule_based_graders(stored.record)
         self._recorded = {entry["name"]: entry for entry in stored.record.get("graders") or ()}
+        self._scale = stored.scale
         self._faults: list[str] = []
         self._regraded: set[Slot] = set()
         self._skipped: Counter[str] = Counter()
@@ -55,9 +57,13 @@ class GradeCheck:
             # Which of several failures speaks for a reply is part of how a version grades.
             moved = any(map(self._is_other_release, self._graders))
             if parts := differing(
-                grade, whole, ("outcome",) if moved else ("outcome", "cause", "score", "grader", "unsure")
+                grade,
+                whole,
+                ("outcome", "rating") if moved else ("outcome", "rating", "cause", "score", "grader", "unsure"),
             ):
                 self._faults.append(_fault(place, parts[0], grade, whole, "its graders' own entries give"))
+            if problem := rating_fault(grade, self._scale):
+                self._faults.append(f"{place}: {problem}")
         if grade.get("withheld") and self._lost_text(case, attempt):
             self._withheld += 1
             return
