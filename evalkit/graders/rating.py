@@ -20,8 +20,8 @@ def marked(grade: Grade, scale: Scale | None) -> Grade:
     if not scale.holds(grade.rating):
         raise NoVerdict(f"The grader's rating, {grade.rating:g}, is off the scale of {scale}.")
     reaches = scale.passes(grade.rating)
-    if grade.passed is not None and grade.passed <= reaches:
-        return grade
+    if reaches and grade.passed is False:
+        return replace(grade, reason=grade.reason or f"Rated {grade.rating:g}, but the grader failed it all the same.")
     reason = grade.reason or f"Rated {grade.rating:g}; {scale.pass_at:g} or more passes."
     return replace(grade, passed=reaches, reason=reason, score=None if grade.score == grade.passed else grade.score)
 

@@ -99,7 +99,7 @@ def test_a_missing_rating_counts_as_the_lowest():
 def test_there_is_no_mean_without_a_scale_or_with_nothing_that_rates():
     assert scripted_run("10").score.rating is None
     assert scripted_run("10", scale=(1, 5)).score.rating is None
-    assert rated_run("ee").score.rating is None
+    assert rated_run("ee", "down").score.rating is None
 
 
 def test_the_lowest_of_several_graders_counts_and_a_broken_one_leaves_none():

@@ -29,7 +29,7 @@ _MARKER = re.compile(
 )
 _IN_A_SENTENCE = re.compile(
     r"(?:^|(?<=[.!?] ))(?:(?:so|overall|therefore),? )?i(?: would| will|['’]d|['’]ll)? (?:rate|give|score) "
-    r"(?:it|this|(?:this|the) (?:reply|response|answer))(?: as)?(?: an?)?(?: (?:rating|score) of)? ",
+    r"(?:(?:this|the) (?:reply|response|answer)|it|this)(?: as)?(?: an?)?(?: (?:rating|score) of)? ",
     re.IGNORECASE | re.MULTILINE,
 )
 _DECORATION = re.compile(r"""[*_`"'\[\]$⭐★☆]|</\w{1,12}>|\\boxed|[{}]""")
