@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from evalkit.analysis.pairing import Side
 from evalkit.comparison.ranking.state import RankingState
+from evalkit.comparison.ranking.summary import verdict_points
 from evalkit.comparison.ranking.view import ranking_doubts
 from evalkit.grid.lineup import Advice, Lineup
 from evalkit.grid.session import GridSession
@@ -26,7 +27,7 @@ class Grid:
     """A row for each case and a column for each run. Display it to read, grade, correct and export."""
 
     def __init__(self, lineup: Lineup, by: str | None = None, ranking: RankingState | None = None) -> None:
-        self._session = GridSession(lineup, _Neighbours(ranking), reviewer(by))
+        self._session = GridSession(lineup, _Features(ranking), reviewer(by))
 
     def _ipython_display_(self) -> None:
         if in_notebook():
@@ -56,7 +57,7 @@ def update_grid(grid: Grid, lineup: Lineup) -> None:
     session_of(grid).update(lineup)
 
 
-class _Neighbours:
+class _Features:
     def __init__(self, ranking: RankingState | None) -> None:
         """`ranking` holds the weights and the judge's preferences, if the grid came from one."""
         self._ranking = ranking
@@ -71,7 +72,7 @@ class _Neighbours:
         summary = state.summary
         return Advice(
             headline=summary["headline"],
-            verdict=summary["verdict"],
+            points=verdict_points(summary),
             doubts=ranking_doubts(summary),
             notes=[note for table in summary["tables"] for note in table["notes"]],
             recommended=None if summary["tables"][0]["only_grades_differ"] else state.recommended,

@@ -7,18 +7,18 @@ from typing import Literal, TypeAlias, TypeVar
 
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes
 from evalkit.analysis.readings import read_against
-from evalkit.grid.column import Column
+from evalkit.grid.column import GridColumn
 from evalkit.stats.differences import Difference, direction, paired
 from evalkit.stats.significance import holm
 
-Pair: TypeAlias = tuple[Column, Column]
+Pair: TypeAlias = tuple[GridColumn, GridColumn]
 Finding: TypeAlias = Literal["better", "worse", "noise", "errors", "same", "open"]
 """`errors`: the gap goes once the cases with errors are left out. `open`: one of the two has no score yet."""
 Known = TypeVar("Known")
 
 
 @dataclass(frozen=True)
-class Change:
+class BaselineChange:
     gained: Sequence[int]
     lost: Sequence[int]
     """Lines, among those that both columns have finished."""
@@ -34,9 +34,9 @@ class Contrasts:
         self._gaps: dict[Pair, Difference] = {}
         self._sound: dict[Pair, bool] = {}
         self._narrowest: dict[Pair, Difference] = {}
-        self._latest: tuple[list[Column], list[Change | None]] | None = None
+        self._latest: tuple[list[GridColumn], list[BaselineChange | None]] | None = None
 
-    def against(self, baseline: Column, columns: Sequence[Column]) -> list[Change | None]:
+    def against(self, baseline: GridColumn, columns: Sequence[GridColumn]) -> list[BaselineChange | None]:
         """None in the baseline's own place."""
         if self._latest is None or self._latest[0] != [baseline, *columns]:
             self._forget_all_but(columns)
@@ -46,22 +46,22 @@ class Contrasts:
             self._latest = [baseline, *columns], changes
         return self._latest[1]
 
-    def _change(self, baseline: Column, column: Column, gaps: Mapping[Pair, Difference]) -> Change:
+    def _change(self, baseline: GridColumn, column: GridColumn, gaps: Mapping[Pair, Difference]) -> BaselineChange:
         both = enumerate(zip(baseline.shares, column.shares, strict=True))
         moves = {line: new - old for line, (old, new) in both if old is not None and new is not None and new != old}
         gained, lost = [line for line in moves if moves[line] > 0], [line for line in moves if moves[line] < 0]
         pair = next((pair for pair in ((baseline, column), (column, baseline)) if pair in gaps), None)
         if pair is None:
-            return Change(gained, lost, "open")
+            return BaselineChange(gained, lost, "open")
         if not (found := _direction(pair, gaps)):
-            return Change(gained, lost, "noise" if moves else "same")
+            return BaselineChange(gained, lost, "noise" if moves else "same")
         if not _once(self._sound, pair, _holds_without_errors):
-            return Change(gained, lost, "errors")
+            return BaselineChange(gained, lost, "errors")
         doubtful = bool(baseline.unsure or column.unsure)
         undone = doubtful and _direction(pair, {**gaps, pair: _once(self._narrowest, pair, _narrowest)}) != found
-        return Change(gained, lost, "better" if (found > 0) == (pair[1] is column) else "worse", undone)
+        return BaselineChange(gained, lost, "better" if (found > 0) == (pair[1] is column) else "worse", undone)
 
-    def _forget_all_but(self, columns: Sequence[Column]) -> None:
+    def _forget_all_but(self, columns: Sequence[GridColumn]) -> None:
         for known in (self._gaps, self._sound, self._narrowest):
             for pair in [pair for pair in known if not all(column in columns for column in pair)]:
                 del known[pair]

@@ -7,8 +7,8 @@ from evalkit.analysis.criteria import latest_criteria
 from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.run_labels import model_labels, run_labels
 from evalkit.grid.alignment import align
-from evalkit.grid.baseline import Change, Contrasts
-from evalkit.grid.column import Column
+from evalkit.grid.baseline import BaselineChange, Contrasts
+from evalkit.grid.column import GridColumn
 from evalkit.pane.ledger import Ledger
 from evalkit.schema import CriterionSettings
 from evalkit.types import Case, as_text
@@ -21,7 +21,7 @@ class Board:
     """It follows the ledgers that it is given, and works out again only what has changed."""
 
     def __init__(self, ledgers: Sequence[Ledger] = ()) -> None:
-        self.columns: list[Column] = []
+        self.columns: list[GridColumn] = []
         self.alignment = align([], [])
         self.labels: list[str] = []
         self.models: list[str] = []
@@ -41,7 +41,7 @@ class Board:
             if (cases, bar) != (self._cases, self._bar):
                 self.alignment, self._cases, self._bar, kept = align(ledgers, self.labels), cases, bar, {}
         columns = [
-            kept.get(ledger) or Column(ledger, self.alignment, at, self._bar) for at, ledger in enumerate(ledgers)
+            kept.get(ledger) or GridColumn(ledger, self.alignment, at, self._bar) for at, ledger in enumerate(ledgers)
         ]
         if columns != self.columns:
             self.columns, self._kinds = columns, None
@@ -83,7 +83,7 @@ class Board:
             }
         return self._kinds
 
-    def changes(self, baseline: int | None) -> Sequence[Change | None]:
+    def changes(self, baseline: int | None) -> Sequence[BaselineChange | None]:
         if baseline is None:
             return [None] * len(self.columns)
         return self._contrasts.against(self.columns[baseline], self.columns)

@@ -7,9 +7,9 @@ from evalkit.analysis.doubts import doubts_in_brief
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.reading.thinking import split_thinking
-from evalkit.grid.baseline import Change, Finding
+from evalkit.grid.baseline import BaselineChange, Finding
 from evalkit.grid.board import Board
-from evalkit.grid.column import Column
+from evalkit.grid.column import GridColumn
 from evalkit.pane.detail import outcome_words
 from evalkit.pane.screen import Mark
 from evalkit.types import Case, as_text
@@ -27,14 +27,14 @@ _FINDINGS: dict[Finding, str] = {
 
 
 @dataclass(frozen=True)
-class Head:
-    column: Column
+class ColumnHead:
+    column: GridColumn
     label: str
     name: str
     """The prompt's, where prompts differ or have names. Otherwise the model's."""
     model: str
     """Empty if that is its name."""
-    change: Change | None
+    change: BaselineChange | None
 
     @property
     def doubts(self) -> str:
@@ -57,7 +57,7 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     marks: Sequence[Mark]
     answer: str
     """What the grader read, if that is short."""
@@ -84,17 +84,19 @@ class Line:
     input: str
     expected: str
     held_out: bool
-    cells: Sequence[Cell]
+    cells: Sequence[GridCell]
     consensus: str
     """The answer that every column gave, where all of them fail."""
 
 
-def heads_of(board: Board, baseline: int | None) -> list[Head]:
+def heads_of(board: Board, baseline: int | None) -> list[ColumnHead]:
     named = any(column.ledger.stored.record.get("prompt_name") for column in board.columns)
     by_prompt = named or len(set(board.prompts)) > 1
     parts = zip(board.columns, board.labels, board.prompts, board.models, board.changes(baseline), strict=True)
     return [
-        Head(column, label, prompt, model, change) if by_prompt and prompt else Head(column, label, model, "", change)
+        ColumnHead(column, label, prompt, model, change)
+        if by_prompt and prompt
+        else ColumnHead(column, label, model, "", change)
         for column, label, prompt, model, change in parts
     ]
 
@@ -127,7 +129,7 @@ def _move(before: float | None, after: float | None) -> int:
     return 0 if before is None or after is None else (after > before) - (after < before)
 
 
-def _cell(rows: Sequence[Row], move: int, hidden: bool) -> Cell:
+def _cell(rows: Sequence[Row], move: int, hidden: bool) -> GridCell:
     shown = telling(rows)
     marks = [Mark(row.outcome, outcome_words(row), row.by_person, row.disputed, row.unsure) for row in rows]
     answer = "" if hidden else _answer(shown)
@@ -136,7 +138,7 @@ def _cell(rows: Sequence[Row], move: int, hidden: bool) -> Cell:
         outcome_words(shown) if shown.cause not in (None, "wrong") else "",
         "unsure" if shown.unsure else "disputed" if shown.disputed else "by a person" if shown.by_person else "",
     ]
-    return Cell(marks, answer, "" if hidden or answer else _start(shown), ", ".join(filter(None, remarks)), move)
+    return GridCell(marks, answer, "" if hidden or answer else _start(shown), ", ".join(filter(None, remarks)), move)
 
 
 def _answer(row: Row) -> str:

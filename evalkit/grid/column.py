@@ -13,7 +13,7 @@ from evalkit.runs.usage import totals
 from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus, ScoreRecord, UsageTotals
 
 
-class Column:
+class GridColumn:
     """Each figure is worked out when it is first asked for, so a grade costs only its own column."""
 
     def __init__(self, ledger: Ledger, alignment: Alignment, at: int, bar: Sequence[CriterionSettings]) -> None:

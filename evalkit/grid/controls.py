@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from evalkit.grid.desk import GridDesk
-from evalkit.grid.filters import Filters
+from evalkit.grid.filters import LineFilters
 from evalkit.grid.screen import GridScreen, Sheet, grid_screen
 from evalkit.grid.session import GridSession
 from evalkit.pane.controls import Commands, Controls, taking
@@ -61,7 +61,7 @@ class GridControls(Controls[GridDesk]):
             "moved": taking(list, lambda move: desk.select(replace(desk.filters, kind="all", moved=tuple(move)))),
             "slice": taking(str, self._list_slice),
             "search": taking(str, lambda words: desk.select(replace(desk.filters, search=words))),
-            "clear": lambda _: desk.select(Filters()),
+            "clear": lambda _: desk.select(LineFilters()),
             "group": taking(str, lambda group: desk.choose_group(int(group))),
             "ranking": lambda _: self._show(Sheet("ranking", desk.board.labels)),
             "run": taking(int, lambda at: self._show(Sheet("run", desk.board.labels, at))),

@@ -7,7 +7,7 @@ from functools import partial
 from evalkit.errors import EvalkitError
 from evalkit.grid.board import Board, Kind
 from evalkit.grid.cells import telling
-from evalkit.grid.filters import Filters
+from evalkit.grid.filters import LineFilters
 from evalkit.grid.lineup import Lineup
 from evalkit.pane.detail import columns_read
 from evalkit.pane.ledger import Ledger
@@ -22,7 +22,7 @@ class GridDesk(Pane):
 
     def __init__(self, lineup: Lineup, by: Reviewer = None) -> None:
         super().__init__([], by)
-        self.board, self.filters, self.group = Board(), Filters(), 0
+        self.board, self.filters, self.group = Board(), LineFilters(), 0
         self.baseline: int | None = None
         self.listed: list[int] = []
         """It holds still while a row is open, so that a grade does not take the row away."""
@@ -78,7 +78,7 @@ class GridDesk(Pane):
         start = self.place // PAGE * PAGE
         return self.listed[start : start + PAGE]
 
-    def select(self, filters: Filters) -> None:
+    def select(self, filters: LineFilters) -> None:
         self.filters, self.opened, self.line = filters, False, 0
         self._list()
 
@@ -140,7 +140,7 @@ class GridDesk(Pane):
             self.go(spot.row)
 
     def _go_back(
-        self, labels: list[str], filters: Filters, listed: list[int], line: int, column: int, attempt: int | None
+        self, labels: list[str], filters: LineFilters, listed: list[int], line: int, column: int, attempt: int | None
     ) -> None:
         if labels == self.board.labels and listed[-1] < len(self.board.cases):
             self.filters, self.listed, self.opened = filters, listed, True

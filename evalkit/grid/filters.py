@@ -6,7 +6,7 @@ from evalkit.grid.board import Board, Kind
 
 
 @dataclass(frozen=True)
-class Filters:
+class LineFilters:
     kind: Kind = "all"
     slice: tuple[str, str] | None = None
     search: str = ""

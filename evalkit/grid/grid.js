@@ -21,6 +21,17 @@ class Grid extends Pane {
       clearTimeout(this.searchTimer);
       this.searchTimer = setTimeout(() => this.search(), SEARCH_PAUSE_MS);
     });
+    // While replies arrive, a redraw in the middle of a click would lose the click, or shut an open menu.
+    const hold = (held) => {
+      this.held = held;
+      if (!held && this.owed) setTimeout(() => this.draw());
+    };
+    this.root.addEventListener("pointerdown", () => hold(true));
+    for (const ending of ["pointerup", "pointercancel", "pointerleave"]) {
+      this.root.addEventListener(ending, () => hold(document.activeElement.matches(".ekg select")));
+    }
+    for (const ending of ["change", "keyup"]) this.root.addEventListener(ending, () => hold(false));
+    this.root.addEventListener("focusout", ({ target }) => target.matches("select") && hold(false));
   }
 
   onClick(event) {
@@ -72,6 +83,8 @@ class Grid extends Pane {
   }
 
   draw() {
+    this.owed = this.held && !this.unanswered.size;
+    if (this.owed) return;
     const { mode, page, search, showing } = this.model.get("screen");
     const [table, row] = [this.scroller, this.part("scroll")];
     const before = row && { line: row.dataset.line, left: row.scrollLeft, top: row.scrollTop, showing: this.showing };

@@ -52,7 +52,8 @@ class Advice:
     """What the ranking makes of the runs."""
 
     headline: str
-    verdict: str
+    points: Sequence[str]
+    """The verdict, a paragraph at a time."""
     doubts: Sequence[str]
     notes: Sequence[str]
     recommended: int | None
@@ -65,7 +66,7 @@ class Advice:
     save_page: Callable[[Path, Appendix], object]
 
 
-class Neighbours(Protocol):
+class OtherFeatures(Protocol):
     """The ranking and the review. Features never import each other, so `api/` supplies them."""
 
     def advise(self, lineup: Lineup, sides: Sequence[Side]) -> Advice: ...

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.score import score_of
 from evalkit.grid.board import Board, Kind
-from evalkit.grid.cells import Head, Line, heads_of, line_of
+from evalkit.grid.cells import ColumnHead, Line, heads_of, line_of
 from evalkit.pane.ledger import Ledger
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import CriterionStatus, ScoreFigures
@@ -57,7 +57,7 @@ class GridData(ViewData):
 class SavedBoard:
     board: Board
     baseline: int | None
-    heads: Sequence[Head]
+    heads: Sequence[ColumnHead]
     lines: Sequence[Line]
 
 
@@ -116,7 +116,7 @@ def _figures(saved: SavedBoard) -> BoardFigures:
     }
 
 
-def _column_figures(head: Head) -> ColumnFigures:
+def _column_figures(head: ColumnHead) -> ColumnFigures:
     column, change = head.column, head.change
     return {
         **score_figures(column.score),

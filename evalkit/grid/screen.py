@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from evalkit.analysis.prompts import prompt_texts
 from evalkit.cases.caseset import is_holdout
-from evalkit.grid.cells import Head, heads_of, line_of
+from evalkit.grid.cells import ColumnHead, heads_of, line_of
 from evalkit.grid.desk import PAGE, GridDesk
 from evalkit.grid.session import NOTHING_YET, GridSession
 from evalkit.pane.screen import Screen, pane_screen, shown_reply
@@ -87,13 +87,13 @@ def _slices(desk: GridDesk) -> dict[str, list[tuple[int, str, int]]]:
     return found
 
 
-def _row(desk: GridDesk, heads: Sequence[Head]) -> str:
+def _row(desk: GridDesk, heads: Sequence[ColumnHead]) -> str:
     replies = [shown_reply(desk, desk.spot_in(at)) for at in range(len(heads))]
     line = line_of(desk.board, desk.line, desk.baseline)
     return render("grid/row.html", desk=desk, heads=heads, replies=replies, line=line)
 
 
-def _sheet(session: GridSession, sheet: Sheet, heads: Sequence[Head]) -> str:
+def _sheet(session: GridSession, sheet: Sheet, heads: Sequence[ColumnHead]) -> str:
     desk, head = session.desk, heads[sheet.column]
     if sheet.kind != "run":
         ranking = Markup(session.ranking_output()["text/html"]) if sheet.kind == "ranking" else ""

@@ -12,7 +12,7 @@ from evalkit.errors import EvalkitError
 from evalkit.grid.board import Board
 from evalkit.grid.desk import GridDesk
 from evalkit.grid.exports import export_evidence, export_page
-from evalkit.grid.lineup import Advice, Lineup, Neighbours, Offer
+from evalkit.grid.lineup import Advice, Lineup, Offer, OtherFeatures
 from evalkit.grid.saved_view import GridOptions, boards_of, grid_bundle, grid_text
 from evalkit.runs.opinions import Reviewer
 from evalkit.ui.render import MimeBundle, render, static_bundle
@@ -26,8 +26,8 @@ NOTHING_YET = "Nothing has been run yet."
 class GridSession:
     """Any thread may call it."""
 
-    def __init__(self, lineup: Lineup, neighbours: Neighbours, by: Reviewer) -> None:
-        self.neighbours = neighbours
+    def __init__(self, lineup: Lineup, features: OtherFeatures, by: Reviewer) -> None:
+        self.features = features
         self.lock = threading.RLock()
         with in_bulk():
             self.desk = GridDesk(lineup, by)
@@ -70,7 +70,7 @@ class GridSession:
                     lineup, columns = self.desk.lineup, self.desk.board.columns
                     runs = [run.stored for run in lineup.runs]
                 try:
-                    advice, problem = self.neighbours.advise(lineup, list(map(side_of, runs))), ""
+                    advice, problem = self.features.advise(lineup, list(map(side_of, runs))), ""
                 except EvalkitError as error:
                     advice, problem = None, str(error)
                 offers = lineup.offers_on(advice) if advice and lineup.offers_on else ()

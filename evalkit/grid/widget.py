@@ -50,12 +50,20 @@ class GridWidget(PaneWidget[GridDesk]):
             self._controls.problem = explain(error)
         self.redraw()
 
+    def _follow_review(self, _: object, command: Command, __: object) -> None:
+        """So that the saved notebook, and the other runs, keep up with what is done there."""
+        if command["do"] == "rest":
+            self._receive(self, Command(do="look"), [])
+            self._receive(self, command, [])
+
     def _place_review(self) -> None:
         sheet, desk = self._controls.sheet, self._session.desk
         wanted = sheet if sheet and sheet.kind == "review" else None
         if wanted != self._reviewing:
             self._reviewing, before = wanted, self._box.children[1:]
-            review = [self._session.neighbours.review(desk.runs[wanted.column], desk.by)] if wanted else []
+            review = [self._session.features.review(desk.runs[wanted.column], desk.by)] if wanted else []
             self._box.children = [self, *review]
+            for widget in review:
+                widget.on_msg(self._follow_review)
             for widget in before:
                 widget.close()

@@ -71,7 +71,8 @@ def test_heads_give_each_score_with_its_range_cost_and_criteria_under_the_verdic
     grid = grid_of("1111", "1xx1", cost=0.01, criteria=[ek.Criterion(min_pass_rate=0.7)])
     table = grid.text("table")
     assert "Passed 100% 4 of 4 50% 2 of 4 Likely range 51% to 100% 15% to 85% Cost · median time $0.040" in table
-    assert "Criteria ✓ met on these cases ★ Recommended ✗ missed" in table
+    assert table.startswith("app0 1 ★ Recommended app1 1")
+    assert "Criteria ✓ met on these cases ✗ missed" in table
     assert "c2 Question 2? expects yes ✓ yes ✗ x" in table
     assert "Recommended: app0" in grid.text("verdict")
 
@@ -117,7 +118,7 @@ def test_no_baseline_contradicts_the_ranking(seed):
 def test_attempts_count_by_their_share_and_a_row_opens_on_the_failing_one():
     grid = grid_of(["111", "1x1"], ["11x", "x11"]).do("baseline", 0)
     assert grid.do("kind", "differ").listed == ["c1"]
-    assert "✓✓✗ x ▼ lost attempt 3" in grid.text("table")
+    assert "✓✓✗ x ▼ lost · attempt 3" in grid.text("table")
     assert grid.do("open", [0, 1]).desk.row.attempt == 3
     assert grid.do("attempt", 1).desk.row.attempt == 1
 

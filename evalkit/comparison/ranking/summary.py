@@ -55,7 +55,6 @@ def ranking_summary(
     overall = overall_summary(tables, weights) if len(tables) > 1 else None
     line = winning_line(tables)
     confirmation = confirmation_of(line, sides[line["position"]], tuning) if line and tuning else None
-    sentences = [*(overall or tables[0])["advice"], *([confirmation["sentence"]] if confirmation else [])]
     return {
         "workload": listing(table["workload"] for table in tables),
         "runs": [run_reference(side.stored, score_of(side.rows)) for side in sides],
@@ -65,8 +64,17 @@ def ranking_summary(
         "confirmation": confirmation,
         "prompts": shown_prompts(sides),
         "headline": overall_headline(overall) if overall else _headline(tables[0]) + _proviso(line, confirmation),
-        "verdict": " ".join([*sentences, *not_ranked(failed)]),
+        "verdict": " ".join(_points(overall or tables[0], confirmation, failed)),
     }
+
+
+def verdict_points(summary: RankingSummary) -> list[str]:
+    """The verdict, a paragraph at a time."""
+    return _points(summary["overall"] or summary["tables"][0], summary["confirmation"], summary["failed"])
+
+
+def _points(whole: Overall | RankingTable, confirmation: Confirmation | None, failed: Sequence[str]) -> list[str]:
+    return [*whole["advice"], *([confirmation["sentence"]] if confirmation else []), *not_ranked(failed)]
 
 
 def not_ranked(failed: Sequence[str]) -> list[str]:
