@@ -6,8 +6,9 @@ Example:
 """
 
 from evalkit.stats.attempts import pass_at_k, pass_hat_k
+from evalkit.stats.corrected import corrected_rate
 from evalkit.stats.differences import paired
 from evalkit.stats.rates import pass_rate
 from evalkit.stats.resampling import bootstrap
 
-__all__ = ["bootstrap", "paired", "pass_at_k", "pass_hat_k", "pass_rate"]
+__all__ = ["bootstrap", "corrected_rate", "paired", "pass_at_k", "pass_hat_k", "pass_rate"]
