@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from evalkit.errors import EvalkitError
+
 # "(conflicted copy)" and ".sync-conflict-" in several languages, or only a number, as in "(1)" and " 2".
 _SYNC_SUFFIX = re.compile(r".*[ck]onfli.*| ?\(\d+\)| \d+", re.IGNORECASE)
 
@@ -40,6 +42,25 @@ class TrackedFolder:
             found = (folder / self._known_by).stat()
             return found.st_ino, found.st_ctime_ns  # A copy may get a freed inode, and keeps st_mtime.
         return None
+
+
+class FilePlace:
+    """Where a file is, or is to be, in a project that may be renamed."""
+
+    def __init__(self, path: Path) -> None:
+        self._name, self._had_folder = path.name, path.parent.is_dir()
+        # A file that is yet to be made can't mark its folder, so another one there does.
+        beside = (other for other in path.parent.glob("*") if other.is_file())
+        self._folder = TrackedFolder(path.parent, known_by=(path if path.exists() else next(beside, path)).name)
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path / self._name
+
+    def check_folder(self) -> None:
+        """Before saving, which would make the folder anew."""
+        if self._had_folder and not (folder := self._folder.path).is_dir():
+            raise EvalkitError(f"Nothing was saved: the folder {folder.name} has moved. Put it back, and save again.")
 
 
 def namesakes(path: Path) -> list[Path]:

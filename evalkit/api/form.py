@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from evalkit.api.form_results import FormResults
+from evalkit.api.grid import Grid
 from evalkit.api.ranking import Ranking
 from evalkit.api.run_all import run_all
 from evalkit.api.workload import Workload, as_workload
@@ -24,6 +26,7 @@ class Setup(View):
 
     def __init__(self, session: FormSession) -> None:
         self._session = session
+        self._results: FormResults | None = None
 
     @property
     def workload(self) -> Workload:
@@ -48,6 +51,12 @@ class Setup(View):
     def run(self, *, max_cost: float | None = None) -> Ranking:
         """Run every prompt on every model, as the Run button does. `max_cost` caps new spend, in dollars."""
         return run_all(self.workload, self.models, attempts=self.attempts, max_cost=max_cost)
+
+    def results(self) -> Grid:
+        """The stored replies to the form's prompts and models, side by side. It makes no call, and follows Run."""
+        self._results = self._results or FormResults(self._session)
+        self._session.runs.load()
+        return self._results.grid
 
     def _html(self) -> str:
         return static_html(self._session.load())

@@ -12,18 +12,19 @@ from evalkit.cases.case_table import file_contents
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
 from evalkit.cases.cells import read_tags, typed_value
 from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
-from evalkit.cases.formats.delimited import pasted_cells
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, tidy_header
 from evalkit.cases.loading import from_table
 from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back, save_selection
-from evalkit.cases.pasted_rows import headed_table, match_columns, uploaded_table
+from evalkit.cases.pasted_rows import filled_cells, headed_table, match_columns, starts_with_headers, uploaded_table
+from evalkit.cases.row_edits import Merged, RowEdit, UnsavedEdits, edits_between, keep_unsaved, merged, unsaved_edits
 from evalkit.cases.saving import save_attachments
 from evalkit.cases.writing import cell_text, file_table, table_bytes
 from evalkit.errors import EvalkitError
 from evalkit.files import write_atomically
+from evalkit.folders import FilePlace
 from evalkit.types import Json, fold_header
-from evalkit.wording import count
+from evalkit.wording import count, listing
 
 _MOST_UNDONE = 200
 
@@ -53,14 +54,20 @@ class EditedFile:
         own = origin.path if len(cases) == len(origin.numbers) and cases.whole is cases else None
         if path is None and own and _holds(own, origin.options, cases):
             path = own
+        if path is None and origin.redraw and origin.path and origin.path.exists():
+            path = origin.path
+        same = path is not None and origin.path is not None and origin.path.resolve() == path.resolve()
+        self._redraw = origin.redraw if same else None
         if path is not None and path.exists():
-            same = origin.path is not None and origin.path.resolve() == path.resolve()
             self._open(path.absolute(), origin.options if same else ReadOptions())
-            return
-        default = origin.path or Path(f"{origin.name}.csv")
-        self.path = (path or (free_name(default, "edited") if default.exists() else default)).absolute()
+        else:
+            default = origin.path or Path(f"{origin.name}.csv")
+            self._begin(cases, (path or (free_name(default, "edited") if default.exists() else default)).absolute())
+
+    def _begin(self, cases: CaseSet, path: Path) -> None:
+        self._place = FilePlace(path)
         table, columns = file_table(cases, self.path.name)
-        self._options = ReadOptions(columns, files_under=origin.options.files_under)
+        self._options = ReadOptions(columns, files_under=cases.origin.options.files_under)
         if not cases:
             table.headers, self._options = ["input", "expected"], ReadOptions()
         self._file: OpenFile | None = None
@@ -68,16 +75,25 @@ class EditedFile:
 
     def _open(self, path: Path, options: ReadOptions) -> None:
         file = OpenFile.read(path, options)
-        self.path, self._options, self._file = path, options, file
-        self.saved = read_back(path, file.content, options)
-        pairs = zip(file.built.cases, file.built.members, strict=True)
-        self._start(file.table, [index for case, indexes in pairs if is_holdout(case) for index in indexes])
+        whole = read_back(path, file.content, options)
+        self.saved = self._redraw(whole) if self._redraw else whole
+        self._place, self._options, self._file = FilePlace(path), options, file
+        private, drawn = {case.id for case in self.saved.whole if is_holdout(case)}, {case.id for case in self.saved}
+        members = {case.id: indexes for case, indexes in zip(file.built.cases, file.built.members, strict=True)}
+        self._start(file.table, [index for case_id in private for index in members[case_id]])
+        self._undrawn = {index for case_id in members.keys() - drawn - private for index in members[case_id]}
 
     def _start(self, table: Table, private: Iterable[int]) -> None:
         self._state = self._on_disk = _State(table.headers, dict(enumerate(table.rows)))
         self._history: list[_State] = []
         self._undone.clear()
         self._hidden = set() if self._with_holdout else set(private)
+        self._undrawn: set[int] = set()
+        """Rows of the file that a workload file's sample leaves out."""
+
+    @property
+    def path(self) -> Path:
+        return self._place.path
 
     @property
     def headers(self) -> list[str]:
@@ -96,7 +112,9 @@ class EditedFile:
     def visible_rows(self) -> list[tuple[int, int, Json]]:
         """Each row's key, its number as messages give it, and its values."""
         rows = zip(self._state.rows.items(), self._numbers(), strict=True)
-        return [(key, number, row) for (key, row), number in rows if key not in self._hidden]
+        return [
+            (key, number, row) for (key, row), number in rows if key not in self._hidden and key not in self._undrawn
+        ]
 
     def set_cell(self, key: int, header: str, text: str) -> None:
         row = self._state.rows.get(key)
@@ -146,9 +164,15 @@ class EditedFile:
         """Cells with headers become new rows. Others fill `keys` from `header` rightwards, then new rows."""
         if not text.strip():
             raise EvalkitError("Nothing was pasted. Copy some cells in your spreadsheet first.")
-        if (table := headed_table(text, self.headers, self._options.columns)) is not None:
+        # One column pasted into a cell is that column's values, whatever its first word.
+        is_column = header is not None and "\t" not in text
+        if not is_column and (table := headed_table(text, self.headers, self._options.columns)) is not None:
             return self._append(table)
-        cells = [row for row in pasted_cells(text) if "".join(row).strip()]
+        cells = filled_cells(text, with_gaps=header is not None)
+        is_headed = (
+            starts_with_headers(text) if header is None else [*map(fold_header, cells[0])] == [fold_header(header)]
+        )
+        skipped = f" Left out the headers {listing(cells.pop(0), quote=True)}." if is_headed and cells[1:] else ""
         widest = max(map(len, cells))
         skip_id = header is None and self.headers[0] == self._roles().single.get("id") and widest < len(self.headers)
         headers = self.headers[self.headers.index(header) if header in self.headers else skip_id :]
@@ -161,9 +185,10 @@ class EditedFile:
         for at, row in enumerate(cells):
             key = keys[at] if at < len(keys) else next(self._keys)
             old = rows.get(key, {})
-            rows[key] = old | {name: typed_value(cell, old.get(name)) for name, cell in zip(headers, row, strict=False)}
+            pairs = zip(headers, row or [""] * widest, strict=False)
+            rows[key] = old | {name: typed_value(cell, old.get(name)) for name, cell in pairs}
         self._apply(rows=rows)
-        return f"Pasted {count(len(cells), 'row')}."
+        return f"Pasted {count(len(cells), 'row')}.{skipped}"
 
     def upload(self, name: str, content: bytes) -> str:
         return self._append(uploaded_table(name, content, self._options.columns))
@@ -181,9 +206,49 @@ class EditedFile:
     def reload(self) -> None:
         self._open(self.path, self._options)
 
+    def keep_unsaved(self) -> None:
+        """So that they outlast this editor, and the kernel."""
+        kept = UnsavedEdits(start=None if self._file else self.saved.version, headers=self.headers, rows=self._edits())
+        keep_unsaved(self.path, kept if kept["rows"] or self.headers != self._on_disk.headers else None)
+
+    def restore_unsaved(self) -> str:
+        """Take up what an earlier editor of this file left unsaved. Gives a sentence on that, or nothing."""
+        kept = unsaved_edits(self.path)
+        if kept is None or (not self._file and kept["start"] != self.saved.version):
+            return ""
+        result = merged(kept["rows"], list(self._on_disk.rows.values()), self._known_by())
+        self._take(result, [*self.headers, *kept["headers"]] if self._file else kept["headers"])
+        clashes = f" The file has its own changes to {result.clashes:,} of these rows, so check before you save."
+        return f"Your unsaved changes are back. Undo drops them.{clashes if result.clashes else ''}"
+
+    def _edits(self) -> list[RowEdit]:
+        return edits_between(list(self._on_disk.rows.values()), self._state.rows)
+
+    def _take(self, result: Merged, headers: Sequence[str]) -> None:
+        rows = {next(self._keys) if at is None else at: row for at, row in result.rows}
+        self._apply(headers=list(dict.fromkeys(headers)), rows=rows)
+
+    def _known_by(self) -> str | None:
+        roles = self._file.built.roles.single if self._file else {}
+        return roles.get("id") or roles.get("input")
+
+    def _merge_outside_edit(self) -> None:
+        """Lay the unsaved edits over the file as it now is, unless the two clash."""
+        theirs, headers = OpenFile.read(self.path, self._options).table, self.headers
+        result = merged(self._edits(), theirs.rows, self._known_by())
+        if result.clashes or not set(self._on_disk.headers) <= set(theirs.headers):
+            raise changed_elsewhere(self.path)
+        self.reload()
+        self._take(result, [*self.headers, *headers])
+
     def save(self, name: str | None = None) -> str:
         """Under the file's own name, or as a new file beside it. Gives a sentence on what was done."""
         path = self.path if not name or name == self.path.name else self.path.with_name(_file_name(name))
+        self._place.check_folder()
+        before = self.path
+        merging = self._file is not None and path == before and read_file(path) != self._file.content
+        if merging:
+            self._merge_outside_edit()
         numbered = zip(self._state.rows.items(), self._numbers(), strict=True)
         kept = {
             number: (key, dict.fromkeys(self.headers) | row)
@@ -199,15 +264,19 @@ class EditedFile:
         )
         cases = from_table(table, Origin(path=path, options=options))
         if self._file and path == self.path:
-            if read_file(path) != self._file.content:
-                raise changed_elsewhere(path)
             changes = [Change(key if key < len(self._file.table.rows) else None, row) for key, row in kept.values()]
-            saved = replace(self._file, options=options).revise(self.headers, changes)
+            saved = replace(self._file, path=path, options=options).revise(self.headers, changes)
         else:
             saved = self._save_new(path, rows, cases, replace(options, sheet=None, encoding=None))
         assert saved is not None and saved.origin.path is not None
         self._open(saved.origin.path, saved.origin.options)
-        return f"Saved {count(len(saved), 'case')} in {path.name}." if self.path == path else saved.origin.notes[0]
+        keep_unsaved(before, None)
+        if self.path != path:
+            return saved.origin.notes[0]
+        drawn = f" The workload file's sample takes {len(self.saved):,} of them." if self._undrawn else ""
+        return (
+            f"Saved {count(len(saved), 'case')} in {path.name}{', with the changes made elsewhere' * merging}.{drawn}"
+        )
 
     def _save_new(self, path: Path, rows: Sequence[Json], cases: CaseSet, options: ReadOptions) -> CaseSet:
         if path.exists():

@@ -38,11 +38,18 @@ def headed_table(text: str, headers: Sequence[str], columns: Columns) -> Table |
     return None
 
 
+def filled_cells(text: str, *, with_gaps: bool) -> list[list[str]]:
+    """`with_gaps` keeps the blank rows above the last filled one, so that each cell lands in its own row."""
+    rows = pasted_cells(text)
+    filled = [at for at, row in enumerate(rows) if "".join(row).strip()]
+    return rows[: filled[-1] + 1] if with_gaps and filled else [rows[at] for at in filled] or [[""]]
+
+
 def starts_with_headers(text: str) -> bool:
     """A guess. Unfamiliar words count as headers only where they are unlike the cells below them."""
     if headed_table(text, (), {}) is not None:
         return True
-    first, *rows = [[cell.strip() for cell in row] for row in pasted_cells(text) if "".join(row).strip()]
+    first, *rows = [[cell.strip() for cell in row] for row in filled_cells(text, with_gaps=False)]
     columns = [(top, [row[at] for row in rows if at < len(row) and row[at]]) for at, top in enumerate(first) if top]
     if any(top in below or not _could_be_header(top) for top, below in columns):
         return False
@@ -51,7 +58,7 @@ def starts_with_headers(text: str) -> bool:
 
 def with_headers(text: str) -> str:
     """Cells under headers of our own: the first long column is the input, and the next the answer."""
-    rows = [row for row in pasted_cells(text) if "".join(row).strip()]
+    rows = filled_cells(text, with_gaps=False)
     width = max(map(len, rows))
     sizes = [sum(len(row[at]) for row in rows if at < len(row)) for at in range(width)]
     asked = next(at for at, size in enumerate(sizes) if 2 * size >= max(sizes))

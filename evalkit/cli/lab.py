@@ -47,6 +47,7 @@ def _serve(folder: Path, opened: Path, options: tuple[str, ...]) -> None:
         "--ServerApp.root_dir": str(folder.absolute()),
         "--ServerApp.kernel_spec_manager_class": "evalkit.evidence.notebook.execution.LabPython",
         "--ContentsManager.allow_hidden": "True",  # Or a file could not be named .env.
+        "--AsyncContentsManager.checkpoints_class": "evalkit.cli.checkpoints.CheckpointsWithoutKeys",
         "--LabApp.default_url": f"/lab/tree/{quote(opened.as_posix())}",
         "--LabApp.news_url": "",
         "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",

@@ -28,67 +28,28 @@ _SETTINGS = {
 # Each step is its prose and the cell below it. NAME stands for the task's name.
 _STEPS = (
     (
-        """# NAME: can a model do this job?
+        """# NAME: which prompt and model should do this job?
 
-You need about twenty real cases, each with its right answer. The built-in model is free and weak; a hosted one needs \
-a key, which step 3 asks for, and the form estimates what a run will cost. \
-Run each cell with Shift+Enter.
+Choose **Run ▸ Run All Cells** to open the form and the results. That spends nothing, now or later.
 
-## 1. Your cases, prompt and models
-
-The form starts with four stand-in cases. Under **Task**, paste yours from a spreadsheet or upload the file: a column \
-for the input, one for the right answer, and any others that you want results cut by. Then write the **Prompt**, \
-choose the **Grading** and the **Models**, and press **Try one case**. It is saved to `NAME.yaml` as you type.""",
+1. Under **Task**, replace the four stand-in cases: paste about twenty real ones from a spreadsheet, each with its \
+right answer. Set a few aside, to confirm the winner at the end.
+2. Write the **Prompt**, and press **Duplicate** to try another beside it.
+3. Choose the **Grading** and the **Models**. The built-in model is free and weak; for a hosted one, the form asks for \
+its key.
+4. Press **Run**. It shows the new calls and their cost before it makes any.""",
         'import evalkit as ek\n\nform = ek.setup("NAME.yaml")\nform',
     ),
     (
-        """## 2. Check the cases
+        """## Results
 
-This finds duplicates, blank answers and other faults before you pay for them. To change or add cases here in the \
-notebook, run `form.workload.cases.edit()` in a cell.""",
-        "form.workload.cases.check(form.workload)",
-    ),
-    (
-        """## 3. Run
-
-Each model in the form is asked every case. Replies are saved as they arrive, so running this again pays only for what \
-has changed. Read the range before the score: with few cases it is wide.""",
-        """runs = [ek.run(form.workload, model, attempts=form.attempts) for model in form.models]
-run = runs[0]
-display(*runs)""",
-    ),
-    (
-        """## 4. Read the failures
-
-These are the first model's; `runs[1].review()` shows the second's. If a reply is right and your answer was not, \
-press **E** to correct it, then run step 3 again so that every model is held to it. That costs nothing.""",
-        "run.review()",
-    ),
-    (
-        """## 5. Compare
-
-With several models in the form, this says whether the gap between them is more than chance.""",
-        """if len(runs) == 1:
-    print("Add a second model in the form, then run step 3 and this cell again.")
-else:
-    display(ek.compare(*runs) if len(runs) == 2 else ek.rank(runs))""",
-    ),
-    (
-        """To test a change to the prompt, make it in the form and run step 3 again. Every run is kept, and listed \
-here. To compare an earlier one with the latest, copy its id into `ek.compare("ITS-ID", run)`.""",
-        "ek.history()",
-    ),
-    (
-        """## 6. Share
-
-This file holds the first model's record, every reply, your corrections and a report.""",
-        'print("Saved", run.export("NAME-evidence.zip"))',
+The grid fills as replies arrive. Read the verdict, then open the cases where the columns differ. Where every column \
+fails, suspect the expected answer: correcting it here costs no call. Then confirm the winner, and export it.""",
+        "form.results()",
     ),
 )
-_CLOSING = """To hand over the notebook itself, save it, then run `!evalkit share NAME.ipynb` in a new cell. That \
-writes `NAME.shared.html` for anyone to read, and `NAME.shared.ipynb`, which `evalkit verify` can check.
-
-The result holds for these cases, this prompt and these settings. Run it again when any of them changes."""
+_CLOSING = """The form is saved in `NAME.yaml` and every reply in `runs/`, so nothing is paid for twice. The result \
+holds for these cases, prompts and settings. Press **Run** again when any of them changes."""
 
 
 def start_workbook(task: str, folder: Path) -> Path:

@@ -88,7 +88,7 @@ class _Grid(anywidget.AnyWidget):
         super().__init__()
         self._draft, self._start, self._sought = draft, 0, ""
         self.live = LiveView(self, lambda: _last_saved(draft))
-        self._show()
+        self._show(message=draft.restore_unsaved())
         self.on_msg(lambda _, message, buffers: self.receive(message, buffers))
 
     def receive(self, message: _Command, buffers: Sequence[bytes] = ()) -> None:
@@ -122,7 +122,9 @@ class _Grid(anywidget.AnyWidget):
             "save": lambda: draft.save(message.get("name")),
             **{"undo": draft.undo, "redo": draft.redo, "reload": draft.reload},
         }
-        return edits[action]() or ""
+        said = edits[action]() or ""
+        draft.keep_unsaved()
+        return said
 
     def _rows(self) -> list[tuple[int, int, Json]]:
         rows, sought = self._draft.visible_rows(), self._sought.strip().casefold()

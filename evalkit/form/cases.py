@@ -8,14 +8,17 @@ from pathlib import Path, PurePath
 
 import ipywidgets as widgets
 
+from evalkit.cases.caseset import is_holdout
 from evalkit.cases.pasted_rows import starts_with_headers, with_headers
 from evalkit.files import explained, json_bytes, write_atomically
 from evalkit.form.case_file import as_written, carried_over, case_options
 from evalkit.form.loaded_file import LoadedFile, form_part
+from evalkit.form.problems import Remedy
+from evalkit.form.setting_aside import set_some_aside, with_new_held_out
 from evalkit.types import Json, as_text
 from evalkit.ui.fields import Field, OnChange
 from evalkit.ui.inputs import FieldGroup, Input
-from evalkit.ui.layout import box, button, folded, note, refill
+from evalkit.ui.layout import box, button, folded, note, refill, show_if
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".json", ".jsonl", ".parquet")
 _PASTE = Field(
@@ -42,16 +45,27 @@ _HOLD_OUT = Field(
     help="They stay unseen, and confirm the winner at the end.",
     as_typed=False,
 )
+_NEW_HELD_OUT = Field(
+    "new", "New cases to hold out", "long", placeholder="Paste cases that no prompt has been run on.", holds_cases=True
+)
+_WHY_ASIDE = "before the first run, to confirm the winner at the end."
 _SKIP = Field("skip_bad_rows", "Leave out the rows that can't be read", "switch", default=False)
 
 
 class CasesEditor:
     """`guard` runs an action and shows any error in the form."""
 
-    def __init__(self, draft: LoadedFile, on_change: OnChange, guard: Callable[[Callable[[], None]], None]) -> None:
-        self._on_change, self._guard = on_change, guard
+    def __init__(
+        self,
+        draft: LoadedFile,
+        on_change: OnChange,
+        guard: Callable[[Callable[[], None]], None],
+        mend: Callable[[Remedy], None],
+    ) -> None:
+        self._on_change, self._guard, self._mend = on_change, guard, mend
         self._draft = draft
         self._drawn_for: object = None
+        self._offered: Remedy | None = None
         options = case_options(draft.settings)
         self._edit(options)
         self._details, self._summary, self._first_row = box("ek-stack"), widgets.HTML(), box("ek-chips")
@@ -69,11 +83,33 @@ class CasesEditor:
         self._paste = Input(_PASTE, None, lambda _: guard(self._take_pasted))
         pasting = box("ek-row", self._paste.widget, button("Use cells", lambda: guard(self._take_pasted)))
         choosing = box("ek-row", self._source.widget, self._upload)
-        self.widget = box("ek-stack", choosing, pasting, self._first_row, self._summary, self._details)
+        self._aside = box("ek-chips")
+        self._new = Input(_NEW_HELD_OUT, None, lambda _: None)
+        adding = box("ek-row", self._new.widget, button("Set these aside", partial(guard, self._add_held_out)))
+        self._adding = folded("Set new cases aside", adding)
+        self.widget = box(
+            "ek-stack", choosing, pasting, self._first_row, self._summary, self._aside, self._details, self._adding
+        )
+
+    def open_set_aside(self) -> None:
+        self._adding.selected_index = 0
 
     def update(self, draft: LoadedFile) -> None:
         self._draft = draft
-        self._summary.value = form_part("cases", cases=draft.cases, columns=draft.columns, shown=draft.shown_cases[:3])
+        self._summary.value = form_part(
+            "cases",
+            cases=draft.cases,
+            columns=draft.columns,
+            shown=draft.shown_cases[:3],
+            held_out=sum(map(is_holdout, draft.cases)),
+        )
+        if (remedy := set_some_aside(draft)) != self._offered:
+            self._offered = remedy
+            refill(
+                self._aside,
+                *([button(remedy.label, partial(self._mend, remedy), "ek-chip"), note(_WHY_ASIDE)] if remedy else []),
+            )
+        show_if(draft.cases, self._adding)
         source, layout = as_text(self._fields.get("source")), draft.layout
         if self._drawn_for == (source, layout):
             return
@@ -144,6 +180,23 @@ class CasesEditor:
         taken, other = ("the headers", "It is a case") if has_headers else ("a case", "It holds the headers")
         reverse = partial(self._guard, partial(self._use_cells, text, has_headers=not has_headers))
         refill(self._first_row, note(f"The first row was taken for {taken}."), button(other, reverse, "ek-chip"))
+
+    def _add_held_out(self) -> None:
+        """In a new file, so that the user's own is left as it is and Undo can go back to it."""
+        if (text := self._new.control.value).strip():
+            name = f"{self._draft.path.stem}-cases.csv"
+            content, columns = with_new_held_out(self._draft, text, name)
+            kept = {key: value for key, value in self._fields.values.items() if key in ("about", "files_under")}
+            self._mend(
+                Remedy(
+                    "",
+                    {
+                        "cases": as_written(
+                            {"source": self._keep(name, content), **kept} | ({"columns": columns} if columns else {})
+                        )
+                    },
+                )
+            )
 
     def _keep(self, name: str, content: bytes) -> str:
         """Save beside the workload file, under a name that replaces nothing."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, write_atomically
-from evalkit.folders import TrackedFolder
+from evalkit.folders import FilePlace
 from evalkit.trust.consent import Consent
 from evalkit.trust.reach import reach_of
 from evalkit.types import Json, as_text
@@ -35,7 +35,7 @@ class _Step:
 
 class Document:
     def __init__(self, path: Path) -> None:
-        self._folder, self._name = TrackedFolder(path.parent, known_by=path.name), path.name
+        self._place, self._name = FilePlace(path), path.name
         self._done: list[_Step] = []
         self._undone: list[_Step] = []
         self.consent = Consent()
@@ -43,7 +43,7 @@ class Document:
     @property
     def path(self) -> Path:
         """It follows a project that was renamed or moved."""
-        return self._folder.path / self._name
+        return self._place.path
 
     @property
     def can_undo(self) -> bool:

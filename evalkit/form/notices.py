@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 import anywidget
 import ipywidgets as widgets
@@ -68,15 +69,15 @@ class KeyBox(anywidget.AnyWidget):
 
 
 class KeyBoxes:
-    def __init__(self, on_key: Callable[[], None]) -> None:
+    def __init__(self, on_key: Callable[[], object]) -> None:
         self._on_key = on_key
         self._asked: Sequence[str] = []
         self.widget = box("ek-stack ek-tight")
 
-    def update(self, draft: LoadedFile) -> None:
-        self._folder = draft.path.parent
-        if draft.missing_keys != self._asked:
-            self._asked = asked = draft.missing_keys
+    def ask_for(self, asked: Sequence[str], folder: Path) -> None:
+        self._folder = folder
+        if asked != self._asked:
+            self._asked = asked
             boxes = [KeyBox(variable, partial(self._take, variable)) for variable in asked]
             refill(self.widget, *boxes, *([note(_KEY_ADVICE.format(asked[0]))] if asked else []))
 

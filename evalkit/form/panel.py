@@ -61,7 +61,7 @@ class FormPanel:
         self._title, self._notice, self._footer = widgets.HTML(), widgets.HTML(), widgets.HTML()
         self._approval, self._keys = Approval(self._approve), KeyBoxes(self._look_again)
         self._problems, self._warnings = ProblemList(self._mend), ProblemList(self._mend, as_warnings=True)
-        self._prompts = PromptTab(self._write, self._guard, lambda: self._refresh(self._draft))
+        self.prompts = PromptTab(self._write, self._guard, self._ready, lambda: self._refresh(self._draft))
         self._run_bar = RunBar(runs, self._ready, self._guard, self._mend)
         self.trial = Trial(self._ready, self._guard, self._mend, self._look_again)
         self._undo = button("Undo", partial(self._step, document.undo), tooltip="Take back the last edit")
@@ -92,11 +92,9 @@ class FormPanel:
             elif draft.cases is not shown.cases or draft.missing_keys != shown.missing_keys or draft.path != shown.path:
                 self._refresh(draft)
 
-    def apply(self, changes: Json) -> None:
-        """Make an edit that no box of the form made. It can be undone like any other."""
-        with self._live.lock:
-            self._write(changes)
-            self._redraw()
+    def open_set_aside(self) -> None:
+        self._tabs.selected_index = _TABS.index(TASK)
+        self._cases.open_set_aside()
 
     def _guard(self, action: Callable[[], None]) -> None:
         with self._live.lock:
@@ -135,7 +133,12 @@ class FormPanel:
         self._guard(approve)
 
     def _mend(self, remedy: Remedy) -> None:
-        self._guard(partial(self.apply, remedy.changes))
+        def mend() -> None:
+            self._write(remedy.changes)
+            self._redraw()
+            self._runs.refresh()
+
+        self._guard(mend)
 
     def _step(self, move: Callable[[], None]) -> None:
         def step() -> None:
@@ -165,10 +168,10 @@ class FormPanel:
         self._draft = draft = self._load(afresh=afresh)
         self._drawn_for: object = None
         if draft.settings:
-            self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard)
+            self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard, self._mend)
             refill(self._pages[TASK], self._grid(draft.settings, _NAME, _OBJECTIVE), self._cases.widget)
-            refill(self._pages[PROMPT], self._prompts.widget)
-            self._prompts.update(draft, afresh=True)
+            refill(self._pages[PROMPT], self.prompts.widget)
+            self.prompts.update(draft, afresh=True)
         self._refresh(draft)
 
     def _refresh(self, draft: LoadedFile) -> None:
@@ -176,13 +179,14 @@ class FormPanel:
         show_if(draft.settings, self._tabs, self.trial.controls, self.trial.widget)
         if draft.settings:
             self._cases.update(draft)
-            self._prompts.update(draft)
+            self.prompts.update(draft)
             if self._drawn_for != (draft.cases, draft.path):
                 self._drawn_for = draft.cases, draft.path
                 self._draw_lists(draft, draft.settings)
-        self.trial.update(draft, self._prompts.chosen)
-        for part in (self._approval, self._keys, self._run_bar):
-            part.update(draft)
+        self.trial.update(draft, self.prompts.chosen)
+        self._approval.update(draft)
+        self._keys.ask_for(draft.missing_keys, draft.path.parent)
+        self._run_bar.update(draft)
         self._problems.show(draft.problems)
         self._warnings.show(draft.warnings)
         faulty = {problem.where for problem in draft.problems}

@@ -5,12 +5,14 @@ from functools import partial
 
 import ipywidgets as widgets
 
+from evalkit.errors import EvalkitError
 from evalkit.form import prompt_edits
 from evalkit.form.loaded_file import LoadedFile
+from evalkit.form.revising import Reviser
 from evalkit.types import Json, as_text
 from evalkit.ui.fields import Field, OnChange
 from evalkit.ui.inputs import FieldGroup, Input
-from evalkit.ui.layout import Repeater, box, button, folded, note, refill, titled
+from evalkit.ui.layout import Repeater, box, button, folded, note, refill, show_if, titled
 from evalkit.wording import listing
 from evalkit.workload.spec import DEFAULT_PROMPT, prompt_columns
 
@@ -28,22 +30,28 @@ _FORMAT_LINES = {
 
 
 class PromptTab:
-    """`save` changes the file, `guard` shows an action's error, and `on_choice` hears when another prompt is chosen."""
+    """`guard` shows an action's error, and `ready` gives the file or raises what keeps it from running."""
 
     def __init__(
-        self, save: Callable[[Json], None], guard: Callable[[Callable[[], None]], None], on_choice: Callable[[], None]
+        self,
+        save: Callable[[Json], None],
+        guard: Callable[[Callable[[], None]], None],
+        ready: Callable[[], LoadedFile],
+        on_choice: Callable[[], None],
     ) -> None:
-        self._save, self._guard, self._on_choice = save, guard, on_choice
+        self._save, self._guard, self._ready, self._on_choice = save, guard, ready, on_choice
+        self.reviser: Reviser | None = None
         self.chosen: str | None = None
         self._listed: object = None
         self._editor: _PromptEditor | None = None
-        self._list, self._naming, self._body = box("ek-chips ek-prompts"), box("ek-row"), box("ek-stack")
+        self._list, self._revising, self._body = box("ek-chips ek-prompts"), box("ek-stack"), box("ek-stack")
         self._name = Input(_NAME, None, lambda typed: guard(partial(self._rename, typed or "")))
         self._hide = button("Hide", partial(guard, self._hide_or_show), tooltip="A hidden prompt is kept, and not run")
         self._delete = button("Delete", partial(guard, self._remove), tooltip="Its runs are kept, and Undo restores it")
         duplicate = button("Duplicate", partial(guard, self._duplicate), tooltip="Make a copy to change and compare")
         naming = box("ek-row", self._name.widget, duplicate, self._hide, self._delete)
-        self.widget = box("ek-stack", self._list, naming, self._body)
+        self._suggest = button("Suggest a revision", partial(guard, self._revise), "ek-add", "Shows what it would send")
+        self.widget = box("ek-stack", self._list, naming, self._body, self._suggest, self._revising)
 
     def update(self, draft: LoadedFile, *, afresh: bool = False) -> None:
         assert draft.settings
@@ -58,11 +66,31 @@ class PromptTab:
             self._hide.description = "Show" if self.chosen in hidden else "Hide"
             self._hide.disabled = self._delete.disabled = len(names) == 1 and not hidden
             if afresh or self._editor is None:
+                self._close_reviser()
                 self._editor = _PromptEditor(prompt_edits.parts_of(draft.settings, self.chosen), self._set)
                 refill(self._body, self._editor.widget)
         self._editor.update(draft, prompt_edits.parts_of(draft.settings, self.chosen))
 
-    def add(self, parts: Json, name: str | None = None) -> None:
+    def _revise(self) -> None:
+        draft = self._ready()
+        if self.chosen not in draft.variants:
+            raise EvalkitError("First mend this prompt.")
+
+        def keep(parts: Json, name: str) -> None:
+            self._guard(partial(self._add, parts, name))
+
+        self.reviser = Reviser(draft, self.chosen, self._ready, keep, self._close_reviser)
+        refill(self._revising, self.reviser.widget)
+        show_if(False, self._suggest)
+
+    def _close_reviser(self) -> None:
+        if self.reviser:
+            self.reviser.cancel()
+        self.reviser = None
+        refill(self._revising)
+        show_if(True, self._suggest)
+
+    def _add(self, parts: Json, name: str | None = None) -> None:
         self._change_to(*prompt_edits.added(self._settings, parts, name))
 
     def _chip(self, name: str, *, is_hidden: bool) -> widgets.Widget:
@@ -89,7 +117,7 @@ class PromptTab:
         self._save(changes)
 
     def _duplicate(self) -> None:
-        self.add(prompt_edits.parts_of(self._settings, self.chosen))
+        self._add(prompt_edits.parts_of(self._settings, self.chosen))
 
     def _hide_or_show(self) -> None:
         if self.chosen:

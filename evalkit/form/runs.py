@@ -22,6 +22,8 @@ class FormRuns:
         """The one last started, which may be a confirmation on the held-out cases."""
         self.problem: str | None = None
         """Why there is no `batch`."""
+        self.is_on_show = False
+        """Whether a view of the results listens. Without one, the form gives the scores itself."""
         self.listeners: list[Callable[[], None]] = []
         self.watching: threading.Thread | None = None
 

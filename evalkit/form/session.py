@@ -47,6 +47,10 @@ class FormSession:
         self._asks = False
         """Only a form that someone can click on asks about a file. A script would stop for good."""
 
+    @property
+    def is_shown(self) -> bool:
+        return self._panel is not None
+
     def load(self, *, afresh: bool = False) -> LoadedFile:
         return self._loader.load(self.document.path, self.document.consent if self._asks else None, afresh=afresh)
 
@@ -64,8 +68,9 @@ class FormSession:
     def panel(self, *, attended: bool = True) -> FormPanel:
         from evalkit.form.panel import FormPanel  # Scripts need no widgets.
 
-        self._asks = attended
-        self._panel = self._panel or FormPanel(self.document, self.load, self.runs)
+        if self._panel is None:
+            self._asks = attended
+            self._panel = FormPanel(self.document, self.load, self.runs)
         return self._panel
 
     def show(self) -> None:

@@ -8,14 +8,15 @@ import sys
 from playwright.sync_api import expect
 
 from tests.support.form import use_own_server, visible
-from tests.support.lab import Lab
+from tests.support.lab import Lab, wait_until
 
 KEY = "sk-first-hour-0123456789"
 PEOPLE = ("Priya Raman", "Zoë Okafor")
 CENTRES = {"Taxi": "travel", "Lunch": "meals", "Licence": "software", "Hotel": "lodging"}
-CLAIMS = [(f"{kind}, receipt {number}", centre) for number in range(5) for kind, centre in CENTRES.items()]
+CLAIMS = [(f"{kind}, receipt {number}", centre) for number in range(6) for kind, centre in CENTRES.items()]
 MISLABELLED = "Taxi, receipt 4"
 PROMPT = "Is this travel, meals, software or lodging?\n{{ Claim }}, from {{ Employee }}"
+FORM, RESULTS = 1, 3
 
 
 def reply(call):
@@ -29,23 +30,26 @@ def test_the_first_hour(browser, provider, tmp_path):
     provider.script = reply
     program = ("evalkit", "lab", "--folder", ".", "--new", "Expenses")
     with Lab(browser, tmp_path / "mine", program=program) as lab:
-        notebook = lab.open("expenses/expenses.ipynb").width(800)
-        form = notebook.run(1).output(1)
+        notebook = lab.open("expenses/expenses.ipynb").width(800).run_all()
+        form, results = notebook.output(FORM), notebook.output(RESULTS).locator(".ekg")
+        expect(results).to_contain_text("Press Run at the top of the form")
         paste_cases(notebook, form)
-        write_the_prompt(form)
-        choose_two_models(form, provider)
-        run_and_paste_the_key(notebook, provider)
-        first = fix_a_wrong_label(notebook, provider)
-        change_the_prompt_and_compare(notebook, form, first)
-        restart_and_run_out_of_order(notebook, form)
+        write_three_prompts(form)
+        choose_two_models(notebook, form, provider)
+        run(form, results, provider)
+        fix_a_wrong_label(notebook, results, provider)
+        verdict = confirm_and_export(notebook, results)
+        # Each prompt on each model for 18 cases, and the winner for 6 more: nothing was paid for twice.
+        assert len(provider.calls) == 3 * 2 * 18 + 6
+        assert not re.search(r"ek\.|\w=|Traceback", form.inner_text() + results.inner_text())
+        restart(notebook, form, results, verdict)
         share(notebook)
-    assert len(provider.calls) == 80  # Twenty cases, two models and two prompts: nothing was paid for twice.
+    assert len(provider.calls) == 3 * 2 * 18 + 6
     verify_as_the_recipient(notebook.path.with_suffix(".shared.ipynb"), tmp_path / "theirs")
 
 
-def run(notebook, code):
-    index = notebook.cell_with(code)
-    return notebook.run(index, allow_errors=True).output(index)
+def press(place, name):
+    place.get_by_role("button", name=name, exact=isinstance(name, str)).first.click()
 
 
 def paste_cases(notebook, form):
@@ -59,90 +63,102 @@ def paste_cases(notebook, form):
         for row, (claim, centre) in enumerate(CLAIMS)
     ]
     visible(form, "Or paste cells from a spreadsheet").fill("\n".join(["Claim\tCentre\tEmployee", *rows]))
-    form.get_by_role("button", name="Use cells").click()
+    press(form, "Use cells")
     expect(form.get_by_role("alert")).to_contain_text("Choose which column")
-    expect(run(notebook, ".check(")).to_contain_text("Under Task, choose the column with the input")
     visible(form, "Column with the input").select_option(label="Claim")
     expect(form.get_by_role("alert")).to_contain_text("Choose which column holds the right answer")
     visible(form, "Column with the right answer").select_option(label="Centre")
     expect(form).to_contain_text("The prompt does not mention the answers")
-    expect(run(notebook, ".check(")).to_contain_text("20 cases")
 
 
-def write_the_prompt(form):
+def write_three_prompts(form):
     form.get_by_role("tab", name="Prompt").click()
-    visible(form, "Prompt").last.fill("{{ Cliam }}")
+    text, messages = visible(form, "Prompt").last, form.get_by_role("region", name="Messages")
+    text.fill("{{ Cliam }}")
     expect(form.get_by_role("alert")).to_contain_text("Did you mean 'Claim'?")
-    visible(form, "Prompt").last.fill(PROMPT)
-    expect(form.get_by_role("region", name="Messages")).to_contain_text(f"receipt 0, from {PEOPLE[0]}")
+    text.fill(PROMPT)
+    expect(messages).to_contain_text(f"receipt 0, from {PEOPLE[0]}")
+    for number, name, opening in ((2, "polite", "Please help."), (3, "explained", "A room is lodging.")):
+        press(form, "Duplicate")
+        expect(visible(form, "Prompt's name")).to_have_value(f"Prompt {number}")
+        visible(form, "Prompt's name").fill(name)
+        text.fill(f"{opening} {PROMPT}")
+        expect(messages).to_contain_text(opening)
 
 
-def choose_two_models(form, provider):
+def choose_two_models(notebook, form, provider):
     form.get_by_role("tab", name="Models").click()
+    cells = notebook.page.locator(".jp-Notebook .jp-CodeCell")
+    for key in "xm":
+        visible(form, "Attempts per case").press(key)
     use_own_server(form, provider, "big")
+    expect(cells).to_have_count(2)
     visible(form, "Key's variable name").fill("FIRST_HOUR_KEY")
-    form.get_by_role("button", name="Add a model").click()
+    press(form, "Try one case")  # The click that also ends the typing.
+    expect(form.get_by_role("alert")).to_contain_text("hosted_vllm/big needs FIRST_HOUR_KEY")
+    visible(form, "Key for FIRST_HOUR_KEY").fill(KEY)
+    press(form, "Use key")
+    expect(form.locator("input[type=password]")).to_have_count(0)
+    press(form, "Add a model")
     expect(visible(form, "Provider")).to_have_count(2)
     use_own_server(form, provider, "small")
     assert form.locator(".ek-form").evaluate("form => form.scrollWidth <= form.clientWidth")
-    form.get_by_role("button", name="Try one case").click()
-    expect(form.get_by_role("alert")).to_contain_text("hosted_vllm/big needs FIRST_HOUR_KEY")
-    expect(form.locator(".ek-answer")).to_contain_text("✓ passed")
 
 
-def run_and_paste_the_key(notebook, provider):
-    index = notebook.cell_with("ek.run(")
-    output = notebook.start(index).output(index)
-    output.locator("input[type=password]").fill(KEY)
-    output.locator("input[type=password]").press("Enter")
-    expect(output).to_contain_text(re.compile(r"14 of 20 passed.*9 of 20 passed", re.DOTALL))
+def run(form, results, provider):
+    press(form, "Run")
+    expect(form).to_contain_text("3 prompts on 2 models. 144 new calls")
+    form.locator(".ek-question").get_by_role("button", name="Set 6 cases aside").click()
+    expect(form).to_contain_text("3 prompts on 2 models. 108 new calls")
+    assert provider.calls == []
+    press(form, "Start")
+    expect(form).to_contain_text("Finished: 108 of 108 replies")
+    expect(results.locator(".ekg-verdict")).to_contain_text("flattered")
     assert {call.key for call in provider.calls if call.body["model"] == "big"} == {KEY}
+    press(results, re.compile("Columns differ"))
+    expect(results).to_contain_text("Hotel, receipt")
+    expect(results).not_to_contain_text("Licence, receipt")
 
 
-def fix_a_wrong_label(notebook, provider):
-    """Returns the id of the first model's run on the mended cases."""
-    panel = run(notebook, ".review(")
+def fix_a_wrong_label(notebook, results, provider):
     # Meanwhile the file is open in a spreadsheet, which saves it in its own way.
     cases = notebook.path.with_name("expenses-cases.tsv")
     cases.write_text(cases.read_text(encoding="utf-8") + "\n", encoding="utf-8-sig", newline="\r\n")
-    panel.locator(".ekr-item", has_text=MISLABELLED).click()
-    panel.get_by_title("The expected answer is wrong").click()
-    panel.get_by_role("button", name="Save").click()
-    expect(panel).to_contain_text("15 of 20 passed")
+    press(results, re.compile("All fail", re.IGNORECASE))
+    results.locator("tr", has_text=MISLABELLED).locator(".ekg-cell").first.click()
+    results.get_by_title("The expected answer is wrong").click()
+    press(results, "Save")
+    expect(results.locator(".ekg-verdict")).to_contain_text("18 of 18")
     assert f"{MISLABELLED}\ttravel" in cases.read_text(encoding="utf-8")
-
-    cards = run(notebook, "ek.run(")
-    expect(cards).to_contain_text(re.compile(r"15 of 20 passed.*10 of 20 passed", re.DOTALL))
-    assert len(provider.calls) == 40
-    expect(run(notebook, "ek.compare(")).to_contain_text("the only input that differs is the model")
-    return re.search(r"expenses-[0-9a-f]{12}", cards.inner_text())[0]
+    assert len(provider.calls) == 108
 
 
-def change_the_prompt_and_compare(notebook, form, first):
-    form.get_by_role("tab", name="Prompt").click()
-    visible(form, "Prompt").last.fill(f"A room is lodging. {PROMPT}")
-    expect(form.get_by_role("region", name="Messages")).to_contain_text("A room")
-    expect(run(notebook, "ek.run(")).to_contain_text("20 of 20 passed")
-    expect(run(notebook, "ek.history(")).to_contain_text(first)
-    notebook.add(f'ek.compare("{first}", run)')
-    expect(run(notebook, first)).to_contain_text("20 of 20 (100%) against 15 of 20 (75%)")
+def confirm_and_export(notebook, results):
+    press(results, re.compile(r"Confirm on the held-out cases \(6 new calls"))
+    verdict = results.locator(".ekg-verdict")
+    expect(verdict).to_contain_text("6 of 6")
+    expect(verdict).to_contain_text("explained")
+    press(results, "Export evidence")
+    wait_until(lambda: list(notebook.path.parent.rglob("*.zip")), "the evidence")
+    return verdict.inner_text()
 
 
-def restart_and_run_out_of_order(notebook, form):
+def restart(notebook, form, results, verdict):
     notebook.restart()
     expect(form.locator(".ek-form")).to_be_hidden()  # Nothing typed into it could be saved now.
     expect(form).to_contain_text("Run this cell to edit it", use_inner_text=True)
-    expect(run(notebook, ".review(")).to_contain_text("This cell needs 'run' from the cell under “Run”")
+    notebook.run(RESULTS, allow_errors=True)
+    expect(notebook.output(RESULTS)).to_contain_text("This cell needs 'form'")
     assert not any("Traceback" in error for error in notebook.errors())
     notebook.run_all()  # The key is forgotten, and stored replies need none.
-    expect(notebook.output(notebook.cell_with(".export("))).to_contain_text("Saved expenses-evidence.zip")
+    expect(results.locator(".ekg-verdict")).to_have_text(verdict, use_inner_text=True)
 
 
 def share(notebook):
     saved = notebook.add("!evalkit share expenses.ipynb --redact Employee").save()
-    assert PEOPLE[0] in str(saved.cells[1].outputs)
+    assert PEOPLE[0] in str(saved.cells[FORM].outputs)
     assert KEY not in str(saved)
-    expect(run(notebook, "!evalkit share")).to_contain_text("Wrote expenses.shared.ipynb and expenses.shared.html")
+    expect(notebook.run(-1).output(-1)).to_contain_text("Wrote expenses.shared.ipynb and expenses.shared.html")
 
 
 def verify_as_the_recipient(shared, folder):

@@ -152,3 +152,84 @@ def test_a_long_set_is_paged_and_searched():
     assert do(editor, "next")["extent"] == "51 to 100 of 120 rows"
     assert [row[-1] for row in cells(do(editor, "find", text="Q119"))] == ["q119"]
     assert do(editor, "add_row", key=10**12)["extent"] == "101 to 121 of 121 rows"
+
+
+FOUR = "input,expected\nq1,old\nq2,old\nq3,old\nq4,old\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("A1\n\nA3\nA4\n", ["A1", "", "A3", "A4"]),
+        ("\r\nA2\r\n\r\n", ["", "A2", "old", "old"]),
+        ("question\ncomplaint\npraise\nquestion\n", ["question", "complaint", "praise", "question"]),
+        ("request\nanswer\nlabel\n", ["request", "answer", "label", "old"]),
+        ("Expected\nA1\nA2\n", ["A1", "A2", "old", "old"]),
+    ],
+)
+def test_a_pasted_column_lands_row_for_row(text, answers):
+    editor = ek.load_cases(write("a.csv", FOUR)).edit()
+    view = do(editor, "paste", text=text, key=0, header="expected")
+    assert cells(view) == [[f"q{number}", answer] for number, answer in enumerate(answers, 1)]
+
+
+def test_an_unfamiliar_header_row_is_no_case():
+    view = do(ek.load_cases(write("a.csv", FOUR)).edit(), "paste", text="Wrote\tOwed\nTaxi\t12\nLunch\t9.50\n")
+    assert cells(view)[4:] == [["Taxi", "12"], ["Lunch", "9.50"]]
+    assert "Left out the headers 'Wrote' and 'Owed'" in view["message"]
+
+
+@pytest.mark.parametrize("draw", ["sample: 3", "hold_out: 4", "hold_out: 2, sample: 3"])
+def test_an_edit_to_a_workload_files_sample_reaches_its_run(draw):
+    write("all.csv", "input,expected\n" + "".join(f"q{n},old\n" for n in range(9)))
+    write("w.yaml", f"cases: {{source: all.csv, {draw}}}")
+    editor = ek.setup("w.yaml").workload.cases.edit()
+    rows = editor._grid.view["rows"]
+    open_cases = [case for case in ek.setup("w.yaml").workload.cases if not case.get("holdout")]
+    assert [row["cells"][0] for row in rows] == [case.input for case in open_cases]
+    do(editor, "set_cell", key=rows[0]["key"], header="expected", text="new")
+    assert do(editor, "save")["file"] == "all.csv"
+    now = ek.setup("w.yaml").workload.cases
+    assert (open_cases[0].input, "new") in pairs(now)
+    assert (editor.cases.version, len(ek.load_cases("all.csv"))) == (now.version, 9)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_unsaved_rows_are_back_when_the_cell_is_run_again(exists):
+    if exists:
+        write("a.csv", FOUR)
+    editor = ek.Cases().edit("a.csv")
+    do(editor, "paste", text="q5\tnew\n")
+    do(editor, "add_column", name="topic")
+    before = do(editor, "delete", keys=[1])
+    again = ek.Cases().edit("a.csv")
+    view = again._grid.view
+    assert (cells(view), view["headers"], view["unsaved"]) == (cells(before), before["headers"], True)
+    do(again, "save")
+    assert not ek.Cases().edit("a.csv")._grid.view["unsaved"]
+    assert not list(Path(".ipynb_checkpoints").iterdir())
+
+
+def test_an_outside_edit_to_other_cells_is_merged():
+    editor = ek.load_cases(write("a.csv", FOUR)).edit()
+    do(editor, "set_cell", key=1, header="expected", text="ours")
+    do(editor, "delete", keys=[3])
+    do(editor, "paste", text="q5\tours\n")
+    write("a.csv", "input,expected,topic\nq0,theirs,\nq1,theirs,\nq2,old,x\nq4,old,\n")
+    assert "with the changes made elsewhere" in do(editor, "save")["message"]
+    assert Path("a.csv").read_text("utf-8") == "input,expected,topic\nq0,theirs,\nq1,theirs,\nq2,ours,x\nq5,ours,\n"
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_saving_follows_a_renamed_project(exists):
+    Path("old").mkdir()
+    write("old/a.csv" if exists else "old/notes.csv", FOUR)
+    editor = ek.Cases().edit("old/a.csv")
+    Path("old").rename("new")
+    do(editor, "paste", text="q5\tnew\n")
+    do(editor, "save")
+    assert (Path("old").exists(), pairs(ek.load_cases("new/a.csv"))[-1]) == (False, ("q5", "new"))
+    shutil.rmtree("new")
+    do(editor, "paste", text="q6\tnew\n")
+    assert "has moved" in do(editor, "save", name="b.csv")["problem"]
+    assert not Path("new").exists()

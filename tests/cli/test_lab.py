@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -34,12 +34,25 @@ def test_lab_copies_what_is_missing_and_serves_it_on_this_python(tmp_path):
         Path("evalkit-workbooks/.env").write_text("A=1", encoding="utf-8")
         with get(f"http://127.0.0.1:{port}/api/contents/.env?token=test") as response:
             assert json.load(response)["content"] == "A=1"
+        assert keys_are_not_copied(get, f"http://127.0.0.1:{port}/api/contents")
         with get(f"http://127.0.0.1:{port}/?token=test") as response:
             assert "/lab/tree/my-refunds/my-refunds.ipynb" in response.url
     finally:
         stop_process(server)
     assert mine.read_text(encoding="utf-8") == "mine"
     assert all(Path("evalkit-workbooks", name).is_file() for name in bundled_files())
+
+
+def keys_are_not_copied(send, contents):
+    """As JupyterLab makes the file: it is checkpointed on opening and on saving, before and after its rename."""
+    folder = Path("evalkit-workbooks/my-refunds")
+    for name in ("untitled.txt", "notes.txt"):
+        (folder / name).write_text("KEY=1", encoding="utf-8")
+        send(Request(f"{contents}/my-refunds/{name}/checkpoints?token=test", method="POST")).close()
+    renaming = json.dumps({"path": "my-refunds/.env"}).encode()
+    send(Request(f"{contents}/my-refunds/untitled.txt?token=test", renaming, method="PATCH")).close()
+    send(Request(f"{contents}/my-refunds/.env/checkpoints?token=test", method="POST")).close()
+    return [path.name for path in (folder / ".ipynb_checkpoints").iterdir()] == ["notes-checkpoint.txt"]
 
 
 def test_starting_a_task_again_keeps_the_work_done_on_it(tmp_path):
