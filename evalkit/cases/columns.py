@@ -223,7 +223,7 @@ def _recognise_nested(table: Table, roles: ColumnRoles, columns: Columns) -> Non
 def _look_inside(table: Table, roles: ColumnRoles) -> None:
     """`{"inputs": {"query": …}}` asks the query. An object with more in it, under another header, is asked whole."""
     header = roles.single["input"]
-    cells = [row[header] for row in table.rows if row[header] is not None]
+    cells = [cell for row in table.rows if (cell := row.get(header)) is not None]
     if not cells or not all(isinstance(cell, dict) and "role" not in cell for cell in cells):
         return
     keys = list(dict.fromkeys(key for cell in cells for key in cell))
@@ -239,7 +239,7 @@ def _look_inside(table: Table, roles: ColumnRoles) -> None:
 
 def _is_constant_id(table: Table, roles: ColumnRoles) -> bool:
     """One value in every row names something else, such as each conversation's root. In two, it may be a slip."""
-    ids = [row[roles.single["id"]] for row in table.rows] if "id" in roles.single else []
+    ids = [row.get(roles.single["id"]) for row in table.rows] if "id" in roles.single else []
     if len(ids) < 2 or ids[0] is None or any(other != ids[0] for other in ids):
         return False
     return len(ids) > 2 or isinstance(value_at(table.rows[0], roles.single["input"]), list)

@@ -16,7 +16,7 @@ _ASSERTION = re.compile(
 def assertion_columns(table: Table) -> list[str]:
     """promptfoo heads them `__expected`. One that holds only plain values is a column of answers."""
     own = [header for header in table.headers if header.startswith("__expected")]
-    return [header for header in own if any(_ASSERTION.match(as_text(row[header])) for row in table.rows)]
+    return [header for header in own if any(_ASSERTION.match(as_text(row.get(header))) for row in table.rows)]
 
 
 def assertion_notes(table: Table) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from evalkit.cases.caseset import ReadOptions
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import SheetUnclear
+from evalkit.cases.loading import headers_of
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, as_text, fold_header
 from evalkit.workload.file import WorkloadFile
@@ -45,10 +46,10 @@ def layout_of(options: Json, folder: Path) -> Layout:
         if file := file_of(options, folder):
             reader = ReadOptions(sheet=options.get("sheet"), encoding=options.get("encoding")).reader
             try:
-                table = reader.read(read_file(file), file.name)
+                table = reader.read_partly(read_file(file), file.name)
             except SheetUnclear as unclear:
                 return Layout(sheets=unclear.sheets)
-            return Layout(table.headers, table.sheets)
+            return Layout(headers_of(table), table.sheets)
     return Layout()
 
 

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from typing import Any
 
 from evalkit.cases.formats.bad_rows import BadRow
-from evalkit.cases.formats.grid import ROWS_SEARCHED, Grid, filled, find_header, table_from_grid
+from evalkit.cases.formats.grid import ROWS_SEARCHED, RawSheet, filled, find_header, table_from_grid
 from evalkit.cases.formats.limits import MAX_FILE_BYTES, MAX_ROWS, check_shape
 from evalkit.cases.formats.table import Change, HeaderScore, Table, no_known_headers, numbered
 from evalkit.cases.formats.text import Encoding, decode, encoding_notes, unfenced
@@ -151,7 +151,7 @@ def _parse(text: str, encoding: Encoding, name: str, score: HeaderScore) -> _Doc
     bad = _shifted_rows(cells, name, dialect, score)
     for row in bad:
         cells[row.numbers[0] - 1] = []
-    table = table_from_grid(Grid(name, cells), score)
+    table = table_from_grid(RawSheet(name, cells), score)
     table.bad = bad
     table.notes += encoding_notes(encoding)
     if unguarded:

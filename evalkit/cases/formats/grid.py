@@ -27,7 +27,7 @@ class Merge(NamedTuple):
 
 
 @dataclass
-class Grid:
+class RawSheet:
     """Text as a spreadsheet shows it, from cell A1."""
 
     name: str
@@ -54,7 +54,7 @@ def find_header(cells: Sequence[Sequence[str]], score: HeaderScore) -> int | Non
     return next(index for index in used if filled(cells[index]) * 2 > widest)
 
 
-def table_from_grid(grid: Grid, score: HeaderScore) -> Table:
+def table_from_grid(grid: RawSheet, score: HeaderScore) -> Table:
     top = find_header(grid.cells, score)
     if top is None:
         raise EvalkitError(f"{grid.name} is empty. Put the headers in the first row, with a row per case below them.")
@@ -81,7 +81,7 @@ def table_from_grid(grid: Grid, score: HeaderScore) -> Table:
     return Table(grid.name, list(positions), rows, numbers, notes=notes, header_row=bottom + 1, positions=positions)
 
 
-def _header_cells(grid: Grid, top: int, bottom: int) -> list[str]:
+def _header_cells(grid: RawSheet, top: int, bottom: int) -> list[str]:
     """The headers. Where they take two rows, `Expected` merged above `total` gives `Expected.total`."""
     levels = [[tidy_header(cell) for cell in row] for row in grid.cells[top : bottom + 1]]
     width = max(map(len, levels))
@@ -93,7 +93,7 @@ def _header_cells(grid: Grid, top: int, bottom: int) -> list[str]:
     return [".".join(filter(None, parts)) for parts in zip(*levels, strict=True)]
 
 
-def _spread_merges(grid: Grid, header: int, labels: Sequence[str], notes: list[str]) -> set[int]:
+def _spread_merges(grid: RawSheet, header: int, labels: Sequence[str], notes: list[str]) -> set[int]:
     """Give each merged cell its block's value. Returns the rows that are one band across the table."""
     named = [column for column, label in enumerate(labels) if label]
     bands: set[int] = set()

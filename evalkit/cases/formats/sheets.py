@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from evalkit.cases.formats.grid import ROWS_SEARCHED, Grid, Merge, filled, table_from_grid
+from evalkit.cases.formats.grid import ROWS_SEARCHED, Merge, RawSheet, filled, table_from_grid
 from evalkit.cases.formats.limits import MAX_UNPACKED_BYTES, check_bytes, check_shape
 from evalkit.cases.formats.numberformats import shown
 from evalkit.cases.formats.table import HeaderScore, SheetUnclear, Table, numbered
@@ -45,7 +45,7 @@ class _Xlsx:
         for row in sheet.iter_rows():
             yield [_cell_text(cell) for cell in row]
 
-    def grid(self, title: str, name: str) -> tuple[Grid, list[str]]:
+    def grid(self, title: str, name: str) -> tuple[RawSheet, list[str]]:
         from openpyxl.worksheet.cell_range import CellRange
 
         sheet: Any = self.book[title]
@@ -58,7 +58,7 @@ class _Xlsx:
         check_shape(name, source.count(b"</c></row>") - ROWS_SEARCHED, 1)
         blocks = (CellRange(match.decode()) for match in _MERGE.findall(source))
         merges = [Merge(block.min_row - 1, block.min_col - 1, block.max_row - 1, block.max_col - 1) for block in blocks]
-        grid = Grid(name, _limited(self.rows(title), name), merges)
+        grid = RawSheet(name, _limited(self.rows(title), name), merges)
         hidden = [int(number) for number in _HIDDEN_ROW.findall(source)]
         hidden = [number for number in hidden if number <= len(grid.cells) and filled(grid.cells[number - 1])]
         return grid, [f"Included {numbered('row', hidden)}, hidden in the sheet."] if hidden else []
@@ -83,11 +83,13 @@ class _OldWorkbook:
             self.has_numbers |= not all(isinstance(value, str | bool) for value in row)
             yield [shown(value) for value in row]
 
-    def grid(self, title: str, name: str) -> tuple[Grid, list[str]]:
+    def grid(self, title: str, name: str) -> tuple[RawSheet, list[str]]:
         sheet = self.book.get_sheet_by_name(title)
         check_shape(name, sheet.height - ROWS_SEARCHED, sheet.width)
         self.has_numbers = False
-        grid = Grid(name, _limited(self.rows(title), name), [Merge(*a, *b) for a, b in sheet.merged_cell_ranges or ()])
+        grid = RawSheet(
+            name, _limited(self.rows(title), name), [Merge(*a, *b) for a, b in sheet.merged_cell_ranges or ()]
+        )
         note = "Numbers and dates are read as stored, so 50% is 0.5. Save the file as xlsx to read them as shown."
         return grid, [note] if self.has_numbers else []
 
