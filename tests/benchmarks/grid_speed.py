@@ -74,9 +74,8 @@ def main():
     print(f"{COLUMNS} columns: {SIZES[0]:,} cases, {SIZES[1]:,} cases, and the ratio")
     for few, many, scale, unit in zip(small, large, (1000, 0.001), ("ms", "kB"), strict=True):
         for name in few:
-            print(
-                f"{name}: {few[name] * scale:,.0f} {unit}, {many[name] * scale:,.0f} {unit}, {many[name] / few[name]:.1f}"
-            )
+            both = ", ".join(f"{found[name] * scale:,.0f} {unit}" for found in (few, many))
+            print(f"{name}: {both}, {many[name] / few[name]:.1f}")
 
 
 if __name__ == "__main__":
