@@ -1,7 +1,7 @@
 """Loading as much of a workload file as can be loaded, quickly enough to do so at each keystroke."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,15 +9,19 @@ from pathlib import Path
 
 from evalkit.analysis.forecast import ForecastLine, forecast
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.cases.checks import all_findings
 from evalkit.cases.columns import ColumnsUnclear
+from evalkit.cases.findings import whereabouts
+from evalkit.cases.formats.bad_rows import BadRows
 from evalkit.cases.formats.table import SheetUnclear
+from evalkit.cases.privacy import masked
 from evalkit.errors import EvalkitError
 from evalkit.form import model_advice, prompt_edits
 from evalkit.form.case_file import Layout, case_options, file_of, layout_of
 from evalkit.form.criteria_fields import fault_in
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
 from evalkit.form.loaded_file import LoadedFile
-from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem
+from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem, Remedy
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
@@ -28,7 +32,7 @@ from evalkit.hashing import digest
 from evalkit.trust.consent import Consent
 from evalkit.trust.reach import model_entries, reach_of
 from evalkit.types import Case, as_text
-from evalkit.wording import listing
+from evalkit.wording import count, listing
 from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, criterion_from_settings
@@ -37,6 +41,7 @@ from evalkit.workload.spec import prompt_warnings
 
 NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'models: [local]' to the file."
 
+_MOST_CHECKED = 2_000
 _NO_CASES = Problem(TASK, "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet.")
 _NO_INPUT = Problem(TASK, "Choose which column holds what the model is asked, and which holds the right answer.")
 _NO_SHEET = Problem(TASK, "Choose which sheet holds the cases.")
@@ -49,6 +54,7 @@ class _Cases:
     cases: CaseSet = field(default_factory=CaseSet)
     layout: Layout = field(default_factory=Layout)
     problem: Problem | None = None
+    warnings: Sequence[Problem] = ()
 
 
 class FileLoader:
@@ -73,6 +79,7 @@ class FileLoader:
                 loaded = self._cases(settings, path)
                 draft.cases, draft.layout = loaded.cases, loaded.layout
                 draft.problems += [loaded.problem] if loaded.problem else []
+                draft.warnings += loaded.warnings
                 _add_prompts(draft, settings)
                 _add_graders(draft, settings)
                 _add_criteria(draft, settings)
@@ -95,12 +102,23 @@ def _read_cases(settings: WorkloadFile, path: Path) -> _Cases:
         return _Cases(problem=_NO_CASES)
     layout = layout_of(options, path.parent)
     try:
-        return _Cases(cases_from_file(settings, path), layout)
+        cases = cases_from_file(settings, path)
+    except BadRows as bad:
+        leave_out = Remedy(f"Leave out {count(bad.count, 'row')}", {"cases": options | {"skip_bad_rows": True}})
+        return _Cases(layout=layout, problem=Problem(TASK, bad.problem, leave_out))
     except SheetUnclear:
         return _Cases(layout=layout, problem=_NO_SHEET)
     except EvalkitError as error:
         is_unclear = layout.headers and isinstance(error, ColumnsUnclear)
         return _Cases(layout=layout, problem=_NO_INPUT if is_unclear else Problem(TASK, str(error)))
+    return _Cases(cases, layout, warnings=list(_faults_in(cases)))
+
+
+def _faults_in(cases: CaseSet) -> Iterator[Problem]:
+    for finding in all_findings(cases) if len(cases) <= _MOST_CHECKED else ():
+        if finding.level != "note":
+            where = whereabouts(cases, finding.cases) if cases.origin.path else ""
+            yield Problem(TASK, masked(finding.title) + (f" ({where})." if where else "."), detail=finding.advice)
 
 
 @contextmanager

@@ -270,3 +270,13 @@ def test_a_run_goes_on_in_the_background_until_stop(form, provider):
     assert "Stopped: 5 of 20 replies" in form.text
     form.press("Run")
     assert "15 new calls" in form.text
+
+
+def test_faults_in_the_cases_are_pointed_out_and_bad_rows_left_out_on_request(form):
+    form.upload("log.csv", b"input,expected\nSame,a\nSame,b\nOne,too,many\nOther,a\n")
+    assert "row 4" in form.text and "skip_bad_rows" not in form.text
+    form.press("Leave out 1 row")
+    assert len(form.setup.workload.cases) == 3
+    form.upload("twice.csv", b"input,expected\nSame,a\nSame,b\n")
+    form.type("Leave out the rows that can't be read", False)
+    assert "(rows 2 and 3)" in form.text
