@@ -10,6 +10,7 @@ import click
 from evalkit.cli.bundled import FIRST_WORKBOOK, bundled_files, copy_missing
 from evalkit.cli.common import say
 from evalkit.files import shown_path
+from evalkit.version import installed_version
 from evalkit.wording import count
 
 
@@ -34,6 +35,8 @@ def lab(task: str | None, folder: Path, jupyter_options: tuple[str, ...]) -> Non
     opened = start_workbook(task, folder) if task is not None else FIRST_WORKBOOK
     if copied := copy_missing(bundled_files(), folder):
         say(f"Copied {count(len(copied), 'file')} to {shown_path(folder)}.")
+    if (installed_version("ipywidgets") or "").startswith("7."):  # Allowed for Colab's sake.
+        say("JupyterLab can't show the forms with ipywidgets 7. First run: pip install --upgrade ipywidgets", err=True)
     say(f"Opening {shown_path(folder / opened)}. Leave this window open while you work; Ctrl+C stops it.")
     _serve(folder, opened, jupyter_options)
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
+from click.testing import CliRunner
 
 import evalkit as ek
+from evalkit.cli import main
 from evalkit.cli.bundled import bundled_files
 from evalkit.cli.starter import start_workbook
 from tests.support.lab import server_port, stop_process, wait_until
@@ -68,3 +70,11 @@ def test_starting_a_task_again_keeps_the_work_done_on_it(tmp_path):
 def test_a_task_needs_a_name(tmp_path):
     with pytest.raises(ek.EvalkitError, match="short name"):
         start_workbook(" / ", tmp_path)
+
+
+@pytest.mark.parametrize(("version", "warned"), [("7.7.1", True), ("8.1.9", False)])
+def test_lab_says_when_the_widgets_are_too_old_for_it(monkeypatch, version, warned):
+    monkeypatch.setattr("evalkit.cli.lab.installed_version", lambda name: version)
+    monkeypatch.setattr("evalkit.cli.lab._serve", lambda *_: None)
+    result = CliRunner().invoke(main, ["lab"])
+    assert (result.exit_code, "pip install --upgrade ipywidgets" in result.stderr) == (0, warned)
