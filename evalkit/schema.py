@@ -324,6 +324,7 @@ class RunStanding(TypedDict):
     unanswered: int
     ungraded: int
     by_people: str
+    mean_rating: NotRequired[float | None]
 
 
 class ExportLine(RunStanding):

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from typing_extensions import TypedDict
 
+from evalkit.analysis.rating_agreement import RatedTwice, RatingAgreement, rating_agreement, rating_reading
 from evalkit.analysis.rows import Row, cluster_of
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
-from evalkit.schema import GradeEntry, GraderRecord, SetupRecord
+from evalkit.schema import GradeEntry, GraderRecord, SetupRecord, is_decided
 from evalkit.stats import pass_rate
 from evalkit.stats.agreement import cohen_kappa
 from evalkit.stats.rates import effective_size, tally
@@ -45,6 +46,7 @@ class AgreementFigures(TypedDict):
     false_passes: Proportion
     false_fails: Proportion
     kappa: Kappa | None
+    ratings: RatingAgreement | None
 
 
 class Disagreement(TypedDict):
@@ -56,6 +58,8 @@ class Disagreement(TypedDict):
     tried: bool
     standard_reason: str
     tried_reason: str
+    standard_rating: float | None
+    tried_rating: float | None
 
 
 class AgreementWords(TypedDict):
@@ -80,6 +84,7 @@ class VerdictPair(NamedTuple):
     tried: bool
     standard_reason: str = ""
     tried_reason: str = ""
+    ratings: tuple[float | None, float | None] = (None, None)
 
 
 def judges_in(record: SetupRecord) -> list[GraderRecord]:
@@ -99,6 +104,14 @@ def machine_verdict(row: Row, *, judged: bool) -> bool | None:
     return False if False in said else True if said == {True} else None
 
 
+def machine_rating(row: Row, *, judged: bool) -> float | None:
+    """Likewise its rating."""
+    if not judged:
+        return row.grader_rating
+    given = [entry.get("rating") if is_decided(entry) else None for entry in judge_entries(row)]
+    return None if None in given else min((rating for rating in given if rating is not None), default=None)
+
+
 def blind_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
     """Those who graded blind, the busiest first."""
     return [by for by, _ in Counter(by for row in rows if row.people for by in row.people.blind).most_common()]
@@ -114,7 +127,14 @@ def grader_agreement(record: SetupRecord, rows: Sequence[Row], by: Reviewer) -> 
     judged = bool(judges_in(record))
     graded = [(row, people) for row, people in _each_reply_once(rows) if by in people.blind]
     pairs = [
-        VerdictPair(row, people.blind[by], tried, people.notes.get(by, ""), _reason(row, tried))
+        VerdictPair(
+            row,
+            people.blind[by],
+            tried,
+            people.notes.get(by, ""),
+            _reason(row, tried),
+            (people.blind_ratings.get(by), machine_rating(row, judged=judged)),
+        )
         for row, people in graded
         if (tried := machine_verdict(row, judged=judged)) is not None
     ]
@@ -133,7 +153,12 @@ def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -
         if first in grades and second in grades:
             pairs.append(
                 VerdictPair(
-                    row, grades[first], grades[second], people.notes.get(first, ""), people.notes.get(second, "")
+                    row,
+                    grades[first],
+                    grades[second],
+                    people.notes.get(first, ""),
+                    people.notes.get(second, ""),
+                    (people.rating_by(first), people.rating_by(second)),
                 )
             )
             seen += not {first, second} <= people.blind.keys()
@@ -174,6 +199,7 @@ def agreement_figures(summary: AgreementFigures) -> AgreementFigures:
         false_passes=summary["false_passes"],
         false_fails=summary["false_fails"],
         kappa=summary["kappa"],
+        ratings=summary["ratings"],
     )
 
 
@@ -187,12 +213,15 @@ def _summary(
         false_passes=proportion(((pair.row, pair.tried) for pair in pairs if not pair.standard), known=enough),
         false_fails=proportion(((pair.row, not pair.tried) for pair in pairs if pair.standard), known=enough),
         kappa=_kappa(pairs) if enough else None,
+        ratings=rating_agreement(_rated_twice(pairs), FEWEST),
     )
     what = "replies graded blind" if blind else "replies graded by both"
     if enough:
         agreed = figures["agreed"]["count"]
         headline = f"{_capital(tried)} agreed with {standard} on {agreed:,} of {len(pairs):,} {what}"
         reading = _reading(figures)
+        if ratings := figures["ratings"]:
+            reading += f" {rating_reading(ratings, standard, tried)}"
     else:
         headline = f"Too few {what} to compare {tried} with {standard}"
         reading = f"So far: {len(pairs) or 'none'}. It takes at least {FEWEST}, and 30 or more is better."
@@ -206,6 +235,11 @@ def _summary(
         "headline": headline,
         "reading": reading,
     }
+
+
+def _rated_twice(pairs: Sequence[VerdictPair]) -> list[RatedTwice]:
+    both = ((pair.row, *pair.ratings) for pair in pairs)
+    return [RatedTwice(row, one, other) for row, one, other in both if one is not None and other is not None]
 
 
 def _reading(summary: AgreementFigures) -> str:
@@ -248,6 +282,8 @@ def _disagreement(pair: VerdictPair) -> Disagreement:
         tried=pair.tried,
         standard_reason=pair.standard_reason,
         tried_reason=pair.tried_reason,
+        standard_rating=pair.ratings[0],
+        tried_rating=pair.ratings[1],
     )
 
 

@@ -14,6 +14,7 @@ from evalkit.analysis.flips import flips_between
 from evalkit.analysis.grading import grading_section
 from evalkit.analysis.people import JudgeCheckSection, judge_check_section, people_section
 from evalkit.analysis.prompts import PromptText, prompt_texts, with_prompt_name
+from evalkit.analysis.rating_section import rating_section
 from evalkit.analysis.record_values import RecordValue, eleven_values, model_name, shown_time, start_of
 from evalkit.analysis.results import default_slices
 from evalkit.analysis.rows import Row, grader_rows
@@ -27,6 +28,7 @@ from evalkit.schema import (
     CriterionResult,
     CriterionStatus,
     Outcome,
+    ScaleRecord,
     ScoreFigures,
     ScoreRecord,
     SliceScore,
@@ -37,7 +39,7 @@ from evalkit.types import CAUSES
 from evalkit.wording import count
 
 SectionName: TypeAlias = Literal[
-    "flips", "criteria", "judge_check", "people", "agent", "attempts", "grading", "exports"
+    "flips", "criteria", "ratings", "judge_check", "people", "agent", "attempts", "grading", "exports"
 ]
 """Parts that only some runs have, in the card's order. Add a name here, and mypy shows what else it needs."""
 
@@ -65,6 +67,7 @@ class CardSummary(TypedDict):
     when: str
     complete: bool
     score: ScoreRecord
+    scale: ScaleRecord | None
     headline: str
     expectation: str
     doubts: Doubts
@@ -99,6 +102,7 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "when": shown_time(start_of(record)),
         "complete": stored.complete,
         "score": score,
+        "scale": stored.scale and stored.scale.to_json(),
         "headline": headline(score),
         "expectation": expectation(score, rows),
         "doubts": doubts_from(record, score, rows, check),
@@ -131,6 +135,8 @@ def _section(
             return flips_between(earlier, stored) if earlier else None
         case "criteria":
             return criteria_section(criteria)
+        case "ratings":
+            return rating_section(rows)
         case "judge_check":
             return check
         case "people":

@@ -6,7 +6,8 @@ from functools import partial
 from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
-from evalkit.analysis.ratings import rating_estimate, rating_headline, rating_of, rating_range
+from evalkit.analysis.rating_words import rating_headline, rating_range
+from evalkit.analysis.ratings import rating_estimate, rating_of
 from evalkit.analysis.readings import read_as, replies_to_read
 from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, by_cluster

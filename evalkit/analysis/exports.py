@@ -11,7 +11,7 @@ from evalkit.hashing import digest, short
 from evalkit.runs.exports import exports_beside
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import ExportLine, ExportRecord, RunStanding, ScoreFigures
-from evalkit.wording import count, listing, percent
+from evalkit.wording import count, listing, mean_text, percent
 
 _MOST_SHOWN = 3
 # Not from the locale, since a recipient must draw the same report.
@@ -28,7 +28,7 @@ def standing(stored: StoredRun, rows: Sequence[Row]) -> RunStanding:
     asked = [record.get(key) for key in ("system_prompt", "endpoint")]
     asked += [harness.get(key) for key in ("prompt", "examples", "tools", "attempts", "draw")]
     model = (keys and keys.get("responders")) or [stored.id]
-    return {
+    found: RunStanding = {
         "workload": stored.workload,
         "run": stored.id,
         "asked": short(digest([asked, model[0], task_set.get("holdout") if task_set else None])),
@@ -41,6 +41,11 @@ def standing(stored: StoredRun, rows: Sequence[Row]) -> RunStanding:
         "ungraded": sum(row.grader_outcome == "ungraded" for row in rows),
         "by_people": short(digest([[*row.slot, row.outcome] for row in rows if row.outcome != row.grader_outcome])),
     }
+    if "rating" in score:
+        rated = [[*row.slot, row.rating] for row in rows if row.rating != row.grader_rating]
+        found["graders"] = short(digest([record.get("graders"), record.get("scale")]))
+        found["by_people"], found["mean_rating"] = short(digest([found["by_people"], rated])), score["rating"]["value"]
+    return found
 
 
 def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Section | None:
@@ -53,7 +58,7 @@ def exports_section(stored: StoredRun, rows: Sequence[Row]) -> Section | None:
     now, started = standing(stored, rows), start_of(stored.record)
     own = [line for line in lines if line["run"] == stored.id]
     before = [line for line in lines if line["asked"] == now["asked"] and line["time"] <= started]
-    latest = {(line["run"], line["passed"], line["total"], line["value"]): line for line in [*before, *own]}
+    latest = {(line["run"], *_figures(line), line["value"]): line for line in [*before, *own]}
     moved = [line for line in latest.values() if _figures(line) != _figures(now)]
     current = [line for line in own if _figures(line) == _figures(now)]
     notes = [_drift(line, now) for line in moved[-_MOST_SHOWN:]]
@@ -80,8 +85,14 @@ def _opened(export: ExportRecord, rows: Sequence[Row]) -> Section:
     }
 
 
-def _figures(score: ScoreFigures | RunStanding) -> tuple[int, int, bool]:
-    return score["passed"], score["total"], score["value"] is None
+def _figures(score: ScoreFigures | RunStanding) -> tuple[int, int, bool, str]:
+    return score["passed"], score["total"], score["value"] is None, _mean(score)
+
+
+def _mean(score: ScoreFigures | RunStanding) -> str:
+    rating = score.get("rating")
+    mean = rating["value"] if isinstance(rating, dict) else score.get("mean_rating")
+    return mean_text(mean) if isinstance(mean, int | float) else ""
 
 
 def _then_and_now(
@@ -90,6 +101,8 @@ def _then_and_now(
     shown = ["no result" if score["value"] is None else percent(score["value"]) for score in (then, now)]
     if shown[0] == shown[1]:
         shown = [f"{score['passed']:,} of {score['total']:,}" for score in (then, now)]
+    if shown[0] == shown[1] and _mean(then) != _mean(now):
+        shown = [f"a mean rating of {_mean(score)}" if _mean(score) else "no mean rating" for score in (then, now)]
     return f"{shown[0].capitalize()} as exported on {shown_day(export['time'])} ({export['id']}), {shown[1]} now"
 
 

@@ -101,6 +101,10 @@ def _grader(record: SetupRecord) -> Facts:
         described = {key: value for key, value in grader.items() if key not in ("name", "options")}
         for key, value in ((grader.get("options") or {}) | described).items():
             facts[f"{grader.get('name')} {key}"] = NONE if value is None and key not in described else value
+    scale = record.get("scale")
+    facts["scale"] = f"{scale['low']} to {scale['high']}" if scale else NONE
+    if scale:
+        facts["pass mark"], facts["levels"] = scale["pass_at"], scale["levels"] or NONE
     return Facts({"graders": facts.pop("graders")}, facts)
 
 

@@ -115,4 +115,4 @@ def _configuration(record: Record) -> str:
     keys = record.get("keys")
     model = keys["responders"][0] if keys and keys.get("responders") else record.get("model")
     harness = [record["harness"].get(key) for key in ("prompt", "examples", "tools", "step_limit")]
-    return digest([model, record.get("system_prompt"), harness, record.get("graders")])
+    return digest([model, record.get("system_prompt"), harness, record.get("graders"), record.get("scale")])

@@ -1,26 +1,29 @@
-"""The mean rating of some rows, with its interval and its spread, and the words for it."""
+"""The mean rating of some rows, with its interval and its spread."""
 
 from collections import Counter
 from collections.abc import Sequence
 from math import floor, fsum
 
-from evalkit.analysis.rows import Row, by_case, by_cluster
+from evalkit.analysis.rows import Row, cluster_of
 from evalkit.scale import Scale
 from evalkit.schema import RatingFigures
 from evalkit.stats.means import Ratings, mean_rating
 from evalkit.stats.rates import Estimate
-from evalkit.wording import count, mean_text
 
 _BANDS = 10
 
 
-def rating_of(rows: Sequence[Row]) -> RatingFigures | None:
-    """None without a scale. A missing rating counts as the lowest, so an error can never raise the mean."""
+def rating_of(rows: Sequence[Row], ratings: Sequence[float | None] | None = None) -> RatingFigures | None:
+    """None without a scale. A missing rating counts as the lowest, so an error can never raise the mean.
+
+    `ratings` stand in for the rows' own, as those on one criterion do.
+    """
     scale = rows[0].scale if rows else None
     if scale is None:
         return None
-    given = [row.rating for row in rows if row.rating is not None]
-    mean = mean_rating(ratings_by_cluster(rows, scale), *scale.ends) if has_mean(rows) else None
+    ratings = [row.rating for row in rows] if ratings is None else ratings
+    given = [rating for rating in ratings if rating is not None]
+    mean = mean_rating(_by_cluster(rows, ratings, scale), *scale.ends) if has_mean(rows) else None
     return {
         "value": mean.value if mean else None,
         "low": mean.low if mean else None,
@@ -47,43 +50,22 @@ def rating_estimate(rating: RatingFigures | None) -> Estimate | None:
 
 
 def case_rating(attempts: Sequence[Row], scale: Scale) -> float:
-    return fsum(scale.low if row.rating is None else row.rating for row in attempts) / len(attempts)
+    return _mean([row.rating for row in attempts], scale)
 
 
 def ratings_by_cluster(rows: Sequence[Row], scale: Scale) -> Ratings:
-    return [[case_rating(attempts, scale) for attempts in by_case(cluster).values()] for cluster in by_cluster(rows)]
+    return _by_cluster(rows, [row.rating for row in rows], scale)
 
 
-def rating_headline(rating: RatingFigures) -> str:
-    """`Mean rating 4.15 on a scale of 1 to 5`, never without the ratings that are missing."""
-    if rating["value"] is None:
-        return "No mean rating yet" if any(rating["spread"].values()) else "No reply has a rating"
-    text = f"Mean rating {mean_text(rating['value'])} on a scale of {rating['lowest']} to {rating['highest']}"
-    missing = f", with {count(rating['missing'], 'missing rating')} counted as {rating['lowest']}"
-    return text + missing if rating["missing"] else text
+def _by_cluster(rows: Sequence[Row], ratings: Sequence[float | None], scale: Scale) -> Ratings:
+    clusters: dict[tuple[str, str], dict[str, list[float | None]]] = {}
+    for row, rating in zip(rows, ratings, strict=True):
+        clusters.setdefault(cluster_of(row.case), {}).setdefault(row.case.id, []).append(rating)
+    return [[_mean(attempts, scale) for attempts in cases.values()] for cases in clusters.values()]
 
 
-def rating_range(rating: RatingFigures) -> str:
-    return "" if rating["value"] is None else f"{mean_text(rating['low'])} to {mean_text(rating['high'])}"
-
-
-def rating_sentence(rating: RatingFigures) -> str:
-    expect = "" if rating["value"] is None else f" On cases like these, expect {rating_range(rating)}."
-    return f"{rating_headline(rating)}.{expect}"
-
-
-def rating_cell(rating: RatingFigures | None) -> str:
-    """`4.15 (3.70 to 4.45), 2 missing`, for a table."""
-    if rating is None or rating["value"] is None:
-        return ""
-    missing = f", {rating['missing']:,} missing" if rating["missing"] else ""
-    return f"{mean_text(rating['value'])} ({rating_range(rating)}){missing}"
-
-
-def spread_text(rating: RatingFigures) -> str:
-    """`2 rated 3, 8 rated 4, 9 rated 5, 1 missing`."""
-    counts = [f"{number:,} rated {level}" for level, number in rating["spread"].items() if number]
-    return ", ".join([*counts, f"{rating['missing']:,} missing"] if rating["missing"] else counts)
+def _mean(ratings: Sequence[float | None], scale: Scale) -> float:
+    return fsum(scale.low if rating is None else rating for rating in ratings) / len(ratings)
 
 
 def _spread(ratings: Sequence[float], scale: Scale) -> dict[str, int]:

@@ -16,6 +16,7 @@ from evalkit.schema import (
     Parameters,
     Record,
     ResponderRecord,
+    ScaleRecord,
     SystemPromptRecord,
     TaskSetRecord,
     TimeRecord,
@@ -55,7 +56,7 @@ def eleven_values(record: Record) -> list[RecordValue]:
         "harness": _lines(partial(_harness, label=prompt_label(record)), record.get("harness")),
         "retries": _lines(_plain, record.get("retries")),
         "task_set": _lines(_task_set, record.get("task_set")),
-        "graders": _lines(_graders, record.get("graders")),
+        "graders": _lines(_graders, record.get("graders")) + _lines(_scale, record.get("scale")),
         "usage": _lines(_usage, record.get("usage")),
     }
     return [{"key": key, "label": label, "lines": lines[key]} for key, label in VALUE_LABELS.items()]
@@ -161,6 +162,11 @@ def _graders(graders: list[GraderRecord]) -> list[str]:
         for g in graders
     ]
     return lines or ["None: graded by people"]
+
+
+def _scale(scale: ScaleRecord) -> list[str]:
+    levels = (f"{level}: {meaning}" for level, meaning in scale["levels"].items())
+    return [f"Rated from {scale['low']} to {scale['high']}; {scale['pass_at']:g} or more passes", *levels]
 
 
 def _usage(usage: UsageRecord) -> list[str]:

@@ -1,7 +1,6 @@
 """A run's results as a table, and as the part of the record that comes from grading."""
 
 from collections.abc import Container, Sequence
-from math import nan
 
 from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.rows import Row, grader_rows
@@ -17,6 +16,10 @@ RESULT_COLUMNS = (
     *("case_id", "attempt", "outcome", "cause", "reply", "answer", "expected", "score", "reason"),
     *("graded_by", "grader_outcome", *USAGE_COLUMNS),
 )
+
+
+class RatingColumn(list[object]):
+    """A column of numbers and blanks, whatever its name turns out to be."""
 
 
 @in_bulk()
@@ -63,7 +66,7 @@ def result_columns(cases: Sequence[Case], rows: Sequence[Row]) -> dict[str, list
             header = f"case_{header}"
         table[header] = [row.case.fields.get(name) for row in rows]
     if rows and rows[0].scale:
-        table[_giving_way("rating", table)] = [nan if row.rating is None else float(row.rating) for row in rows]
+        table[_giving_way("rating", table)] = RatingColumn(row.rating for row in rows)
     table[_giving_way("unsure", table)] = [row.unsure for row in rows]
     return table
 

@@ -10,6 +10,8 @@ class Agreement(AgreementView):
     `false_passes` and `false_fails` count the two ways to differ, taking the person (the first, of two) as right.
     `rate`, `false_pass_rate`, `false_fail_rate` and `kappa` each have a `value`, `low` and `high`. They are None
     where too few replies were graded, or there is nothing to count.
+    Where both gave ratings, so have `weighted_kappa`, `rank_correlation` and `bias`: how much higher the judge, or
+    the second person, rates on average.
     """
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from evalkit.api.decision import Decision, as_side
 from evalkit.api.result import Run
 from evalkit.bulk import in_bulk
+from evalkit.comparison.figures import as_difference
 from evalkit.comparison.state import ComparisonState
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.files import PathLike
@@ -34,7 +35,8 @@ class Comparison(Decision[ComparisonSummary]):
 
     `difference` is B's pass rate minus A's, `low` and `high` bound its 95% interval, and `p_value` is the paired
     test's. `gained` and `lost` are the ids of the cases whose share of passes rose or fell. `winner` is "a" or "b",
-    or None where the evidence names neither.
+    or None where the evidence names neither. `rating` is the gap in mean rating, with its own `difference`, `low`,
+    `high` and `p_value`; it is None unless both runs are rated on one scale.
     """
 
     _state: ComparisonState
@@ -45,6 +47,7 @@ class Comparison(Decision[ComparisonSummary]):
         self.difference, self.low, self.high = summary["difference"], summary["low"], summary["high"]
         self.p_value, self.winner = summary["p_value"], summary["winner"]
         self.gained, self.lost = list(summary["gained"]), list(summary["lost"])
+        self.rating = as_difference(summary["rating"]) if summary["rating"] else None
 
     @property
     def inputs(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_of
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import expectation, headline, score_of
@@ -40,13 +41,15 @@ class ScoreView(View):
         return render(
             "card/score.html",
             score=self._score,
+            scale=self._stored.scale and self._stored.scale.to_json(),
             id=self._reference["id"],
             doubts=doubt_sentences(self._doubts),
             **words,
         )
 
     def _text(self) -> str:
-        return " ".join([f"{headline(self._score)}.", self._expectation, *doubt_sentences(self._doubts)])
+        beside = [*doubt_sentences(self._doubts), *rating_sentences(self._score.get("rating"))]
+        return " ".join([f"{headline(self._score)}.", self._expectation, *beside])
 
     def _data(self) -> ScoreData:
         return {"view": "score", "runs": [self._reference], "score": self._score, "doubts": figures_in(self._doubts)}

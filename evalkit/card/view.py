@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from evalkit.analysis.card import CardSummary, CardUsage, SectionName, card_summary, tested
 from evalkit.analysis.doubts import doubt_sentences
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import current_rows
 from evalkit.runs.stored import StoredRun
@@ -58,7 +59,7 @@ def card_html(summary: CardSummary, *, folded: bool = True) -> str:
 def _place(name: SectionName) -> Literal["above the chart", "below the chart", "footer"]:
     """Where `templates/sections/<name>.html` goes. The footer takes a section's lines, and needs no template."""
     match name:
-        case "criteria":
+        case "criteria" | "ratings":
             return "above the chart"
         case "flips" | "judge_check" | "people" | "agent" | "attempts" | "grading":
             return "below the chart"
@@ -73,6 +74,7 @@ def card_text(summary: CardSummary) -> str:
         f"{summary['workload']} on {tested(summary)}",
         f"{summary['headline']}. {summary['expectation']}",
         *doubt_sentences(summary["doubts"]),
+        *rating_sentences(summary["score"].get("rating")),
         "Outcomes: " + ", ".join(f"{part['count']:,} {part['label']}" for part in summary["counts"]),
         f"{_cost(usage)} {_reply_time(usage)}",
         *(line for section in summary["sections"].values() for line in section["lines"]),

@@ -24,6 +24,7 @@ from evalkit.comparison.breakdown import ExampleCase, FieldGap, MeanChange, Slic
 from evalkit.comparison.contests import Contest, contest_of
 from evalkit.comparison.figures import GapFigures, ShownPrompts, Standing, gap_figures, shown_prompts, standing
 from evalkit.comparison.notes import footnotes, notes, own_human_grades
+from evalkit.comparison.ratings import RatingGap, rating_gap_of, scale_notes
 from evalkit.errors import EvalkitError
 from evalkit.schema import Record, RunReference
 from evalkit.stats import paired
@@ -62,6 +63,8 @@ class ComparisonFacts(OverallGap, ShownPrompts):
     lost_examples: list[ExampleCase]
     slices: list[SliceGap]
     fields: list[FieldGap]
+    rating: RatingGap | None
+    """None unless both have a mean on one scale."""
     partial_score: MeanChange | None
     cost_per_reply: MeanChange | None
     latency_per_reply: MeanChange | None
@@ -97,10 +100,11 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
         "lost_examples": lost_examples,
         "slices": breakdown.by_slice(sides, shared),
         "fields": breakdown.by_field(shared),
+        "rating": rating_gap_of(sides, shared),
         "partial_score": breakdown.partial_score(shared),
         "cost_per_reply": breakdown.usage_change(shared, "cost_usd"),
         "latency_per_reply": breakdown.usage_change(shared, "latency_s"),
-        "notes": [*filter(None, [omitted]), *notes(records, labels, shared, len(reused))],
+        "notes": [*filter(None, [omitted]), *notes(records, labels, shared, len(reused)), *scale_notes(sides)],
         "footnotes": list(footnotes(records, all_shared=omitted is None)),
     }
 

@@ -107,6 +107,10 @@ def gap_figures(gap: Difference) -> GapFigures:
     return {"difference": gap.difference, "low": gap.low, "high": gap.high, "p_value": gap.p_value}
 
 
+def as_difference(gap: GapFigures) -> Difference:
+    return Difference(gap["difference"], gap["low"], gap["high"], gap["p_value"])
+
+
 def points(gap: float) -> str:
     """A difference in percentage points, with its sign. Small ones keep a decimal."""
     size = f"{abs(gap) * 100:.{1 if abs(gap) < 0.0295 else 0}f}".removesuffix(".0")

@@ -3,24 +3,36 @@
 from evalkit.analysis.inputs import INPUT_WORDS
 from evalkit.comparison.facts import GAP_WORTH_FINDING, ComparisonFacts
 from evalkit.comparison.figures import IF_READINGS_HOLD, p_text, passed_words, points, rate_of, to_settle
+from evalkit.comparison.ratings import rating_verdict
 from evalkit.wording import count, listing, percent
 
 
 def _outcome(facts: ComparisonFacts) -> str:
     a, b = (side["label"] for side in facts["sides"])
     winner, loser = (b, a) if facts["winner"] == "b" else (a, b)
-    proviso = IF_READINGS_HOLD if facts["replies_to_read"] else ""
+    proviso, rated = IF_READINGS_HOLD if facts["replies_to_read"] else "", _rated_higher(facts)
     if facts["only_grades_differ"]:
         if facts["winner"]:
             return f"The same replies were graded more leniently in {winner} than in {loser}{proviso}"
         return f"The same replies got no clearly different pass rate in {a} and {b}"
     if facts["winner"]:
-        return f"{winner} did better than {loser}{proviso}"
+        return (
+            f"{winner} did better than {loser}{proviso}"
+            if rated in (None, winner)
+            else f"{winner} passed more often than {loser}{proviso}, but {loser} is rated higher"
+        )
     if facts["rests_on_errors"]:
         return f"No winner can be named between {a} and {b}"
+    if rated:
+        return f"The pass rates of {a} and {b} can't be told apart, but {rated} is rated higher"
     if _is_one_configuration(facts):
         return f"Neither {a} nor {b} did better"
     return f"There is not enough evidence to say whether {a} or {b} is better"
+
+
+def _rated_higher(facts: ComparisonFacts) -> str | None:
+    winner = facts["rating"]["winner"] if facts["rating"] else None
+    return None if winner is None else facts["sides"][winner == "b"]["label"]
 
 
 def headline(facts: ComparisonFacts) -> str:
@@ -30,6 +42,8 @@ def headline(facts: ComparisonFacts) -> str:
         return _outcome(facts)
     if facts["rests_on_errors"]:
         return "No winner: the gap rests on errors"
+    if rated := _rated_higher(facts):
+        return f"Pass rates tie, but {rated} is rated higher"
     return (
         "The same set-up twice: run-to-run variance"
         if _is_one_configuration(facts)
@@ -45,6 +59,7 @@ def verdict(facts: ComparisonFacts) -> str:
     sentences = [
         f"{_outcome(facts)}: {_gap(facts)}, and {_cause(facts)}.",
         to_settle(facts["replies_to_read"]) if facts["replies_to_read"] else "",
+        rating_verdict(facts["rating"], facts["sides"], facts["winner"]) if facts["rating"] else "",
         "" if facts["only_grades_differ"] else _unreported(facts),
         _grouped(facts),
         _next(facts),
@@ -129,10 +144,10 @@ def _next(facts: ComparisonFacts) -> str:
         return (
             "" if differing else "A gap this large seldom comes by chance, so look for a change that no record shows."
         )
-    if _is_one_configuration(facts):
+    if _is_one_configuration(facts) or _rated_higher(facts):
         return ""
     if facts["cases_to_settle"] is None:
-        return "Any real gap is likely to be small."
+        return f"Any real gap{' in pass rates' if facts['rating'] else ''} is likely to be small."
     size = "of this size" if facts["difference"] else f"of {GAP_WORTH_FINDING * 100:.0f} points, if there is one"
     split = (
         "The interval leaves out zero, but the exact test can't rule out chance. "

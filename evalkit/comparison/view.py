@@ -14,7 +14,7 @@ from evalkit.comparison.summary import ComparisonSummary
 from evalkit.ui.charts import RateLine, rate_chart
 from evalkit.ui.prompt_blocks import DIFF_MARKS
 from evalkit.ui.render import render
-from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
+from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells, with_ratings
 from evalkit.wording import duration, listing, money, percent
 
 SAME_WORDS = {True: "same", False: "differs", None: "not reported"}
@@ -47,10 +47,11 @@ def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
 def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
     yield Heading(f"{summary['workload']}: {summary['headline']}")
     sides = zip("AB", summary["sides"], strict=True)
-    yield TextTable(
+    scores = TextTable(
         ["", "Model", *SCORE_HEADERS, "Run"],
         [[name, s["label"], *score_cells(s["score"]), s["id"]] for name, s in sides],
     )
+    yield with_ratings(scores, [side["score"] for side in summary["sides"]], at=-1)
     yield from doubt_lines(summary["sides"])
     inputs = summary["inputs"]
     rows = [[INPUT_WORDS[name], SAME_WORDS[found["same"]], found["a"], found["b"]] for name, found in inputs.items()]

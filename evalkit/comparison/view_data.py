@@ -11,6 +11,7 @@ from evalkit.comparison.figures import EstimateFigures, GapFigures, Standing
 from evalkit.comparison.preferences.summary import PreferenceLine
 from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.comparison.ranking.table import RankingTable
+from evalkit.comparison.ratings import RatingGap
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.schema import CriterionStatus, RankingOptions, RunReference, ScoreFigures
 from evalkit.ui.render import ViewData, figures_in
@@ -38,6 +39,7 @@ class ComparisonData(ViewData, GapFigures):
     lost: int
     slices: list[SliceGap]
     fields: list[FieldGap]
+    rating: RatingGap | None
     partial_score: MeanChange | None
     cost_per_reply: MeanChange | None
     latency_per_reply: MeanChange | None
@@ -47,6 +49,7 @@ class RankData(SideData):
     rank: int | None
     status: CriterionStatus | None
     recommended: bool
+    rated_above: list[int]
 
 
 class TableData(TypedDict):
@@ -84,6 +87,7 @@ def comparison_data(summary: ComparisonSummary) -> ComparisonData:
         "lost": len(summary["lost"]),
         "slices": summary["slices"],
         "fields": summary["fields"],
+        "rating": summary["rating"],
         "partial_score": summary["partial_score"],
         "cost_per_reply": summary["cost_per_reply"],
         "latency_per_reply": summary["latency_per_reply"],
@@ -121,7 +125,13 @@ def _table(table: RankingTable) -> TableData:
         "cases": table["cases"],
         "replies_to_read": table["replies_to_read"],
         "lines": [
-            {**_side(line), "rank": line["rank"], "status": line["status"], "recommended": line["position"] == best}
+            {
+                **_side(line),
+                "rank": line["rank"],
+                "status": line["status"],
+                "recommended": line["position"] == best,
+                "rated_above": line["rated_above"],
+            }
             for line in table["lines"]
         ],
         "preferences": [preference["lines"] for preference in table["preferences"]],

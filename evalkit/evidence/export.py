@@ -7,6 +7,7 @@ from typing import TypedDict
 from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_in_brief, doubts_of
 from evalkit.analysis.exports import standing
 from evalkit.analysis.other_runs import tried_sentences
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.analysis.record_values import NOT_REPORTED, eleven_values
 from evalkit.analysis.review_columns import review_columns
 from evalkit.analysis.rows import current_rows
@@ -115,11 +116,12 @@ def _results(frozen: StoredRun) -> tuple[list[str], list[Sequence[object]]]:
 
 
 def _csv(frozen: StoredRun) -> bytes:
-    """A CSV file has no place for a note, so the last columns carry the id, what was withheld and any doubts."""
+    """A CSV file has no place for a note, so the last columns carry the id, what was withheld, any mean and doubts."""
     export, (headers, rows) = frozen.record["export"], _results(frozen)
     about = {
         "export_id": export["id"],
         "export_withheld": " ".join(export["withheld"]),
+        "export_rating": "".join(rating_sentences(export["score"].get("rating"))),
         "export_doubts": doubts_in_brief(_doubts(frozen)),
     }
     about = {name: value for name, value in about.items() if value and name not in headers}
@@ -130,6 +132,7 @@ def _workbook(frozen: StoredRun) -> bytes:
     export = frozen.record["export"]
     about = [
         ("Score", score_sentence(export["score"])),
+        *(("Rating", sentence) for sentence in rating_sentences(export["score"].get("rating"))),
         *(("Doubt", sentence) for sentence in doubt_sentences(_doubts(frozen))),
         ("Objective", frozen.record.get("objective")),
         ("Export", f"{export['id']}, of run {frozen.id}, made at {export['time']}"),

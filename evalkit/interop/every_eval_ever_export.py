@@ -134,7 +134,7 @@ def _result(record: Node, score: ScoreRecord) -> Json:
         },
         "score_details": {
             "score": score["value"],
-            "details": _texts(score["outcomes"]),
+            "details": _texts(score["outcomes"]) | _texts({"rating": score.get("rating")}),
             "uncertainty": {"confidence_interval": interval, "num_samples": score["cases"]},
         },
         "generation_config": _generation(record),
@@ -182,6 +182,7 @@ def _sample(row: Row) -> Json:
     own = {
         "attempt": row.attempt,
         "cause": row.cause,
+        "rating": row.rating,
         "reason": row.reason,
         "finish_reason": reply["finish_reason"].text,
         "cost_usd": reply["cost_usd"].amount,

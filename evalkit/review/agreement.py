@@ -19,6 +19,7 @@ from evalkit.analysis.agreement import (
     reviewer_agreement,
 )
 from evalkit.analysis.frames import frame
+from evalkit.analysis.rating_agreement import rating_lines
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import score_of
@@ -64,6 +65,10 @@ class AgreementView(View):
         self.false_pass_rate = estimate(summary["false_passes"])
         self.false_fail_rate = estimate(summary["false_fails"])
         self.kappa = estimate(summary["kappa"])
+        ratings = summary["ratings"]
+        self.weighted_kappa = estimate(ratings["weighted_kappa"]) if ratings else None
+        self.rank_correlation = estimate(ratings["rank_correlation"]) if ratings else None
+        self.bias = estimate(ratings["bias"]) if ratings else None
 
     @property
     def disagreements(self) -> pd.DataFrame:
@@ -96,6 +101,7 @@ class AgreementView(View):
             ]
         if kappa := self.kappa:
             lines.append(f"Cohen's kappa: {kappa.value:.2f} ({kappa.low:.2f} to {kappa.high:.2f}).")
+        lines += rating_lines(summary["ratings"]) if summary["ratings"] else []
         return "\n".join([*lines, *summary["notes"]])
 
     def _data(self) -> AgreementData:

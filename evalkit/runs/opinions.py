@@ -72,6 +72,10 @@ class Opinions:
         named = len(self.notes) > 1
         return "\n".join(f"{shown_name(by)}: {note}" if named else note for by, note in self.notes.items())
 
+    def rating_by(self, by: Reviewer) -> float | None:
+        """One person's blind rating, or if they gave no blind grade, their open one."""
+        return self.blind_ratings.get(by) if by in self.blind else self.held_by(by)["rating"]
+
     def held_by(self, by: Reviewer) -> ReviewChanges:
         """One person's opinion, as the values that a line would set."""
         verdict = self.verdicts.get(by)

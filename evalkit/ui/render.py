@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, PrefixLoader, StrictUndefined
 from typing_extensions import ReadOnly, TypedDict
 
 from evalkit import wording
+from evalkit.analysis import rating_words
 from evalkit.schema import RunReference
 from evalkit.types import as_text
 
@@ -50,7 +51,15 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     filters = (wording.percent, wording.money, wording.duration, wording.count, wording.clip, wording.listing, as_text)
-    environment.filters.update({function.__name__: function for function in filters})
+    for_ratings = (
+        wording.mean_text,
+        rating_words.signed_gap,
+        rating_words.spread_text,
+        rating_words.spread_bars,
+        rating_words.rating_headline,
+        rating_words.rating_range,
+    )
+    environment.filters.update({function.__name__: function for function in (*filters, *for_ratings)})
     return environment
 
 

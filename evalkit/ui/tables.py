@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from evalkit.analysis.rating_words import rating_cell, spread_bars
 from evalkit.schema import ScoreFigures
 from evalkit.ui import markdown
 from evalkit.wording import clip, count, percent
@@ -39,6 +40,16 @@ def score_cells(score: ScoreFigures | None) -> list[str]:
 
 
 SCORE_HEADERS = ("Passed", "Rate", "Likely range")
+
+
+def with_ratings(table: TextTable, scores: Sequence[ScoreFigures], at: int) -> TextTable:
+    """With columns for each row's mean rating and spread from this place on, if any row has them."""
+    ratings = [score.get("rating") for score in scores]
+    if not any(ratings):
+        return table
+    cells = [[rating_cell(rating), spread_bars(rating) if rating else ""] for rating in ratings]
+    rows = [[*row[:at], *added, *row[at:]] for row, added in zip(table.rows, cells, strict=True)]
+    return TextTable([*table.headers[:at], "Mean rating", "Spread, low to high", *table.headers[at:]], rows)
 
 
 def as_markdown(blocks: Iterable[Block]) -> str:

@@ -13,6 +13,7 @@ from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
 from evalkit.analysis.people import JudgeSearches, judge_check_section
 from evalkit.analysis.prompts import prompt_labels
+from evalkit.analysis.rating_gaps import RatingContrast, paired_contrast, unpaired_contrast
 from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of, score_sentence
@@ -25,7 +26,7 @@ from evalkit.runs.reviews import REVIEWS
 from evalkit.runs.store import read_record, read_run, run_folders, tracked
 from evalkit.runs.stored import RECORD, StoredRun
 from evalkit.runs.usage import usage_of
-from evalkit.schema import CriterionResult, CriterionStatus, Record, ReviewLine, ScoreRecord, UsageTotals
+from evalkit.schema import CriterionResult, CriterionStatus, RatingFigures, Record, ReviewLine, ScoreRecord, UsageTotals
 from evalkit.stats import paired
 from evalkit.stats.differences import Difference, direction, unpaired
 from evalkit.stats.rates import Estimate
@@ -43,10 +44,17 @@ class BaselineGap:
     comparison: Pairing
     direction: int
     """1 or -1 where the change is clear, else 0."""
+    rating: Difference | None = None
+    rating_direction: int = 0
+    """Likewise for the mean rating."""
 
     @property
     def finding(self) -> str:
-        return {1: "better", -1: "worse", 0: "no clear change"}[self.direction]
+        passing = {1: "better", -1: "worse", 0: "no clear change"}[self.direction]
+        if self.rating_direction in (0, self.direction):
+            return passing
+        rated = "rated higher" if self.rating_direction > 0 else "rated lower"
+        return f"{passing}, but {rated}" if self.direction else rated
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,7 @@ class HistoryLine:
     """The inputs that differ from the workload's run before."""
     path: str
     doubts: str
+    rating: RatingFigures | None = None
     prompt: str | None = None
     gap: BaselineGap | None = None
 
@@ -194,21 +203,35 @@ def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
         ],
         path=shown_path(folder),
         doubts=doubts_in_brief(results.doubts),
+        rating=score.get("rating"),
     )
 
 
 def _gaps(lines: Mapping[Path, HistoryLine], baseline: Side) -> dict[Path, BaselineGap]:
     """Set each run against the baseline. Watching many samples is many tests, so they are corrected together."""
-    found = {}
+    found, contrasts = {}, {}
     for folder, line in lines.items():
         if line.workload == baseline.stored.workload and line.value is not None and line.run != baseline.stored.id:
             with suppress(EvalkitError):  # Its record is readable, so it keeps its line.
-                found[folder] = _gap(baseline, side_of(read_run(folder)))
+                side = side_of(read_run(folder))
+                found[folder] = _gap(baseline, side)
+                if contrast := _contrast(baseline, side, found[folder][0]):
+                    contrasts[folder] = contrast
     corrected = holm([gap.p_value for _, gap, _ in found.values()])
-    return {
+    gaps = {
         folder: BaselineGap(gap.difference, gap.low, gap.high, p_value, kind, direction(gap, p_value) if holds else 0)
         for (folder, (kind, gap, holds)), p_value in zip(found.items(), corrected, strict=True)
     }
+    corrected = holm([contrast.gap.p_value for contrast in contrasts.values()])
+    for (folder, contrast), p_value in zip(contrasts.items(), corrected, strict=True):
+        gaps[folder] = replace(gaps[folder], rating=contrast.gap, rating_direction=contrast.higher(p_value))
+    return gaps
+
+
+def _contrast(baseline: Side, side: Side, pairing: Pairing) -> RatingContrast | None:
+    if pairing == "paired" and side.stored.scale:
+        return paired_contrast(shared_cases([baseline, side]), 0, 1)
+    return unpaired_contrast(baseline.rows, side.rows)
 
 
 def _gap(baseline: Side, side: Side) -> tuple[Pairing, Difference, bool]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
 from evalkit.analysis.doubts import doubts_in_brief
+from evalkit.analysis.frames import with_rating_columns
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.ranking.summary import RankingSummary
 
@@ -35,9 +36,11 @@ def table_frame(summary: RankingSummary) -> pd.DataFrame:
         for line in table["lines"]
     ]
     types = dict.fromkeys((*_ESTIMATE, "cost_per_pass_usd", "median_latency_s"), "float64")
-    return pd.DataFrame(lines).astype(
+    frame = pd.DataFrame(lines).astype(
         types | {"rank": "Int64", "cost_frontier": "boolean", "latency_frontier": "boolean"}
     )
+    ratings = [line["score"].get("rating") for table in summary["tables"] for line in table["lines"]]
+    return with_rating_columns(frame, ratings)
 
 
 def grid_frame(contests: Sequence[Contest]) -> pd.DataFrame:

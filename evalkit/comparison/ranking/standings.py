@@ -7,6 +7,7 @@ from math import inf
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.prompts import prompt_labels
+from evalkit.analysis.rating_gaps import paired_contrast
 from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.run_labels import model_labels
@@ -31,6 +32,8 @@ class RankedRun(Standing):
     rank: int | None
     """None without a pass rate."""
     tied_with: list[str]
+    rated_above: list[int]
+    """The positions of the runs whose ratings are clearly lower."""
     cost_frontier: bool | None
     latency_frontier: bool | None
     status: CriterionStatus | None
@@ -42,7 +45,7 @@ def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list
     standings = [standing(labels[at], side, rows_of(shared, at)) for at, side in enumerate(contest.sides)]
     rates = {at: rate for at, found in enumerate(standings) if (rate := found["score"]["value"]) is not None}
     wins = _wins(shared, _gaps(shared, list(rates)))
-    ranks = places(rates, wins)
+    ranks, rated = places(rates, wins), _rating_wins(shared, list(rates))
     cheap = _frontier(rates, [found["usage"]["cost_per_pass_usd"] for found in standings])
     quick = _frontier(rates, [found["usage"]["median_latency_s"] for found in standings])
     assessed = [assess_criteria(side.stored, side.rows, criteria) for side in contest.sides]
@@ -59,13 +62,24 @@ def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list
             "criteria": assessed[at],
             "rank": ranks.get(at),
             "tied_with": [labels[other] for other in tied_with(at, rates, wins) if at in rates],
+            "rated_above": sorted(lower for higher, lower in rated if higher == at),
             "cost_frontier": cheap.get(at),
             "latency_frontier": quick.get(at),
             "status": overall_status(assessed[at]),
         }
         for at, found in enumerate(standings)
     ]
-    return sorted(lines, key=lambda line: (line["rank"] or inf, -(line["score"]["value"] or 0), cost_of(line)))
+    return sorted(
+        lines, key=lambda line: (line["rank"] or inf, -(line["score"]["value"] or 0), -mean_of(line), cost_of(line))
+    )
+
+
+def mean_of(line: Standing) -> float:
+    """The mean rating as a share of its scale, for sorting. Without one it is 0."""
+    rating = line["score"].get("rating")
+    if rating is None or rating["value"] is None:
+        return 0
+    return (rating["value"] - rating["lowest"]) / (rating["highest"] - rating["lowest"])
 
 
 def cost_of(line: Standing) -> float:
@@ -101,6 +115,17 @@ def _wins(shared: Sequence[Shared], gaps: Mapping[tuple[int, int], Difference]) 
         if found and holds_without_errors(shared, one, other, found):
             wins.add((other, one) if found > 0 else (one, other))
     return wins
+
+
+def _rating_wins(shared: Sequence[Shared], positions: Sequence[int]) -> set[tuple[int, int]]:
+    """Likewise for ratings."""
+    found = {pair: contrast for pair in combinations(positions, 2) if (contrast := paired_contrast(shared, *pair))}
+    corrected = holm([contrast.gap.p_value for contrast in found.values()])
+    return {
+        (other, one) if higher > 0 else (one, other)
+        for ((one, other), contrast), p_value in zip(found.items(), corrected, strict=True)
+        if (higher := contrast.higher(p_value))
+    }
 
 
 def _frontier(rates: Mapping[int, float], spent: Sequence[float | None]) -> dict[int, bool]:

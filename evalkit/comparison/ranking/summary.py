@@ -11,6 +11,7 @@ from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_word
 from evalkit.comparison.preferences.summary import PreferenceLine
 from evalkit.comparison.ranking.advice import choice_hangs_on
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
+from evalkit.comparison.ranking.ratings import rated_first
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.table import RankingTable, ranking_table
 from evalkit.comparison.ranking.tuning import Tuning
@@ -42,7 +43,8 @@ def winning_line(tables: Sequence[RankingTable]) -> RankedRun | None:
     table = tables[0]
     if len(tables) > 1 or not table["scored"] or table["only_grades_differ"]:
         return None
-    return next((line for line in table["lines"] if line["position"] == table["recommended"]), table["lines"][0])
+    leader = rated_first(table["lines"]) or table["lines"][0]
+    return next((line for line in table["lines"] if line["position"] == table["recommended"]), leader)
 
 
 def ranking_summary(
@@ -106,5 +108,7 @@ def _headline(table: RankingTable) -> str:
         return "Nothing to rank by yet"
     if table["scored"] and len(lines) == 1:
         return f"{lines[0]['label']} passed {passed_words(table['lines'][0]['score'])}"
+    if table["scored"] and (best := rated_first(table["lines"])):
+        return f"Pass rates tie, but {best['label']} is rated highest"
     proviso = IF_READINGS_HOLD if table["replies_to_read"] else ""
     return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first{proviso}"

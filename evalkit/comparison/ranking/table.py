@@ -13,7 +13,9 @@ from evalkit.cases.caseset import is_holdout
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.preferences.summary import PreferenceSummary, preference_summary
 from evalkit.comparison.ranking.advice import WeakSlice, advice, grading_advice, recommended, slices_for_people
-from evalkit.comparison.ranking.standings import RankedRun, ranked_runs, replies_to_read
+from evalkit.comparison.ranking.ratings import rating_advice
+from evalkit.comparison.ranking.standings import RankedRun, mean_of, ranked_runs, replies_to_read
+from evalkit.comparison.ratings import scale_notes
 from evalkit.schema import Outcome, Poll
 from evalkit.wording import clip, count, listing
 
@@ -64,8 +66,11 @@ def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
     for_people = slices_for_people(contest, choice or lines[0], criteria) if scored else []
     preferences = [preference_summary(contest, poll) for poll in polls]
     to_read = replies_to_read(contest.shared, lines)
-    regraded = len({line["score"]["passed"] for line in lines if line["rank"]}) > 1 and same_replies(contest.shared)
+    regraded = len({(line["score"]["passed"], mean_of(line)) for line in lines if line["rank"]}) > 1 and same_replies(
+        contest.shared
+    )
     sentences = grading_advice(lines) if regraded else advice(lines, choice, for_people, to_read) if scored else []
+    sentences += [] if regraded else rating_advice(lines)
     return {
         "workload": contest.workload,
         "cases": len(contest.shared),
@@ -127,4 +132,4 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
         for line in lines
         if line["rank"] is None and (lines[0]["rank"] or "needs_review" not in line["score"]["causes"])
     ]
-    return [note for note in notes if note]
+    return [note for note in (*notes, *scale_notes(sides)) if note]

@@ -9,7 +9,7 @@ from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.summary import RankingSummary, not_ranked
 from evalkit.comparison.ranking.weights import Overall
 from evalkit.ui.render import render
-from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells
+from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells, with_ratings
 from evalkit.wording import duration, money, percent
 
 
@@ -44,7 +44,8 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
                 ]
                 for line in table["lines"]
             ]
-            yield TextTable(["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"], rows)
+            headers = ["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"]
+            yield with_ratings(TextTable(headers, rows), [line["score"] for line in table["lines"]], at=-4)
             yield from doubt_lines(table["lines"])
         for preference in table["preferences"]:
             yield _preference_table(preference)

@@ -6,11 +6,13 @@ from markupsafe import Markup
 
 from evalkit.analysis.card import CardSummary, tested
 from evalkit.analysis.doubts import doubt_sentences
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.card.view import card_html
 from evalkit.evidence.report.summary import ReportSummary
 from evalkit.ui.markdown import escape, table
 from evalkit.ui.page import page
 from evalkit.ui.render import render
+from evalkit.ui.tables import TextTable, with_ratings
 from evalkit.wording import count, duration, listing, money, percent
 
 _WEAKEST_SLICES = 5
@@ -40,6 +42,7 @@ def report_markdown(report: ReportSummary) -> str:
         escape(card["objective"] or ""),
         f"**{escape(card['headline'])}.** {escape(card['expectation'])}",
         "\n>\n".join(f"> {escape(sentence)}" for sentence in doubt_sentences(card["doubts"])),
+        *map(escape, rating_sentences(card["score"].get("rating"))),
         f"**{verdict['title']}** {escape(verdict['sentence'])}" if verdict["status"] else "",
         _weakest_slices(card),
         "\n".join(f"- {escape(fact)}" for fact in facts),
@@ -67,4 +70,5 @@ def _weakest_slices(card: CardSummary) -> str:
         for column, line in weakest
     ]
     title = "Slice" if len(weakest) == len(lines) else f"Weakest of {count(len(lines), 'slice')}"
-    return table([title, "Passed", "Likely range"], rows) if rows else ""
+    found = with_ratings(TextTable([title, "Passed", "Likely range"], rows), [line for _, line in weakest], at=3)
+    return table(*found) if rows else ""

@@ -1,6 +1,7 @@
 """A verification, as HTML and as text."""
 
 from evalkit.analysis.doubts import doubt_sentences
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.evidence.verify.summary import VerificationSummary
 from evalkit.ui.render import render
 
@@ -14,6 +15,7 @@ def verification_text(found: VerificationSummary) -> str:
     for run in found["runs"]:
         about = f"Export {run['export']}, {run['workload']} on {run['model']}"
         lines += [f"{about}: {run['headline']}. {run['expectation']}", *doubt_sentences(run["doubts"])]
+        lines += rating_sentences(run["score"].get("rating"))
     for title, sentences in _sections(found).items():
         lines += ["", f"{title}:", *(f"- {' '.join(said.split())}" for said in sentences)]
     return "\n".join([*lines, "", found["caveat"]])
