@@ -11,6 +11,7 @@ from evalkit.schema import ScaleRecord
 from evalkit.wording import clip
 
 _MOST_STEPS = 1_000
+_MOST_STEPS_LISTED = 10
 _USUAL_PASS_MARK = 0.75
 _HOW = "Give its two ends, such as [1, 5], or describe its levels, such as {1: 'Useless', 5: 'Ready to send'}."
 
@@ -31,11 +32,21 @@ class Scale:
     def ends(self) -> tuple[int, int]:
         return self.low, self.high
 
+    @property
+    def steps(self) -> range:
+        """Every level, or none on a scale too long to list."""
+        return range(self.low, self.high + 1) if self.high - self.low <= _MOST_STEPS_LISTED else range(0)
+
     def holds(self, rating: float) -> bool:
         return self.low <= rating <= self.high
 
     def passes(self, rating: float) -> bool:
         return rating >= self.pass_at
+
+    def in_words(self) -> list[str]:
+        """The ends and the pass mark, then what each level means."""
+        levels = (f"{level}: {meaning}" for level, meaning in self.levels.items())
+        return [f"Rated from {self}; {self.pass_at:g} or more passes", *levels]
 
     def setting(self) -> tuple[int, int] | dict[int, str]:
         """As `Workload` takes it."""
@@ -89,7 +100,7 @@ def recorded_scale(record: ScaleRecord | None) -> Scale | None:
 def _ends(scale: object) -> tuple[int, int]:
     """Also from every level in order, as in `range(1, 6)`."""
     given = [] if isinstance(scale, str) or not isinstance(scale, Iterable) else list(map(as_number, scale))
-    ends = [end for end in given if isinstance(end, int)]
+    ends = [int(end) for end in given if isinstance(end, int)]
     if (
         len(given) < 2
         or len(ends) < len(given)

@@ -108,7 +108,7 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "doubts": doubts_from(record, score, rows, check),
         "graders_score": score_of(grader_rows(stored)) if reviewed else None,
         "status": overall_status(criteria),
-        "counts": _counts(score),
+        "counts": _counts(score, rows),
         "usage": {**usage, "cost_per_pass_usd": cost_per_pass(usage, score)},
         "slices": default_slices(stored, rows) if score["value"] is not None else {},
         "notes": [*_notes(stored), *(note for section in sections.values() for note in section.get("notes", ()))],
@@ -156,10 +156,13 @@ def cost_per_pass(usage: UsageTotals, score: ScoreFigures) -> float | None:
     return usage["cost_usd"] / score["passed"] if usage["cost_usd"] is not None and score["passed"] else None
 
 
-def _counts(score: ScoreRecord) -> list[OutcomeCount]:
+def _counts(score: ScoreRecord, rows: Sequence[Row]) -> list[OutcomeCount]:
     passed: list[OutcomeCount] = [{"outcome": "pass", "label": "passed", "count": score["passed"]}]
+    words, scale = dict(CAUSE_WORDS), rows[0].scale if rows else None
+    if scale and all(row.rating is not None and not scale.passes(row.rating) for row in rows if row.cause == "wrong"):
+        words["wrong"] = f"rated below {scale.pass_at:g}"
     return passed + [
-        {"outcome": _OUTCOME_OF.get(cause, "fail"), "label": CAUSE_WORDS.get(cause, cause), "count": number}
+        {"outcome": _OUTCOME_OF.get(cause, "fail"), "label": words.get(cause, cause), "count": number}
         for cause, number in score["causes"].items()
     ]
 

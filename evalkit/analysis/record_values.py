@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.prompts import prompt_label
 from evalkit.hashing import short
 from evalkit.runs.stored import ELEVEN_VALUES
+from evalkit.scale import recorded_scale
 from evalkit.schema import (
     GraderRecord,
     HarnessRecord,
@@ -16,7 +17,6 @@ from evalkit.schema import (
     Parameters,
     Record,
     ResponderRecord,
-    ScaleRecord,
     SystemPromptRecord,
     TaskSetRecord,
     TimeRecord,
@@ -46,6 +46,7 @@ class RecordValue(TypedDict):
 
 
 def eleven_values(record: Record) -> list[RecordValue]:
+    scale = recorded_scale(record.get("scale"))
     lines = {
         "model": _lines(_model, record.get("model")),
         "endpoint": _lines(_plain, record.get("endpoint")),
@@ -56,7 +57,7 @@ def eleven_values(record: Record) -> list[RecordValue]:
         "harness": _lines(partial(_harness, label=prompt_label(record)), record.get("harness")),
         "retries": _lines(_plain, record.get("retries")),
         "task_set": _lines(_task_set, record.get("task_set")),
-        "graders": _lines(_graders, record.get("graders")) + _lines(_scale, record.get("scale")),
+        "graders": _lines(_graders, record.get("graders")) + (scale.in_words() if scale else []),
         "usage": _lines(_usage, record.get("usage")),
     }
     return [{"key": key, "label": label, "lines": lines[key]} for key, label in VALUE_LABELS.items()]
@@ -162,11 +163,6 @@ def _graders(graders: list[GraderRecord]) -> list[str]:
         for g in graders
     ]
     return lines or ["None: graded by people"]
-
-
-def _scale(scale: ScaleRecord) -> list[str]:
-    levels = (f"{level}: {meaning}" for level, meaning in scale["levels"].items())
-    return [f"Rated from {scale['low']} to {scale['high']}; {scale['pass_at']:g} or more passes", *levels]
 
 
 def _usage(usage: UsageRecord) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalkit.analysis.people import tags_of
-from evalkit.analysis.results import RESULT_COLUMNS, result_columns
+from evalkit.analysis.results import RESULT_COLUMNS, RatingColumn, result_columns
 from evalkit.analysis.rows import Row
 from evalkit.runs.opinions import Reviewer
 from evalkit.types import Case
@@ -32,6 +32,8 @@ def blind_columns(rows: Sequence[Row], columns: Sequence[str], by: Reviewer) -> 
         "reply": [row.text for row in rows],
         "blind_grade": [row.people and row.people.blind.get(by) for row in rows],
     }
+    if rows and rows[0].scale:
+        table["blind_rating"] = RatingColumn(row.people and row.people.blind_ratings.get(by) for row in rows)
     return table | {_free(name, [*table, *RESULT_COLUMNS]): [row.case.get(name) for row in rows] for name in columns}
 
 

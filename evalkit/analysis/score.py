@@ -50,6 +50,14 @@ def score_of(rows: Sequence[Row]) -> ScoreRecord:
     return score
 
 
+def rated_words(row: Row, words: str) -> str:
+    """The words for a row's outcome with its rating, or the rating alone where that explains it."""
+    if row.rating is None or row.scale is None:
+        return words
+    rated = f"rated {round(row.rating, 2):g}"
+    return rated if row.cause in (None, "wrong") and row.scale.passes(row.rating) == row.passed else f"{words}, {rated}"
+
+
 def headline(score: ScoreRecord) -> str:
     """`17 of 20 passed (85%)`, never without the rows that were errors, could not be graded or are unsure."""
     if score["value"] is None:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.pairing import Shared, Side, clustered, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row
-from evalkit.analysis.score import CAUSE_WORDS
+from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.analysis.slices import labeller, slice_columns
 from evalkit.comparison.figures import GapFigures, gap_figures
 from evalkit.schema import Outcome
@@ -91,7 +91,7 @@ def _example(rows: Sequence[Row], *, passed: bool) -> ExampleReply:
     row = next(row for row in rows if row.passed == passed)
     return {
         "outcome": row.outcome,
-        "label": CAUSE_WORDS.get(row.cause or "", "passed" if passed else "failed"),
+        "label": rated_words(row, CAUSE_WORDS.get(row.cause or "", "passed" if passed else "failed")),
         "outcomes": [attempt.outcome for attempt in rows],
         "reply": _excerpt(reply_text(row)),
         "reason": _excerpt(row.reason),

@@ -8,6 +8,7 @@ from evalkit.workload.criteria import DEFAULT_PERCENTILE, criterion_from_setting
 _SHARE, _AMOUNT = "a number from 0 to 100", "a number from 0 up"
 LIMITS = {
     "Enough cases pass": Field("min_pass_rate", "At least this % pass", "percent", wants=_SHARE),
+    "Ratings are high enough": Field("min_rating", "The mean rating is at least", "number"),
     "Certain cases pass": Field("must_pass", "Their ids, one to a line", "list", wants="the ids of some cases"),
     "Few cases fail": Field("max_failures", "At most this many fail", "number", wants="a whole number from 0 up"),
     "Failures cost little": Field("max_failure_cost", "Their cost adds up to at most", "money", wants=_AMOUNT),

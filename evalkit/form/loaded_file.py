@@ -113,6 +113,7 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
     }
     if draft.workload:
         facts["Graded by"] = [_grader_words(grader_settings(each)) for each in draft.workload.graders] or ["a person"]
+        facts["Scale"] = scale.in_words() if (scale := draft.workload.rating_scale) else []
         facts["Criteria"] = [describe_criterion(criterion) for criterion in draft.workload.criteria]
     return [(label, values) for label, values in facts.items() if values]
 

@@ -22,6 +22,7 @@ from evalkit.form.criteria_fields import fault_in
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
 from evalkit.form.loaded_file import LoadedFile
 from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem, Remedy
+from evalkit.form.scale import readable_scale
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
@@ -29,13 +30,14 @@ from evalkit.graders.expected import BadCase, NoExpected
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import BUILT_IN, as_grader
 from evalkit.hashing import digest
+from evalkit.scale import scale_from
 from evalkit.trust.consent import Consent
 from evalkit.trust.reach import model_entries, reach_of
 from evalkit.types import Case, as_text
 from evalkit.wording import count, listing
 from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
-from evalkit.workload.criteria import check_criteria, criterion_from_settings
+from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import prompt_warnings
 
@@ -81,6 +83,7 @@ class FileLoader:
                 draft.problems += [loaded.problem] if loaded.problem else []
                 draft.warnings += loaded.warnings
                 _add_prompts(draft, settings)
+                _add_scale(draft, settings)
                 _add_graders(draft, settings)
                 _add_criteria(draft, settings)
                 _add_models(draft, settings)
@@ -139,7 +142,7 @@ def _state_of(file: Path | None) -> tuple[int, int] | None:
 
 def _add_prompts(draft: LoadedFile, settings: WorkloadFile) -> None:
     """Each part is checked apart, so that a fault in one leaves the preview of the others."""
-    bare = settings.model_copy(update={"graders": [], "criteria": []})
+    bare = settings.model_copy(update={"graders": [], "criteria": [], "scale": None, "pass_at": None})
     for name in prompt_edits.prompt_names(settings) if draft.cases else ():
         try:
             draft.variants[name] = workload_from_file(prompt_edits.alone(bare, name), draft.path, draft.cases)
@@ -152,6 +155,13 @@ def _add_prompts(draft: LoadedFile, settings: WorkloadFile) -> None:
 
 def _about_prompt(name: str | None, text: str) -> Problem:
     return Problem(PROMPT, f"{name}: {text}" if name else text)
+
+
+def _add_scale(draft: LoadedFile, settings: WorkloadFile) -> None:
+    with _noted(draft, GRADING):
+        scale_from(settings.scale, settings.pass_at)
+        for variant in draft.variants.values():
+            variant.scale, variant.pass_at = settings.scale, settings.pass_at
 
 
 def _add_graders(draft: LoadedFile, settings: WorkloadFile) -> None:
@@ -222,6 +232,7 @@ def _add_criteria(draft: LoadedFile, settings: WorkloadFile) -> None:
         with _noted(draft, CRITERIA):
             criteria = [criterion_from_settings(criterion) for criterion in settings.criteria]
             check_criteria(criteria, draft.cases.whole)
+            check_rating_criteria(criteria, readable_scale(settings))
             for variant in draft.variants.values():
                 variant.criteria = criteria
 

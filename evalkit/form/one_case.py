@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 from evalkit.analysis.rows import Row, grader_rows
-from evalkit.analysis.score import CAUSE_WORDS
+from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.form.failed_calls import problem_from
 from evalkit.form.problems import GRADING, MODELS, Problem
 from evalkit.models.base import Responder
@@ -30,7 +30,9 @@ class TrialAnswer:
 
     @property
     def verdict(self) -> str:
-        return "not graded" if self.problem else CAUSE_WORDS.get((self.row.cause if self.row else None) or "", "passed")
+        if self.problem or self.row is None:
+            return "not graded" if self.problem else "passed"
+        return rated_words(self.row, CAUSE_WORDS.get(self.row.cause or "", "passed"))
 
 
 class OneCase:

@@ -19,6 +19,7 @@ from evalkit.form.problems import CRITERIA, GRADING, MODELS, PROMPT, TASK, Remed
 from evalkit.form.prompt import PromptTab
 from evalkit.form.run_bar import RunBar
 from evalkit.form.runs import FormRuns
+from evalkit.form.scale import ScaleEditor
 from evalkit.form.trial import Trial
 from evalkit.trust.notice import statements
 from evalkit.trust.reach import Reach
@@ -214,7 +215,8 @@ class FormPanel:
             NEW_CRITERION,
             lambda value, tell: CriterionEditor(value, tell, columns, slices).widget,
         )
-        refill(self._pages[GRADING], note(_NO_GRADER), graders, self._grid(settings, _ALLOWED_ONLY))
+        scale = ScaleEditor(settings, lambda changes: self._guard(partial(self._write, changes))).widget
+        refill(self._pages[GRADING], note(_NO_GRADER), graders, scale, self._grid(settings, _ALLOWED_ONLY))
         refill(self._pages[MODELS], models, self._grid(settings, _ATTEMPTS))
         refill(self._pages[CRITERIA], note(_WHY_CRITERIA), criteria)
 

@@ -22,7 +22,7 @@ class ScaleEditor:
 
     def __init__(self, settings: WorkloadFile, on_change: Callable[[Json], None]) -> None:
         self._on_change = on_change
-        self._scale = _readable(settings)
+        self._scale = readable_scale(settings)
         self._meanings = dict(self._scale.levels) if self._scale else {}
         """Also of levels that the present scale lacks, should the user come back to them."""
         own = self._scale.ends if self._scale else None
@@ -70,7 +70,7 @@ class ScaleEditor:
         self._on_change({"scale": written, "pass_at": scale.pass_at})
 
 
-def _readable(settings: WorkloadFile) -> Scale | None:
+def readable_scale(settings: WorkloadFile) -> Scale | None:
     """As much as makes sense of what a file says. The form lists the rest as a problem."""
     for pass_at in (settings.pass_at, None):
         with suppress(EvalkitError):

@@ -131,7 +131,7 @@ def _move(before: float | None, after: float | None) -> int:
 
 def _cell(rows: Sequence[Row], move: int, hidden: bool) -> GridCell:
     shown = telling(rows)
-    marks = [Mark(row.outcome, outcome_words(row), row.by_person, row.disputed, row.unsure) for row in rows]
+    marks = [Mark.of(row) for row in rows]
     answer = "" if hidden else _answer(shown)
     remarks = [
         f"attempt {shown.attempt}" if len({(row.outcome, _answer(row) or row.text) for row in rows}) > 1 else "",

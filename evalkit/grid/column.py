@@ -92,7 +92,7 @@ class GridColumn:
 def _people_grades(ledger: Ledger) -> dict[int, object]:
     opinions = {index: ledger.rows[index].people for index in ledger.touched}
     return {
-        index: (people.passed, people.disputed, dict(people.blind))
+        index: (people.passed, people.rating, people.disputed, dict(people.blind), dict(people.blind_ratings))
         for index, people in opinions.items()
         if people and (people.verdicts or people.blind)
     }

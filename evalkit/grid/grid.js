@@ -2,7 +2,7 @@
 
 const SEARCH_PAUSE_MS = 250;
 const ONCE = new Set(["offer", "export"]);
-const NEED_A_ROW = new Set(["grade", "tag_number", "edit", "attempt", "unfold", "source"]);
+const NEED_A_ROW = new Set(["grade", "tag_number", "edit", "type_rating", "attempt", "unfold", "source"]);
 
 class Grid extends Pane {
   static keys = {

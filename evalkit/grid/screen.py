@@ -56,6 +56,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         editors={},
         blind=False,
         showing=None,
+        rating=None,
         mode="empty",
         search=desk.filters.search,
         page=f"{desk.filters}{desk.place // PAGE}",

@@ -5,6 +5,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from evalkit.pane.screen import Screen, pane_screen, showing
 from evalkit.pane.state import Pane
+from evalkit.scale import as_number
 from evalkit.ui.live import explain
 
 AnyPane = TypeVar("AnyPane", bound=Pane)
@@ -16,7 +17,7 @@ _UNSEEN = "That came before this reply was on screen, so it was not saved."
 class Controls(Generic[AnyPane]):
     """A subclass adds its own regions to `screen`, and its own commands to `commands`."""
 
-    about_the_reply: tuple[str, ...] = ("grade", "tag", "tag_number", "add_tag", "note", "add_note", "expected")
+    about_the_reply: tuple[str, ...] = ("grade", "rate", "tag", "tag_number", "add_tag", "note", "add_note", "expected")
     """The commands that save something about the reply in view."""
 
     def __init__(self, pane: AnyPane) -> None:
@@ -54,7 +55,8 @@ class Controls(Generic[AnyPane]):
             "move": taking(int, pane.move),
             "attempt": taking(int, pane.step_attempt),
             "go": taking(int, pane.go),
-            "grade": lambda passed: pane.grade(None if passed is None else passed is True),
+            "grade": self._grade,
+            "rate": taking(str, pane.rate),
             "tag": taking(str, pane.toggle_tag),
             "add_tag": taking(str, pane.add_tags),
             "tag_number": taking(int, pane.toggle_numbered_tag),
@@ -67,6 +69,13 @@ class Controls(Generic[AnyPane]):
             "source": lambda _: setattr(pane, "source", not pane.source),
             "dismiss": lambda _: setattr(self, "problem", ""),
         }
+
+    def _grade(self, given: object) -> None:
+        """A number key gives a rating, under the same guards against haste as a pass or a fail."""
+        if (rating := as_number(given)) is not None:
+            self.pane.rate(rating)
+        else:
+            self.pane.grade(None if given is None else given is True)
 
 
 def taking(kind: type[Value], action: Callable[[Value], object]) -> Callable[[object], object]:

@@ -12,7 +12,7 @@ from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.diffs import FieldDiff, Stretch, answer_diff, field_diff
 from evalkit.analysis.labels import takes_several
 from evalkit.analysis.rows import Row
-from evalkit.analysis.score import CAUSE_WORDS
+from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.analysis.transcript import CALL, Turn, call_turn, timeline
 from evalkit.graders.judging.rubrics import UNNAMED
 from evalkit.graders.reading.thinking import split_thinking
@@ -20,7 +20,7 @@ from evalkit.pane.markdown import as_typed, rendered
 from evalkit.pane.passages import Passage, passages_in
 from evalkit.placeholders import option_letter
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import AttemptLine, GradeEntry, Outcome, ReplyLine, SetupRecord, is_reply
+from evalkit.schema import AttemptLine, GradeEntry, Outcome, ReplyLine, SetupRecord, is_decided, is_reply
 from evalkit.types import CORE_COLUMNS, as_text
 from evalkit.wording import count, duration, money
 from evalkit.workload.prompts import as_asked
@@ -43,6 +43,7 @@ class GradeShown:
     outcome: Outcome
     reason: str
     parts: Sequence["GradeShown"] = ()
+    rating: float | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def pretty(value: object) -> str:
 
 
 def outcome_words(row: Row) -> str:
-    return CAUSE_WORDS.get(row.cause, row.cause) if row.cause else _WORDS[row.outcome]
+    return rated_words(row, CAUSE_WORDS.get(row.cause, row.cause) if row.cause else _WORDS[row.outcome])
 
 
 def rubric_of(record: SetupRecord) -> list[str]:
@@ -240,12 +241,14 @@ def _grade(entry: GradeEntry, trim: Trimmer, parts_shown: bool) -> GradeShown:
     parts = entry.get("parts") if not parts_shown else None
     reasons = (entry.get("detail") or {}).get("reasons")
     reasons = reasons if isinstance(reasons, dict) else {}
+    ratings = (entry.get("detail") or {}).get("ratings", {})
     listed = [
-        GradeShown(name, _outcome(result), trim(_part_reason(result, reasons.get(name))))
+        GradeShown(name, _outcome(result), trim(_part_reason(result, reasons.get(name))), rating=ratings.get(name))
         for name, result in (parts.items() if isinstance(parts, dict) and len(parts) > 1 else ())
     ]
     reason = "" if listed and reasons else trim(entry.get("reason"))
-    return GradeShown(entry.get("name"), _outcome(entry), _isolated(reason), listed[:_MOST_STEPS])
+    rating = entry.get("rating") if is_decided(entry) else None
+    return GradeShown(entry.get("name"), _outcome(entry), _isolated(reason), listed[:_MOST_STEPS], rating)
 
 
 def _isolated(reason: str) -> str:
@@ -261,7 +264,8 @@ def _isolated(reason: str) -> str:
 def _bare_grade(row: Row, trim: Trimmer) -> list[GradeShown]:
     """The grade as a whole. An error, or another tool's grade, has nothing else."""
     name, reason = (row.grade.get("grader"), row.grade.get("reason")) if row.grade else (None, row.reason)
-    return [] if row.grader_outcome == "pending" else [GradeShown(name, row.grader_outcome, _isolated(trim(reason)))]
+    grade = GradeShown(name, row.grader_outcome, _isolated(trim(reason)), rating=row.grader_rating)
+    return [] if row.grader_outcome == "pending" else [grade]
 
 
 def _outcome(result: object) -> Outcome:

@@ -16,6 +16,8 @@ class OpinionShown:
     settles: bool
     overruled: bool
     blind: bool | None
+    rating: float | None
+    blind_rating: float | None
     note: str
     tags: Sequence[str]
 
@@ -34,6 +36,8 @@ def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = Fals
             settles=by in verdicts and verdicts[by].settles,
             overruled=by in verdicts and by not in people.standing,
             blind=people.blind.get(by),
+            rating=verdicts[by].rating if by in verdicts else None,
+            blind_rating=people.blind_ratings.get(by),
             note=people.notes.get(by, ""),
             tags=people.tags_by.get(by, []),
         )

@@ -12,13 +12,15 @@ class Pane {
     j: ["move", 1], arrowdown: ["move", 1], k: ["move", -1], arrowup: ["move", -1],
     arrowright: ["attempt", 1], arrowleft: ["attempt", -1],
     p: ["grade", true], f: ["grade", false], x: ["grade", null], u: ["undo"],
-    t: ["edit", "tag"], n: ["edit", "note"], e: ["edit", "expected"],
+    t: ["edit", "tag"], n: ["edit", "note"], e: ["edit", "expected"], r: ["type_rating", ""],
     d: ["unfold"], s: ["source"], z: ["zoom"], " ": ["scroll", 1], "?": ["help"], escape: ["leave"],
   };
-  // `asks`: saved only by Enter. `blank`: may be saved empty. `about`: a second value, with the label of its field.
+  // `asks`: saved only by Enter. `blind`: offered in a blind review all the same. `blank`: may be saved empty.
+  // `about`: a second value, with the label of its field.
   static editors = {
     tag: { command: "add_tag", title: "Tag", hint: "What went wrong, in your own words. Put commas between several." },
     note: { command: "note", title: "Note", hint: "Shift+Enter starts a new line.", rows: 3, blank: true },
+    rating: { command: "rate", title: "Rating", hint: "Enter saves it, and goes to the next reply.", asks: true, blind: true },
     expected: {
       command: "expected",
       title: "The right answer",
@@ -91,13 +93,22 @@ class Pane {
     if (typing) return this.onTyping(event);
     const pressing = key === " " && target.matches("button, summary");
     if (pressing || (target.matches("select") && (key.length > 1 || key === " "))) return;
-    const command = undoing ? ["undo"] : /^[1-9]$/.test(key) ? ["tag_number", +key] : this.constructor.keys[key];
+    const command = undoing ? ["undo"] : (this.constructor.keys[key] ?? this.numberCommand(key, event));
     if (!command) return;
     event.preventDefault();
     if (event.repeat && (NEVER_REPEATED.has(command[0]) || this.unanswered.size)) return;
     const seen = this.inSight();
     if (command[0] !== "leave") this.part("work").scrollIntoView({ block: "nearest" });
     if (seen || command[0] !== "grade") this.run(command[0], key === " " && event.shiftKey ? -1 : command[1]);
+  }
+
+  // On a scale the digits rate, and the numbered tags move to Shift.
+  numberCommand(key, { code, shiftKey }) {
+    const { rating } = this.model.get("screen");
+    if (!rating) return /^[1-9]$/.test(key) && ["tag_number", +key];
+    if (/^\d$/.test(key)) return rating === "by key" ? ["grade", +key] : ["type_rating", key];
+    if (key === "-" && rating === "typed") return ["type_rating", key];
+    return shiftKey && /^Digit[1-9]$/.test(code) && ["tag_number", +code.at(-1)];
   }
 
   inSight() {
@@ -122,6 +133,7 @@ class Pane {
     return {
       help: () => {},
       edit: (kind) => this.openEditor(kind),
+      type_rating: (start) => this.model.get("screen").rating && this.openEditor("rating", start),
       scroll: (way) => this.part("scroll")?.scrollBy({ top: way * 0.8 * this.part("scroll").clientHeight }),
       unfold: () => this.unfold(),
       reasons: () => this.scrollTo(this.part("reasons")),
@@ -257,7 +269,7 @@ class Pane {
   // It opens at once, even while earlier keys are on their way, so that nothing typed is taken for a command.
   openEditor(kind, text = null, about = "") {
     const settings = this.constructor.editors[kind];
-    if (settings.asks && this.model.get("screen").blind) return;
+    if (settings.asks && !settings.blind && this.model.get("screen").blind) return;
     const editor = this.part("editor");
     this.editing = kind;
     this.filled = text !== null;

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -18,6 +19,7 @@ from evalkit.pane.detail import (
 from evalkit.pane.opinions import OpinionShown, opinions_detail
 from evalkit.pane.state import Pane, Spot
 from evalkit.runs.reviews import reviews_path
+from evalkit.scale import Scale
 from evalkit.schema import Outcome
 from evalkit.types import as_text
 from evalkit.ui.render import render
@@ -33,6 +35,8 @@ class Screen(TypedDict):
     blind: bool
     showing: str | None
     """Names the reply in view."""
+    rating: Literal["by key", "typed"] | None
+    """What a number key does on a scale: it rates at once, or starts a rating that may have more digits."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class Mark:
     by_person: bool = False
     disputed: bool = False
     unsure: bool = False
+    rating: float | None = None
+
+    @classmethod
+    def of(cls, row: Row) -> "Mark":
+        return cls(row.outcome, outcome_words(row), row.by_person, row.disputed, row.unsure, row.rating)
 
 
 @dataclass(frozen=True)
@@ -70,7 +79,12 @@ def pane_screen(pane: Pane, problem: str, **regions: str) -> Screen:
         editors=_editors(pane, pane.row) if pane.row else {},
         blind=pane.blind,
         showing=showing(pane),
+        rating=None if pane.scale is None else "by key" if _has_keys(pane.scale) else "typed",
     )
+
+
+def _has_keys(scale: Scale) -> bool:
+    return scale.low >= 0 and scale.high <= 9
 
 
 def showing(pane: Pane) -> str | None:
@@ -79,10 +93,11 @@ def showing(pane: Pane) -> str | None:
 
 def mark_of(pane: Pane, row: Row) -> Mark:
     if not pane.blind:
-        return Mark(row.outcome, outcome_words(row), row.by_person, row.disputed, row.unsure)
+        return Mark.of(row)
     if (own := pane.held(row)["blind"]) is None:
         return Mark("pending", "to grade")
-    return Mark("pass", "passed", True) if own else Mark("fail", "failed", True)
+    rating = pane.held(row)["blind_rating"]
+    return Mark("pass" if own else "fail", "passed" if own else "failed", True, rating=rating)
 
 
 def sendable(text: str) -> str:
@@ -130,6 +145,9 @@ def _actions(pane: Pane, problem: str) -> str:
         problem=problem,
         markable=bool(row and row.reply),
         given=held and (held["blind"] if pane.blind else held["passed"]),
+        scale=pane.scale,
+        has_keys=pane.scale and _has_keys(pane.scale),
+        given_rating=held and (held["blind_rating"] if pane.blind else held["rating"]),
         settling=bool(row and row.disputed and not pane.blind),
         tags=[(tag, bool(held and tag in held["tags"])) for tag in pane.tags()],
         saved_in=shown_path(reviews_path(pane.ledgers[0].stored)),

@@ -13,6 +13,8 @@ from evalkit.pane.ledger import Ledger
 from evalkit.run_state import RunState
 from evalkit.runs.marking import adoption_sentence, clean_tags
 from evalkit.runs.opinions import Opinions, Reviewer
+from evalkit.runs.people_ratings import as_blind, rated, typed_rating
+from evalkit.scale import Scale
 from evalkit.schema import ReviewChanges
 from evalkit.wording import clip, listing
 
@@ -77,6 +79,10 @@ class Pane(ABC):
         if self.runs:
             self.notice = adoption_sentence(self.runs[0].stored, self.by, in_panel=True)
 
+    @property
+    def scale(self) -> Scale | None:
+        return self.row.scale if self.row else self.ledgers[0].stored.scale if self.ledgers else None
+
     def refresh(self) -> None:
         """Take in what was saved elsewhere. A run that was corrected gets a new ledger."""
         for at, run in enumerate(self.runs):
@@ -109,15 +115,23 @@ class Pane(ABC):
 
     def grade(self, passed: bool | None) -> None:
         """Give or withdraw a grade, then move on. On a disputed reply, a grade settles it."""
+        self._grade(ReviewChanges(passed=passed))
+
+    def rate(self, rating: float | str) -> None:
+        """As `grade`, from a number or from what was typed."""
+        typed = typed_rating(rating, self.scale) if isinstance(rating, str) and self.scale else None
+        self._grade(rated(rating if typed is None else typed, self.scale))
+
+    def _grade(self, changes: ReviewChanges) -> None:
         if (row := self._markable()) is None:
             return
+        passed, rating = changes["passed"], changes.get("rating")
         settles = passed is not None and row.disputed and not self.blind
-        changes = ReviewChanges(blind=passed) if self.blind else ReviewChanges(passed=passed)
         if settles:
             changes["settles"] = True
-        verdict = "a pass" if passed else "a fail"
+        verdict = ("a pass" if passed else "a fail") + ("" if rating is None else f", rated {rating:g}")
         what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"marked as {verdict}"
-        self._save(row, changes, what)
+        self._save(row, as_blind(changes) if self.blind else changes, what)
         if not self.blind and self.row is not None and self.row.disputed:
             self.notice += " Another reviewer disagrees, so it is disputed until someone settles it."
         if passed is not None and not self.move(1):
@@ -203,9 +217,9 @@ def _same(changes: ReviewChanges, held: ReviewChanges) -> ReviewChanges:
     """The parts of an opinion that these changes would replace."""
     parts = ReviewChanges()
     if "passed" in changes:
-        parts["passed"], parts["settles"] = held["passed"], held["settles"]
+        parts["passed"], parts["settles"], parts["rating"] = held["passed"], held["settles"], held["rating"]
     if "blind" in changes:
-        parts["blind"] = held["blind"]
+        parts["blind"], parts["blind_rating"] = held["blind"], held["blind_rating"]
     if "note" in changes:
         parts["note"] = held["note"]
     if "tags" in changes:

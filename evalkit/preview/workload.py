@@ -35,7 +35,8 @@ def replaced_system(workload: WorkloadSpec, case: Case) -> str | None:
 
 def workload_text(workload: WorkloadSpec) -> str:
     graders = listing(grader.name for grader in workload.graders) or "a person"
-    return f"{workload.name}: {count(len(workload.cases), 'case')}, graded by {graders}"
+    scale = f" on a scale of {workload.rating_scale}" if workload.scale is not None else ""
+    return f"{workload.name}: {count(len(workload.cases), 'case')}, graded by {graders}{scale}"
 
 
 def workload_html(workload: WorkloadSpec) -> str:

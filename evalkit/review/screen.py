@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.agreement import every_agreement, judges_in
 from evalkit.analysis.people import is_reviewed, tag_counts, tags_of
 from evalkit.analysis.prompts import with_prompt_name
+from evalkit.analysis.rating_words import rating_sentences
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.score import expectation, headline
 from evalkit.analysis.slices import CAUSE
@@ -99,7 +100,7 @@ def head_of(desk: Desk) -> Head:
     expected = expectation(score, ledger.rows if score["outcomes"]["error"] == score["total"] else ())
     if (waiting := score["causes"].get("needs_review")) and "not_run" not in score["causes"]:
         expected = f"{waiting:,} of {score['total']:,} still to grade; {score['passed']:,} passed so far."
-    return Head(*names, headline(score), expected, tally)
+    return Head(*names, headline(score), " ".join([expected, *rating_sentences(score.get("rating"))]), tally)
 
 
 def _find(desk: Desk) -> str:

@@ -20,8 +20,10 @@ from evalkit.pane.detail import Trimmer, outcome_words, reply_detail, rubric_of
 from evalkit.pane.ledger import Ledger
 from evalkit.pane.state import spelt_like
 from evalkit.runs.marking import clean_tags
+from evalkit.runs.people_ratings import as_blind, rated, typed_rating
 from evalkit.runs.reviews import Subject
 from evalkit.runs.stored import StoredRun
+from evalkit.scale import Scale
 from evalkit.schema import ReviewChanges
 from evalkit.types import Json, as_text, fold_header
 from evalkit.wording import clip, listing
@@ -36,7 +38,6 @@ _LONGEST_CELL = MAX_CELL_LENGTH * 9 // 10
 _MODIFIED = re.compile(rb"modified[^>]*>([-\dT:]{19})")
 _WHILE_SAVING = timedelta(seconds=2)
 _HOW = (
-    f"Read each reply on the first sheet, and choose pass or fail under '{GRADE}'. Leave it blank to skip the row.",
     f"Under '{TAGS}', name what went wrong in a few words; put commas between several.",
     f"You may sort, filter and delete rows. Keep the '{KEY}' column, then send the file back.",
 )
@@ -59,31 +60,43 @@ def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], 
         raise EvalkitError(
             "No reply is selected, so the sheet would be empty. Call review.select() to select them all."
         )
-    trim, record = Trimmer(_LONGEST_CELL), ledger.stored.record
+    trim, record, scale = Trimmer(_LONGEST_CELL), ledger.stored.record, ledger.stored.scale
     lines = [
-        _shown(ledger.stored, row, columns, blind) | dict.fromkeys(_OWN, "") | {KEY: _key(ledger, subject, blind)}
+        _shown(ledger.stored, row, columns, blind)
+        | dict.fromkeys(_OWN, "")
+        | {KEY: _key(ledger, subject, blind, scale)}
         for subject, row in first.items()
     ]
     headers = [name for name in lines[0] if name in (*_OWN, "reply") or any(line[name] for line in lines)]
     standard = [f"The job: {record['objective']}"] if record.get("objective") else []
-    standard += [f"To pass: {criterion}" for criterion in rubric_of(record)]
+    standard += [f"{'To rate' if scale else 'To pass'}: {criterion}" for criterion in rubric_of(record)]
+    standard += scale.in_words() if scale else []
+    wanted = f"give a rating from {scale}" if scale else "choose pass or fail"
+    standard.append(
+        f"Read each reply on the first sheet, and {wanted} under '{GRADE}'. Leave it blank to skip the row."
+    )
     sheets = {
         "Replies": (headers, [[trim(line[name]) for name in headers] for line in lines]),
         "How to fill this in": ([f"Grading {ledger.stored.workload}"], [[trim(text)] for text in (*standard, *_HOW)]),
     }
-    return xlsx_bytes(sheets, choices={GRADE: ["pass", "fail"]})
+    choices = list(map(str, scale.steps)) if scale else ["pass", "fail"]
+    return xlsx_bytes(sheets, choices={GRADE: choices} if choices else None)
 
 
 def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
-    """Rows are matched by their key, which also says whether they were graded blind. A blank cell changes nothing."""
+    """Rows are matched by their key, which also says if they are blind and on what scale. A blank changes nothing."""
     table = _table(path)
     subjects = {subject for index in range(len(ledger.rows)) if (subject := ledger.subject(index))}
-    known = {_key(ledger, subject, blind): (subject, blind) for subject in subjects for blind in (False, True)}
+    scale = ledger.stored.scale
+    kinds = [(blind, asked) for blind in (False, True) for asked in ([scale, None] if scale else [None])]
+    known = {_key(ledger, subject, *kind): (subject, *kind) for subject in subjects for kind in kinds}
     cells = list(map(_own_cells, table.rows))
-    if unclear := [at for at, line in enumerate(cells) if line[GRADE] and _verdict(line[GRADE]) is None]:
+    scales = {at: known[key][2] for at, line in enumerate(cells) if (key := line[KEY].casefold()) in known}
+    if unclear := [at for at, asked in scales.items() if cells[at][GRADE] and _grade(cells[at][GRADE], asked) is None]:
+        wanted = f"a rating from {scale}" if scales[unclear[0]] else "pass, fail"
         found = listing(dict.fromkeys(clip(cells[at][GRADE], 20) for at in unclear), limit=4, quote=True)
         raise EvalkitError(
-            f"{table.place(*unclear)}: '{GRADE}' must be pass, fail or blank, not {found}. Nothing was merged."
+            f"{table.place(*unclear)}: '{GRADE}' must be {wanted} or blank, not {found}. Nothing was merged."
         )
     sheet, first_row = FilledSheet(), dict[Subject, int]()
     for at, line in enumerate(cells):
@@ -92,8 +105,8 @@ def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
         if line[KEY].casefold() not in known:
             sheet.unmatched.append(table.numbers[at])
             continue
-        subject, blind = known[line[KEY].casefold()]
-        changes = _changes(line, blind, ledger)
+        subject, blind, asked = known[line[KEY].casefold()]
+        changes = _changes(line, blind, asked, ledger)
         if sheet.changes.setdefault(subject, changes) != changes:
             raise EvalkitError(
                 f"{table.place(first_row[subject], at)} hold the same reply, filled in differently. "
@@ -138,24 +151,27 @@ def _is_filled(line: dict[str, str]) -> bool:
     return any(line[name] for name in (GRADE, NOTE, TAGS))
 
 
-def _verdict(cell: str) -> bool | None:
-    return _VERDICTS.get(cell.casefold().rstrip(".!\ufe0f"))
+def _grade(cell: str, scale: Scale | None) -> ReviewChanges | None:
+    """On a scale, 1 is a rating and never a pass."""
+    word = cell.casefold().rstrip(".!\ufe0f")
+    if scale and any(map(str.isdigit, word)):
+        rating = typed_rating(word, scale)
+        return None if rating is None else rated(rating, scale)
+    return {"passed": _VERDICTS[word]} if word in _VERDICTS else None
 
 
-def _changes(line: dict[str, str], blind: bool, ledger: Ledger) -> ReviewChanges:
-    changes = ReviewChanges()
-    if line[GRADE]:
-        changes["blind" if blind else "passed"] = _verdict(line[GRADE])
+def _changes(line: dict[str, str], blind: bool, scale: Scale | None, ledger: Ledger) -> ReviewChanges:
+    changes = _grade(line[GRADE], scale) or ReviewChanges()
     if line[NOTE]:
         changes["note"] = line[NOTE]
     if line[TAGS]:
         changes["tags"] = spelt_like(ledger.tags, clean_tags(line[TAGS]))
-    return changes
+    return as_blind(changes) if blind else changes
 
 
-def _key(ledger: Ledger, subject: Subject, blind: bool) -> str:
+def _key(ledger: Ledger, subject: Subject, blind: bool, scale: Scale | None) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number."""
-    return f"k{short(digest([ledger.stored.workload, subject, blind]), 16)}"
+    return f"k{short(digest([ledger.stored.workload, subject, blind, *(scale.ends if scale else ())]), 16)}"
 
 
 def _shown(stored: StoredRun, row: Row, columns: Sequence[str], blind: bool) -> dict[str, str]:

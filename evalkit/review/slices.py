@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import Proportion
+from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.rows import cluster_of
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
@@ -143,6 +144,8 @@ class Finder:
                 outcomes={outcome: found.sum().item() for outcome, found in self._outcomes.items()},
                 causes={line["cause"]: line["count"] for line in self.causes()},
             )
+            if rating := rating_of(self._ledger.rows):
+                self._score["rating"] = rating
             if self._unsure.any():
                 self._score["unsure"] = int(self._unsure.sum())
                 self._score["unsure_passes"] = int(self._unsure_passes.sum())

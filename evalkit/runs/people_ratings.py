@@ -1,5 +1,6 @@
 """People's ratings: checked when given, and read by the scale and pass mark of whichever run they are counted in."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal
 
@@ -13,6 +14,7 @@ RATED: Mapping[Literal["passed", "blind"], Literal["rating", "blind_rating"]] = 
     "blind": "blind_rating",
 }
 """Each kind of grade, with the rating that may stand beside it."""
+_TYPED = re.compile(r"(-?(?:\d+(?:\.\d+|,\d\d?)?|\.\d+))(?: ?(?:/|out of) ?(\d+))?")
 
 
 def rated(given: object, scale: Scale | None) -> ReviewChanges:
@@ -26,6 +28,15 @@ def rated(given: object, scale: Scale | None) -> ReviewChanges:
     if rating is None or not scale.holds(rating):
         raise EvalkitError(f"A rating must be a number from {scale}, not {clip(repr(given), 40)}. Nothing was saved.")
     return {"passed": scale.passes(rating), "rating": rating}
+
+
+def typed_rating(text: str, scale: Scale) -> float | None:
+    """As people write one: `4`, `3,5` or `4/5`. None if it is no rating on this scale."""
+    found = _TYPED.fullmatch(text.strip().replace("−", "-"))
+    rating = as_number(float(found[1].replace(",", "."))) if found else None
+    return (
+        rating if found and rating is not None and scale.holds(rating) and found[2] in (None, str(scale.high)) else None
+    )
 
 
 def as_blind(changes: ReviewChanges) -> ReviewChanges:
@@ -45,7 +56,13 @@ def on_scale(line: ReviewLine, scale: Scale | None) -> ReviewLine:
     line = line.copy()
     for grade, name in RATED.items():
         rating = line.get(name)
-        if rating is not None and scale and line.get("scale") == list(scale.ends) and scale.holds(rating):
+        if (
+            grade in line
+            and rating is not None
+            and scale
+            and line.get("scale") == list(scale.ends)
+            and scale.holds(rating)
+        ):
             line[grade] = scale.passes(rating)
         else:
             line.pop(name, None)

@@ -60,8 +60,7 @@ def _spearman(first: Numbers, second: Numbers, shares: Numbers) -> Numbers:
 
 def _centred_ranks(ratings: Numbers, shares: Numbers) -> Numbers:
     levels, places = np.unique(ratings, return_inverse=True)
-    at_level = np.zeros((len(shares), len(levels)))
-    np.add.at(at_level, (slice(None), places), shares)
+    at_level = np.array([np.bincount(places, draw, len(levels)) for draw in shares])
     ranks: Numbers = at_level.cumsum(axis=1) - at_level / 2 - 0.5
     return ranks[:, places]
 

@@ -216,7 +216,7 @@ def check_rating_criteria(criteria: Iterable[Criterion], scale: Scale | None) ->
     for criterion in criteria:
         least = criterion.min_rating if isinstance(criterion, Criterion) else None
         if least is not None and not (scale and scale.holds(least)):
-            fix = f"the scale runs from {scale}" if scale else "the workload has no scale. Give it one, such as 1 to 5"
+            fix = f"the scale runs from {scale}" if scale else "the workload has no scale. Choose one, such as 1 to 5"
             raise EvalkitError(f'The criterion "{describe_criterion(criterion)}" can\'t be checked: {fix}.')
 
 

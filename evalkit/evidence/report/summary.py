@@ -10,7 +10,7 @@ from evalkit.analysis.criteria import MET, MET_HERE, MISSED, assess_criteria, ha
 from evalkit.analysis.exports import shown_day
 from evalkit.analysis.other_runs import tried_sentences
 from evalkit.analysis.rows import Row, current_rows
-from evalkit.analysis.score import CAUSE_WORDS
+from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import WITHHELD, CriterionResult, CriterionStatus, Outcome, is_reply
 from evalkit.types import as_text
@@ -126,7 +126,7 @@ def _sample(row: Row) -> SampleFailure:
     return {
         "case_id": row.case.id,
         "outcome": row.outcome,
-        "cause": CAUSE_WORDS.get(row.cause or "", row.cause or row.outcome),
+        "cause": rated_words(row, CAUSE_WORDS.get(row.cause or "", row.cause or row.outcome)),
         "texts": {label: _shortened(as_text(text)) for label, text in texts.items() if text is not None},
     }
 
