@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from evalkit.api.result import Run
     from evalkit.api.run_all import run_all
     from evalkit.api.running import run
+    from evalkit.api.tiebreak import tiebreak
     from evalkit.api.verification import verify
     from evalkit.api.workload import Workload
     from evalkit.errors import EvalkitError
@@ -51,6 +52,7 @@ _HOMES = {
     "run": "api.running",
     "run_all": "api.run_all",
     "setup": "api.form",
+    "tiebreak": "api.tiebreak",
     "verify": "api.verification",
 }
 __all__ = [
@@ -78,6 +80,7 @@ __all__ = [
     "run_all",
     "setup",
     "stats",
+    "tiebreak",
     "verify",
 ]
 

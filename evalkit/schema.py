@@ -310,6 +310,19 @@ class VoteLine(VotedPair):
     time: str
 
 
+class AnswerLine(TypedDict):
+    """A case's right answer, as a person gave it in a tiebreak."""
+
+    workload: str
+    case_id: str
+    case: str
+    tiebreak: str
+    expected: Any
+    """Empty text says that the case has no right answer, and None withdraws an answer."""
+    by: str | None
+    time: str
+
+
 class RunStanding(TypedDict):
     """What an export's line keeps of a run, to explain a later change."""
 
@@ -836,6 +849,31 @@ class TuningRecord(TypedDict):
     """The positions of the held-out cases that were also run while tuning."""
     looks: int
     """How many sets of replies they have had. Unless 0, the output's last run is the winner's on them."""
+
+
+class SettledCase(TypedDict):
+    """Whether each run of a tiebreak was right, and whether a call failed or a reading was unsure."""
+
+    a: bool
+    b: bool
+    error: bool
+    unsure: bool
+
+
+class TiebreakCounts(TypedDict):
+    cases: int
+    differing: int
+    unreadable: int
+    drawn: list[SettledCase | None]
+    """None where no right answer has been given."""
+
+
+class TiebreakOptions(TypedDict):
+    grader: GraderRecord
+    n: int
+    seed: int
+    answers: dict[str, object]
+    counts: TiebreakCounts
 
 
 class RankingOptions(TypedDict):

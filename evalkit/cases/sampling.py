@@ -96,6 +96,10 @@ def selection_warnings(task_set: TaskSetRecord) -> list[str]:
                 f"These cases were drawn from about the first {step['buffer']:,} rows streamed. "
                 "If the data set is longer and sorted, they are not typical of it."
             )
+        if step.get("method") == "disagreement":
+            warnings.append(
+                "These cases were chosen for being hard: two runs differed on them. Expect better on others."
+            )
         if step.get("method") == "rows":
             warnings.append(
                 f"These are {step['n']:,} of {count(step['from'] or 0, 'row')} taken by position, not at random."
@@ -120,6 +124,7 @@ def selection_sentences(selection: SelectionRecord) -> list[str]:
         slices = listing(step.get("by", ()))
         how = {
             "rows": "by position",
+            "disagreement": "from those on which two runs differed",
             "equal": f"equally from each {slices}",
             "stratified": f"in proportion by {slices}",
         }

@@ -4,7 +4,8 @@ from evalkit.analysis.pairing import side_of
 from evalkit.comparison.ranking.state import RankingState
 from evalkit.comparison.ranking.tuning import split_evidence
 from evalkit.comparison.state import ComparisonState
-from evalkit.schema import RankingOptions
+from evalkit.comparison.tiebreak.state import from_exports
+from evalkit.schema import RankingOptions, TiebreakOptions
 from evalkit.ui.registry import SharedView, ViewSource
 from evalkit.ui.render import MimeBundle
 
@@ -20,4 +21,8 @@ def _ranking(source: ViewSource[RankingOptions]) -> MimeBundle:
     return RankingState(sides, options.get("weights"), polls=polls, failed=failed, tuning=tuning).output()
 
 
-VIEWS = [SharedView("comparison", _comparison), SharedView("ranking", _ranking)]
+def _tiebreak(source: ViewSource[TiebreakOptions]) -> MimeBundle:
+    return from_exports(list(map(side_of, source.runs)), source.options).output()
+
+
+VIEWS = [SharedView("tiebreak", _tiebreak), SharedView("comparison", _comparison), SharedView("ranking", _ranking)]

@@ -6,6 +6,8 @@ from evalkit.comparison.figures import IF_READINGS_HOLD, p_text, passed_words, p
 from evalkit.comparison.ratings import rating_verdict
 from evalkit.wording import count, listing, percent
 
+_TIEBREAK = "With hundreds of unlabelled cases, ek.tiebreak needs right answers only where the runs differ."
+
 
 def _outcome(facts: ComparisonFacts) -> str:
     a, b = (side["label"] for side in facts["sides"])
@@ -155,4 +157,5 @@ def _next(facts: ComparisonFacts) -> str:
         else ""
     )
     groups = f" in {count(facts['groups_to_settle'], 'group')}" if facts["groups_to_settle"] else ""
-    return f"{split}It would take about {count(facts['cases_to_settle'], 'case')}{groups} to settle a gap {size}."
+    cases = count(facts["cases_to_settle"], "case")
+    return f"{split}It would take about {cases}{groups} to settle a gap {size}. {_TIEBREAK}"

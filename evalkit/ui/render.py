@@ -32,6 +32,8 @@ class ViewData(TypedDict):
     runs: list[RunReference]
     options: NotRequired[ReadOnly[Mapping[str, object]]]
     """Whatever drawing it again takes, beside the runs."""
+    on_trust: NotRequired[list[str]]
+    """What it takes from its options as given. Verification reports these, from the view as drawn again."""
 
 
 MimeBundle = TypedDict(

@@ -27,6 +27,7 @@ def returned_objects(provider):
         "<Ranking>": ek.rank([old, new]),
         "<Grid>": ek.rank([old, new]).review(),
         "<Review>": new.review(),
+        "<Tiebreak>": ek.tiebreak(old, new, "exact"),
         "<Score>": new.score,
         "<Verification>": ek.verify(new.export("sums.zip")),
         "<Draft>": ek.probes.paraphrase(cases, model, "reworded.csv"),
