@@ -129,7 +129,7 @@ function reveal(scroller, top) {
   const left = Math.max(frame.left, ...earlier.map((other) => frame.left + other.offsetWidth));
   const within = (start, end, low, high) => Math.min(start - low, Math.max(end - high, 0));
   scroller.scrollBy({
-    left: within(box.left, box.right, left + (top ? 0 : 20), frame.left + scroller.clientWidth - (top ? 0 : 12)),
+    left: within(box.left, box.right, left + (top ? 0 : 12), frame.left + scroller.clientWidth - (top ? 0 : 12)),
     top: top ? within(box.top, box.bottom, frame.top + top.offsetHeight, frame.top + scroller.clientHeight) : 0,
   });
 }
