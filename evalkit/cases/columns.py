@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from evalkit.cases.cells import as_list
 from evalkit.cases.formats.table import HeaderScore, Table
 from evalkit.cases.other_tools import assertion_columns
 from evalkit.errors import EvalkitError
@@ -43,6 +44,7 @@ _GROUPS = {role: [group.split(", ") for group in groups] for role, groups in USU
 _ROLE_OF = {header: role for role, groups in _GROUPS.items() for group in groups for header in group}
 _OPTION = re.compile(r"\(?([a-z])[).]?|(?:option|choice|answer) ?\(?([a-z]|\d{1,2})\)?")
 _ANSWER_PART = re.compile(r"expected\s*[.:\s_]\s*(.+)", re.IGNORECASE)
+_PICK = re.compile(r"(?:option |choice )?\(?[ab012](?:$|[).:] |[).]$)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
@@ -247,16 +249,16 @@ def _is_constant_id(table: Table, roles: ColumnRoles) -> bool:
 
 def _are_two_replies(table: Table, roles: ColumnRoles) -> bool:
     """Columns headed only `a` and `b` are options if the right answers choose between them."""
-    if [fold_header(header) for header in roles.options] != ["a", "b"]:
+    if roles.options != ["a", "b"]:
         return False
-    if "expected" not in roles.single:
-        return roles.options == ["a", "b"]
 
     def chooses(row: Json) -> bool:
-        answer, *options = (as_text(value_at(row, path)) for path in (roles.single["expected"], *roles.options))
-        return answer.strip(" ().").casefold() in ("", "a", "b", "0", "1", "2") or answer in options
+        expected = value_at(row, roles.single["expected"])
+        answers = {as_text(answer).strip().casefold() for answer in as_list(expected) or [expected]} - {""}
+        options = {as_text(row.get(header)).strip().casefold() for header in roles.options}
+        return bool(answers & options) or any(map(_PICK.match, answers))
 
-    return not any(map(chooses, table.rows))
+    return "expected" not in roles.single or not any(map(chooses, table.rows))
 
 
 def _layout_advice(table: Table) -> str | None:

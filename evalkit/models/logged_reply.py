@@ -43,6 +43,8 @@ def reply_text(header: str, cell: object) -> str:
 def _messages(cell: object) -> list[Message] | None:
     """A reply that is itself JSON stays as it is, unless it says that it is from the assistant."""
     value = Node(cell).parsed
+    if not isinstance(value.raw, dict | list):
+        return None
     spoken = (value, value[-1], value["choices"][0]["message"], value["output"][-1])
     has_blocks = not isinstance(cell, str) and any(part["type"].raw in ("tool_use", "thinking") for part in value)
     with suppress(ValueError):

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import random
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -84,9 +87,13 @@ def test_a_trace_may_be_spread_over_the_collectors_batches():
     (export,) = rows_of("openinference.json")
     spans = [span for scope in export["resourceSpans"][0]["scopeSpans"] for span in scope["spans"]]
     health = {"traceId": "f" * 32, "spanId": "1", "name": "GET /health"}
-    cases = ek.load_cases(lines({"resourceSpans": [{"scopeSpans": [{"spans": [s]}]}]} for s in [health, *spans]))
+    embeds = [{"key": "gen_ai.operation.name", "value": {"stringValue": "embeddings"}}]
+    indexing = {"traceId": "e" * 32, "spanId": "2", "attributes": embeds}
+    cases = ek.load_cases(
+        lines({"resourceSpans": [{"scopeSpans": [{"spans": [s]}]}]} for s in [health, indexing, *spans])
+    )
     assert cases.version == ek.load_cases(SAMPLES / "openinference.json").version
-    assert "Passed over 1 trace with no call to a model" in repr(cases)
+    assert "Passed over 2 traces in which no model is asked" in repr(cases)
 
 
 def test_spans_recorded_without_their_messages_say_what_to_switch_on():
@@ -332,3 +339,59 @@ def test_a_log_is_never_written_to_but_its_cases_can_be_saved(name):
     run = ek.run(workload, ek.Recorded("last reply"))
     assert run.results.outcome.tolist() == ["pass", "fail", "error"]
     assert run.slices("metadata.topic")["slice"].tolist() == ["orders"]
+
+
+def test_the_tools_that_were_on_offer_can_be_offered_again(provider):
+    cases = ek.load_cases(SAMPLES / "langsmith.jsonl")
+    ek.run(ek.Workload("w", cases=cases[:2], tools="tools"), provider.model(), concurrency=1)
+    assert [len(call.body.get("tools", ())) for call in provider.calls] == [1, 0]
+
+
+def test_current_conventions_for_tools_retrieval_and_instructions():
+    def span(number, operation, **attributes):
+        named = {f"gen_ai.{key.replace('__', '.')}": json.dumps(value) for key, value in attributes.items()}
+        ids = {"context": {"trace_id": "t", "span_id": f"s{number}"}, "start_time": f"2026-03-02T10:00:0{number}Z"}
+        return ids | {"name": f"{operation} find_order", "attributes": {"gen_ai.operation.name": operation, **named}}
+
+    def said(role, text):
+        return [{"role": role, "parts": [{"type": "text", "content": text}]}]
+
+    told = [{"type": "text", "content": "Be brief."}]
+    (case,) = ek.load_cases(
+        [
+            span(1, "retrieval", retrieval__documents=[{"id": "d", "content": "Two days.", "score": 0.5}]),
+            span(
+                2, "execute_tool", tool__call__arguments={"order_id": "A17"}, tool__call__result={"status": "shipped"}
+            ),
+            span(
+                3,
+                "chat",
+                system_instructions=told,
+                input__messages=said("user", "A17?"),
+                output__messages=said("assistant", "[]"),
+            ),
+        ]
+    )
+    assert (case.input, case.get("last reply"), case.get("logged tool calls")) == (
+        [SYSTEM, user("A17?")],
+        "[]",
+        [LOOKUP],
+    )
+    assert case.get("passages") == [{"text": "Two days.", "title": "d", "score": 0.5}]
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_a_value_of_the_wrong_kind_anywhere_gives_cases_or_a_message(name):
+    def places(value):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield value, key
+            yield from places(item) if isinstance(item, dict | list) else ()
+
+    rng, loaded = random.Random(name), 0
+    for _ in range(int(os.environ.get("EVALKIT_FUZZ_EXAMPLES", "15"))):
+        rows = rows_of(name)
+        for holder, key in rng.sample(list(places(rows)), 8):
+            holder[key] = rng.choice([None, "", "[1]", -1, 1e300, True, [], [[None]], {"role": {}}, {"0": []}])
+        with suppress(ek.EvalkitError):
+            loaded += len(ek.load_cases(rows, skip_bad_rows=True))
+    assert loaded

@@ -8,7 +8,6 @@ _PROMPTFOO = """promptfoo's configuration, not cases. To take the variables of i
 _OTHER_TOOLS = (
     *(({"prompts", key}, _PROMPTFOO) for key in ("providers", "targets", "tests")),
     ({"evalId", "results"}, f"promptfoo's output. {_RESULTS}"),
-    ({"eval", "plan", "status"}, f"an Inspect log. {_RESULTS}"),
     ({"results", "configs", "versions"}, f"lm-evaluation-harness's output. {_RESULTS}"),
     ({"resolved_ids"}, f"a SWE-bench report. {_RESULTS}"),
     ({"task", "doc_to_text"}, "an lm-evaluation-harness task. Load the data set that it names instead."),

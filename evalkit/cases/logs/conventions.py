@@ -11,8 +11,16 @@ _OPERATIONS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content"), "model"),
     "execute_tool": "tool",
     "retrieval": "retriever",
+    "embeddings": "plumbing",
 }
-_OPENINFERENCE: dict[str, Kind] = {"LLM": "model", "TOOL": "tool", "RETRIEVER": "retriever", "EVALUATOR": "grader"}
+_OPENINFERENCE: dict[str, Kind] = {
+    "LLM": "model",
+    "TOOL": "tool",
+    "RETRIEVER": "retriever",
+    "EVALUATOR": "grader",
+    "EMBEDDING": "plumbing",
+    "RERANKER": "plumbing",
+}
 _STANDARD = (
     "gen_ai", "llm", "openinference", "input", "output", "tool", "retrieval", "reranker", "embedding", "metadata",
     "tag", "session", "user", "langfuse", "traceloop", "openai", "http", "url", "server", "client", "network", "net",

@@ -10,7 +10,9 @@ KINDS: dict[str, Kind] = {
     "GENERATION": "model",
     "TOOL": "tool",
     "RETRIEVER": "retriever",
-    **dict.fromkeys(("SPAN", "EVENT", "AGENT", "CHAIN", "EVALUATOR", "EMBEDDING", "GUARDRAIL"), "step"),
+    "EVALUATOR": "grader",
+    "EMBEDDING": "plumbing",
+    **dict.fromkeys(("SPAN", "EVENT", "AGENT", "CHAIN", "GUARDRAIL"), "step"),
 }
 _OWN = (
     "id", "traceid", "parentobservationid", "type", "timestamp", "starttime", "endtime", "input", "output", "metadata",

@@ -6,7 +6,7 @@ from evalkit.cases.logs.span import Kind, LogFormat, Span, has_keys, keyed, last
 from evalkit.node import Node
 from evalkit.types import Json
 
-_KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool", "retriever": "retriever"}
+_KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool", "retriever": "retriever", "embedding": "plumbing"}
 _OWN = (
     "id", "traceid", "parentrunid", "parentrunids", "childrunids", "directchildrunids", "childruns", "dottedorder",
     "runtype", "starttime", "endtime", "inputs", "outputs", "extra", "error", "events", "serialized", "status", "tags",

@@ -56,7 +56,7 @@ def _traces(table: Table, kind: LogFormat) -> Table:
     idle = 0
     for number, spans in _gathered(table, kind, bad):
         trace = Trace(spans)
-        if not trace.asks_something and spans[0].kind != "step":
+        if not trace.asks_something:
             idle += 1
             continue
         name = f", trace {clip(spans[0].trace, 40)}" if spans[0].trace else ""
@@ -93,7 +93,7 @@ def _headers(rows: list[Json]) -> list[str]:
     filled = {header for row in rows for header, value in row.items() if value is not None}
     spellings: dict[str, str] = {}
     for header in dict.fromkeys(header for row in rows for header in row):
-        if header in filled or header == INPUT:
+        if header in filled or header in (INPUT, column.LAST_REPLY):
             spellings.setdefault(fold_header(header), header)
     return list(spellings.values())
 
@@ -101,7 +101,7 @@ def _headers(rows: list[Json]) -> list[str]:
 def _recognised(kind: LogFormat, rows: list[Json], idle: int) -> Iterator[str]:
     yield f"Read as {kind.name}: {count(len(rows), 'trace')}, each a case."
     if idle:
-        yield f"Passed over {count(idle, 'trace')} with no call to a model."
+        yield f"Passed over {count(idle, 'trace')} in which no model is asked anything."
     held = Counter(words for row in rows for header, words in _FOUND.items() if row[header])
     if held:
         yield f"Found {listing(f'{words} in {held[words]:,}' for words in _FOUND.values() if held[words])}."

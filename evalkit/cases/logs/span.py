@@ -13,7 +13,7 @@ from evalkit.node import Node
 from evalkit.types import Json, fold_header
 
 Kind: TypeAlias = Literal["model", "tool", "retriever", "step", "grader", "plumbing", "event"]
-"""A step is the app's own work. Plumbing, such as an HTTP request, has nothing to do with a model. An event
+"""A step is the app's own work. Plumbing, such as an HTTP request or an embedding, asks nothing. An event
 adds to the span that is its parent."""
 
 _LATEST_SECONDS = 1e11

@@ -42,7 +42,7 @@ def said_by_model(output: Node) -> list[Message]:
     """A model's JSON is its reply, whatever its keys."""
     parsed = output.parsed
     text = parsed.text or (plain_text(parsed) if parsed.is_list and not output.text else output.shown)
-    return read_response(parsed) or ([{"role": "assistant", "content": text}] if parsed else [])
+    return read_response(parsed) or ([{"role": "assistant", "content": text}] if output else [])
 
 
 def said_by_app(output: Node) -> str | None:
