@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.cases.findings import CaseFinding, each
+from evalkit.dialects import INSTRUCTING
 from evalkit.types import Case, as_text
 from evalkit.wording import count
 
@@ -67,13 +69,20 @@ def near_repeats(cases: Sequence[Case], reads: Sequence[str]) -> Iterator[CaseFi
     groups = []
     for alike in grouped(distinct, lambda shown: shown[1:]):
         if len(alike) > 1:
-            clusters = _clusters([shown[0] for shown in alike])
+            clusters = _clusters([_without_instructions(distinct[shown]) or shown[0] for shown in alike])
             groups += [[distinct[alike[index]] for index in cluster] for cluster in clusters]
     if groups:
         title = f"{count(sum(map(len, groups)), 'case is', 'cases are')} nearly the same as another"
         advice = 'Near-duplicates add little evidence. Keep one, or name a column that links them as the "group".'
         yield CaseFinding("near_duplicate", "warning", title, advice, groups)
     yield from _holdout_leaks(groups, nearly=True)
+
+
+def _without_instructions(case: Case) -> str | None:
+    """A long system prompt that conversations share would make them all alike."""
+    if isinstance(case.input, str):
+        return None
+    return loosely(replace(case, input=[turn for turn in case.input if turn["role"] not in INSTRUCTING]).input_text)
 
 
 def shown_in_prompt(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
@@ -12,6 +10,7 @@ from typing import Self
 from evalkit import log_columns
 from evalkit.dialects import transcript_of
 from evalkit.errors import EvalkitError
+from evalkit.measures import COUNT, DOLLARS, SECONDS, read_measure
 from evalkit.models.base import CallFailure, Completion, Connection, Responder, describe_outsider
 from evalkit.models.logged_reply import cell_of, has_cell, logged_calls, reply_column, reply_text, shows_calls
 from evalkit.placeholders import known_names
@@ -19,13 +18,7 @@ from evalkit.schema import ResponderRecord
 from evalkit.types import Case, Json, Reply, Request, as_text, fold_header
 from evalkit.wording import clip, did_you_mean
 
-# What may stand around each kind of number in a spreadsheet, and what it scales the number by.
-_UNITS: dict[str, dict[str, float]] = {
-    "input_tokens": {"": 1},
-    "output_tokens": {"": 1},
-    "latency_s": {"": 1, "s": 1, "ms": 0.001},
-    "cost_usd": {"": 1, "$": 1, "usd": 1},
-}
+_UNITS = {"input_tokens": COUNT, "output_tokens": COUNT, "latency_s": SECONDS, "cost_usd": DOLLARS}
 _LOGGED = {
     "model": log_columns.MODEL,
     "date": log_columns.TIME,
@@ -36,8 +29,6 @@ _LOGGED = {
     "finish_reason": log_columns.FINISH,
     "error": log_columns.ERROR,
 }
-_AMOUNT = re.compile(r"(\$?)\s*([\d.,]+(?:e[-+]?\d+)?)\s*([a-z$]*)")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 class Recorded(Responder):
@@ -142,7 +133,7 @@ class Recorded(Responder):
         return Completion(reply, latency_s=amounts.get("latency_s"), served_model=served, time=made)
 
     def _amount(self, role: str, cell: str, case: Case) -> float:
-        amount = _read_amount(cell, _UNITS[role])
+        amount = read_measure(cell, _UNITS[role])
         if amount is None or (role.endswith("_tokens") and not amount.is_integer()):
             header = self._headers(case)[role]
             raise EvalkitError(
@@ -161,16 +152,3 @@ class _Reader(Connection):
 
     def highest_cost(self, request: Request) -> float:
         return 0.0
-
-
-def _read_amount(cell: str, units: dict[str, float]) -> float | None:
-    match = _AMOUNT.fullmatch(cell.strip().lower())
-    unit = match[1] + match[3] if match else None
-    if match is None or unit not in units:
-        return None
-    digits = match[2].replace(",", "" if _THOUSANDS.fullmatch(match[2]) else ".")
-    try:
-        amount = float(digits) * units[unit]
-    except ValueError:
-        return None
-    return amount if math.isfinite(amount) else None

@@ -395,3 +395,14 @@ def test_a_value_of_the_wrong_kind_anywhere_gives_cases_or_a_message(name):
         with suppress(ek.EvalkitError):
             loaded += len(ek.load_cases(rows, skip_bad_rows=True))
     assert loaded
+
+
+def test_a_cost_and_a_time_that_passed_through_a_spreadsheet():
+    (case,) = ek.load_cases(as_csv([TRACE | {"latency": "1,5", "totalCost": "$0.002"}]))
+    assert (case.get("logged seconds"), case.get("logged cost")) == (1.5, 0.002)
+
+
+def test_a_shared_system_prompt_makes_no_near_duplicates():
+    long = {"role": "system", "content": "Follow the shop's policy at all times. " * 30}
+    cases = ek.load_cases([{"messages": [long, user(text)]} for text in ("Where is A17?", "Can I return a tent?")])
+    assert "near_duplicate" not in cases.check().findings.kind.tolist()

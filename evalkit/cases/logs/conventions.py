@@ -9,6 +9,7 @@ from evalkit.types import Json
 
 _OPERATIONS: dict[str, Kind] = {
     **dict.fromkeys(("chat", "text_completion", "generate_content"), "model"),
+    **dict.fromkeys(("invoke_agent", "create_agent", "invoke_workflow"), "step"),
     "execute_tool": "tool",
     "retrieval": "retriever",
     "embeddings": "plumbing",
@@ -69,8 +70,8 @@ def describe_event(event: Span, name: str, attributes: Node, body: Node) -> Span
 
 
 def _gen_ai(span: Span, gen_ai: Node) -> None:
-    operation, tool = gen_ai["operation"]["name"].shown, gen_ai["tool"]
-    span.kind = _OPERATIONS.get(operation, "model" if not operation and gen_ai["request"]["model"] else "step")
+    operation, tool = gen_ai["operation"]["name"].shown.strip().lower(), gen_ai["tool"]
+    span.kind = _OPERATIONS.get(operation, "model" if gen_ai["request"]["model"] else "step")
     span.input, span.output = _gen_ai_messages(gen_ai)
     if span.kind == "tool":
         span.name = tool["name"].text or span.name.removeprefix("execute_tool ")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evalkit.cases.logs.span import Kind, LogFormat, Span, has_keys, keyed, lasting, moment, other_columns, tokens
+from evalkit.measures import DOLLARS, SECONDS, read_measure
 from evalkit.node import Node
 from evalkit.types import Json
 
@@ -63,6 +64,8 @@ def _span(row: Node, trace: str | None) -> Span:
     details, usage = record["usagedetails"].parsed, record["usage"].parsed
     cost = record["totalcost"] or record["calculatedtotalcost"] or record["costdetails"].parsed["total"]
     seconds = lasting(record["starttime"], record["endtime"])
+    if seconds is None and "timestamp" in record:
+        seconds = read_measure(record["latency"].shown, SECONDS)
     tags = (record["tags"] or record["tracetags"]).parsed
     return Span(
         trace=trace,
@@ -71,13 +74,13 @@ def _span(row: Node, trace: str | None) -> Span:
         kind=KINDS.get(record["type"].shown, "step"),
         name=record["name"].shown,
         start=moment(record["starttime"] or record["timestamp"]),
-        seconds=record["latency"].amount if seconds is None and "timestamp" in record else seconds,
+        seconds=seconds,
         input=record["input"].parsed,
         output=record["output"],
         model=(record["model"] or record["providedmodelname"]).label,
         input_tokens=tokens("input", details, usage, row) or _used("input", details, usage),
         output_tokens=tokens("output", details, usage, row) or _used("output", details, usage),
-        cost=cost.amount or None,  # Langfuse writes 0 where it knows no price.
+        cost=read_measure(cost.shown, DOLLARS) or None,  # Langfuse writes 0 where it knows no price.
         error=record["statusmessage"].shown or "An error was logged." if record["level"].raw == "ERROR" else None,
         feedback=_scores(record["scores"].parsed),
         metadata=record["metadata"].parsed.mapping,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evalkit.cases.logs.span import Kind, LogFormat, Span, has_keys, keyed, lasting, moment, other_columns, tokens
+from evalkit.measures import DOLLARS, read_measure
 from evalkit.node import Node
 from evalkit.types import Json
 
@@ -46,7 +47,7 @@ def _spans(row: Node, above: Span | None = None) -> Iterator[Span]:
         model=(outputs["model"] or metadata["ls_model_name"] or settings["model"] or settings["model_name"]).label,
         input_tokens=tokens("input", *usage, outputs["llm_output"]["token_usage"]),
         output_tokens=tokens("output", *usage, outputs["llm_output"]["token_usage"]),
-        cost=record["totalcost"].amount,
+        cost=read_measure(record["totalcost"].shown, DOLLARS),
         finish=message["response_metadata"]["finish_reason"].text,
         error=record["error"].shown or None,
         feedback=_feedback(record["feedbackstats"].parsed),

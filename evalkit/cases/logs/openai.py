@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from evalkit.cases.logs.span import LogFormat, Span, keyed, lasting, moment, other_columns, tokens
 from evalkit.dialects import is_conversation
+from evalkit.measures import DOLLARS, read_measure
 from evalkit.node import Node
 
 _REQUESTS = ("request", "requestbody", "body")
@@ -58,7 +59,7 @@ def _spans(row: Node) -> Iterator[Span]:
         model=(response["model"] or request["model"] or record["model"]).label,
         input_tokens=tokens("input", response["usage"], record["usage"].parsed, row),
         output_tokens=tokens("output", response["usage"], record["usage"].parsed, row),
-        cost=(record["cost"] or record["responsecost"] or response["usage"]["cost"]).amount,
+        cost=read_measure((record["cost"] or record["responsecost"] or response["usage"]["cost"]).shown, DOLLARS),
         error=(error["message"] or error).shown if error else None,
         metadata=request["metadata"].mapping | record["metadata"].parsed.mapping,
         columns=other_columns(row, _OWN),

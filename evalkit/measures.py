@@ -1,0 +1,26 @@
+"""A cost, a time or a count, as a spreadsheet may have written it."""
+
+import math
+import re
+from collections.abc import Mapping
+
+# What may stand around each kind of number, and what it scales the number by.
+COUNT: Mapping[str, float] = {"": 1}
+SECONDS: Mapping[str, float] = {"": 1, "s": 1, "ms": 0.001}
+DOLLARS: Mapping[str, float] = {"": 1, "$": 1, "usd": 1}
+
+_AMOUNT = re.compile(r"(\$?)\s*([\d.,]+(?:e[-+]?\d+)?)\s*([a-z$]*)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+
+
+def read_measure(cell: str, units: Mapping[str, float]) -> float | None:
+    match = _AMOUNT.fullmatch(cell.strip().lower())
+    unit = match[1] + match[3] if match else None
+    if match is None or unit not in units:
+        return None
+    digits = match[2].replace(",", "" if _THOUSANDS.fullmatch(match[2]) else ".")
+    try:
+        amount = float(digits) * units[unit]
+    except ValueError:
+        return None
+    return amount if math.isfinite(amount) else None
