@@ -67,7 +67,11 @@ class FormUser:
 
     def upload(self, name, content):
         file = {"name": name, "type": "", "size": len(content), "last_modified": datetime.now(UTC)}
-        self.find("Upload a file").value = [file | {"content": memoryview(content)}]
+        upload = self.find("Upload a file")
+        if isinstance(upload.value, dict):  # As in ipywidgets 7.
+            upload.set_trait("value", {name: {"metadata": file, "content": content}})
+        else:
+            upload.value = [file | {"content": memoryview(content)}]
 
     def try_one_case(self):
         self.press("Try one case")
