@@ -67,7 +67,7 @@ class RunBar:
         self._offered, self._outdated = batch, self._runs.latest
         cap = Input(_CAP, f"{usual:.2f}", lambda _: None) if (usual := usual_cap(forecast)) else None
         start = button("Start", partial(self._guard, partial(self._start, batch, cap)), "ek-primary")
-        said = widgets.HTML(form_part("offer", batch=batch, forecast=forecast))
+        said = widgets.HTML(form_part("offer", batch=batch, forecast=forecast, missing_keys=draft.missing_keys))
         capping = cap.widget if cap else note("" if forecast.most_usd == 0 else _NO_CAP)
         aside = set_some_aside(draft) if len(draft.to_run) > 1 and not forecast.stored else None
         advice = (

@@ -2,7 +2,8 @@
 
 function keepKeysInForms(event) {
   const isCommand = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
-  event.target.closest?.(".ek-form")?.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
+  // On the control itself, since a shortcut that matches it is found before any ancestor is looked at.
+  if (event.target.closest?.(".ek-form")) event.target.toggleAttribute("data-lm-suppress-shortcuts", !isCommand);
 }
 
 function render() {

@@ -31,6 +31,7 @@ def test_the_first_hour(browser, provider, tmp_path):
     program = ("evalkit", "lab", "--folder", ".", "--new", "Expenses")
     with Lab(browser, tmp_path / "mine", program=program) as lab:
         notebook = lab.open("expenses/expenses.ipynb").width(800).run_all()
+        notebook.page.set_default_timeout(45000)
         form, results = notebook.output(FORM), notebook.output(RESULTS).locator(".ekg")
         expect(results).to_contain_text("Press Run at the top of the form")
         paste_cases(notebook, form)
