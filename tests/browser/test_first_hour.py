@@ -31,7 +31,6 @@ def test_the_first_hour(browser, provider, tmp_path):
     program = ("evalkit", "lab", "--folder", ".", "--new", "Expenses")
     with Lab(browser, tmp_path / "mine", program=program) as lab:
         notebook = lab.open("expenses/expenses.ipynb").width(800).run_all()
-        notebook.page.set_default_timeout(45000)
         form, results = notebook.output(FORM), notebook.output(RESULTS).locator(".ekg")
         expect(results).to_contain_text("Press Run at the top of the form")
         paste_cases(notebook, form)
@@ -128,8 +127,9 @@ def fix_a_wrong_label(notebook, results, provider):
     press(results, re.compile("All fail", re.IGNORECASE))
     results.locator("tr", has_text=MISLABELLED).locator(".ekg-cell").first.click()
     results.get_by_title("The expected answer is wrong").click()
-    press(results, "Save")
-    expect(results.locator(".ekg-verdict")).to_contain_text("18 of 18")
+    results.locator(".ekr-editor textarea").fill("travel")
+    press(results, re.compile("^Save"))
+    expect(results).to_contain_text("18 of 18")
     assert f"{MISLABELLED}\ttravel" in cases.read_text(encoding="utf-8")
     assert len(provider.calls) == 108
 
@@ -137,8 +137,7 @@ def fix_a_wrong_label(notebook, results, provider):
 def confirm_and_export(notebook, results):
     press(results, re.compile(r"Confirm on the held-out cases \(6 new calls"))
     verdict = results.locator(".ekg-verdict")
-    expect(verdict).to_contain_text("6 of 6")
-    expect(verdict).to_contain_text("explained")
+    expect(verdict).to_contain_text(re.compile("On 6 held-out cases, .*explained.* passed 6 of 6"))
     press(results, "Export evidence")
     wait_until(lambda: list(notebook.path.parent.rglob("*.zip")), "the evidence")
     return verdict.inner_text()

@@ -211,6 +211,7 @@ def test_a_judges_fault_is_laid_on_the_judge_and_its_reasons_stand_apart(form, p
     assert re.search(r"<b>polite</b> It is rude\.</p>.*<b>short</b>", form.html, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_a_hanging_trial_can_be_cancelled_and_tried_again(form, provider):
     provider.script = lambda call: Fault("hang") if call.number == 1 else "billing"
     form.type("Server address", f"{provider.url}/v1")
@@ -257,6 +258,7 @@ def test_the_cap_is_kept_and_an_edit_withdraws_the_offer(form, provider):
     assert 0 < form.setup._session.runs.latest.progress.spent_usd <= 0.2
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_in_the_background_until_stop(form, provider):
     provider.script = lambda call: "billing" if call.number <= 5 else Fault("hang")
     update_workload_file(FILE, {"models": [provider.settings()]})
