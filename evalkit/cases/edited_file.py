@@ -50,6 +50,8 @@ class EditedFile:
         origin = cases.origin
         self.saved, self._with_holdout = cases, holdout
         self._undone: list[_State] = []
+        self._undrawn: set[int] = set()
+        """Rows of the file that a workload file's sample leaves out."""
         self._keys = count_from(10**9)
         own = origin.path if len(cases) == len(origin.numbers) and cases.whole is cases else None
         if path is None and own and _holds(own, origin.options, cases):
@@ -88,8 +90,6 @@ class EditedFile:
         self._history: list[_State] = []
         self._undone.clear()
         self._hidden = set() if self._with_holdout else set(private)
-        self._undrawn: set[int] = set()
-        """Rows of the file that a workload file's sample leaves out."""
 
     @property
     def path(self) -> Path:
