@@ -1,7 +1,8 @@
 """Whether one run's replies are rated higher than another's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from evalkit.analysis.pairing import Shared, clustered, rows_of
 from evalkit.analysis.ratings import case_rating, has_mean, ratings_by_cluster
@@ -9,6 +10,9 @@ from evalkit.analysis.rows import Row
 from evalkit.scale import Scale
 from evalkit.stats.differences import Difference, direction
 from evalkit.stats.means import rating_gap, unpaired_rating_gap
+from evalkit.stats.significance import holm
+
+Name = TypeVar("Name")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,12 @@ class RatingContrast:
         """1 or -1 where the gap is clear and does not rest on missing ratings. `p_value` may be a corrected one."""
         found = direction(self.gap, p_value)
         return found if self.without_missing and direction(self.without_missing) == found else 0
+
+
+def clearly_higher(contrasts: Mapping[Name, RatingContrast]) -> dict[Name, int]:
+    """Each one's direction, after Holm's correction over them all."""
+    corrected = holm([contrast.gap.p_value for contrast in contrasts.values()])
+    return {name: contrasts[name].higher(p_value) for name, p_value in zip(contrasts, corrected, strict=True)}
 
 
 def common_scale(first: Sequence[Row], second: Sequence[Row]) -> Scale | None:

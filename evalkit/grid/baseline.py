@@ -1,11 +1,12 @@
 """What each column gained and lost against the pinned one, and whether that is more than noise."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal, TypeAlias, TypeVar
 
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes
+from evalkit.analysis.rating_gaps import RatingContrast, clearly_higher, paired_contrast
 from evalkit.analysis.readings import read_against
 from evalkit.grid.column import GridColumn
 from evalkit.stats.differences import Difference, direction, paired
@@ -25,6 +26,8 @@ class BaselineChange:
     finding: Finding
     unsure: bool = False
     """Other readings of the unsure replies would undo the finding."""
+    rated: int = 0
+    """1 or -1 where its ratings are clearly higher or lower."""
 
 
 class Contrasts:
@@ -34,6 +37,7 @@ class Contrasts:
         self._gaps: dict[Pair, Difference] = {}
         self._sound: dict[Pair, bool] = {}
         self._narrowest: dict[Pair, Difference] = {}
+        self._ratings: dict[Pair, RatingContrast | None] = {}
         self._latest: tuple[list[GridColumn], list[BaselineChange | None]] | None = None
 
     def against(self, baseline: GridColumn, columns: Sequence[GridColumn]) -> list[BaselineChange | None]:
@@ -43,6 +47,11 @@ class Contrasts:
             scored = [column for column in columns if column.score["value"] is not None]
             gaps = {pair: _once(self._gaps, pair, _gap) for pair in combinations(scored, 2)}
             changes = [None if column is baseline else self._change(baseline, column, gaps) for column in columns]
+            rated = self._rated_against(baseline, scored)
+            changes = [
+                change and replace(change, rated=rated.get(column, 0))
+                for column, change in zip(columns, changes, strict=True)
+            ]
             self._latest = [baseline, *columns], changes
         return self._latest[1]
 
@@ -61,8 +70,16 @@ class Contrasts:
         undone = doubtful and _direction(pair, {**gaps, pair: _once(self._narrowest, pair, _narrowest)}) != found
         return BaselineChange(gained, lost, "better" if (found > 0) == (pair[1] is column) else "worse", undone)
 
+    def _rated_against(self, baseline: GridColumn, scored: Sequence[GridColumn]) -> dict[GridColumn, int]:
+        pairs = combinations((column for column in scored if "rating" in column.score), 2)
+        found = {pair: contrast for pair in pairs if (contrast := _once(self._ratings, pair, _rating_contrast))}
+        higher = clearly_higher(found)
+        return {second: way for (first, second), way in higher.items() if first is baseline} | {
+            first: -way for (first, second), way in higher.items() if second is baseline
+        }
+
     def _forget_all_but(self, columns: Sequence[GridColumn]) -> None:
-        for known in (self._gaps, self._sound, self._narrowest):
+        for known in (self._gaps, self._sound, self._narrowest, self._ratings):
             for pair in [pair for pair in known if not all(column in columns for column in pair)]:
                 del known[pair]
 
@@ -86,6 +103,10 @@ def _shared(pair: Pair) -> list[Shared]:
     first, second = pair
     lines = zip(first.alignment.cases, first.alignment.clusters, first.attempts, second.attempts, strict=True)
     return [Shared(case, cluster, rows) for case, cluster, *rows in lines]
+
+
+def _rating_contrast(pair: Pair) -> RatingContrast | None:
+    return paired_contrast(_shared(pair), 0, 1)
 
 
 def _second_leads(pair: Pair) -> bool:

@@ -42,9 +42,10 @@ class ColumnHead:
 
     @property
     def finding(self) -> str:
-        return (
-            _FINDINGS[self.change.finding] + ", if the unsure grades hold" * self.change.unsure if self.change else ""
-        )
+        if self.change is None:
+            return ""
+        passing = _FINDINGS[self.change.finding] + ", if the unsure grades hold" * self.change.unsure
+        return passing + {1: "; rated clearly higher", -1: "; rated clearly lower", 0: ""}[self.change.rated]
 
     @property
     def progress(self) -> str:

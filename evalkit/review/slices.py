@@ -180,6 +180,10 @@ class Finder:
         own, others = self._figures(positions), np.delete(self._everyone, positions)
         where, label = dict(zip(cut, labels, strict=True)), " × ".join(labels)
         line = SliceLine(**own, cut=cut, where=where, label=label, rest=None, p_value=None, weak=False)
+        if self._ledger.rows[0].scale and (
+            rating := rating_of([row for at in positions.tolist() for row in self._ledger.rows_of(at)])
+        ):
+            line["rating"] = rating
         rest = self._figures(others) if own["value"] is not None and len(others) else None
         if own["value"] is not None and rest and rest["value"] is not None:
             size, rest_size = round(own["worth"]), round(rest["worth"])

@@ -112,7 +112,7 @@ def test_every_export_has_the_mean_and_a_bundle_verifies(options):
     for ending in ("html", "md", "csv"):
         assert "Mean rating 4.65 on a scale of 1 to 5" in run.export(f"out.{ending}", **options).read_text("utf-8")
     assert json.loads(run.export("out.json", **options).read_text())["export"]["score"]["rating"]["value"] == 4.65
-    sheets = pd.read_excel(run.export("out.xlsx", **options), sheet_name=None)
+    sheets = pd.read_excel(run.export("out.xlsx", **options), sheet_name=None, engine="openpyxl")
     assert sheets["Results"]["rating"].fillna(0).tolist() == [4, *[5] * 17, 0, 3]
     assert "4.65" in sheets["About"].set_index("Item")["Value"]["Rating"]
     assert "4.65" in next(run.export("out.eee", **options).rglob("*.json")).read_text()

@@ -13,7 +13,7 @@ from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
 from evalkit.analysis.people import JudgeSearches, judge_check_section
 from evalkit.analysis.prompts import prompt_labels
-from evalkit.analysis.rating_gaps import RatingContrast, paired_contrast, unpaired_contrast
+from evalkit.analysis.rating_gaps import RatingContrast, clearly_higher, paired_contrast, unpaired_contrast
 from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of, score_sentence
@@ -222,9 +222,8 @@ def _gaps(lines: Mapping[Path, HistoryLine], baseline: Side) -> dict[Path, Basel
         folder: BaselineGap(gap.difference, gap.low, gap.high, p_value, kind, direction(gap, p_value) if holds else 0)
         for (folder, (kind, gap, holds)), p_value in zip(found.items(), corrected, strict=True)
     }
-    corrected = holm([contrast.gap.p_value for contrast in contrasts.values()])
-    for (folder, contrast), p_value in zip(contrasts.items(), corrected, strict=True):
-        gaps[folder] = replace(gaps[folder], rating=contrast.gap, rating_direction=contrast.higher(p_value))
+    for folder, way in clearly_higher(contrasts).items():
+        gaps[folder] = replace(gaps[folder], rating=contrasts[folder].gap, rating_direction=way)
     return gaps
 
 

@@ -7,7 +7,7 @@ from math import inf
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes, rows_of
 from evalkit.analysis.prompts import prompt_labels
-from evalkit.analysis.rating_gaps import paired_contrast
+from evalkit.analysis.rating_gaps import clearly_higher, paired_contrast
 from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.run_labels import model_labels
@@ -120,12 +120,7 @@ def _wins(shared: Sequence[Shared], gaps: Mapping[tuple[int, int], Difference]) 
 def _rating_wins(shared: Sequence[Shared], positions: Sequence[int]) -> set[tuple[int, int]]:
     """Likewise for ratings."""
     found = {pair: contrast for pair in combinations(positions, 2) if (contrast := paired_contrast(shared, *pair))}
-    corrected = holm([contrast.gap.p_value for contrast in found.values()])
-    return {
-        (other, one) if higher > 0 else (one, other)
-        for ((one, other), contrast), p_value in zip(found.items(), corrected, strict=True)
-        if (higher := contrast.higher(p_value))
-    }
+    return {pair[::-1] if way > 0 else pair for pair, way in clearly_higher(found).items() if way}
 
 
 def _frontier(rates: Mapping[int, float], spent: Sequence[float | None]) -> dict[int, bool]:
