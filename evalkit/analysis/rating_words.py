@@ -38,6 +38,12 @@ def rating_cell(rating: RatingFigures | None) -> str:
     return f"{mean_text(rating['value'])} ({rating_range(rating)}){missing}"
 
 
+def mean_words(rating: RatingFigures) -> str:
+    """`mean 4.15, likely 3.70 to 4.45`, for the middle of a sentence."""
+    missing = f", with {rating['missing']:,} missing" if rating["missing"] else ""
+    return f"mean {mean_text(rating['value'])}, likely {rating_range(rating)}{missing}"
+
+
 def spread_text(rating: RatingFigures) -> str:
     """`2 rated 3, 8 rated 4, 9 rated 5, 1 missing`."""
     counts = [f"{number:,} rated {level}" for level, number in rating["spread"].items() if number]

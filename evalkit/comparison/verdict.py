@@ -45,7 +45,7 @@ def headline(facts: ComparisonFacts) -> str:
     if facts["rests_on_errors"]:
         return "No winner: the gap rests on errors"
     if rated := _rated_higher(facts):
-        return f"Pass rates tie, but {rated} is rated higher"
+        return f"No clear gap in pass rates, but {rated} is rated higher"
     return (
         "The same set-up twice: run-to-run variance"
         if _is_one_configuration(facts)

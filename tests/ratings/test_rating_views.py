@@ -63,12 +63,12 @@ def test_all_fives_do_not_tie_with_all_fours():
     assert 0 < comparison.rating.low < 1 < comparison.rating.high
     assert comparison.rating.p_value == pytest.approx(2**-19)
     assert "but fives 1 is rated higher" in comparison.verdict
-    assert "Pass rates tie, but fives 1 is rated higher" in html_of(comparison)
+    assert "No clear gap in pass rates, but fives 1 is rated higher" in html_of(comparison)
     assert "but fives 1 is rated higher" in ek.compare(fives, fours).verdict
 
     ranking = ek.rank([fours, fives, rated_run("45" * 2 + "4" * 16, "mixed", cases=CASES)])
     assert ranking.table[["rank", "rating"]].values.tolist() == [[1, 5], [1, 4.1], [1, 4]]
-    assert "Their pass rates tie, but fives 1 at 5.00" in ranking.verdict
+    assert "but fives 1 (mean 5.00, likely 4.46 to 5.00) is rated clearly higher" in ranking.verdict
     assert "fives 1 is rated highest" in html_of(ranking)
 
     history = ek.history(baseline=fives)

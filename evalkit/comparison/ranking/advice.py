@@ -97,7 +97,8 @@ def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     if tied := best["tied_with"]:
         with_all = len(tied) == len(lines) - 1 > _RIVALS_NAMED
         level = f"any of the other {len(tied):,}" if with_all else listing(tied, limit=5, last="or")
-        return f"{best['label']} passed {result}, but these cases can't tell it apart from {level}."
+        what = "its pass rate apart from that of" if "rating" in best["score"] else "it apart from"
+        return f"{best['label']} passed {result}, but these cases can't tell {what} {level}."
     alone = sum(line["rank"] is not None for line in lines) == 1
     standing_alone = "is the only run with a result" if alone else "did better than every other run"
     if to_read:

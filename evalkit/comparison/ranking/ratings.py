@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalkit.analysis.rating_words import rating_cell
+from evalkit.analysis.rating_words import mean_words
 from evalkit.comparison.ranking.standings import RankedRun, mean_of
 from evalkit.wording import listing
 
@@ -24,7 +24,9 @@ def rating_advice(lines: Sequence[RankedRun]) -> list[str]:
         tied = [other for other in below if other["label"] in line["tied_with"]]
         ahead = [other for other in below if other not in tied and (other["rank"] or 0) < (line["rank"] or 0)]
         if tied:
-            sentences.append(f"Their pass rates tie, but {_named([line])} is rated clearly higher than {_named(tied)}.")
+            sentences.append(
+                f"Pass rates don't separate them, but {_named([line])} is rated clearly higher than {_named(tied)}."
+            )
         if ahead:
             sentences.append(
                 f"It passes less often, but {_named([line])} is rated clearly higher than {_named(ahead)}."
@@ -37,6 +39,4 @@ def _is_above(line: RankedRun, other: RankedRun) -> bool:
 
 
 def _named(lines: Sequence[RankedRun]) -> str:
-    return listing(
-        (f"{line['label']} at {rating_cell(line['score'].get('rating'))}" for line in lines), limit=_RUNS_NAMED
-    )
+    return listing((f"{line['label']} ({mean_words(line['score']['rating'])})" for line in lines), limit=_RUNS_NAMED)

@@ -109,6 +109,6 @@ def _headline(table: RankingTable) -> str:
     if table["scored"] and len(lines) == 1:
         return f"{lines[0]['label']} passed {passed_words(table['lines'][0]['score'])}"
     if table["scored"] and (best := rated_first(table["lines"])):
-        return f"Pass rates tie, but {best['label']} is rated highest"
+        return f"No clear gap in pass rates, but {best['label']} is rated highest"
     proviso = IF_READINGS_HOLD if table["replies_to_read"] else ""
     return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first{proviso}"
