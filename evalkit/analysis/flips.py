@@ -27,6 +27,11 @@ class FlipsSection(Section):
     flips: list[Flip]
 
 
+def _rerated(before: StoredRun, after: StoredRun) -> int:
+    earlier = {slot: grade.get("rating") for slot, grade in before.grades.items()}
+    return sum(earlier.get(slot) != grade.get("rating") for slot, grade in after.grades.items() if slot in earlier)
+
+
 def flips_between(before: StoredRun, after: StoredRun) -> FlipsSection:
     earlier = {row.slot: row.outcome for row in grader_rows(before)}
     changed = [row for row in grader_rows(after) if earlier.get(row.slot, row.outcome) != row.outcome]
@@ -34,6 +39,9 @@ def flips_between(before: StoredRun, after: StoredRun) -> FlipsSection:
     sentence = f"No grade differs from run {before.id}."
     if changed:
         sentence = f"{count(len(changed), 'grade')} changed from run {before.id}: {gained} to a pass, {lost} from one."
+    if rerated := _rerated(before, after):
+        passes = sentence if changed else f"No pass or fail differs from run {before.id}."
+        sentence = f"{passes} {count(rerated, 'rating')} changed."
     if len(changed) > _SHOWN:
         sentence += f" The first {_SHOWN} are listed."
     flips: list[Flip] = [

@@ -91,6 +91,11 @@ class Ledger:
             subject = self.subject(index)
             if subject is not None and subject in self.opinions:
                 row = with_people(self._graded[index], self.opinions[subject])
-                self.version += (row.outcome, row.unsure) != (self.rows[index].outcome, self.rows[index].unsure)
+                self.version += _counted(row) != _counted(self.rows[index])
                 self.rows[index] = row
                 self.touched.add(index)
+
+
+def _counted(row: Row) -> tuple[object, ...]:
+    """All of a row that a figure rests on."""
+    return row.outcome, row.unsure, row.rating

@@ -123,6 +123,8 @@ def test_another_pass_mark_is_another_run_and_a_regrade_keeps_the_scale():
     assert (strict.score.passed, lenient.score.passed) == (1, 2)
     again = ek.load_run(lenient.path).regrade([lambda reply, case: 3])
     assert (again.score.passed, again.score.rating.value) == (2, 3)
+    assert "No pass or fail differs" in repr(again)
+    assert "1 rating changed" in repr(again)
 
 
 def test_a_person_rates_in_place_of_the_grader():

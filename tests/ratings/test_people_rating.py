@@ -38,6 +38,9 @@ def test_a_number_key_rates_and_undo_brings_the_earlier_rating_back():
     controls.do("undo")
     assert run.results["rating"].tolist() == [5, 3.5, 3]
     assert "rated 3.5" in controls.screen()["regions"]["detail"]
+    assert "Mean rating 3.83" in controls.screen()["regions"]["head"]
+    controls.do("grade", 1)
+    assert "Mean rating 3.00" in controls.screen()["regions"]["head"]
 
 
 def test_a_colleague_rates_in_a_sheet():

@@ -1,6 +1,7 @@
 import pytest
 
 import evalkit as ek
+from evalkit.cli import main
 from evalkit.graders.judging.rating import read_rating
 from evalkit.scale import Scale
 from tests.support.rated import judged_run
@@ -99,3 +100,12 @@ def test_a_criterion_rated_off_the_scale_leaves_no_rating(provider, other, outco
     assert run.results["outcome"][0] == outcome
     assert run.results["rating"].isna().all()
     assert run.score.rating.value == 1
+
+
+def test_a_rerun_keeps_the_scale(provider):
+    provider.script = lambda call: "Rating: 3" if "The scale runs" in call.prompt else "It left today."
+    judge, scale = ek.graders.Judge(provider.model(), "It helps."), {1: "", 3: "Needs edits", 5: ""}
+    run = ek.run(ek.Workload("answers", cases=CASES, graders=[judge], scale=scale, pass_at=3), provider.model())
+    assert main(["rerun", str(run.export("answers.zip")), "--yes"]) == 0
+    records = [ek.load_run(path).record for path in ek.history()["path"]]
+    assert [(record["scale"], record["score"]["passed"]) for record in records] == [(run.record["scale"], 1)] * 2

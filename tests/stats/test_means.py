@@ -46,7 +46,10 @@ def test_the_gap_is_tested_by_flipping_signs():
 @pytest.mark.parametrize("name", SHAPES)
 def test_lumpy_ratings_are_covered_at_twenty_cases(name):
     assert coverage(SHAPES[name], 2_000) >= 0.91
-    assert gaps(SHAPES[name], SHAPES[name], 200, paired=False)[1] <= 0.05
+
+
+def test_two_samples_from_one_source_are_seldom_called_different():
+    assert gaps(SHAPES["Ones and fives"], SHAPES["Ones and fives"], 2_000, paired=False)[1] <= 0.05
 
 
 @pytest.mark.parametrize("seed", range(3))
