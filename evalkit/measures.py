@@ -15,7 +15,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 def read_measure(cell: str, units: Mapping[str, float]) -> float | None:
     match = _AMOUNT.fullmatch(cell.strip().lower())
-    unit = match[1] + match[3] if match else None
+    unit = match[1] + match[3] if match else ""
     if match is None or unit not in units:
         return None
     digits = match[2].replace(",", "" if _THOUSANDS.fullmatch(match[2]) else ".")

@@ -15,10 +15,11 @@ from evalkit.cases.labels import answer_column_hint
 from evalkit.cases.sampling import outgrown_notes, selection_sentences
 from evalkit.cases.writing import cell_text
 from evalkit.hashing import short
-from evalkit.log_columns import LAST_REPLY
+from evalkit.log_columns import FEEDBACK, LAST_REPLY, PASSAGES, TOOL_CALLS
+from evalkit.node import Node
 from evalkit.placeholders import nested_names
 from evalkit.preview.case_check import CheckSummary, SliceSize
-from evalkit.types import Case
+from evalkit.types import Case, as_text
 from evalkit.ui import charts
 from evalkit.ui.render import View, render
 from evalkit.wording import clip, count, listing
@@ -71,7 +72,7 @@ def overview(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> Overview:
         "columns": shown,
         "more_columns": columns[len(shown) :],
         "rows": [
-            [_asked(case) if column == "input" else clip(cell_text(column, case.get(column)), 60) for column in shown]
+            [_asked(case) if column == "input" else clip(_cell(column, case.get(column)), 60) for column in shown]
             for case in ordinary[:rows_shown]
         ],
     }
@@ -81,6 +82,15 @@ def _asked(case: Case) -> str:
     """Conversations open alike, so each is shown by its last question."""
     earlier = 0 if isinstance(case.input, str) else sum(message["role"] == "user" for message in case.input) - 1
     return clip(last_question(case), 160) + (f" (after {count(earlier, 'turn')})" if earlier > 0 else "")
+
+
+def _cell(column: str, value: object) -> str:
+    """A log's nested values, in brief."""
+    if column in (TOOL_CALLS, PASSAGES) and isinstance(value, list):
+        return ", ".join((item["name"] or item["title"] or item["text"] or item).shown for item in Node(value))
+    if column in (FEEDBACK, "metadata") and isinstance(value, dict):
+        return ", ".join(f"{key}: {as_text(item)}" for key, item in value.items())
+    return cell_text(column, value)
 
 
 def _roles(cases: CaseSet) -> list[tuple[str, str]]:

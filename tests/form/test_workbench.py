@@ -282,3 +282,9 @@ def test_faults_in_the_cases_are_pointed_out_and_bad_rows_left_out_on_request(fo
     form.upload("twice.csv", b"input,expected\nSame,a\nSame,b\n")
     form.type("Leave out the rows that can't be read", False)
     assert "(rows 2 and 3)" in form.text
+
+
+def test_an_uploaded_log_is_recognised(form, repository):
+    form.upload("traces.json", (repository / "tests/cases/files/logs/openinference.json").read_bytes())
+    assert form.setup.workload.cases[0].get("last reply") == "It shipped on Monday."
+    assert "Read as OpenTelemetry traces" in form.text
