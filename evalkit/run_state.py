@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from evalkit.analysis.blind import FEWEST
 from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.card.view import card_output
@@ -15,6 +16,7 @@ from evalkit.cases.saving import with_expected
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.progress.execution import execute
+from evalkit.runs.blind_marks import fix_blind_grades
 from evalkit.runs.corrections import CORRECTIONS, missed_corrections
 from evalkit.runs.marking import Marker
 from evalkit.runs.plan import plan_regrade
@@ -51,6 +53,11 @@ class RunState:
         """With people's grades as they stand now."""
         return current_rows(self.stored)
 
+    def to_show(self) -> StoredRun:
+        """For whatever gives the score. Once blind grades are enough to show in it, they are fixed."""
+        fix_blind_grades(self.stored, at_least=FEWEST)
+        return self.stored
+
     def record(self) -> Record:
         """A copy, closed if need be: a run that was killed never wrote its score and usage."""
         record = deepcopy(self.stored.record)
@@ -84,6 +91,7 @@ class RunState:
     def show_card(self) -> None:
         from IPython.display import display
 
+        self.to_show()
         drawn_from = self.stored.id, reviews_state(self.stored)
         shown = display(card_output(self.stored, self.earlier), raw=True, display_id=True)
         self._cards[shown.display_id] = drawn_from
@@ -99,7 +107,9 @@ class RunState:
             update_display(card, raw=True, display_id=display_id)
             self._cards[display_id] = current
 
-    def regraded(self, graders: Sequence[Grader], cases: CaseSet | None = None) -> "RunState":
+    def regraded(
+        self, graders: Sequence[Grader], cases: CaseSet | None = None, *, max_cost: float | None = None
+    ) -> "RunState":
         """A new run from the same replies. `cases` are the run's own with corrections."""
         if cases is None:
             cases = CaseSet(self.stored.cases, whole=self.workload.cases.whole if self.workload else None)
@@ -108,6 +118,6 @@ class RunState:
         whole = CaseSet(case for case in cases.whole if holdout or not is_holdout(case))
         placed = [grader.beside(self.workload.folder if self.workload else None) for grader in graders]
         plan = plan_regrade(self.stored, placed, CaseSet(cases, whole=whole))
-        stored = execute(plan, self.runs_dir, plan.default_concurrency, None)
+        stored = execute(plan, self.runs_dir, plan.default_concurrency, max_cost)
         carry_over(self.stored, stored)
         return RunState(stored, self.workload, list(graders), self.stored)

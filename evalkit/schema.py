@@ -256,6 +256,8 @@ class ReviewChanges(TypedDict, total=False):
     """Beside `passed`, which follows from it."""
     blind_rating: float | None
     """Likewise beside `blind`."""
+    drawn: str
+    """The name of a blind sample that the reply was drawn in."""
     note: str
     tags: list[str]
 
@@ -280,6 +282,21 @@ class ReviewLine(ReviewChanges):
     """Given by someone at the panel, and not from code."""
     renamed_by: NotRequired[str | None]
     """Who renamed a tag, where that is all that the line changes."""
+    swayed: NotRequired[bool]
+    """Beside `blind`: this person had seen the verdict."""
+    seen: NotRequired[bool]
+    """On a line that is nobody's opinion: the result of the reply's blind grades so far has been shown."""
+    tuned: NotRequired[list[str]]
+    """Beside `seen`: hashes of the rubrics that were tried on the reply."""
+
+
+class RubricLine(TypedDict):
+    """A rubric typed in the review. A blank one takes that name off the list."""
+
+    workload: str
+    name: str
+    rubric: str
+    time: str
 
 
 class CorrectionLine(TypedDict):
@@ -656,6 +673,33 @@ class ScoreFigures(TypedDict):
     """Only where the workload has a scale."""
 
 
+PartName: TypeAlias = Literal["passed", "failed", "no_verdict", "known"]
+JudgeProviso: TypeAlias = Literal["unchecked", "unconfirmed", "contradicted"]
+
+
+class CorrectedPart(TypedDict):
+    """The replies with one verdict, or those whose grade is known. Related replies' grades count as less than one."""
+
+    part: PartName
+    replies: Count
+    passed: float
+    failed: float
+
+
+class CorrectedFigures(TypedDict):
+    """The share that people would pass, and what it was worked out from."""
+
+    value: float
+    low: float
+    high: float
+    graders_passed: Count
+    parts: list[CorrectedPart]
+    lost: Count
+    """Errors, and replies that another grader did not pass."""
+    worth: float
+    """How much of an independent case each attempt is."""
+
+
 class ScoreRecord(ScoreFigures):
     """value, low and high are null while a row is pending, or when no call succeeded."""
 
@@ -667,6 +711,10 @@ class ScoreRecord(ScoreFigures):
     """Grades that a careful person might give otherwise. Left out if there are none."""
     unsure_passes: NotRequired[Count]
     """Those of them that passed."""
+    blind_grades: NotRequired[Count]
+    """Only where the score rests on a judge: the replies with a blind grade that checks it."""
+    corrected: NotRequired[CorrectedFigures]
+    """From ten of those on."""
 
 
 class SliceScore(ScoreFigures):
@@ -682,6 +730,8 @@ class CriterionResult(TypedDict):
     sentence: str
     replies_to_read: NotRequired[Count]
     """Only where reading this many unsure replies the other way would meet it, or miss it."""
+    judge_doubt: NotRequired[JudgeProviso]
+    """Only where it is met by a judge's verdicts that people's grades have not borne out."""
 
 
 class GradedResults(TypedDict):
@@ -735,6 +785,8 @@ class ExportRecord(TypedDict):
     build: str
     """Names the code that graded and drew it."""
     score: ScoreRecord
+    criteria: NotRequired[list[CriterionResult]]
+    """With people's grades counted. Only in a record that is exported by itself."""
     """Counting people's grades."""
     withheld: list[str]
     tried: TriedRecord | None

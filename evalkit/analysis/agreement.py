@@ -1,27 +1,38 @@
 """How far a grader agrees with a person who graded blind, or one person with another."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict
 
+from evalkit.analysis.blind import (
+    FEWEST,
+    counted,
+    draw_weights,
+    each_reply_once,
+    judge_entries,
+    left_out_notes,
+    machine_verdict,
+    verdict_of,
+    verdict_shares,
+)
 from evalkit.analysis.rating_agreement import RatedTwice, RatingAgreement, rating_agreement, rating_reading
 from evalkit.analysis.rows import Row, cluster_of
-from evalkit.runs.opinions import Opinions, Reviewer, shown_name
-from evalkit.schema import GradeEntry, GraderRecord, SetupRecord, is_decided
+from evalkit.runs.opinions import Reviewer, shown_name
+from evalkit.schema import GraderRecord, SetupRecord, is_decided
 from evalkit.stats import pass_rate
 from evalkit.stats.agreement import cohen_kappa
-from evalkit.stats.rates import effective_size, tally
+from evalkit.stats.rates import Estimate, effective_size, tally
+from evalkit.stats.weighted_agreement import CELLS, DrawnPart, weighted_agreement
 from evalkit.types import as_text
 from evalkit.wording import count, percent
 
-FEWEST = 10
-"""With fewer replies graded by both, no figure is given."""
 _DRAWS = 4_000
 _MOST_REVIEWERS = 6
+_WEIGHTED = "The sample was drawn by verdict, so each rate is weighted to stand for the whole run. The counts are not."
 
 
 class Proportion(TypedDict):
@@ -32,6 +43,8 @@ class Proportion(TypedDict):
     value: float | None
     low: float | None
     high: float | None
+    weighted: NotRequired[bool]
+    """The replies were drawn by verdict, so the rate is not the count over the total."""
 
 
 class Kappa(TypedDict):
@@ -91,21 +104,8 @@ def judges_in(record: SetupRecord) -> list[GraderRecord]:
     return [entry for entry in record.get("graders") or () if entry.get("kind") == "judge"]
 
 
-def judge_entries(row: Row) -> list[GradeEntry]:
-    """The grades for which a judge was really asked. It never sees an empty reply, for one."""
-    return [entry for entry in row.entries if "judge" in (entry.get("detail") or ())]
-
-
-def machine_verdict(row: Row, *, judged: bool) -> bool | None:
-    """The judges' own verdict in a judged run, whatever other graders said. Otherwise the graders' as a whole."""
-    if not judged:
-        return {"pass": True, "fail": False}.get(row.grader_outcome)
-    said = {entry.get("passed") for entry in judge_entries(row)}
-    return False if False in said else True if said == {True} else None
-
-
 def machine_rating(row: Row, *, judged: bool) -> float | None:
-    """Likewise its rating."""
+    """As `machine_verdict`, for a rating."""
     if not judged:
         return row.grader_rating
     given = [entry.get("rating") if is_decided(entry) else None for entry in judge_entries(row)]
@@ -114,7 +114,8 @@ def machine_rating(row: Row, *, judged: bool) -> float | None:
 
 def blind_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
     """Those who graded blind, the busiest first."""
-    return [by for by, _ in Counter(by for row in rows if row.people for by in row.people.blind).most_common()]
+    graded = Counter(by for row in rows if row.people for by in row.people.blind)
+    return [by for by, _ in graded.most_common()]
 
 
 def all_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
@@ -122,50 +123,45 @@ def all_reviewers(rows: Iterable[Row]) -> list[Reviewer]:
     return [by for by, _ in Counter(given).most_common()]
 
 
+def judge_pair(row: Row, passed: bool, note: str, rating: float | None, *, judged: bool) -> VerdictPair | None:
+    """A person's grade beside the machine's verdict, if it gave one."""
+    if (tried := machine_verdict(row, judged=judged)) is None:
+        return None
+    return VerdictPair(row, passed, tried, note, _reason(row, tried), (rating, machine_rating(row, judged=judged)))
+
+
 def grader_agreement(record: SetupRecord, rows: Sequence[Row], by: Reviewer) -> AgreementSummary:
     """From this person's blind grades only: the others are mostly of failures, and made with the verdict in view."""
     judged = bool(judges_in(record))
-    graded = [(row, people) for row, people in _each_reply_once(rows) if by in people.blind]
-    pairs = [
-        VerdictPair(
-            row,
-            people.blind[by],
-            tried,
-            people.notes.get(by, ""),
-            _reason(row, tried),
-            (people.blind_ratings.get(by), machine_rating(row, judged=judged)),
-        )
-        for row, people in graded
-        if (tried := machine_verdict(row, judged=judged)) is not None
+    graded = [
+        judge_pair(row, people.blind[by], people.notes.get(by, ""), people.blind_ratings.get(by), judged=judged)
+        for row, people in each_reply_once(rows)
+        if by in counted(row)
     ]
+    pairs = [pair for pair in graded if pair]
     name = "the judge" if judged else "the grader"
-    notes = []
+    notes = left_out_notes(rows, by)
     if missing := len(graded) - len(pairs):
         notes.append(f"Left out: {count(missing, 'reply', 'replies')} on which {name} gave no verdict.")
-    return _summary(pairs, _called(by), name, notes, blind=True)
+    decided = (row for row in rows if verdict_of(row) is not None)
+    return agreement_of(pairs, _called(by), name, notes, blind=True, drawn_from=list(decided))
 
 
-def reviewer_agreement(rows: Sequence[Row], first: Reviewer, second: Reviewer) -> AgreementSummary:
-    """From each person's blind grade of a reply, or failing that their open one."""
+def reviewer_agreement(
+    rows: Sequence[Row], first: Reviewer, second: Reviewer, *, settled: bool = False
+) -> AgreementSummary:
+    """From each person's blind grade of a reply, or failing that their open one. The release counted it `settled`."""
     pairs, seen = [], 0
-    for row, people in _each_reply_once(rows):
-        grades = {by: verdict.passed for by, verdict in people.verdicts.items()} | people.blind
-        if first in grades and second in grades:
-            pairs.append(
-                VerdictPair(
-                    row,
-                    grades[first],
-                    grades[second],
-                    people.notes.get(first, ""),
-                    people.notes.get(second, ""),
-                    (people.rating_by(first), people.rating_by(second)),
-                )
-            )
-            seen += not {first, second} <= people.blind.keys()
+    for row, people in each_reply_once(rows):
+        one, other = (people.own_grade(by, settled=settled) for by in (first, second))
+        if one and other:
+            reasons = people.notes.get(first, ""), people.notes.get(second, "")
+            pairs.append(VerdictPair(row, one.passed, other.passed, *reasons, (one.rating, other.rating)))
+            seen += not {first, second} <= people.blind.keys() - people.swayed
     swayed = (
         f"On {count(seen, 'reply', 'replies')}, not both graded blind, so they may agree more than they would have."
     )
-    return _summary(pairs, _called(first), _called(second), [swayed] if seen else [], blind=False)
+    return agreement_of(pairs, _called(first), _called(second), [swayed] if seen else [], drawn_from=rows)
 
 
 def every_agreement(record: SetupRecord, rows: Sequence[Row]) -> list[AgreementSummary]:
@@ -185,10 +181,13 @@ def proportion(hits: Iterable[tuple[Row, bool]], *, known: bool = True) -> Propo
 
 def in_words(figure: Proportion) -> str:
     """`3 of 20 (15%, likely 5% to 36%)`."""
-    counted = f"{figure['count']:,} of {figure['total']:,}"
+    found = f"{figure['count']:,} of {figure['total']:,}"
     if figure["value"] is None:
-        return counted
-    return f"{counted} ({percent(figure['value'])}, likely {percent(figure['low'])} to {percent(figure['high'])})"
+        return found
+    weighted = " when weighted" if figure.get("weighted") else ""
+    return (
+        f"{found} ({percent(figure['value'])}{weighted}, likely {percent(figure['low'])} to {percent(figure['high'])})"
+    )
 
 
 def agreement_figures(summary: AgreementFigures) -> AgreementFigures:
@@ -203,18 +202,29 @@ def agreement_figures(summary: AgreementFigures) -> AgreementFigures:
     )
 
 
-def _summary(
-    pairs: Sequence[VerdictPair], standard: str, tried: str, notes: list[str], *, blind: bool
+def agreement_of(
+    pairs: Sequence[VerdictPair],
+    standard: str,
+    tried: str,
+    notes: Sequence[str] = (),
+    *,
+    blind: bool = False,
+    drawn_from: Sequence[Row] = (),
 ) -> AgreementSummary:
-    enough = len(pairs) >= FEWEST
+    """The rates are for the replies `drawn_from`, or without any, for these alone."""
+    enough, graded = len(pairs) >= FEWEST, [pair.row for pair in pairs]
+    weights = draw_weights(drawn_from, graded) if enough and drawn_from else None
     figures = AgreementFigures(
         total=len(pairs),
         agreed=proportion(((pair.row, pair.standard == pair.tried) for pair in pairs), known=enough),
         false_passes=proportion(((pair.row, pair.tried) for pair in pairs if not pair.standard), known=enough),
         false_fails=proportion(((pair.row, not pair.tried) for pair in pairs if pair.standard), known=enough),
         kappa=_kappa(pairs) if enough else None,
-        ratings=rating_agreement(_rated_twice(pairs), FEWEST),
+        ratings=rating_agreement(_rated_twice(pairs, weights), FEWEST),
     )
+    if weights:
+        figures = _weighted(figures, pairs, verdict_shares(drawn_from, graded) or {}, by_machine=blind)
+        notes = [*notes, _WEIGHTED]
     what = "replies graded blind" if blind else "replies graded by both"
     if enough:
         agreed = figures["agreed"]["count"]
@@ -231,15 +241,44 @@ def _summary(
         "tried": tried,
         "enough": enough,
         "disagreements": [_disagreement(pair) for pair in pairs if pair.standard != pair.tried],
-        "notes": notes,
+        "notes": list(notes),
         "headline": headline,
         "reading": reading,
     }
 
 
-def _rated_twice(pairs: Sequence[VerdictPair]) -> list[RatedTwice]:
-    both = ((pair.row, *pair.ratings) for pair in pairs)
-    return [RatedTwice(row, one, other) for row, one, other in both if one is not None and other is not None]
+def _rated_twice(pairs: Sequence[VerdictPair], weights: Sequence[float] | None) -> list[RatedTwice]:
+    both = ((pair.row, *pair.ratings, weights[at] if weights else 1.0) for at, pair in enumerate(pairs))
+    return [RatedTwice(row, one, other, w) for row, one, other, w in both if one is not None and other is not None]
+
+
+def _weighted(
+    figures: AgreementFigures, pairs: Sequence[VerdictPair], shares: Mapping[bool | None, float], *, by_machine: bool
+) -> AgreementFigures:
+    """`by_machine`: the verdicts that are tried are the very ones that the draw went by."""
+    seen, worth = Counter((verdict_of(pair.row), pair.standard, pair.tried) for pair in pairs), _worth(pairs)
+    found = weighted_agreement(
+        [
+            DrawnPart(share, {c: seen[verdict, *c] * worth for c in CELLS if c[1] == verdict or not by_machine})
+            for verdict, share in shares.items()
+        ]
+    )
+
+    def reweighted(figure: Proportion, rate: Estimate | None) -> Proportion:
+        if rate is None or not figure["total"]:
+            return figure
+        return figure | {"value": rate.value, "low": rate.low, "high": rate.high, "weighted": True}
+
+    return figures | {
+        "agreed": reweighted(figures["agreed"], found.agreed),
+        "false_passes": reweighted(figures["false_passes"], found.false_passes),
+        "false_fails": reweighted(figures["false_fails"], found.false_fails),
+        "kappa": found.kappa and Kappa(value=found.kappa.value, low=found.kappa.low, high=found.kappa.high),
+    }
+
+
+def _worth(pairs: Sequence[VerdictPair]) -> float:
+    return effective_size(tally(_clustered((pair.row, pair.standard == pair.tried) for pair in pairs))) / len(pairs)
 
 
 def _reading(summary: AgreementFigures) -> str:
@@ -263,7 +302,7 @@ def _kappa(pairs: Sequence[VerdictPair]) -> Kappa | None:
     value = cohen_kappa([pair.standard for pair in pairs], [pair.tried for pair in pairs])
     if value is None:
         return None
-    worth = effective_size(tally(_clustered((pair.row, pair.standard == pair.tried) for pair in pairs))) / len(pairs)
+    worth = _worth(pairs)
     cells = Counter((pair.standard, pair.tried) for pair in pairs)
     weights = [cells[standard, tried] * worth + 0.5 for standard in (True, False) for tried in (True, False)]
     both, first, second, neither = np.random.default_rng(0).dirichlet(weights, _DRAWS).T
@@ -290,15 +329,6 @@ def _disagreement(pair: VerdictPair) -> Disagreement:
 def _reason(row: Row, passed: bool) -> str:
     entries = judge_entries(row) or row.entries
     return as_text(next((entry.get("reason") for entry in entries if entry.get("passed") is passed), None))
-
-
-def _each_reply_once(rows: Iterable[Row]) -> list[tuple[Row, Opinions]]:
-    """Attempts with the same text share people's grades, and are one piece of evidence."""
-    first: dict[int, tuple[Row, Opinions]] = {}
-    for row in rows:
-        if row.people is not None:
-            first.setdefault(id(row.people), (row, row.people))
-    return list(first.values())
 
 
 def _clustered(hits: Iterable[tuple[Row, bool]]) -> list[list[int]]:

@@ -6,6 +6,7 @@ from functools import partial
 from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
+from evalkit.analysis.judge_doubts import against_people, criteria_proviso
 from evalkit.analysis.rating_words import rating_headline, rating_range
 from evalkit.analysis.ratings import rating_estimate, rating_of
 from evalkit.analysis.readings import read_as, replies_to_read
@@ -14,7 +15,7 @@ from evalkit.analysis.rows import Row, by_cluster
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus, Record
+from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus, JudgeProviso, Record
 from evalkit.stats.rates import Estimate, Z, share_of, wilson
 from evalkit.stats.resampling import bootstrap_ratio
 from evalkit.types import as_text
@@ -39,6 +40,7 @@ class _Standing(NamedTuple):
     status: CriterionStatus
     sentence: str
     replies_to_read: int = 0
+    judge_doubt: JudgeProviso | None = None
 
 
 class CriteriaSection(Section):
@@ -65,6 +67,8 @@ def assess_criteria(
         result = CriterionResult(
             settings=settings, description=description, status=finding.status, sentence=finding.sentence
         )
+        if finding.judge_doubt:
+            result["judge_doubt"] = finding.judge_doubt
         assessed.append(result | {"replies_to_read": finding.replies_to_read} if finding.replies_to_read else result)
     return assessed
 
@@ -82,7 +86,10 @@ def hangs_on_readings(assessed: Sequence[CriterionResult]) -> int:
 
 
 def criteria_section(assessed: list[CriterionResult]) -> CriteriaSection | None:
-    lines = [f"Criterion {line['status']}: {line['description']}. {line['sentence']}" for line in assessed]
+    lines = [
+        f"Criterion {line['status']}{criteria_proviso([line])}: {line['description']}. {line['sentence']}"
+        for line in assessed
+    ]
     return {"criteria": assessed, "lines": lines} if assessed else None
 
 
@@ -96,7 +103,13 @@ def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _St
     waiting = sum(row.outcome == "pending" and (needs_grades or row.reply is None) for row in covered)
     if waiting:
         return _Standing(MISSED, f"Not known yet, with {waiting:,} of {len(covered):,} still to run or to grade.")
-    return _with_other_readings(partial(_CHECKS[limit], criterion, getattr(criterion, limit)), covered)
+    bar = getattr(criterion, limit)
+    standing = _with_other_readings(partial(_CHECKS[limit], criterion, bar), covered)
+    if not needs_grades:
+        return standing
+    least = bar if limit == "min_pass_rate" else 1 - bar / len(ids) if limit == "max_failures" else None
+    doubt, said = against_people(covered, rows, least, standing.status)
+    return standing._replace(sentence=f"{standing.sentence} {said}".strip(), judge_doubt=doubt)
 
 
 def _with_other_readings(check: Callable[[Sequence[Row]], _Standing], rows: Sequence[Row]) -> _Standing:

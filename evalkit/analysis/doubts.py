@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from evalkit.analysis.blind import FEWEST
+from evalkit.analysis.corrected import grades_wanted
 from evalkit.analysis.people import JudgeCheckSection, judge_check_section
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row
@@ -61,7 +63,7 @@ def doubts_from(record: Record, score: ScoreRecord, rows: Sequence[Row], check: 
     people_decide = bool(rows) and all(row.by_person for row in answered)
     found: dict[DoubtKind, Doubt | None] = {
         "unsure": _unsure(score),
-        "judge": _judge(check) if check and not people_decide else None,
+        "judge": _judge(check, score, record["id"]) if check and not people_decide else None,
         "errors": _errors(score),
         "overrides": _overrides(score, answered),
         "old_replies": _old_replies(record),
@@ -103,20 +105,38 @@ def _unsure(score: ScoreRecord) -> UnsureDoubt | None:
     }
 
 
-def _judge(section: JudgeCheckSection) -> JudgeDoubt:
+def _judge(section: JudgeCheckSection, score: ScoreRecord, run: str) -> JudgeDoubt:
+    found = score.get("corrected")
+    wanted = grades_wanted(found) if found else []
+    if found and not section["checks"]:
+        brief = f"the judge is corrected by {count(score['blind_grades'], 'blind grade')}"
+        sentence = " ".join(["A judge gave these grades, and its errors are allowed for.", *wanted])
+        return {"checked": True, "agreed": 0, "total": 0, "brief": brief, "sentence": sentence}
     if not section["checks"]:
         brief, sentence = "the judge is not checked against a person", section["unchecked"]
         return {"checked": False, "agreed": 0, "total": 0, "brief": brief, "sentence": sentence}
     # Several people may have checked it, and the least flattering check is the one to know of.
-    check = min(section["checks"], key=lambda check: check["agreed"]["count"] / check["total"])
+    check = min(section["checks"], key=lambda check: check["agreed"]["value"] or 0)
     agreed, total = check["agreed"]["count"], check["total"]
+    weighted = " when weighted" if check["agreed"].get("weighted") else ""
     sentence = (
         f"A judge gave these grades. In a blind check it agreed with {check['standard']} on {agreed:,} of {total:,} "
-        f"({percent(agreed / total)}), with {count(check['false_passes']['count'], 'false pass', 'false passes')} "
+        f"({percent(check['agreed']['value'])}{weighted}), "
+        f"with {count(check['false_passes']['count'], 'false pass', 'false passes')} "
         f"and {count(check['false_fails']['count'], 'false fail')}."
     )
     brief = f"the judge agreed with a person on {agreed:,} of {total:,}"
-    return {"checked": True, "agreed": agreed, "total": total, "brief": brief, "sentence": sentence}
+    if check["run"] != run:
+        sentence += " That was on other replies."
+    if not found and score["value"] is not None:
+        wanted = [f"To correct this score, grade {FEWEST} or more of these blind with run.review().blind()."]
+    return {
+        "checked": True,
+        "agreed": agreed,
+        "total": total,
+        "brief": brief,
+        "sentence": " ".join([sentence, *wanted]),
+    }
 
 
 def _errors(score: ScoreRecord) -> ErrorsDoubt | None:
@@ -127,7 +147,8 @@ def _errors(score: ScoreRecord) -> ErrorsDoubt | None:
     highest = (score["passed"] + errors + ungraded) / score["total"]
     kinds = [(errors, "error", "errors"), (ungraded, "ungraded reply", "ungraded replies")]
     brief = listing(count(*kind) for kind in kinds if kind[0])
-    sentence = f"Had the {brief} passed, the score would be {percent(highest)}."
+    whose = "the judge's" if "corrected" in score else "the"
+    sentence = f"Had the {brief} passed, {whose} score would be {percent(highest)}."
     return {"errors": errors, "ungraded": ungraded, "highest": highest, "brief": brief, "sentence": sentence}
 
 
@@ -146,6 +167,11 @@ def _overrides(score: ScoreRecord, rows: Sequence[Row]) -> OverridesDoubt | None
         f"This counts people's grades, which changed {count(changed, 'outcome')}. "
         f"By the graders alone: {passed:,} of {total:,} passed{rate}."
     )
+    if "corrected" in score:
+        sentence = (
+            f"People's open grades changed {count(changed, 'outcome')}, which makes {score['passed']:,} of {total:,} "
+            "passed. They are no random sample, so they are not added to what people would pass."
+        )
     return {
         "count": changed,
         "graders_passed": passed,

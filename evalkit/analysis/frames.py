@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Final, Literal
 
 from evalkit.analysis.results import USAGE_COLUMNS, RatingColumn, default_slices
 from evalkit.analysis.rows import Row
 from evalkit.analysis.slices import slice_scores
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import RatingFigures
+from evalkit.schema import CorrectedFigures, RatingFigures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,3 +69,12 @@ def _dtype(values: Sequence[object]) -> str | None:
     """Left to itself, pandas would turn 7 beside a blank into 7.0."""
     kinds = {type(value) for value in values}
     return "object" if len(kinds) > 1 and kinds != {str, type(None)} else None
+
+
+def with_corrected_columns(table: pd.DataFrame, rates: Sequence[CorrectedFigures | None]) -> pd.DataFrame:
+    """With what people would pass and its interval, if any row has that."""
+    if not any(rates):
+        return table
+    ends: Final = ("value", "low", "high")
+    names = ("corrected", "corrected_low", "corrected_high")
+    return table.assign(**{name: [rate and rate[end] for rate in rates] for name, end in zip(names, ends, strict=True)})

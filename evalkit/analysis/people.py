@@ -52,6 +52,7 @@ class PeopleSection(Section):
 
 class JudgeCheck(AgreementFigures, AgreementWords):
     run: str
+    notes: list[str]
 
 
 class JudgeCheckSection(Section):
@@ -123,6 +124,7 @@ def judge_check_section(
     if not (enough := [(id, check) for id, check in checks if check["enough"]]):
         check = checks[0][1]
         note = f"This judge is not checked yet. {check['headline']}. {check['reading']}"
+        note = " ".join([note, *check["notes"]])
         return {"checked": False, "checks": [], "lines": [], "unchecked": note}
     return {
         "checked": True,
@@ -134,7 +136,7 @@ def judge_check_section(
 
 def _judge_check(check: AgreementSummary, run: str) -> JudgeCheck:
     words = AgreementWords(standard=check["standard"], headline=check["headline"], reading=check["reading"])
-    return {**agreement_figures(check), **words, "run": run}
+    return {**agreement_figures(check), **words, "run": run, "notes": check["notes"]}
 
 
 def _graded_line(graded: Sequence[Row], total: int) -> str:
@@ -155,7 +157,7 @@ def _check_line(check: AgreementSummary, other_run: str | None) -> str:
     return (
         f"{check['headline']}. {check['reading']} False passes: {in_words(check['false_passes'])}. "
         f"False fails: {in_words(check['false_fails'])}.{where}"
-    )
+    ) + "".join(f" {note}" for note in check["notes"])
 
 
 def _checks(stored: StoredRun, rows: Sequence[Row]) -> list[AgreementSummary]:

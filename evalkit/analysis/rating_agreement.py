@@ -9,7 +9,7 @@ from evalkit.analysis.rating_words import signed_gap
 from evalkit.analysis.rows import Row, cluster_of
 from evalkit.stats.means import rating_gap
 from evalkit.stats.rates import Estimate
-from evalkit.stats.rating_agreement import rank_correlation, weighted_kappa
+from evalkit.stats.rating_agreement import rank_correlation, weighted_bias, weighted_kappa
 from evalkit.wording import count, mean_text
 
 
@@ -19,6 +19,8 @@ class RatedTwice(NamedTuple):
     row: Row
     standard: float
     tried: float
+    weight: float = 1.0
+    """How much of the run it stands for, where replies were drawn by verdict."""
 
 
 class Measured(TypedDict):
@@ -46,12 +48,15 @@ def rating_agreement(pairs: Sequence[RatedTwice], fewest: int) -> RatingAgreemen
     groups, ratings = clusters.values(), [(pair.standard, pair.tried) for pair in pairs]
     standard, tried = [[p.standard for p in group] for group in groups], [[p.tried for p in group] for group in groups]
     bias = rating_gap(standard, tried, *scale.ends)
+    weights, lean = [pair.weight for pair in pairs], Estimate(bias.difference, bias.low, bias.high)
+    if len(set(weights)) > 1:
+        lean = weighted_bias(ratings, scale.ends, len(groups), weights) or lean
     return {
         "total": len(pairs),
         "same": sum(pair.standard == pair.tried for pair in pairs),
-        "weighted_kappa": _measured(weighted_kappa(ratings, scale.ends, len(groups))),
-        "rank_correlation": _measured(rank_correlation(ratings, scale.ends, len(groups))),
-        "bias": {"value": bias.difference, "low": bias.low, "high": bias.high},
+        "weighted_kappa": _measured(weighted_kappa(ratings, scale.ends, len(groups), weights)),
+        "rank_correlation": _measured(rank_correlation(ratings, scale.ends, len(groups), weights)),
+        "bias": {"value": lean.value, "low": lean.low, "high": lean.high},
     }
 
 

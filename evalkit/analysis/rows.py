@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from evalkit.runs.draws import Draws, draws_of
 from evalkit.runs.opinions import Opinions, opinions_in, shown_name
 from evalkit.runs.reviews import reviews_of, subjects, usable
 from evalkit.runs.stored import Slot, StoredRun
@@ -32,6 +33,8 @@ class Row:
     """Their grades, notes and tags for this reply, if there are any."""
     scale: Scale | None = None
     """The workload's, if it has one."""
+    draws: Draws | None = None
+    """The run's."""
 
     @property
     def slot(self) -> Slot:
@@ -89,9 +92,9 @@ def grader_rows(stored: StoredRun) -> list[Row]:
     """The rows as the graders left them, in case order."""
     attempts = range(1, stored.attempts + 1)
     rows = [_row(stored, case, attempt) for case in stored.cases for attempt in attempts]
-    if scale := stored.scale:
-        for row in rows:
-            row.scale = scale
+    scale, draws = stored.scale, draws_of(stored)
+    for row in rows:
+        row.scale, row.draws = scale, draws
     return rows
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evalkit.analysis.corrected import blind_sample, corrected_of, rests_on_a_judge
 from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.rows import Row, outcomes_by_cluster
 from evalkit.schema import ScoreRecord
@@ -47,7 +48,15 @@ def score_of(rows: Sequence[Row]) -> ScoreRecord:
         score["unsure"], score["unsure_passes"] = len(unsure), sum(unsure)
     if rating := rating_of(rows):
         score["rating"] = rating
-    return score
+    return with_judge_check(score, rows)
+
+
+def with_judge_check(score: ScoreRecord, rows: Sequence[Row]) -> ScoreRecord:
+    """Where it rests on a judge: how many blind grades check that, and with enough, what people would say."""
+    if score["value"] is None or not rests_on_a_judge(rows):
+        return score
+    score = score | {"blind_grades": len(blind_sample(rows))}
+    return score | {"corrected": found} if (found := corrected_of(rows)) else score
 
 
 def rated_words(row: Row, words: str) -> str:
@@ -68,13 +77,23 @@ def headline(score: ScoreRecord) -> str:
     beside += [f"{outcomes['ungraded']:,} not graded"] if outcomes["ungraded"] else []
     beside += [count(unsure, "unsure grade")] if (unsure := score.get("unsure")) else []
     text = f"{score['passed']:,} of {score['total']:,}{unit} passed ({percent(score['value'])})"
+    if found := score.get("corrected"):
+        passed, total = found["graders_passed"], score["total"]
+        judged = f"{passed:,} of {total:,}{unit} passed ({percent(passed / total)})"
+        text = f"People would pass about {percent(found['value'])}; by the judge, {judged}"
+    elif "blind_grades" in score:
+        text += " by an unchecked judge"
     return f"{text}, with {listing(beside)}" if beside else text
 
 
 def expectation(score: ScoreRecord, rows: Sequence[Row] = ()) -> str:
     """The interval in plain words, or why there is none."""
+    if found := score.get("corrected"):
+        basis = f"That is the judge's score, corrected by {count(score['blind_grades'], 'blind grade')}."
+        return f"On cases like these, expect {percent(found['low'])} to {percent(found['high'])}. {basis}"
     if score["value"] is not None:
-        return f"On cases like these, expect {percent(score['low'])} to {percent(score['high'])}."
+        unchecked = " That range leaves out the judge's own errors." if "blind_grades" in score else ""
+        return f"On cases like these, expect {percent(score['low'])} to {percent(score['high'])}.{unchecked}"
     causes, so_far = score["causes"], f"{score['passed']:,} passed so far."
     if causes.get("not_run"):
         return f"{causes['not_run']:,} of {score['total']:,} still to run; {so_far}"

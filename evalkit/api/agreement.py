@@ -1,7 +1,8 @@
-"""`review.agreement()` and `review.flicker()`: how far a judge can be relied on."""
+"""`review.agreement()`, `flicker()` and `try_rubrics()`: how far a judge can be relied on."""
 
 from evalkit.review.agreement import AgreementView
 from evalkit.review.flicker import FlickerView
+from evalkit.review.tuning.view import TrialView
 
 
 class Agreement(AgreementView):
@@ -9,7 +10,8 @@ class Agreement(AgreementView):
 
     `false_passes` and `false_fails` count the two ways to differ, taking the person (the first, of two) as right.
     `rate`, `false_pass_rate`, `false_fail_rate` and `kappa` each have a `value`, `low` and `high`. They are None
-    where too few replies were graded, or there is nothing to count.
+    where too few replies were graded, or there is nothing to count. After a balanced draw they are weighted to
+    stand for the whole run.
     Where both gave ratings, so have `weighted_kappa`, `rank_correlation` and `bias`: how much higher the judge, or
     the second person, rates on average.
     """
@@ -21,3 +23,7 @@ class Flicker(FlickerView):
     `between_attempts` is how often its verdicts on two attempts at one case differed, which includes the model's own
     flicker. Each rate has a `value`, `low` and `high`, or is None where there is nothing to count.
     """
+
+
+class TriedRubrics(TrialView):
+    """How often the judge agreed with people's grades under each rubric, the run's own first."""

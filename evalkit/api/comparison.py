@@ -36,7 +36,8 @@ class Comparison(Decision[ComparisonSummary]):
     `difference` is B's pass rate minus A's, `low` and `high` bound its 95% interval, and `p_value` is the paired
     test's. `gained` and `lost` are the ids of the cases whose share of passes rose or fell. `winner` is "a" or "b",
     or None where the evidence names neither. `rating` is the gap in mean rating, with its own `difference`, `low`,
-    `high` and `p_value`; it is None unless both runs are rated on one scale.
+    `high` and `p_value`; it is None unless both runs are rated on one scale. `corrected` is likewise the gap in what
+    people would pass; it is None unless both runs are judged and have ten or more blind grades.
     """
 
     _state: ComparisonState
@@ -48,6 +49,7 @@ class Comparison(Decision[ComparisonSummary]):
         self.p_value, self.winner = summary["p_value"], summary["winner"]
         self.gained, self.lost = list(summary["gained"]), list(summary["lost"])
         self.rating = as_difference(summary["rating"]) if summary["rating"] else None
+        self.corrected = as_difference(summary["corrected"]) if summary["corrected"] else None
 
     @property
     def inputs(self) -> pd.DataFrame:

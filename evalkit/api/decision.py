@@ -25,7 +25,7 @@ def as_run(value: object, function: str) -> Run:
 
 
 def as_side(value: object, function: str) -> Side:
-    return side_of(state_of(as_run(value, function)).stored)
+    return side_of(state_of(as_run(value, function)).to_show())
 
 
 class Decision(View, Generic[Summary]):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from evalkit.api.decision import Decision, as_run, as_side
 from evalkit.api.result import Run, state_of
-from evalkit.api.running import check_max_cost
 from evalkit.comparison.preferences.ballot_box import BallotBox
 from evalkit.comparison.preferences.polls import judge_polls
 from evalkit.comparison.ranking.frames import grid_frame, preferences_frame, table_frame
@@ -20,6 +19,7 @@ from evalkit.models.model import Model
 from evalkit.progress.batch import Batch
 from evalkit.progress.line import in_notebook
 from evalkit.runs.record import chosen_name
+from evalkit.runs.spending import check_max_cost
 from evalkit.ui.render import View
 from evalkit.workload.spec import WorkloadSpec
 

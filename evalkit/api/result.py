@@ -17,6 +17,7 @@ from evalkit.graders.registry import as_grader
 from evalkit.progress.line import tell
 from evalkit.run_state import RunState
 from evalkit.runs.marking import checked_mark, reviewer
+from evalkit.runs.spending import check_max_cost
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Json
 from evalkit.ui.render import MimeBundle
@@ -52,7 +53,7 @@ class Run:
     @property
     def score(self) -> Score:
         """The pass rate with its count and interval, counting people's grades."""
-        return Score(self._state.stored, self._state.rows())
+        return Score(self._state.to_show(), self._state.rows())
 
     @property
     def results(self) -> pd.DataFrame:
@@ -132,8 +133,10 @@ class Run:
         changes = checked_mark(passed, rating, self._state.stored.scale, note, tags)
         tell(self._state.marker.mark(case_id, attempt, reviewer(by), changes))
 
-    def regrade(self, graders: Any) -> Run:
+    def regrade(self, graders: Any, *, max_cost: float | None = None) -> Run:
         """A new run from the same replies, with no call to the tested model. Its card lists the grades that changed.
+
+        `max_cost` caps new spend on judges, in dollars.
 
         Example:
             >>> cases = [{"input": "2 + 2?", "expected": "4", "topic": "sums", "bot": "It is 4."}]
@@ -141,7 +144,8 @@ class Run:
             >>> run.score.passed, run.regrade(["number"]).score.passed
             (0, 1)
         """
-        return Run(self._state.regraded([as_grader(grader) for grader in as_list(graders)]))
+        check_max_cost(max_cost)
+        return Run(self._state.regraded([as_grader(grader) for grader in as_list(graders)], max_cost=max_cost))
 
     def export(
         self, path: PathLike, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
@@ -161,16 +165,16 @@ class Run:
         """
         from evalkit.evidence.export import export_run
 
-        return export_run(self._state.stored, Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
+        return export_run(self._state.to_show(), Path(path), redact=redact, holdout=holdout, scores_only=scores_only)
 
     def _ipython_display_(self) -> None:
         self._state.show_card()
 
     def _repr_mimebundle_(self, **_: object) -> MimeBundle:
-        return card_output(self._state.stored, self._state.earlier)
+        return card_output(self._state.to_show(), self._state.earlier)
 
     def __repr__(self) -> str:
-        return for_terminal(card_text(card_summary(self._state.stored, self._state.rows(), self._state.earlier)))
+        return for_terminal(card_text(card_summary(self._state.to_show(), self._state.rows(), self._state.earlier)))
 
 
 def state_of(run: Run) -> RunState:

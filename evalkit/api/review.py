@@ -8,7 +8,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.frames import frame
-from evalkit.api.agreement import Agreement, Flicker
+from evalkit.api.agreement import Agreement, Flicker, TriedRubrics
 from evalkit.files import PathLike
 from evalkit.review.blind import USUAL_SIZE
 from evalkit.review.filters import Filters
@@ -17,6 +17,7 @@ from evalkit.review.saved_view import desk_bundle, desk_text
 from evalkit.review.session import ReviewSession
 from evalkit.review.slices import ALL
 from evalkit.runs.marking import checked_mark
+from evalkit.runs.spending import check_max_cost
 from evalkit.ui.render import MimeBundle
 from evalkit.wording import for_terminal
 
@@ -110,9 +111,22 @@ class Review:
         """
         self._session.correct_expected(case_id, expected)
 
-    def blind(self, n: int = USUAL_SIZE, *, seed: int = 0) -> Review:
-        """A review of `n` replies drawn at random, with every verdict hidden. Its grades feed `agreement()` only."""
-        return Review(self._session.blind(n, seed))
+    def blind(self, n: int = USUAL_SIZE, *, seed: int = 0, balanced: bool = False) -> Review:
+        """A review of `n` replies drawn at random, with every verdict hidden. Its grades overrule nothing.
+
+        They feed `agreement()` and a judged run's `score.corrected`, and are fixed once either has been seen.
+        `balanced=True` draws as many judged fails as passes, to find rare failures.
+        """
+        return Review(self._session.blind(n, seed, bool(balanced)))
+
+    def try_rubrics(self, rubrics: Mapping[str, object], *, max_cost: float | None = None) -> TriedRubrics:
+        """Judge only the replies that people have graded under each named rubric, to see which agrees most.
+
+        A rubric is whatever `Judge` takes, or a whole `Judge` to try another model. The cost is printed first, and
+        `max_cost` caps it, in dollars. The grades that it uses no longer count as a check of the judge.
+        """
+        check_max_cost(max_cost)
+        return TriedRubrics(self._session.run.stored, self._session.try_rubrics(rubrics, max_cost))
 
     def agreement(self, person: str | None = None, other: str | None = None) -> Agreement:
         """The judge or grader against a person's blind grades: by default yours, or else the busiest blind reviewer's.
@@ -121,12 +135,14 @@ class Review:
         """
         return Agreement(self._session.desk.ledger.stored, self._session.people(person, other))
 
-    def flicker(self) -> Flicker:
+    def flicker(self, *, max_cost: float | None = None) -> Flicker:
         """Ask the judge afresh about the same replies, to tell its flicker from the model's.
 
         It costs as much as judging them did, once: the second verdicts are stored as a run of their own.
+        `max_cost` caps that, in dollars.
         """
-        return Flicker(self._session.run.stored, judged_again(self._session.run))
+        check_max_cost(max_cost)
+        return Flicker(self._session.run.stored, judged_again(self._session.run, max_cost))
 
     def save_sheet(self, path: PathLike) -> Path:
         """Write the selected replies to an xlsx for a colleague to grade. From a blind review, the sheet is blind.

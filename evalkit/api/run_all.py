@@ -5,13 +5,14 @@ from typing import Any
 
 from evalkit.api.cases import unwrapped
 from evalkit.api.ranking import Ranking, ranking_of
-from evalkit.api.running import as_responder, check_max_cost, checked_workload, whole_number
+from evalkit.api.running import as_responder, checked_workload, whole_number
 from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path
 from evalkit.models.base import Responder
 from evalkit.progress.batch import Batch, BatchOptions
 from evalkit.progress.execution import execute_all
+from evalkit.runs.spending import check_max_cost
 from evalkit.workload.named_prompts import shown_prompts
 
 

@@ -1,7 +1,6 @@
 """`run`: a workload on a model."""
 
-import math
-from numbers import Integral, Real
+from numbers import Integral
 
 from evalkit.api.result import Run
 from evalkit.api.workload import Workload
@@ -12,6 +11,7 @@ from evalkit.models.base import Responder
 from evalkit.models.model import Model
 from evalkit.progress.execution import execute
 from evalkit.runs.plan import plan_run
+from evalkit.runs.spending import check_max_cost
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.workload.spec import WorkloadSpec
 
@@ -47,12 +47,6 @@ def run(
     plan = plan_run(spec, responder, attempts=attempts, draw=draw, holdout=bool(holdout))
     stored = execute(plan, resolve_runs_dir(runs_dir, spec.folder), chosen or plan.default_concurrency, max_cost)
     return Run(stored, spec)
-
-
-def check_max_cost(max_cost: object) -> None:
-    amount = isinstance(max_cost, Real) and not isinstance(max_cost, bool) and 0 <= float(max_cost) < math.inf
-    if max_cost is not None and not amount:
-        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")
 
 
 def checked_workload(workload: object, function: str) -> WorkloadSpec:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalkit.analysis.corrected import corrected_estimate
 from evalkit.analysis.ratings import rating_estimate
 from evalkit.analysis.rows import Row
 from evalkit.card.score import ScoreView
@@ -15,6 +16,7 @@ class Score(ScoreView):
     All three are None while a row is pending, or when no call succeeded.
     `unsure` counts the grades that a careful person might give otherwise, and that nobody has yet checked.
     `rating` is the mean rating, with its `value`, `low` and `high`. It is None without a scale, or with no result.
+    `corrected` is the share that people would pass, in a judged run with ten or more blind grades. Otherwise None.
     """
 
     def __init__(self, stored: StoredRun, rows: Sequence[Row]) -> None:
@@ -25,3 +27,4 @@ class Score(ScoreView):
         self.value, self.low, self.high = score["value"], score["low"], score["high"]
         self.unsure = score.get("unsure", 0)
         self.rating = rating_estimate(score.get("rating"))
+        self.corrected = corrected_estimate(score)

@@ -34,7 +34,6 @@ def run(
     Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
     """
     from evalkit.analysis.card import card_summary
-    from evalkit.api.running import check_max_cost
     from evalkit.card.view import card_text
     from evalkit.cli.announcement import announce
     from evalkit.comparison.ranking.of_batch import batch_ranking
@@ -42,6 +41,7 @@ def run(
     from evalkit.progress.batch import Batch, BatchOptions
     from evalkit.progress.execution import execute_all
     from evalkit.run_state import RunState
+    from evalkit.runs.spending import check_max_cost
     from evalkit.workload.configuration import load_configuration
 
     announce(file)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from evalkit.analysis.corrected import gap_by_people
 from evalkit.analysis.inputs import ComparedInput, compare_inputs
 from evalkit.analysis.pairing import (
     Shared,
@@ -65,6 +66,8 @@ class ComparisonFacts(OverallGap, ShownPrompts):
     fields: list[FieldGap]
     rating: RatingGap | None
     """None unless both have a mean on one scale."""
+    corrected: GapFigures | None
+    """The gap in what people would pass. None unless both have a corrected rate."""
     partial_score: MeanChange | None
     cost_per_reply: MeanChange | None
     latency_per_reply: MeanChange | None
@@ -101,12 +104,19 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
         "slices": breakdown.by_slice(sides, shared),
         "fields": breakdown.by_field(shared),
         "rating": rating_gap_of(sides, shared),
+        "corrected": _corrected(standings),
         "partial_score": breakdown.partial_score(shared),
         "cost_per_reply": breakdown.usage_change(shared, "cost_usd"),
         "latency_per_reply": breakdown.usage_change(shared, "latency_s"),
         "notes": [*filter(None, [omitted]), *notes(records, labels, shared, len(reused)), *scale_notes(sides)],
         "footnotes": list(footnotes(records, all_shared=omitted is None)),
     }
+
+
+def _corrected(standings: Sequence[Standing]) -> GapFigures | None:
+    a, b = (side["score"] for side in standings)
+    gap = gap_by_people(a, b) if "corrected" in a and "corrected" in b else None
+    return gap_figures(gap) if gap else None
 
 
 def _standing(contest: Contest, side: int) -> Standing:

@@ -127,5 +127,13 @@ def passed_words(score: StandingScore) -> str:
     return f"{score['passed']:,} of {score['total']:,}{unit} ({percent(score['value'])}{errors})"
 
 
+def result_words(score: StandingScore) -> str:
+    """To follow "passed": the count and an interval, which is people's where they have corrected the judge."""
+    found = score.get("corrected")
+    interval = f"with a 95% interval of {percent((found or score)['low'])} to {percent((found or score)['high'])}"
+    people = f" as judged, and people would pass about {percent(found['value'])}" if found else ""
+    return f"{passed_words(score)}{people}, {interval}"
+
+
 def share_words(share: EstimateFigures) -> str:
     return f"{percent(share['value'])} (95% interval {percent(share['low'])} to {percent(share['high'])})"

@@ -1,9 +1,12 @@
 """The sentences that end a comparison: which run did better, if either, and what explains it."""
 
 from evalkit.analysis.inputs import INPUT_WORDS
+from evalkit.analysis.judge_doubts import doubt_of_win
+from evalkit.analysis.judge_doubts import proviso as judge_proviso
 from evalkit.comparison.facts import GAP_WORTH_FINDING, ComparisonFacts
-from evalkit.comparison.figures import IF_READINGS_HOLD, p_text, passed_words, points, rate_of, to_settle
+from evalkit.comparison.figures import IF_READINGS_HOLD, as_difference, p_text, passed_words, points, rate_of, to_settle
 from evalkit.comparison.ratings import rating_verdict
+from evalkit.stats.differences import direction
 from evalkit.wording import count, listing, percent
 
 _TIEBREAK = "With hundreds of unlabelled cases, ek.tiebreak needs right answers only where the runs differ."
@@ -18,6 +21,7 @@ def _outcome(facts: ComparisonFacts) -> str:
             return f"The same replies were graded more leniently in {winner} than in {loser}{proviso}"
         return f"The same replies got no clearly different pass rate in {a} and {b}"
     if facts["winner"]:
+        proviso += _judge_doubt(facts, winner)
         return (
             f"{winner} did better than {loser}{proviso}"
             if rated in (None, winner)
@@ -26,10 +30,35 @@ def _outcome(facts: ComparisonFacts) -> str:
     if facts["rests_on_errors"]:
         return f"No winner can be named between {a} and {b}"
     if rated:
-        return f"The pass rates of {a} and {b} can't be told apart, but {rated} is rated higher"
+        doubt = _judge_doubt(facts, rated)
+        return f"The pass rates of {a} and {b} can't be told apart, but {rated} is rated higher{doubt}"
+    if ahead := _ahead_by_people(facts):
+        return f"The judge can't tell {a} and {b} apart, but people's grades put {ahead} ahead"
     if _is_one_configuration(facts):
         return f"Neither {a} nor {b} did better"
     return f"There is not enough evidence to say whether {a} or {b} is better"
+
+
+def _judge_doubt(facts: ComparisonFacts, winner: str) -> str:
+    first, second = sorted(facts["sides"], key=lambda side: side["label"] != winner)
+    return judge_proviso(doubt_of_win(first["score"], second["score"]))
+
+
+def _ahead_by_people(facts: ComparisonFacts) -> str | None:
+    found = direction(as_difference(facts["corrected"])) if facts["corrected"] else 0
+    return facts["sides"][found > 0]["label"] if found else None
+
+
+def _by_people(facts: ComparisonFacts) -> str:
+    if not (gap := facts["corrected"]) or facts["only_grades_differ"]:
+        return ""
+    sign = -1 if facts["winner"] == "a" else 1
+    other, subject = (f"{percent(s['score']['corrected']['value'])} for {s['label']}" for s in facts["sides"][::sign])
+    low, high = sorted([sign * gap["low"], sign * gap["high"]])
+    return (
+        f"Corrected by blind grades, people would pass about {subject} against {other}, a gap of "
+        f"{points(sign * gap['difference'])} points (95% interval {points(low)} to {points(high)})."
+    )
 
 
 def _rated_higher(facts: ComparisonFacts) -> str | None:
@@ -45,7 +74,9 @@ def headline(facts: ComparisonFacts) -> str:
     if facts["rests_on_errors"]:
         return "No winner: the gap rests on errors"
     if rated := _rated_higher(facts):
-        return f"No clear gap in pass rates, but {rated} is rated higher"
+        return f"No clear gap in pass rates, but {rated} is rated higher{_judge_doubt(facts, rated)}"
+    if ahead := _ahead_by_people(facts):
+        return f"No winner by the judge, but people's grades put {ahead} ahead"
     return (
         "The same set-up twice: run-to-run variance"
         if _is_one_configuration(facts)
@@ -60,6 +91,7 @@ def _is_one_configuration(facts: ComparisonFacts) -> bool:
 def verdict(facts: ComparisonFacts) -> str:
     sentences = [
         f"{_outcome(facts)}: {_gap(facts)}, and {_cause(facts)}.",
+        _by_people(facts),
         to_settle(facts["replies_to_read"]) if facts["replies_to_read"] else "",
         rating_verdict(facts["rating"], facts["sides"], facts["winner"]) if facts["rating"] else "",
         "" if facts["only_grades_differ"] else _unreported(facts),
@@ -146,7 +178,7 @@ def _next(facts: ComparisonFacts) -> str:
         return (
             "" if differing else "A gap this large seldom comes by chance, so look for a change that no record shows."
         )
-    if _is_one_configuration(facts) or _rated_higher(facts):
+    if _is_one_configuration(facts) or _rated_higher(facts) or _ahead_by_people(facts):
         return ""
     if facts["cases_to_settle"] is None:
         return f"Any real gap{' in pass rates' if facts['rating'] else ''} is likely to be small."

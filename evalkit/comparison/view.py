@@ -5,9 +5,9 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.diffs import Stretch, word_diff
 from evalkit.analysis.inputs import INPUT_WORDS, InputChange
-from evalkit.analysis.reference import score_figures
 from evalkit.comparison.breakdown import MeanChange, PartGap
 from evalkit.comparison.figures import doubt_lines, p_text, points
 from evalkit.comparison.summary import ComparisonSummary
@@ -25,7 +25,11 @@ _TAGS = {"same": Markup("{}"), "missing": Markup("<del>{}</del>"), "extra": Mark
 
 def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
     scores: list[RateLine] = [
-        {**score_figures(side["score"]), "label": f"{name}: {side['label']}"}
+        {
+            **leading_figures(side["score"]),
+            "label": f"{name}: {side['label']}",
+            "corrected": "corrected" in side["score"],
+        }
         for name, side in zip("AB", summary["sides"], strict=True)
     ]
     return render(

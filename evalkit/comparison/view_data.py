@@ -13,7 +13,7 @@ from evalkit.comparison.ranking.summary import RankingSummary
 from evalkit.comparison.ranking.table import RankingTable
 from evalkit.comparison.ratings import RatingGap
 from evalkit.comparison.summary import ComparisonSummary
-from evalkit.schema import CriterionStatus, RankingOptions, RunReference, ScoreFigures
+from evalkit.schema import CorrectedFigures, CriterionStatus, RankingOptions, RunReference, ScoreFigures
 from evalkit.ui.render import ViewData, figures_in
 
 
@@ -24,6 +24,7 @@ class SideData(ScoreFigures):
     median_latency_s: float | None
     p95_latency_s: float | None
     doubts: object
+    corrected: CorrectedFigures | None
 
 
 class ComparisonData(ViewData, GapFigures):
@@ -40,6 +41,7 @@ class ComparisonData(ViewData, GapFigures):
     slices: list[SliceGap]
     fields: list[FieldGap]
     rating: RatingGap | None
+    corrected: GapFigures | None
     partial_score: MeanChange | None
     cost_per_reply: MeanChange | None
     latency_per_reply: MeanChange | None
@@ -88,6 +90,7 @@ def comparison_data(summary: ComparisonSummary) -> ComparisonData:
         "slices": summary["slices"],
         "fields": summary["fields"],
         "rating": summary["rating"],
+        "corrected": summary["corrected"],
         "partial_score": summary["partial_score"],
         "cost_per_reply": summary["cost_per_reply"],
         "latency_per_reply": summary["latency_per_reply"],
@@ -111,6 +114,7 @@ def _side(side: Standing) -> SideData:
     return {
         "id": side["id"],
         **score_figures(side["score"]),
+        "corrected": side["score"].get("corrected"),
         "errors": side["score"]["errors"],
         "cost_per_pass_usd": side["usage"]["cost_per_pass_usd"],
         "median_latency_s": side["usage"]["median_latency_s"],

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_in_brief, doubts_of
 from evalkit.analysis.exports import standing
 from evalkit.analysis.other_runs import tried_sentences
@@ -99,6 +100,7 @@ def _page(frozen: StoredRun) -> bytes:
 
 def _record(frozen: StoredRun) -> bytes:
     export = frozen.record["export"] | {"holds": _HOLDS[".json"], "doubts": _doubts(frozen)}
+    export["criteria"] = assess_criteria(frozen, current_rows(frozen))
     return json_bytes(frozen.record | {"export": export}, indent=2)
 
 
@@ -122,6 +124,7 @@ def _csv(frozen: StoredRun) -> bytes:
         "export_id": export["id"],
         "export_withheld": " ".join(export["withheld"]),
         "export_rating": "".join(rating_sentences(export["score"].get("rating"))),
+        "export_score": score_sentence(export["score"]) if "blind_grades" in export["score"] else "",
         "export_doubts": doubts_in_brief(_doubts(frozen)),
     }
     about = {name: value for name, value in about.items() if value and name not in headers}

@@ -15,6 +15,7 @@ from evalkit.evidence.redact.local_details import clean, clean_all
 from evalkit.evidence.redact.quotations import Scrubber
 from evalkit.files import now
 from evalkit.models.keys import protect_keys_of
+from evalkit.runs.draws import draws_of
 from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders
 from evalkit.runs.reviews import applicable_reviews, reply_fingerprint, subject_in, subjects
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, slot_of
@@ -149,7 +150,9 @@ def _tied_again(original: StoredRun, frozen: StoredRun) -> list[ReviewLine]:
     ids = {line["case_id"] for line in original.reviews}
     before, after = subjects(original, ids), subjects(frozen, ids)
     moved = {subject: after[slot] for slot, subject in before.items()}
-    tied = ((line, moved[subject_in(line)]) for line in frozen.reviews)
+    was, plain = draws_of(original).plain, draws_of(frozen).plain
+    lines = (line | {"drawn": plain} if line.get("drawn") == was else line for line in frozen.reviews)
+    tied = ((line, moved[subject_in(line)]) for line in lines)
     return [line | {"case_id": case_id, "case": case, "reply": reply} for line, (case_id, case, reply) in tied]
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal, TypeAlias, TypeVar
 
+from evalkit.analysis.judge_doubts import doubt_of_win
 from evalkit.analysis.pairing import Shared, holds_without_errors, outcomes
 from evalkit.analysis.rating_gaps import RatingContrast, clearly_higher, paired_contrast
 from evalkit.analysis.readings import read_against
 from evalkit.grid.column import GridColumn
+from evalkit.schema import JudgeProviso
 from evalkit.stats.differences import Difference, direction, paired
 from evalkit.stats.significance import holm
 
@@ -28,6 +30,7 @@ class BaselineChange:
     """Other readings of the unsure replies would undo the finding."""
     rated: int = 0
     """1 or -1 where its ratings are clearly higher or lower."""
+    judge_doubt: JudgeProviso | None = None
 
 
 class Contrasts:
@@ -52,7 +55,8 @@ class Contrasts:
                 change and replace(change, rated=rated.get(column, 0))
                 for column, change in zip(columns, changes, strict=True)
             ]
-            self._latest = [baseline, *columns], changes
+            doubted = [c and _with_judge_doubt(c, baseline, column) for c, column in zip(changes, columns, strict=True)]
+            self._latest = [baseline, *columns], doubted
         return self._latest[1]
 
     def _change(self, baseline: GridColumn, column: GridColumn, gaps: Mapping[Pair, Difference]) -> BaselineChange:
@@ -82,6 +86,11 @@ class Contrasts:
         for known in (self._gaps, self._sound, self._narrowest, self._ratings):
             for pair in [pair for pair in known if not all(column in columns for column in pair)]:
                 del known[pair]
+
+
+def _with_judge_doubt(change: BaselineChange, baseline: GridColumn, column: GridColumn) -> BaselineChange:
+    way = {"better": 1, "worse": -1}.get(change.finding, change.rated)
+    return replace(change, judge_doubt=doubt_of_win(*(column.score, baseline.score)[::way])) if way else change
 
 
 def _once(known: dict[Pair, Known], pair: Pair, work_out: Callable[[Pair], Known]) -> Known:

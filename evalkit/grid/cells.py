@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evalkit.analysis.doubts import doubts_in_brief
+from evalkit.analysis.judge_doubts import proviso
 from evalkit.analysis.rows import Row
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.reading.thinking import split_thinking
@@ -45,7 +46,8 @@ class ColumnHead:
         if self.change is None:
             return ""
         passing = _FINDINGS[self.change.finding] + ", if the unsure grades hold" * self.change.unsure
-        return passing + {1: "; rated clearly higher", -1: "; rated clearly lower", 0: ""}[self.change.rated]
+        rated = {1: "; rated clearly higher", -1: "; rated clearly lower", 0: ""}[self.change.rated]
+        return passing + rated + proviso(self.change.judge_doubt)
 
     @property
     def progress(self) -> str:

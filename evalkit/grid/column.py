@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from evalkit.analysis.blind import counted
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.doubts import Doubts, doubts_of
 from evalkit.analysis.rows import Row
@@ -92,7 +93,7 @@ class GridColumn:
 def _people_grades(ledger: Ledger) -> dict[int, object]:
     opinions = {index: ledger.rows[index].people for index in ledger.touched}
     return {
-        index: (people.passed, people.rating, people.disputed, dict(people.blind), dict(people.blind_ratings))
+        index: (people.passed, people.rating, people.disputed, counted(ledger.rows[index]), dict(people.blind_ratings))
         for index, people in opinions.items()
         if people and (people.verdicts or people.blind)
     }

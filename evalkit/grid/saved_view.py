@@ -11,7 +11,7 @@ from evalkit.grid.board import Board, Kind
 from evalkit.grid.cells import ColumnHead, Line, heads_of, line_of
 from evalkit.pane.ledger import Ledger
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import CriterionStatus, ScoreFigures
+from evalkit.schema import CorrectedFigures, CriterionStatus, ScoreFigures
 from evalkit.ui.render import MimeBundle, ViewData, figures_in, render, static_bundle
 from evalkit.wording import count
 
@@ -39,6 +39,7 @@ class ColumnFigures(ScoreFigures):
     median_latency_s: float | None
     status: CriterionStatus | None
     doubts: object
+    corrected: CorrectedFigures | None
     change: ChangeFigures | None
 
 
@@ -123,6 +124,7 @@ def _column_figures(head: ColumnHead) -> ColumnFigures:
         "cost_usd": column.usage["cost_usd"],
         "median_latency_s": column.usage["median_latency_s"],
         "status": column.status,
+        "corrected": column.score.get("corrected"),
         "doubts": figures_in(column.doubts),
         "change": None
         if change is None

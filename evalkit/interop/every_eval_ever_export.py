@@ -11,7 +11,7 @@ from typing import TypeVar
 from evalkit.analysis.doubts import doubt_sentences, doubts_of
 from evalkit.analysis.record_values import model_name
 from evalkit.analysis.rows import Row, current_rows
-from evalkit.analysis.score import expectation, score_of
+from evalkit.analysis.score import expectation, score_of, score_sentence
 from evalkit.analysis.transcript import content_text
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, json_bytes, jsonl_bytes, write_atomically
@@ -81,6 +81,7 @@ def _totals(frozen: StoredRun, score: ScoreRecord, model_id: str) -> Json:
     about: dict[str, object] = {"run": frozen.id, "export": export["id"], "withheld": export["withheld"] or None}
     about["notes"] = [note.shown for key in ("deviations", "warnings") for note in record[key]] or None
     about["doubts"] = doubt_sentences(doubts_of(frozen, current_rows(frozen))) or None
+    about["judged_score"] = score_sentence(score) if "blind_grades" in score else None
     about[PARTIAL] = imported["partial"].raw or None
     model = {
         "name": model_name(frozen.record),

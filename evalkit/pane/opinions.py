@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalkit.analysis.record_values import shown_time
 from evalkit.runs.opinions import Opinions, Reviewer, shown_name
+from evalkit.schema import ReviewChanges
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,11 @@ class OpinionShown:
     tags: Sequence[str]
 
 
-def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = False) -> list[OpinionShown]:
-    """A line for each person who said anything. A blind reviewer sees only their own blind grade, note and tags."""
+def opinions_detail(people: Opinions | None, me: Reviewer) -> list[OpinionShown]:
+    """A line for each person who said anything."""
     if people is None:
         return []
-    verdicts = {} if blind else people.verdicts
+    verdicts = people.verdicts
     return [
         OpinionShown(
             name=shown_name(by),
@@ -42,5 +43,11 @@ def opinions_detail(people: Opinions | None, me: Reviewer, *, blind: bool = Fals
             tags=people.tags_by.get(by, []),
         )
         for by in dict.fromkeys([*verdicts, *people.blind, *people.notes, *people.tags_by])
-        if by == me or not blind
     ]
+
+
+def own_blind_opinion(me: Reviewer, held: ReviewChanges) -> list[OpinionShown]:
+    """All that a blind reviewer sees: her blind grade, and what she wrote while grading blind."""
+    blind, rating, note, tags = held["blind"], held["blind_rating"], held["note"], held["tags"]
+    shown = OpinionShown(shown_name(me), True, None, None, False, False, blind, None, rating, note, tags)
+    return [shown] if blind is not None or note or tags else []

@@ -16,7 +16,7 @@ from evalkit.pane.detail import (
     reply_detail,
     rubric_of,
 )
-from evalkit.pane.opinions import OpinionShown, opinions_detail
+from evalkit.pane.opinions import OpinionShown, opinions_detail, own_blind_opinion
 from evalkit.pane.state import Pane, Spot
 from evalkit.runs.reviews import reviews_path
 from evalkit.scale import Scale
@@ -125,7 +125,7 @@ def shown_reply(pane: Pane, spot: Spot) -> ShownReply:
         attempts=[(index, ledger.rows[index].attempt, mark_of(pane, ledger.rows[index])) for index in attempts],
         alike=sum(ledger.subject(index) == ledger.subject(spot.row) for index in attempts) if row.reply else 0,
         files=file_previews(row.case.files),
-        opinions=opinions_detail(row.people, pane.by, blind=blind),
+        opinions=own_blind_opinion(pane.by, pane.held(row)) if blind else opinions_detail(row.people, pane.by),
         rubric=rubric_of(ledger.stored.record),
     )
 

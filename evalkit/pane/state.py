@@ -1,19 +1,23 @@
 """What each key does to the reply in view. It needs no browser."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 from evalkit.analysis.rows import Row
+from evalkit.pane.blinkers import Blinkers
 from evalkit.pane.corrections import correct
 from evalkit.pane.detail import columns_read
 from evalkit.pane.ledger import Ledger
 from evalkit.run_state import RunState
+from evalkit.runs.blind_marks import FIXED
 from evalkit.runs.marking import adoption_sentence, clean_tags
 from evalkit.runs.opinions import Opinions, Reviewer
 from evalkit.runs.people_ratings import as_blind, rated, typed_rating
+from evalkit.runs.stored import Slot
 from evalkit.scale import Scale
 from evalkit.schema import ReviewChanges
 from evalkit.wording import clip, listing
@@ -50,6 +54,7 @@ class Pane(ABC):
         self._in_panel = False
         self.warning = ""
         self.undos: list[Undo] = []
+        self._blinkers: defaultdict[Slot, Blinkers] = defaultdict(Blinkers)
 
     @property
     @abstractmethod
@@ -93,8 +98,13 @@ class Pane(ABC):
             self.ledgers[at].refresh()
 
     def held(self, row: Row) -> ReviewChanges:
-        """This reviewer's own opinion of a row."""
-        return (row.people or Opinions()).held_by(self.by)
+        """This reviewer's own opinion of a row, as far as she may see it."""
+        held = (row.people or Opinions()).held_by(self.by)
+        return self._blinkers[row.slot].shown(held) if self.blind else held
+
+    def as_blind(self, changes: ReviewChanges) -> ReviewChanges:
+        """A subclass adds the name of its sample."""
+        return as_blind(changes)
 
     def tags(self) -> list[str]:
         """Every tag in use, in the order they were made up, so that a tag keeps its number key."""
@@ -131,7 +141,10 @@ class Pane(ABC):
             changes["settles"] = True
         verdict = ("a pass" if passed else "a fail") + ("" if rating is None else f", rated {rating:g}")
         what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"marked as {verdict}"
-        self._save(row, as_blind(changes) if self.blind else changes, what)
+        if self.blind and row.people and self.by in row.people.fixed:
+            self.warning = FIXED
+            return
+        self._save(row, self.as_blind(changes) if self.blind else changes, what)
         if not self.blind and self.row is not None and self.row.disputed:
             self.notice += " Another reviewer disagrees, so it is disputed until someone settles it."
         if passed is not None and not self.move(1):
@@ -197,7 +210,9 @@ class Pane(ABC):
 
     def _save(self, row: Row, changes: ReviewChanges, what: str) -> None:
         assert self.spot is not None
-        ledger, before = self.ledgers[self.spot.run], self.held(row)
+        ledger, before = self.ledgers[self.spot.run], (row.people or Opinions()).held_by(self.by)
+        if self.blind:
+            changes = self._blinkers[row.slot].to_save(changes, before)
         subject = ledger.subject(self.spot.row)
         assert subject is not None
         what = f"{clip(row.case.id, 40)} {what}"

@@ -61,7 +61,7 @@ class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
         controls, value = self._controls, command.get("value")
         if command["do"] == "rest":
             self._live.update_twin()
-            for run in controls.pane.runs:
+            for run in () if controls.pane.blind else controls.pane.runs:  # A card would show her the result.
                 self._live.guard(run.update_cards)
             return
         receipt, buffers = Receipt(token=command.get("token")), []

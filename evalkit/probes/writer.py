@@ -11,7 +11,6 @@ from evalkit.analysis.rows import Row
 from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run, state_of
-from evalkit.api.running import check_max_cost
 from evalkit.api.workload import Workload
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
@@ -26,6 +25,7 @@ from evalkit.probes.draft_file import HARDER, WRITTEN_BY, DraftFile, row_id
 from evalkit.probes.question_text import question_of
 from evalkit.probes.variant_runs import seeded
 from evalkit.progress.side_calls import ask_with_progress
+from evalkit.runs.spending import check_max_cost
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.schema import ReplyLine, is_error, is_reply
 from evalkit.types import Case, Request, as_text

@@ -13,6 +13,7 @@ from evalkit.progress.column import Column
 from evalkit.runs.gathering import gathered_run
 from evalkit.runs.plan import Job, Plan, responder_key
 from evalkit.runs.reuse import reusable_calls, usual_reply_tokens
+from evalkit.runs.side_grades import SideJob
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.stored_calls import stored_call_key
 from evalkit.schema import is_reply
@@ -68,7 +69,7 @@ class BatchForecast:
             return f"No new calls.{reused}"
         judged = sum(line.calls for line in self.lines if line.role == "judge")
         calls = f"{'At least ' if self.loops else ''}{count(self.calls, 'new call')}"
-        grading = f" (up to {judged:,} of them for grading)" if judged else ""
+        grading = f" (up to {judged:,} of them for grading)" if 0 < judged < self.calls else ""
         return f"{calls}{grading}, {self._cost()}.{reused}"
 
     def _cost(self) -> str:
@@ -122,6 +123,18 @@ def forecast_of(columns: Sequence[Column], runs_dir: Path) -> BatchForecast:
                     tally.input_tokens[key, job.case.id] = estimate_tokens(request)
     lines = [_priced(tally, runs_dir) for tally in tallies.values() if tally.input_tokens]
     return BatchForecast(lines, reused, loops=any(column.plan.toolbox.executes for column in columns))
+
+
+def forecast_aside(jobs: Sequence[SideJob], runs_dir: Path) -> BatchForecast:
+    tallies: dict[str, _Tally] = {}
+    verdicts: dict[str, set[str]] = {}
+    for job in jobs:
+        for key, (judge, request) in job.calls().items():
+            if (who := responder_key(judge)) not in tallies:
+                tallies[who], verdicts[who] = _Tally("judge", judge.name, judge), set(reusable_calls(runs_dir, who))
+            if key not in verdicts[who]:
+                tallies[who].input_tokens[key, job.case.id] = estimate_tokens(request)
+    return BatchForecast([_priced(tally, runs_dir) for tally in tallies.values() if tally.input_tokens], 0, loops=False)
 
 
 def _to_judge(plan: Plan, stored: StoredRun, job: Job) -> Iterator[tuple[Responder, Request]]:

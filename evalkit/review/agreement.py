@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NotRequired
 
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import (
     AgreementFigures,
+    Disagreement,
     Kappa,
     Proportion,
     agreement_figures,
@@ -40,6 +41,8 @@ LINES_SHOWN = 20
 
 class AgreementOptions(TypedDict):
     people: list[Reviewer]
+    before_settling: NotRequired[bool]
+    """The release compared two people as they stood after settling, and what it showed must still verify."""
 
 
 class AgreementData(ViewData, AgreementFigures):
@@ -51,11 +54,16 @@ class AgreementView(View):
 
     _styles = ("review/review.css",)
 
-    def __init__(self, stored: StoredRun, people: Sequence[Reviewer]) -> None:
+    def __init__(self, stored: StoredRun, people: Sequence[Reviewer], *, settled: bool = False) -> None:
         rows = current_rows(stored)
         first, *others = people
-        summary = reviewer_agreement(rows, first, others[0]) if others else grader_agreement(stored.record, rows, first)
-        self._stored, self._summary, self._people = stored, summary, list(people)
+        summary = (
+            reviewer_agreement(rows, first, others[0], settled=settled)
+            if others
+            else grader_agreement(stored.record, rows, first)
+        )
+        self._stored, self._summary = stored, summary
+        self._options = AgreementOptions(people=list(people), before_settling=not settled)
         self._reference = run_reference(stored, score_of(rows))
         self.total = summary["total"]
         self.agreed = summary["agreed"]["count"]
@@ -73,18 +81,7 @@ class AgreementView(View):
     @property
     def disagreements(self) -> pd.DataFrame:
         """A row for each reply on which they differ, with both reasons."""
-        lines = self._summary["disagreements"]
-        return frame(
-            {
-                "case_id": [line["case_id"] for line in lines],
-                "attempt": [line["attempt"] for line in lines],
-                "kind": ["false pass" if line["tried"] else "false fail" for line in lines],
-                "input": [line["input"] for line in lines],
-                "reply": [line["reply"] for line in lines],
-                "note": [line["standard_reason"] for line in lines],
-                "reason": [line["tried_reason"] for line in lines],
-            }
-        )
+        return frame(disagreement_columns(self._summary["disagreements"]))
 
     def _html(self) -> str:
         stored, private = self._stored, held_out(self._stored)
@@ -105,8 +102,20 @@ class AgreementView(View):
         return "\n".join([*lines, *summary["notes"]])
 
     def _data(self) -> AgreementData:
-        options = AgreementOptions(people=self._people)
-        return {"view": "agreement", "runs": [self._reference], "options": options, **agreement_figures(self._summary)}
+        base = ViewData(view="agreement", runs=[self._reference], options=self._options)
+        return {**base, **agreement_figures(self._summary)}
+
+
+def disagreement_columns(lines: Sequence[Disagreement]) -> dict[str, list[object]]:
+    return {
+        "case_id": [line["case_id"] for line in lines],
+        "attempt": [line["attempt"] for line in lines],
+        "kind": ["false pass" if line["tried"] else "false fail" for line in lines],
+        "input": [line["input"] for line in lines],
+        "reply": [line["reply"] for line in lines],
+        "note": [line["standard_reason"] for line in lines],
+        "reason": [line["tried_reason"] for line in lines],
+    }
 
 
 def people_to_compare(

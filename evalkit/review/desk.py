@@ -16,11 +16,13 @@ from evalkit.review.filters import Filters, Selection, Selector
 from evalkit.review.keeping import answer_to_keep, keep, usual_file
 from evalkit.review.slices import ALL, Cut, Finder
 from evalkit.review.tags import renamed, retag, tagged_with
+from evalkit.review.tuning.tab import TuningTab
 from evalkit.run_state import RunState
 from evalkit.runs.corrections import file_digest
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.opinions import Reviewer
 from evalkit.runs.reviews import Subject
+from evalkit.schema import ReviewChanges
 from evalkit.types import as_text
 from evalkit.wording import clip, count
 
@@ -42,6 +44,7 @@ class Desk(Pane):
         self.run, self.sample = run, sample
         self._open()
         self.tab = "slices"
+        self.tuning = TuningTab(run)
         self.cut: Cut = ()
         self.all_slices = False
         self.drafted = ""
@@ -69,6 +72,27 @@ class Desk(Pane):
 
     def is_done(self, row: Row) -> bool:
         return self.held(row)["blind"] is not None if self.blind else is_reviewed(row)
+
+    def as_blind(self, changes: ReviewChanges) -> ReviewChanges:
+        assert self.sample is not None
+        return super().as_blind(changes) | {"drawn": self.sample.name(self.ledger)}
+
+    def take_in_earlier_grades(self) -> None:
+        """Those that she gave for another run count for this one too, as far as she has come in its sample."""
+        if self.sample is None:
+            return
+        name, passed_over = self.sample.name(self.ledger), False
+        earlier: list[int] = []
+        waiting: list[int] = []
+        for index in self.selection.rows:
+            people = self.ledger.rows[index].people
+            if people is None or self.by not in people.blind:
+                passed_over = True
+            elif name in people.drawn.get(self.by, ()):
+                earlier, waiting, passed_over = [*earlier, *waiting], [], False
+            else:
+                (waiting if passed_over else earlier).append(index)
+        self.ledger.save({subject: {"drawn": name} for subject in map(self.ledger.subject, earlier) if subject})
 
     def refresh(self) -> None:
         super().refresh()

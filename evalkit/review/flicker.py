@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from evalkit.analysis.agreement import Proportion, in_words, judge_entries, machine_verdict, proportion
+from evalkit.analysis.agreement import Proportion, in_words, proportion
+from evalkit.analysis.blind import judge_entries, machine_verdict
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, by_case, current_rows, grader_rows
 from evalkit.analysis.score import score_of
@@ -69,12 +70,12 @@ class FlickerView(View):
         return FlickerData(view="flicker", runs=self._references, changed=judge, between_attempts=attempts)
 
 
-def judged_again(run: RunState) -> StoredRun:
+def judged_again(run: RunState, max_cost: float | None) -> StoredRun:
     graders = graders_of(run)
     if not any(isinstance(grader, Judge) for grader in graders):
         raise EvalkitError("This run has no judge to ask again. Add one with run.regrade(ek.graders.Judge(…)).")
     afresh = [replace(grader, draw=grader.draw + 1) if isinstance(grader, Judge) else grader for grader in graders]
-    return run.regraded(afresh).stored
+    return run.regraded(afresh, max_cost=max_cost).stored
 
 
 def flicker_summary(first: Sequence[Row], second: Sequence[Row]) -> FlickerSummary:

@@ -10,6 +10,7 @@ from evalkit.evidence.loading import load_stored
 from evalkit.files import explained, read_lines
 from evalkit.pane.ledger import Ledger
 from evalkit.review.sheet import read_sheet, saved_at
+from evalkit.runs.blind_marks import FIXED, changes_fixed
 from evalkit.runs.marking import new_lines
 from evalkit.runs.reviewers import Spellings
 from evalkit.runs.reviews import (
@@ -36,10 +37,12 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
     from_run = path.is_dir() or path.suffix.lower() in (".zip", ".ipynb", ".jsonl")
     known = ledger.lines()
     spelt = Spellings(line["by"] for line in known)
-    lines, left_out = _run_lines(ledger, path, spelt(by), spelt) if from_run else _sheet_lines(ledger, path, spelt(by))
+    lines, left_out, fixed = (
+        (*_run_lines(ledger, path, spelt(by), spelt), 0) if from_run else _sheet_lines(ledger, path, spelt(by))
+    )
     lines, overtaken = _not_overtaken(lines, known)
     ledger.append(lines)
-    merged = _replies(lines)
+    merged = _replies([line for line in lines if "seen" not in line])
     disputed = len({id(row.people) for row in ledger.reviewed() if row.disputed})
     sentences = [
         f"Merged what {path.name} says of {count(merged, 'reply', 'replies')}."
@@ -48,6 +51,7 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
         f"On {count(overtaken, 'reply', 'replies')}, it is older than that person's last word, which stands."
         if overtaken
         else "",
+        f"It changes {count(fixed, 'blind grade')}, left as before. {FIXED}" if fixed else "",
         f"Left out {left_out}: {_CHANGED}." if left_out else "",
         f"People disagree on {count(disputed, 'reply', 'replies')}: see review.select(disputed=True)."
         if disputed
@@ -56,7 +60,8 @@ def merge(ledger: Ledger, path: Path, by: str | None) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _sheet_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[list[ReviewLine], str]:
+def _sheet_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[list[ReviewLine], str, int]:
+    """The lines, the rows left out, and how many fixed grades it would change."""
     sheet = read_sheet(path, ledger)
     if sheet.unmatched and not sheet.changes:
         raise EvalkitError(
@@ -65,7 +70,8 @@ def _sheet_lines(ledger: Ledger, path: Path, by: str | None) -> tuple[list[Revie
     if by is None:
         raise _whose(path)
     lines = new_lines(ledger.stored, ledger.opinions, by, sheet.changes, saved_at(path))
-    return lines, numbered("row", sheet.unmatched) if sheet.unmatched else ""
+    left_out = numbered("row", sheet.unmatched) if sheet.unmatched else ""
+    return lines, left_out, changes_fixed(ledger.opinions, by, sheet.changes)
 
 
 def _run_lines(ledger: Ledger, path: Path, by: str | None, spelt: Spellings) -> tuple[list[ReviewLine], str]:
@@ -76,9 +82,9 @@ def _run_lines(ledger: Ledger, path: Path, by: str | None, spelt: Spellings) -> 
     applicable = applicable_reviews(stored, theirs)
     new = [line for line in map(spelt.applied, applicable) if line_identity(line) not in known]
     # Without a name they would pass for the grades of whoever reviews here, and replace them.
-    if by is None and any(line.get("by") is None for line in new):
+    if by is None and any(line.get("by") is None and "seen" not in line for line in new):
         raise _whose(path)
-    named: list[ReviewLine] = [line | {"by": line.get("by") or by} for line in new]
+    named: list[ReviewLine] = [line if "seen" in line else line | {"by": line.get("by") or by} for line in new]
     lapsed = _replies(usable(stored, theirs)) - _replies(applicable)
     left_out = count(lapsed, "reply", "replies") if lapsed else ""
     return [line for line in named if line_identity(line) not in known], left_out
@@ -97,7 +103,7 @@ def _not_overtaken(lines: Sequence[ReviewLine], known: Sequence[ReviewLine]) -> 
             if part in line and latest.get((subject_in(line), line["by"], part), "") > line["time"]:
                 del line[part]
                 overtaken.add(subject_in(line))
-        if any(part in line for part in _PARTS):
+        if any(part in line for part in (*_PARTS, "drawn", "seen")):
             kept.append(line)
     return kept, len(overtaken)
 

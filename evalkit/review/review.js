@@ -19,6 +19,14 @@ class Review extends Pane {
       asks: true,
       blank: true,
     },
+    rubric: {
+      command: "save_rubric",
+      title: "A rubric to try",
+      hint: "Say what passes. It can use any {{ column }}.",
+      about: "Its name",
+      rows: 4,
+      asks: true,
+    },
     rename: {
       command: "rename_tag",
       title: "Rename the tag",
@@ -29,6 +37,7 @@ class Review extends Pane {
   };
   static waits = {
     ...Pane.waits,
+    try_rubrics: "Asking the judge. The keys are paused until it is done.",
     like: "Finding the nearest cases. The first time, this downloads a small model. The keys are paused until it is done.",
   };
 
@@ -46,6 +55,7 @@ class Review extends Pane {
       find: () => this.part("search").focus(),
       edit: (kind) => this.openEditor(kind, null, this.model.get("screen").keep_in),
       rename: (tag) => this.openEditor("rename", tag, tag),
+      write_rubric: ([name, text]) => this.openEditor("rubric", text, name),
       copy: () => {
         this.part("draft textarea").select();
         document.execCommand("copy"); // The clipboard API is refused on a server reached over plain http.

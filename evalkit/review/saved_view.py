@@ -19,7 +19,7 @@ from evalkit.review.filters import Filters, Selection
 from evalkit.review.screen import Tally, head_of
 from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, slice_count, slice_name
 from evalkit.runs.opinions import Reviewer
-from evalkit.schema import Outcome, ScoreFigures
+from evalkit.schema import CorrectedFigures, Outcome, ScoreFigures
 from evalkit.types import as_text
 from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import count, percent
@@ -47,6 +47,7 @@ class ReviewData(ViewData, total=False):
     listed: int
     slices: list[ShownSlice]
     agreements: list[AgreementFigures]
+    corrected: CorrectedFigures | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ def _data(desk: Desk) -> ReviewData:
     data = ReviewData(view="review", runs=runs, options=options, tally=head_of(desk).tally)
     if not desk.blind:
         data["listed"] = len(desk.selector.select(desk.opening_filters).indexes)
-        data["agreements"] = list(map(agreement_figures, every_agreement(ledger.stored.record, ledger.reviewed())))
+        data["agreements"] = list(map(agreement_figures, every_agreement(ledger.stored.record, ledger.rows)))
+        data["corrected"] = desk.finder.score().get("corrected")
         data["slices"] = [
             ShownSlice(**score_figures(line), column=line["cut"][0], slice=line["label"], weak=line["weak"])
             for line in desk.finder.slices()["lines"][:_SLICES]
@@ -105,7 +107,7 @@ def _html(desk: Desk) -> str:
     chosen = selection.indexes.values()
     firsts = [min((ledger.rows[index] for index in some), key=lambda row: row.passed) for some in chosen]
     listed = sorted(firsts, key=lambda row: row.passed and not row.unsure)[:_CASES]
-    check = judge_check_section(ledger.stored, reviewed)
+    check = judge_check_section(ledger.stored, ledger.rows)
     shown = {row.slot for row in listed}
     changed = [row for row in reviewed if (row.outcome != row.grader_outcome or row.disputed) and row.slot not in shown]
     changed = list({id(row.people): row for row in changed}.values())
@@ -118,7 +120,7 @@ def _html(desk: Desk) -> str:
         doubts=doubt_sentences(doubts_from(ledger.stored.record, desk.finder.score(), ledger.rows, check)),
         lines=found["lines"][:_SLICES],
         tags=tag_counts(reviewed),
-        agreements=every_agreement(ledger.stored.record, reviewed),
+        agreements=every_agreement(ledger.stored.record, ledger.rows),
         title=_title(desk.opening_filters, selection),
         count=len(chosen),
         cases=[_case(desk, row) for row in listed],

@@ -6,6 +6,7 @@ from functools import partial
 from typing_extensions import TypedDict
 
 from evalkit.analysis.agreement import every_agreement, judges_in
+from evalkit.analysis.blind import counted
 from evalkit.analysis.people import is_reviewed, tag_counts, tags_of
 from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.rating_words import rating_sentences
@@ -109,15 +110,24 @@ def _find(desk: Desk) -> str:
     tabs["check"] = (
         "Check the judge" if judges_in(record) else "Check the grader" if record.get("graders") else "Agreement"
     )
+    if judges_in(record):
+        tabs["tune"] = "Try rubrics"
     if desk.mixups.grader is None:
         del tabs["mixups"]
     draw = partial(render, "review/find.html", desk=desk, tabs=tabs, by_cause=BY_CAUSE)
     if desk.tab == "tags":
         tags = tag_counts(reviewed)
         return draw(tags=tags, draft=rubric_draft(desk.drafted, reviewed) if desk.drafted in tags else "")
+    if desk.tab == "tune":
+        return draw(tuning=desk.tuning.html())
     if desk.tab == "check":
+        begun = any(desk.by in counted(row) for row in reviewed)
         size = min(USUAL_SIZE, len(desk.ledger.stored.cases))
-        return draw(agreements=every_agreement(record, reviewed), blind_size=size, graded=bool(record.get("graders")))
+        return draw(
+            agreements=every_agreement(record, desk.ledger.rows),
+            blind_size="more" if begun else size,
+            graded=bool(record.get("graders")),
+        )
     if desk.cut == BY_CAUSE:
         return draw(causes=desk.finder.causes())
     found = desk.finder.slices(desk.cut)

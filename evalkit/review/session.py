@@ -8,6 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalkit.analysis.blind import FEWEST
 from evalkit.analysis.review_columns import blind_columns, review_columns
 from evalkit.analysis.rows import current_rows
 from evalkit.bulk import in_bulk
@@ -15,7 +16,7 @@ from evalkit.errors import EvalkitError
 from evalkit.files import shown_path, write_atomically
 from evalkit.pane.corrections import correct
 from evalkit.placeholders import available_columns
-from evalkit.progress.line import in_notebook, tell
+from evalkit.progress.line import ProgressLine, in_notebook, tell
 from evalkit.review.agreement import people_to_compare
 from evalkit.review.blind import BlindSample
 from evalkit.review.desk import Desk
@@ -24,10 +25,11 @@ from evalkit.review.keeping import keep
 from evalkit.review.merge import merge
 from evalkit.review.saved_view import desk_text
 from evalkit.review.sheet import holds_work, sheet_bytes
+from evalkit.review.tuning.trial import RubricTrial, TrialSummary
 from evalkit.run_state import RunState
+from evalkit.runs.blind_marks import FIXED, changes_fixed, fix_blind_grades
 from evalkit.runs.marking import adoption_sentence, given_name, reviewer, subjects_to_mark
 from evalkit.runs.opinions import Reviewer
-from evalkit.runs.people_ratings import as_blind
 from evalkit.schema import ReviewChanges
 from evalkit.types import Case, as_text
 from evalkit.wording import did_you_mean, for_terminal
@@ -71,7 +73,7 @@ class ReviewSession:
         desk = self.desk
         subjects = subjects_to_mark(self.run.stored, case_id, attempt)
         if desk.blind:
-            changes = as_blind(changes)
+            changes = desk.as_blind(changes)
             drawn = map(desk.ledger.subject, desk.selection.indexes.get(desk.ledger.positions[str(case_id)], ()))
             subjects = [subject for subject in drawn if subject and subject in subjects]
             if not subjects:
@@ -79,9 +81,12 @@ class ReviewSession:
                     f"That reply to '{case_id}' is not in the blind sample. Its selection lists those that are."
                 )
         adopting = "" if self._widget or self._has_marked else adoption_sentence(self.run.stored, desk.by)
+        if changes_fixed(desk.ledger.opinions, desk.by, dict.fromkeys(subjects, changes)):
+            tell(f"Your grade of '{case_id}' was left as it is. {FIXED}")
         if desk.ledger.save(dict.fromkeys(subjects, changes)):
             self._has_marked = True
             tell(adopting)
+            desk.take_in_earlier_grades()
         self._redraw()
 
     def settle(self, case_id: object, attempt: int | None, changes: ReviewChanges) -> None:
@@ -99,17 +104,42 @@ class ReviewSession:
         tell(correct([self.run], case_id, expected))
         self._redraw()
 
-    def blind(self, n: int, seed: int) -> ReviewSession:
+    def blind(self, n: int, seed: int, balanced: bool) -> ReviewSession:
         for name, number in (("n", n), ("seed", seed)):
             if not isinstance(number, Integral) or isinstance(number, bool):
                 raise EvalkitError(f"{name} must be a whole number, not {number!r}.")
         if n < 1:
             raise EvalkitError(f"n is how many replies to draw, so it must be 1 or more, not {n}.")
-        return ReviewSession(Desk(self.run, self._desk.by, self._desk.columns, sample=BlindSample(int(n), int(seed))))
+        if balanced and not self.run.stored.record.get("graders"):
+            raise EvalkitError("A balanced sample goes by a judge's verdicts, and this run has none. Use blind().")
+        desk = Desk(self.run, self._desk.by, self._desk.columns, sample=BlindSample(int(n), int(seed), balanced))
+        desk.take_in_earlier_grades()
+        if len(desk.listed) < FEWEST <= n and any(row.people and row.people.tuned for row in desk.ledger.reviewed()):
+            tell(
+                f"Rubrics were tuned on all but {len(desk.listed)} of these cases, and a check takes {FEWEST} fresh "
+                "ones. Add cases to the workload."
+            )
+        return ReviewSession(desk)
+
+    def try_rubrics(self, rubrics: object, max_cost: float | None) -> TrialSummary:
+        self._open_desk("used to try rubrics")
+        trial, line = RubricTrial(self.run, rubrics), ProgressLine("Trying rubrics", graded=False)
+        tell(trial.announcement)
+        try:
+            summary = trial.carry_out(line, max_cost)
+        except (EvalkitError, KeyboardInterrupt):
+            line.finish("Stopped. The verdicts so far are stored, and will not be paid for again.")
+            raise
+        line.finish("The verdicts are stored, so regrading with one of these rubrics does not pay for them again.")
+        self._redraw()
+        return summary
 
     def people(self, person: str | None, other: str | None) -> list[Reviewer]:
-        desk = self.desk
-        return people_to_compare(desk.ledger.stored, current_rows(desk.ledger.stored), desk.by, person, other)
+        """Those whose agreement is about to be shown."""
+        stored, me = self.desk.ledger.stored, self.desk.by
+        found = people_to_compare(stored, current_rows(stored), me, person, other)
+        fix_blind_grades(stored)
+        return found
 
     def save_sheet(self, path: Path) -> Path:
         target, desk = path.expanduser(), self.desk
@@ -120,7 +150,7 @@ class ReviewSession:
         if target.exists() and holds_work(target):
             tell(f"{shown_path(target)} holds somebody's grades, so it was left as it is.")
         else:
-            write_atomically(target, sheet_bytes(desk.ledger, desk.selected, desk.columns, blind=desk.blind))
+            write_atomically(target, sheet_bytes(desk.ledger, desk.selected, desk.columns, sample=desk.sample))
         return target
 
     def add_to(self, path: Path) -> Path:

@@ -14,12 +14,18 @@ from evalkit.ui.render import MimeBundle
 def _review(source: ViewSource[ReviewOptions]) -> MimeBundle:
     options = source.options
     filters = Filters().changed(options.get("filters") or {})
-    sample = BlindSample(**drawn) if (drawn := options.get("sample")) else None
+    sample = (
+        BlindSample(drawn["n"], drawn["seed"], bool(drawn.get("balanced")))
+        if (drawn := options.get("sample"))
+        else None
+    )
     return desk_bundle(Desk(RunState(source.runs[0]), options.get("by"), options.get("columns"), filters, sample))
 
 
 def _agreement(source: ViewSource[AgreementOptions]) -> MimeBundle:
-    return AgreementView(source.runs[0], source.options["people"])._repr_mimebundle_()
+    return AgreementView(
+        source.runs[0], source.options["people"], settled=not source.options.get("before_settling")
+    )._repr_mimebundle_()
 
 
 def _flicker(source: ViewSource[object]) -> MimeBundle:

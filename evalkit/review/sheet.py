@@ -19,6 +19,7 @@ from evalkit.hashing import digest, short
 from evalkit.pane.detail import Trimmer, outcome_words, reply_detail, rubric_of
 from evalkit.pane.ledger import Ledger
 from evalkit.pane.state import spelt_like
+from evalkit.review.blind import BlindSample
 from evalkit.runs.marking import clean_tags
 from evalkit.runs.people_ratings import as_blind, rated, typed_rating
 from evalkit.runs.reviews import Subject
@@ -50,9 +51,10 @@ class FilledSheet:
     """The numbers of the filled rows whose case or reply is not in the run."""
 
 
-def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], *, blind: bool) -> bytes:
+def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], *, sample: BlindSample | None) -> bytes:
     """A row for each different reply. A blind sheet holds nothing that a grader or another person said."""
     first: dict[Subject, Row] = {}
+    blind = sample is not None
     for index in indexes:
         if subject := ledger.subject(index):
             first.setdefault(subject, ledger.rows[index])
@@ -64,7 +66,7 @@ def sheet_bytes(ledger: Ledger, indexes: Sequence[int], columns: Sequence[str], 
     lines = [
         _shown(ledger.stored, row, columns, blind)
         | dict.fromkeys(_OWN, "")
-        | {KEY: _key(ledger, subject, blind, scale)}
+        | {KEY: _key(ledger, subject, sample, scale)}
         for subject, row in first.items()
     ]
     headers = [name for name in lines[0] if name in (*_OWN, "reply") or any(line[name] for line in lines)]
@@ -88,7 +90,8 @@ def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
     table = _table(path)
     subjects = {subject for index in range(len(ledger.rows)) if (subject := ledger.subject(index))}
     scale = ledger.stored.scale
-    kinds = [(blind, asked) for blind in (False, True) for asked in ([scale, None] if scale else [None])]
+    samples = (None, BlindSample(), BlindSample(balanced=True))
+    kinds = [(sample, asked) for sample in samples for asked in ([scale, None] if scale else [None])]
     known = {_key(ledger, subject, *kind): (subject, *kind) for subject in subjects for kind in kinds}
     cells = list(map(_own_cells, table.rows))
     scales = {at: known[key][2] for at, line in enumerate(cells) if (key := line[KEY].casefold()) in known}
@@ -105,8 +108,8 @@ def read_sheet(path: Path, ledger: Ledger) -> FilledSheet:
         if line[KEY].casefold() not in known:
             sheet.unmatched.append(table.numbers[at])
             continue
-        subject, blind, asked = known[line[KEY].casefold()]
-        changes = _changes(line, blind, asked, ledger)
+        subject, sample, asked = known[line[KEY].casefold()]
+        changes = _changes(line, sample, asked, ledger)
         if sheet.changes.setdefault(subject, changes) != changes:
             raise EvalkitError(
                 f"{table.place(first_row[subject], at)} hold the same reply, filled in differently. "
@@ -160,17 +163,18 @@ def _grade(cell: str, scale: Scale | None) -> ReviewChanges | None:
     return {"passed": _VERDICTS[word]} if word in _VERDICTS else None
 
 
-def _changes(line: dict[str, str], blind: bool, scale: Scale | None, ledger: Ledger) -> ReviewChanges:
+def _changes(line: dict[str, str], sample: BlindSample | None, scale: Scale | None, ledger: Ledger) -> ReviewChanges:
     changes = _grade(line[GRADE], scale) or ReviewChanges()
     if line[NOTE]:
         changes["note"] = line[NOTE]
     if line[TAGS]:
         changes["tags"] = spelt_like(ledger.tags, clean_tags(line[TAGS]))
-    return as_blind(changes) if blind else changes
+    return as_blind(changes) | {"drawn": sample.name(ledger)} if sample else changes
 
 
-def _key(ledger: Ledger, subject: Subject, blind: bool, scale: Scale | None) -> str:
+def _key(ledger: Ledger, subject: Subject, sample: BlindSample | None, scale: Scale | None) -> str:
     """It starts with a letter, so that no spreadsheet takes it for a number."""
+    blind = sample.name(ledger) if sample and sample.balanced else sample is not None
     return f"k{short(digest([ledger.stored.workload, subject, blind, *(scale.ends if scale else ())]), 16)}"
 
 

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.agreement import Proportion
 from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.rows import cluster_of
-from evalkit.analysis.score import CAUSE_WORDS
+from evalkit.analysis.score import CAUSE_WORDS, with_judge_check
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
 from evalkit.pane.ledger import Ledger
 from evalkit.placeholders import available_columns
@@ -149,6 +149,7 @@ class Finder:
             if self._unsure.any():
                 self._score["unsure"] = int(self._unsure.sum())
                 self._score["unsure_passes"] = int(self._unsure_passes.sum())
+            self._score = with_judge_check(self._score, self._ledger.rows)
         return self._score
 
     def outcome_counts(self, indexes: Sequence[int]) -> dict[str, int]:

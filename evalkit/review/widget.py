@@ -1,7 +1,5 @@
 """The review in a live notebook."""
 
-from functools import partial
-
 from evalkit.pane.widget import PaneWidget, pane_script, pane_styles
 from evalkit.review.controls import DeskControls
 from evalkit.review.desk import Desk
@@ -15,4 +13,6 @@ class ReviewWidget(PaneWidget[Desk]):
 
     def __init__(self, desk: Desk) -> None:
         shell = render("review/shell.html", classes=ROOT_CLASSES)
-        super().__init__(DeskControls(desk), shell, partial(desk_bundle, desk))
+        controls = DeskControls(desk)
+        # What is saved of a cell that was left in blind grading must show no verdict.
+        super().__init__(controls, shell, lambda: desk_bundle(controls.pane if controls.pane.blind else desk))

@@ -168,10 +168,13 @@ def new_lines(
     lines: list[ReviewLine] = []
     time = time or now()
     for (case_id, case, reply), wanted in changes.items():
-        if news := _news(wanted, known.get((case_id, case, reply)) or Opinions(), by):
+        opinions = known.get((case_id, case, reply)) or Opinions()
+        if news := _news(_allowed(wanted, opinions, by), opinions, by):
             line = ReviewLine(workload=stored.workload, case_id=case_id, case=case, reply=reply, by=by, time=time)
             if news.keys() & {"rating", "blind_rating"} and (scale := stored.scale):
                 line["scale"] = list(scale.ends)
+            if news.get("blind") is not None and by in opinions.saw_verdict:
+                line["swayed"] = True
             lines.append({**line, **news})
     return lines
 
@@ -183,6 +186,19 @@ def keep_remarks(stored: StoredRun, case_id: str) -> None:
     stamped = [about.stamped(remarks_in(line)) for line in remarks]
     if any("asked" in new and "asked" not in old for old, new in zip(remarks, stamped, strict=True)):
         append_reviews(stored, stamped)
+
+
+def _allowed(wanted: ReviewChanges, opinions: Opinions, by: Reviewer) -> ReviewChanges:
+    """Without a change to a fixed blind grade, and naming a sample only for a blind grade that is not yet in it."""
+    allowed = wanted.copy()
+    if by in opinions.fixed:
+        allowed.pop("blind", None)
+        allowed.pop("blind_rating", None)
+    samples = opinions.drawn.get(by, set())
+    from_the_release = by in opinions.blind and not samples and allowed.get("blind") in (None, opinions.blind[by])
+    if allowed.get("blind", opinions.blind.get(by)) is None or allowed.get("drawn") in samples or from_the_release:
+        allowed.pop("drawn", None)
+    return allowed
 
 
 def _news(wanted: ReviewChanges, opinions: Opinions, by: Reviewer) -> ReviewChanges:

@@ -34,6 +34,21 @@ class Opinions:
     blind_ratings: dict[Reviewer, float] = field(default_factory=dict)
     notes: dict[Reviewer, str] = field(default_factory=dict)
     tags_by: dict[Reviewer, list[str]] = field(default_factory=dict)
+    unsettled: dict[Reviewer, PersonGrade] = field(default_factory=dict)
+    """Each person's own open grade, whatever was settled afterwards."""
+    drawn: dict[Reviewer, set[str]] = field(default_factory=dict)
+    """The samples that each blind grade belongs to."""
+    saw_verdict: set[Reviewer] = field(default_factory=set)
+    swayed: set[Reviewer] = field(default_factory=set)
+    """Those whose blind grade came after they saw the verdict."""
+    fixed: set[Reviewer] = field(default_factory=set)
+    """Those whose blind grade can no longer change, since its result has been seen."""
+    tuned: set[str] = field(default_factory=set)
+    """The rubrics that were tried on this reply."""
+
+    @property
+    def unfixed(self) -> bool:
+        return not self.fixed.issuperset(self.blind)
 
     @property
     def standing(self) -> dict[Reviewer, PersonGrade]:
@@ -72,9 +87,11 @@ class Opinions:
         named = len(self.notes) > 1
         return "\n".join(f"{shown_name(by)}: {note}" if named else note for by, note in self.notes.items())
 
-    def rating_by(self, by: Reviewer) -> float | None:
-        """One person's blind rating, or if they gave no blind grade, their open one."""
-        return self.blind_ratings.get(by) if by in self.blind else self.held_by(by)["rating"]
+    def own_grade(self, by: Reviewer, *, settled: bool = False) -> PersonGrade | None:
+        """One person's blind grade, or failing that their open one: unless `settled`, as it was before any settling."""
+        if by in self.blind:
+            return PersonGrade(self.blind[by], "", rating=self.blind_ratings.get(by))
+        return (self.verdicts if settled else self.unsettled).get(by)
 
     def held_by(self, by: Reviewer) -> ReviewChanges:
         """One person's opinion, as the values that a line would set."""
@@ -95,7 +112,17 @@ class Opinions:
             passed, settles = line["passed"], line.get("settles", False)
             grade = None if passed is None else PersonGrade(passed, line["time"], settles, line.get("rating"))
             _set_last(self.verdicts, by, grade)
-        if "blind" in line:
+            if not settles:
+                _set_last(self.unsettled, by, grade)
+            if line.get("in_panel"):
+                self.saw_verdict.add(by)
+        if line.get("seen"):
+            self.fixed |= self.blind.keys()
+        self.tuned.update(line.get("tuned", ()))
+        if "drawn" in line:
+            self.drawn.setdefault(by, set()).add(line["drawn"])
+        if "blind" in line and by not in self.fixed:
+            self.swayed |= {by} if line.get("swayed") else set()
             _set_last(self.blind, by, line["blind"])
             _set_last(self.blind_ratings, by, line.get("blind_rating"))
         if "note" in line:

@@ -12,11 +12,13 @@ from typing import TypeVar
 from evalkit.folders import sync_copies
 from evalkit.models.base import Completion, Responder
 from evalkit.models.raw_reply import fault_in
+from evalkit.runs.logs import with_sync_copies
 from evalkit.runs.plan import Job, Plan
 from evalkit.runs.store import TRIES, all_folders
 from evalkit.runs.stored import CALLS, RECORD, REPLIES, LineReader, Slot, StoredRun, format_of
 from evalkit.schema import CallFacts, CallLine, ReplyLine, is_reply
 from evalkit.types import Reply
+from evalkit.validation import fits_in_outline
 from evalkit.version import NewerFormat
 from evalkit.wording import count
 
@@ -68,8 +70,14 @@ def why_not_reused(runs_dir: Path, plan: Plan) -> list[str]:
 
 def reusable_calls(runs_dir: Path, responder: str) -> dict[str, CallLine]:
     """Judges' verdicts and agents' steps, by key."""
-    faults_first = sorted(_stored_lines(runs_dir, responder, CALLS, CallLine), key=lambda line: not fault_in(line))
-    return {line["key"]: line for line in faults_first}
+    aside = (line for line in side_calls_in(runs_dir) if line.get("role") == "judge")
+    lines = chain(aside, _stored_lines(runs_dir, responder, CALLS, CallLine))
+    return {line["key"]: line for line in sorted(lines, key=lambda line: not fault_in(line))}
+
+
+def side_calls_in(runs_dir: Path) -> list[CallLine]:
+    """Those made outside any run."""
+    return [line for line in with_sync_copies(runs_dir / CALLS) if fits_in_outline(line, CallLine)]
 
 
 def usual_reply_tokens(runs_dir: Path, responder: str) -> int | None:

@@ -33,6 +33,8 @@ def adopted(lines: Sequence[ReviewLine], me: Reviewer, *, in_panel: bool = False
     waiting: dict[tuple[str | None, bool], list[int]] = {}
     writers = [(line["by"], line.get("account"), line.get("in_panel", False)) for line in lines]
     for at, (by, account, by_hand) in enumerate([*writers, (me, own_account(), in_panel)]):
+        if at < len(lines) and "seen" in lines[at]:  # It is nobody's opinion.
+            continue
         if by is None:
             waiting.setdefault((account, by_hand), []).append(at)
         elif account and owners.setdefault((account, by_hand), by.casefold()) == by.casefold():

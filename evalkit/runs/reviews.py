@@ -33,7 +33,7 @@ Subject: TypeAlias = tuple[str, str, str]
 """What a person graded: a case's id, its fingerprint and the reply's."""
 
 _LOCK_WAIT_S = 10
-_GRADES: Final = ("passed", "settles", "blind", "rating", "blind_rating", "scale")
+_GRADES: Final = ("passed", "settles", "blind", "rating", "blind_rating", "scale", "drawn", "swayed")
 _LOCAL: Final = ("opened_copy_of", "asked", "account", "in_panel")
 
 

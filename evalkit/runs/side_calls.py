@@ -8,20 +8,18 @@ from evalkit.models.base import Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.interrupts import run_until_done
 from evalkit.runs.locks import locked
-from evalkit.runs.logs import with_sync_copies
 from evalkit.runs.plan import responder_key
 from evalkit.runs.progress import Progress, Watcher
+from evalkit.runs.reuse import side_calls_in
 from evalkit.runs.spending import cap_of
 from evalkit.runs.stored import CALLS
 from evalkit.runs.stored_calls import StoredCalls, stored_call_key
 from evalkit.runs.workers import share_out
 from evalkit.schema import (
     AttemptLine,
-    CallLine,
     is_reply,
 )
 from evalkit.types import Case, Request
-from evalkit.validation import fits_in_outline
 
 
 def ask_all(
@@ -42,7 +40,7 @@ def ask_all(
     keys = [stored_call_key(responder_key(responder), responder, request, case, 1, draw) for case, request in questions]
     answers: dict[int, AttemptLine] = {}
     with locked(runs_dir, role, keys, lambda: watch(progress)):
-        earlier = [line for line in with_sync_copies(path) if fits_in_outline(line, CallLine)]
+        earlier = side_calls_in(runs_dir)
         known = {line.get("key") for line in earlier} if responder.reusable else set()
         new = [question for key, question in zip(keys, questions, strict=True) if key not in known]
         progress.reused = len(questions) - len(new)

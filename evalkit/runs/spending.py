@@ -1,7 +1,10 @@
 """The spending cap: a call starts only if the most it could cost still fits."""
 
 import asyncio
+import math
+from numbers import Real
 
+from evalkit.errors import EvalkitError
 from evalkit.graders.base import StopRun
 from evalkit.wording import money
 
@@ -40,3 +43,9 @@ class SpendingCap:
 
 def cap_of(max_cost: float | None) -> SpendingCap | None:
     return None if max_cost is None else SpendingCap(max_cost)
+
+
+def check_max_cost(max_cost: object) -> None:
+    amount = isinstance(max_cost, Real) and not isinstance(max_cost, bool) and 0 <= float(max_cost) < math.inf
+    if max_cost is not None and not amount:
+        raise EvalkitError(f"max_cost must be an amount in dollars, such as 0.50, not {max_cost!r}.")

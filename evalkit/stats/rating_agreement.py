@@ -1,6 +1,5 @@
 """How far two raters' ratings agree: in size, by weighted kappa, and in order, by Spearman's correlation."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TypeAlias
@@ -19,24 +18,43 @@ _PRIOR_LEVELS = 5
 _NO_SPREAD = 1e-12
 
 
-def weighted_kappa(pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float) -> Estimate | None:
+def weighted_kappa(
+    pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float, stand_for: Sequence[float] = ()
+) -> Estimate | None:
     """With quadratic weights. `worth` is how many independent pairs these amount to. None if all ratings are one."""
-    return _estimate(_kappa, pairs, ends, worth)
+    return _estimate(_kappa, pairs, ends, worth, stand_for)
 
 
-def rank_correlation(pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float) -> Estimate | None:
+def rank_correlation(
+    pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float, stand_for: Sequence[float] = ()
+) -> Estimate | None:
     """Spearman's, with tied ratings sharing their ranks. None if either rater gave only one rating."""
-    return _estimate(_spearman, pairs, ends, worth)
+    return _estimate(_spearman, pairs, ends, worth, stand_for)
+
+
+def weighted_bias(
+    pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float, stand_for: Sequence[float]
+) -> Estimate | None:
+    """How much higher the second rates, where the pairs `stand_for` unequal shares of the whole."""
+    return _estimate(lambda first, second, shares: shares @ (second - first), pairs, ends, worth, stand_for)
 
 
 def _estimate(
-    measure: _Measure, pairs: Sequence[tuple[float, float]], ends: tuple[float, float], worth: float
+    measure: _Measure,
+    pairs: Sequence[tuple[float, float]],
+    ends: tuple[float, float],
+    worth: float,
+    stand_for: Sequence[float],
 ) -> Estimate | None:
     """A Bayesian bootstrap, with a little weight on every pair of levels so that perfect agreement is not certain."""
-    seen = Counter(pairs)
+    each = list(stand_for) or [1.0] * len(pairs)
+    worth *= sum(each) ** 2 / sum(weight**2 for weight in each) / len(each)  # Kish's count.
+    seen: dict[tuple[float, float], float] = {}
+    for pair, weight in zip(pairs, each, strict=True):
+        seen[pair] = seen.get(pair, 0) + weight
     unseen = list(product(np.linspace(*ends, _PRIOR_LEVELS).tolist(), repeat=2))
     first, second = np.array([*seen, *unseen], dtype=float).T
-    shares = np.array([*seen.values(), *[0] * len(unseen)]) / len(pairs)
+    shares = np.array([*seen.values(), *[0] * len(unseen)]) / sum(each)
     value = measure(first, second, shares[np.newaxis]).item()
     if np.isnan(value):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from evalkit.analysis.rating_words import rating_cell, spread_bars
-from evalkit.schema import ScoreFigures
+from evalkit.schema import ScoreFigures, ScoreRecord
 from evalkit.ui import markdown
 from evalkit.wording import clip, count, percent
 
@@ -29,12 +29,15 @@ class Verbatim(NamedTuple):
 Block: TypeAlias = Heading | TextTable | Verbatim | str
 
 
-def score_cells(score: ScoreFigures | None) -> list[str]:
+def score_cells(score: ScoreRecord | None) -> list[str]:
     """The count, the rate and its interval."""
     if score is None or score["value"] is None:
         return ["not run" if score is None else "no result", "", ""]
     failed = score.get("errors")
     errors = f", {count(failed, 'error')}" if isinstance(failed, int) and failed else ""
+    if found := score.get("corrected"):
+        judged = f"{score['passed']:,} of {score['total']:,} ({percent(score['value'])}) as judged{errors}"
+        return [judged, f"{percent(found['value'])} by people", f"{percent(found['low'])} to {percent(found['high'])}"]
     interval = f"{percent(score['low'])} to {percent(score['high'])}"
     return [f"{score['passed']:,} of {score['total']:,}{errors}", percent(score["value"]), interval]
 

@@ -21,6 +21,7 @@ def returned_objects(provider):
     return {
         "<Agreement>": judged.review().agreement(),
         "<Flicker>": judged.review().flicker(),
+        "<TriedRubrics>": _tried_rubrics(judged),
         "<ClaimForm>": ek.Claim.form("claim.yaml"),
         "<Comparison>": ek.compare(old, new),
         "<Setup>": ek.setup("sums.yaml"),
@@ -85,3 +86,8 @@ def tables(objects):
         "<Ranking>.table": ranking.table,
         "<Review>.selection": objects["<Review>"].selection,
     }
+
+
+def _tried_rubrics(judged):
+    judged.mark(judged.results["case_id"][0], True)
+    return judged.review().try_rubrics({"other": "It is kind."})

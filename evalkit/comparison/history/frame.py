@@ -4,7 +4,7 @@ from typing import Self
 
 import pandas as pd
 
-from evalkit.analysis.frames import with_rating_columns
+from evalkit.analysis.frames import with_corrected_columns, with_rating_columns
 from evalkit.comparison.decision import STYLES
 from evalkit.comparison.history.summary import HistorySummary
 from evalkit.comparison.history.view import history_html
@@ -46,4 +46,5 @@ def _table(summary: HistorySummary) -> pd.DataFrame:
     table["started"] = pd.to_datetime(table["started"], utc=True, errors="coerce", format="ISO8601")
     for column in _GAP_COLUMNS if summary.baseline else ():
         table[column] = [getattr(line.gap, column) if line.gap else None for line in summary.lines]
+    table = with_corrected_columns(table, [line.corrected for line in summary.lines])
     return with_rating_columns(table, [line.rating for line in summary.lines])

@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from evalkit.analysis.agreement import judges_in
 from evalkit.analysis.card import cost_per_pass
+from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.doubts import Doubts, doubts_from, doubts_in_brief
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
+from evalkit.analysis.judge_doubts import criteria_proviso, doubt_of_win, proviso
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
 from evalkit.analysis.people import JudgeSearches, judge_check_section
 from evalkit.analysis.prompts import prompt_labels
@@ -26,7 +29,17 @@ from evalkit.runs.reviews import REVIEWS
 from evalkit.runs.store import read_record, read_run, run_folders, tracked
 from evalkit.runs.stored import RECORD, StoredRun
 from evalkit.runs.usage import usage_of
-from evalkit.schema import CriterionResult, CriterionStatus, RatingFigures, Record, ReviewLine, ScoreRecord, UsageTotals
+from evalkit.schema import (
+    CorrectedFigures,
+    CriterionResult,
+    CriterionStatus,
+    JudgeProviso,
+    RatingFigures,
+    Record,
+    ReviewLine,
+    ScoreRecord,
+    UsageTotals,
+)
 from evalkit.stats import paired
 from evalkit.stats.differences import Difference, direction, unpaired
 from evalkit.stats.rates import Estimate
@@ -47,14 +60,15 @@ class BaselineGap:
     rating: Difference | None = None
     rating_direction: int = 0
     """Likewise for the mean rating."""
+    judge_doubt: JudgeProviso | None = None
 
     @property
     def finding(self) -> str:
         passing = {1: "better", -1: "worse", 0: "no clear change"}[self.direction]
         if self.rating_direction in (0, self.direction):
-            return passing
+            return passing + proviso(self.judge_doubt)
         rated = "rated higher" if self.rating_direction > 0 else "rated lower"
-        return f"{passing}, but {rated}" if self.direction else rated
+        return (f"{passing}, but {rated}" if self.direction else rated) + proviso(self.judge_doubt)
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,8 @@ class HistoryLine:
     path: str
     doubts: str
     rating: RatingFigures | None = None
+    corrected: CorrectedFigures | None = None
+    criteria_proviso: str = ""
     prompt: str | None = None
     gap: BaselineGap | None = None
 
@@ -156,7 +172,7 @@ def _prompt_labels(records: Mapping[Path, Record]) -> dict[Path, str | None]:
 
 def _baseline(side: Side) -> BaselineRun:
     score = score_of(side.rows)
-    if (rate := rate_of(score)) is None:
+    if (rate := rate_of(leading_figures(score))) is None:
         raise EvalkitError(f"The baseline has no result to compare with. {score_sentence(score, side.rows)}")
     return BaselineRun(side.stored.id, side.stored.workload, rate)
 
@@ -166,7 +182,8 @@ def _current_results(folder: Path, reviewed: set[str], searched: JudgeSearches) 
     record = read_record(folder)
     score, usage = record.get("score"), record.get("usage")
     graded_by_people = record["workload"] in reviewed or read_log(folder / REVIEWS, ReviewLine)
-    if usage and isinstance(score, dict) and "outcomes" in score and not graded_by_people:
+    lacks_judge_doubts = judges_in(record) and "blind_grades" not in (score or ())
+    if usage and isinstance(score, dict) and "outcomes" in score and not graded_by_people and not lacks_judge_doubts:
         check = judge_check_section(StoredRun(record, [], folder=tracked(folder)), [], searched)
         doubts = doubts_from(record, score, [], check)
         return _Results(record, score, usage, record.get("criteria") or (), bool(record.get("complete")), doubts)
@@ -204,17 +221,19 @@ def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
         path=shown_path(folder),
         doubts=doubts_in_brief(results.doubts),
         rating=score.get("rating"),
+        corrected=score.get("corrected"),
+        criteria_proviso=criteria_proviso(results.criteria),
     )
 
 
 def _gaps(lines: Mapping[Path, HistoryLine], baseline: Side) -> dict[Path, BaselineGap]:
     """Set each run against the baseline. Watching many samples is many tests, so they are corrected together."""
-    found, contrasts = {}, {}
+    found, contrasts, scores = {}, {}, {}
     for folder, line in lines.items():
         if line.workload == baseline.stored.workload and line.value is not None and line.run != baseline.stored.id:
             with suppress(EvalkitError):  # Its record is readable, so it keeps its line.
                 side = side_of(read_run(folder))
-                found[folder] = _gap(baseline, side)
+                found[folder], scores[folder] = _gap(baseline, side), score_of(side.rows)
                 if contrast := _contrast(baseline, side, found[folder][0]):
                     contrasts[folder] = contrast
     corrected = holm([gap.p_value for _, gap, _ in found.values()])
@@ -224,6 +243,10 @@ def _gaps(lines: Mapping[Path, HistoryLine], baseline: Side) -> dict[Path, Basel
     }
     for folder, way in clearly_higher(contrasts).items():
         gaps[folder] = replace(gaps[folder], rating=contrasts[folder].gap, rating_direction=way)
+    own = score_of(baseline.rows)
+    for folder, change in gaps.items():
+        if way := change.direction or change.rating_direction:
+            gaps[folder] = replace(change, judge_doubt=doubt_of_win(*(scores[folder], own)[::way]))
     return gaps
 
 

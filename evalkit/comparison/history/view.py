@@ -56,14 +56,17 @@ def _prompts(summary: HistorySummary, lines: Sequence[HistoryLine]) -> list[Prom
     return [text for text in texts if text["label"] in shown]
 
 
+def _rate(line: HistoryLine) -> dict[str, float | None]:
+    """As its row in the table gives it."""
+    if found := line.corrected:
+        return {"value": found["value"], "low": found["low"], "high": found["high"]}
+    return {"value": line.value, "low": line.low, "high": line.high}
+
+
 def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRun | None) -> Markup | None:
     import altair as alt
 
-    scored = [
-        {"number": number, "value": line.value, "low": line.low, "high": line.high}
-        for number, line in lines.items()
-        if line.value is not None
-    ]
+    scored = [{"number": number, **_rate(line)} for number, line in lines.items() if line.value is not None]
     if len(scored) < 2:
         return None
     numbers = list(lines)
@@ -87,7 +90,7 @@ def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRu
             band.mark_rule(color=INK).encode(y=y),
         ]
     said = ", ".join(
-        percent(line.value) + (f" after a change of {' and '.join(line.changed)}" if line.changed else "")
+        percent(_rate(line)["value"]) + (f" after a change of {' and '.join(line.changed)}" if line.changed else "")
         for line in lines.values()
     )
     chart = alt.layer(*layers).properties(width=min(620, 200 + 50 * len(lines)), height=160)

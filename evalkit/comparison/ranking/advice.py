@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from math import inf
 
 from evalkit.analysis.criteria import MET, MISSED, hangs_on_readings
+from evalkit.analysis.judge_doubts import criteria_proviso, doubt_of_win, gravest, proviso
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.score import score_of
 from evalkit.comparison.breakdown import cut_shared
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import IF_READINGS_HOLD, StandingScore, passed_words, to_settle
+from evalkit.comparison.figures import IF_READINGS_HOLD, passed_words, result_words, to_settle
 from evalkit.comparison.ranking.standings import RankedRun, cost_of
 from evalkit.schema import CriterionSettings, ScoreFigures
-from evalkit.wording import count, listing, money, percent
+from evalkit.wording import count, listing, money
 
 _SLICES_NAMED, _RIVALS_NAMED = 6, 3
 
@@ -86,12 +87,14 @@ def _fit(lines: Sequence[RankedRun]) -> list[RankedRun]:
     return [line for line in lines if line["rank"] and line["status"] != MISSED]
 
 
-def _result(score: StandingScore) -> str:
-    return f"{passed_words(score)}, with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
+def lead_proviso(leader: RankedRun, lines: Sequence[RankedRun]) -> str:
+    """For a run that is put above every other."""
+    rivals = (line for line in lines if line["rank"] and line is not leader)
+    return proviso(gravest(doubt_of_win(leader["score"], rival["score"]) for rival in rivals))
 
 
 def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
-    best, result = lines[0], _result(lines[0]["score"])
+    best, result = lines[0], result_words(lines[0]["score"])
     if len(lines) == 1:
         return f"{best['label']} passed {result}."
     if tied := best["tied_with"]:
@@ -101,6 +104,7 @@ def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
         return f"{best['label']} passed {result}, but these cases can't tell {what} {level}."
     alone = sum(line["rank"] is not None for line in lines) == 1
     standing_alone = "is the only run with a result" if alone else "did better than every other run"
+    standing_alone += lead_proviso(best, lines)
     if to_read:
         return f"{best['label']} {standing_alone}{IF_READINGS_HOLD}: it passed {result}. {to_settle(to_read)}"
     return f"{best['label']} {standing_alone}: it passed {result}."
@@ -122,8 +126,8 @@ def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str
         unknown = f" (the cost of {listing(unpriced)} is unknown)" if unpriced else ""
         why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
     caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
-    own = "" if choice is lines[0] else f" It passed {_result(choice['score'])}."
-    return f"Recommended: {choice['label']}, {why}.{own}{caveat}"
+    own = "" if choice is lines[0] else f" It passed {result_words(choice['score'])}."
+    return f"Recommended: {choice['label']}, {why}{criteria_proviso(choice['criteria'])}.{own}{caveat}"
 
 
 def _doubt(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:

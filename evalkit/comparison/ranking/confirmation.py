@@ -8,9 +8,10 @@ from typing_extensions import TypedDict
 
 from evalkit.analysis.criteria import MET, MISSED, assess_criteria, hangs_on_readings, overall_status
 from evalkit.analysis.doubts import doubts_in_brief
+from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import Row, outcomes_by_cluster
-from evalkit.comparison.figures import Standing, passed_words, standing
+from evalkit.comparison.figures import Standing, result_words, standing
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.tuning import Tuning
 from evalkit.errors import EvalkitError
@@ -116,9 +117,8 @@ def _applies(settings: CriterionSettings, rows: Sequence[Row]) -> bool:
 
 def _finding(result: HeldOutResult, line: RankedRun, found: TuningRecord) -> str:
     score, doubts = result["score"], doubts_in_brief(result["doubts"])
-    interval = f"with a 95% interval of {percent(score['low'])} to {percent(score['high'])}"
     sentences = [
-        f"On {count(score['cases'], 'held-out case')}, {line['label']} passed {passed_words(score)}, {interval}"
+        f"On {count(score['cases'], 'held-out case')}, {line['label']} passed {result_words(score)}"
         + (f" ({doubts})." if doubts else "."),
         f"That is clearly below its {percent(line['score']['value'])} above." if result["worse"] else "",
         _against_criteria(result, unchecked=len(line["criteria"]) - len(result["criteria"])),
@@ -134,6 +134,7 @@ def _against_criteria(result: HeldOutResult, unchecked: int) -> str:
         return ""
     missed = [criterion["description"] for criterion in result["criteria"] if criterion["status"] == MISSED]
     others = f", leaving aside {unchecked:,} about other cases" if unchecked else ""
+    others += criteria_proviso(result["criteria"])
     if missed:
         words = f"It misses {listing(missed, quote=True)} there, so it is not confirmed."
     elif result["status"] == MET:

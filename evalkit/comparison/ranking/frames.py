@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
 from evalkit.analysis.doubts import doubts_in_brief
-from evalkit.analysis.frames import with_rating_columns
+from evalkit.analysis.frames import with_corrected_columns, with_rating_columns
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.ranking.summary import RankingSummary
 
@@ -40,7 +40,8 @@ def table_frame(summary: RankingSummary) -> pd.DataFrame:
         types | {"rank": "Int64", "cost_frontier": "boolean", "latency_frontier": "boolean"}
     )
     ratings = [line["score"].get("rating") for table in summary["tables"] for line in table["lines"]]
-    return with_rating_columns(frame, ratings)
+    rates = [line["score"].get("corrected") for table in summary["tables"] for line in table["lines"]]
+    return with_rating_columns(with_corrected_columns(frame, rates), ratings)
 
 
 def grid_frame(contests: Sequence[Contest]) -> pd.DataFrame:

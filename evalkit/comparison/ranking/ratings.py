@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evalkit.analysis.rating_words import mean_words
+from evalkit.comparison.ranking.advice import lead_proviso
 from evalkit.comparison.ranking.standings import RankedRun, mean_of
 from evalkit.wording import listing
 
@@ -25,11 +26,13 @@ def rating_advice(lines: Sequence[RankedRun]) -> list[str]:
         ahead = [other for other in below if other not in tied and (other["rank"] or 0) < (line["rank"] or 0)]
         if tied:
             sentences.append(
-                f"Pass rates don't separate them, but {_named([line])} is rated clearly higher than {_named(tied)}."
+                f"Pass rates don't separate them, but {_named([line])} is rated clearly higher than {_named(tied)}"
+                f"{lead_proviso(line, tied)}."
             )
         if ahead:
             sentences.append(
-                f"It passes less often, but {_named([line])} is rated clearly higher than {_named(ahead)}."
+                f"It passes less often, but {_named([line])} is rated clearly higher than {_named(ahead)}"
+                f"{lead_proviso(line, ahead)}."
             )
     return sentences[:_RUNS_NAMED]
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from evalkit.analysis.criteria import MISSED
+from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.reference import run_reference
-from evalkit.analysis.score import score_of
+from evalkit.analysis.score import headline, score_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_words, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
-from evalkit.comparison.ranking.advice import choice_hangs_on
+from evalkit.comparison.ranking.advice import choice_hangs_on, lead_proviso
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
 from evalkit.comparison.ranking.ratings import rated_first
 from evalkit.comparison.ranking.standings import RankedRun
@@ -65,7 +66,9 @@ def ranking_summary(
         "failed": list(failed),
         "confirmation": confirmation,
         "prompts": shown_prompts(sides),
-        "headline": overall_headline(overall) if overall else _headline(tables[0]) + _proviso(line, confirmation),
+        "headline": overall_headline(overall) + _overall_proviso(overall, tables)
+        if overall
+        else _headline(tables[0]) + _proviso(line, confirmation),
         "verdict": " ".join(_points(overall or tables[0], confirmation, failed)),
     }
 
@@ -94,12 +97,18 @@ def _proviso(line: RankedRun | None, confirmation: Confirmation | None) -> str:
     return ", but it did clearly worse on the held-out cases" if result["worse"] else ""
 
 
+def _overall_proviso(overall: Overall, tables: Sequence[RankingTable]) -> str:
+    judged = any("blind_grades" in line["score"] for table in tables for line in table["lines"])
+    return ", going by a judge's uncorrected grades" if judged and overall["weights"] else ""
+
+
 def _headline(table: RankingTable) -> str:
     if table["only_grades_differ"]:
         return f"The same replies, graded {len(table['lines'])} ways"
     if table["scored"] and table["lines"][0]["criteria"]:
         choice = next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
         proviso = IF_READINGS_HOLD if choice_hangs_on(table["lines"], choice) else ""
+        proviso += criteria_proviso(choice["criteria"]) if choice else ""
         return (f"Recommended: {choice['label']}" if choice else "No run meets the criteria") + proviso
     lines: Sequence[RankedRun | PreferenceLine] = (
         table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []
@@ -107,8 +116,11 @@ def _headline(table: RankingTable) -> str:
     if not lines or lines[0]["rank"] is None:
         return "Nothing to rank by yet"
     if table["scored"] and len(lines) == 1:
+        if "blind_grades" in (score := table["lines"][0]["score"]):
+            return f"{lines[0]['label']}: {headline(score)}"
         return f"{lines[0]['label']} passed {passed_words(table['lines'][0]['score'])}"
     if table["scored"] and (best := rated_first(table["lines"])):
-        return f"No clear gap in pass rates, but {best['label']} is rated highest"
+        return f"No clear gap in pass rates, but {best['label']} is rated highest{lead_proviso(best, table['lines'])}"
     proviso = IF_READINGS_HOLD if table["replies_to_read"] else ""
+    proviso += lead_proviso(table["lines"][0], table["lines"]) if table["scored"] else ""
     return "No single winner" if lines[0]["tied_with"] else f"{lines[0]['label']} comes first{proviso}"

@@ -124,6 +124,10 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
         notes.append(f"These runs differ in {words}, so the order is of whole set-ups and not of models alone.")
     if len({repr(record.get("criteria_settings") or []) for record in records}) > 1:
         notes.append("The runs were made with different criteria. All are held to the latest.")
+    if len(lines) > 1 and any("corrected" in line["score"] for line in lines):
+        notes.append(
+            "The ranks and charts go by the judge's verdicts. A rate “by people” is corrected by blind grades."
+        )
     marked = [label for label, side in zip(labels, sides, strict=True) if any(row.by_person for row in side.rows)]
     if 0 < len(marked) < len(sides):
         notes.append(f"People's grades count in only {count(len(marked), 'run')}: {listing(marked)}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.comparison.figures import EstimateFigures, StandingScore, doubt_lines
 from evalkit.comparison.preferences.summary import PreferenceLine, PreferenceSummary
 from evalkit.comparison.ranking.charts import trade_off_charts
@@ -39,7 +40,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
                     *score_cells(line["score"]),
                     money(line["usage"]["cost_per_pass_usd"]),
                     duration(line["usage"]["median_latency_s"]),
-                    line["status"] or "",
+                    f"{line['status'] or ''}{criteria_proviso(line['criteria'])}",
                     line["id"],
                 ]
                 for line in table["lines"]

@@ -12,7 +12,7 @@ _FACTS = frozenset({
     *("case_id", "attempt", "call_id", "reused_from", "role", "model", "served_model", "sent", "time", "retries"),
     *("finish_reason", "input_tokens", "output_tokens", "cost_usd", "latency_s"),
     *("outcome", "cause", "score", "grader", "name", "passed", "unsure", "withheld"),
-    *("workload", "case", "reply", "by", "blind", "settles"),
+    *("workload", "case", "reply", "by", "blind", "settles", "drawn", "swayed", "seen", "tuned"),
     *("rating", "blind_rating", "scale"),
 })  # fmt: skip
 """The keys of a stored line that hold no text of a case or a reply. Any other key is taken to hold some."""

@@ -6,8 +6,10 @@ from itertools import chain, zip_longest
 from typing import TypedDict
 
 from evalkit.analysis.card import CardSummary, card_summary
+from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.criteria import MET, MET_HERE, MISSED, assess_criteria, hangs_on_readings, overall_status
 from evalkit.analysis.exports import shown_day
+from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.analysis.other_runs import tried_sentences
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import CAUSE_WORDS, rated_words
@@ -21,6 +23,7 @@ _WIDE_INTERVAL = 0.2
 
 
 class ReportVerdict(TypedDict):
+    in_doubt: bool
     status: CriterionStatus | None
     title: str
     sentence: str
@@ -96,9 +99,11 @@ def _verdict(assessed: Sequence[CriterionResult]) -> ReportVerdict:
         MISSED: ("Criteria missed.", f"The run misses {len(missed):,} of {total}: {'; '.join(missed)}."),
     }
     title, sentence = sentences[status]
+    if doubt := criteria_proviso(assessed):
+        title, sentence = f"Criteria {status}{doubt}.", f"The run meets {every} as the judge graded it."
     if replies := hangs_on_readings(assessed):
         sentence += f" That hangs on unsure grades; it takes reading {count(replies, 'reply', 'replies')} to settle it."
-    return {"status": status, "title": title, "sentence": sentence}
+    return {"status": status, "title": title, "sentence": sentence, "in_doubt": bool(doubt)}
 
 
 def _varied(failed: Sequence[Row]) -> list[Row]:
@@ -140,7 +145,8 @@ def _shortened(text: str) -> str:
 def _limits(frozen: StoredRun, rows: Sequence[Row], card: CardSummary) -> Iterator[str]:
     record, score = frozen.record, card["score"]
     yield f"How the model does on work unlike these {count(score['cases'], 'case')}, or after it or the prompt changes."
-    low, high = score["low"], score["high"]
+    rate = leading_figures(score)
+    low, high = rate["low"], rate["high"]
     if low is not None and high is not None and high - low > _WIDE_INTERVAL:
         yield f"Where between {percent(low)} and {percent(high)} the true rate lies."
     if score["attempts"] == 1:

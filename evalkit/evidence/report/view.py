@@ -43,7 +43,7 @@ def report_markdown(report: ReportSummary) -> str:
         f"**{escape(card['headline'])}.** {escape(card['expectation'])}",
         "\n>\n".join(f"> {escape(sentence)}" for sentence in doubt_sentences(card["doubts"])),
         *map(escape, rating_sentences(card["score"].get("rating"))),
-        f"**{verdict['title']}** {escape(verdict['sentence'])}" if verdict["status"] else "",
+        f"**{escape(verdict['title'])}** {escape(verdict['sentence'])}" if verdict["status"] else "",
         _weakest_slices(card),
         "\n".join(f"- {escape(fact)}" for fact in facts),
         escape(
@@ -70,5 +70,9 @@ def _weakest_slices(card: CardSummary) -> str:
         for column, line in weakest
     ]
     title = "Slice" if len(weakest) == len(lines) else f"Weakest of {count(len(lines), 'slice')}"
-    found = with_ratings(TextTable([title, "Passed", "Likely range"], rows), [line for _, line in weakest], at=3)
+    found = with_ratings(
+        TextTable([title, "Passed, as judged" if "corrected" in card["score"] else "Passed", "Likely range"], rows),
+        [line for _, line in weakest],
+        at=3,
+    )
     return table(*found) if rows else ""

@@ -1,0 +1,1 @@
+"""Trying rubrics against the grades that people gave."""
