@@ -81,17 +81,18 @@ class Ledger:
         return len(lines)
 
     def _take(self, lines: Iterable[ReviewLine]) -> None:
-        cases = set()
+        before: dict[int, tuple[object, ...]] = {}
         for line in lines:
             if line["case_id"] in self.positions:
+                for index in self.indexes(self.positions[line["case_id"]]):  # Now, since a row shares its opinions.
+                    before.setdefault(index, _counted(self.rows[index]))
                 self.opinions.setdefault(subject_in(line), Opinions()).take(line)
                 self.tags |= dict.fromkeys(line.get("tags", ()))
-                cases.add(self.positions[line["case_id"]])
-        for index in (index for position in cases for index in self.indexes(position)):
+        for index, counted in before.items():
             subject = self.subject(index)
             if subject is not None and subject in self.opinions:
                 row = with_people(self._graded[index], self.opinions[subject])
-                self.version += _counted(row) != _counted(self.rows[index])
+                self.version += _counted(row) != counted
                 self.rows[index] = row
                 self.touched.add(index)
 

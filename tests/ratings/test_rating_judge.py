@@ -1,4 +1,5 @@
 import pytest
+from click.testing import CliRunner
 
 import evalkit as ek
 from evalkit.cli import main
@@ -106,6 +107,6 @@ def test_a_rerun_keeps_the_scale(provider):
     provider.script = lambda call: "Rating: 3" if "The scale runs" in call.prompt else "It left today."
     judge, scale = ek.graders.Judge(provider.model(), "It helps."), {1: "", 3: "Needs edits", 5: ""}
     run = ek.run(ek.Workload("answers", cases=CASES, graders=[judge], scale=scale, pass_at=3), provider.model())
-    assert main(["rerun", str(run.export("answers.zip")), "--yes"]) == 0
+    assert CliRunner().invoke(main, ["rerun", str(run.export("answers.zip")), "--yes"]).exit_code == 0
     records = [ek.load_run(path).record for path in ek.history()["path"]]
     assert [(record["scale"], record["score"]["passed"]) for record in records] == [(run.record["scale"], 1)] * 2
