@@ -32,7 +32,7 @@ class FormResults:
     def _lineup(self) -> Lineup:
         batch = self._runs.batch
         if batch is None:
-            return Lineup(message=f"There are no results to show. {self._runs.problem or ''}".strip())
+            return Lineup(message=f"There are no results to show yet. {self._runs.problem or _PRESS_RUN}")
         found = [(column, stored) for column in batch.columns if column.state != "failed" and (stored := column.stored)]
         self._states = {
             column: self._states.get(column) or RunState(stored, column.workload, column.workload.graders)

@@ -63,6 +63,10 @@ class LoadedFile:
         return next(iter(self.to_run.values()), None)
 
     @property
+    def uses_local_model(self) -> bool:
+        return any(model.name.partition("/")[0] == "local" for model in self.models)
+
+    @property
     def shown_cases(self) -> list[Case]:
         return list(islice((case for case in self.cases if not is_holdout(case)), _CASES_OFFERED))
 

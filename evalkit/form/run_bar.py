@@ -59,8 +59,12 @@ class RunBar:
 
     def _offer(self) -> None:
         draft = self._ready()
-        batch = self._runs.plan()
-        forecast = batch.forecast()
+        self._status.value = form_part("busy", text="Counting the new calls…", local=draft.uses_local_model)
+        try:
+            batch = self._runs.plan()
+            forecast = batch.forecast()
+        finally:
+            self._report()
         if not forecast.calls:
             self._runs.start(batch, None)
             return

@@ -13,9 +13,9 @@ _MARGIN = 1.25
 
 
 class FormRuns:
-    def __init__(self, plan: Callable[[], Batch]) -> None:
+    def __init__(self, plan: Callable[[], Batch], has_stored: Callable[[], bool]) -> None:
         """`plan` gives every prompt on every model as the file now stands, or raises what is in the way."""
-        self.plan = plan
+        self.plan, self._has_stored = plan, has_stored
         self.batch: Batch | None = None
         """The one whose results are on show."""
         self.latest: Batch | None = None
@@ -33,7 +33,8 @@ class FormRuns:
 
     def load(self) -> None:
         """Show what is stored for the file as it now stands. It makes no call."""
-        if not self.running:
+        # Planning fetches the built-in model, which should wait until it is asked for.
+        if not self.running and self._has_stored():
             try:
                 batch = self.plan()
                 batch.load()
@@ -43,8 +44,8 @@ class FormRuns:
         self._tell()
 
     def refresh(self) -> None:
-        """Load again, if there has been a load or a run."""
-        if self.batch or self.problem:
+        """Load again, if results are on show."""
+        if self.batch or self.is_on_show:
             self.load()
 
     def start(self, batch: Batch, max_cost: float | None) -> None:

@@ -15,6 +15,7 @@ from evalkit.form.runs import FormRuns
 from evalkit.models.base import Responder
 from evalkit.models.library import warm_up
 from evalkit.progress.batch import Batch, BatchOptions
+from evalkit.runs.store import resolve_runs_dir, run_folders
 from evalkit.trust.notice import reach_text
 from evalkit.trust.reach import reach_of
 from evalkit.workload.configuration import models_from_file, workload_from_file
@@ -41,7 +42,7 @@ class FormSession:
         if not path.exists():
             update_workload_file(path, {"name": path.stem, **_NEW_FILE})
         self.document = Document(path)
-        self.runs = FormRuns(self._plan)
+        self.runs = FormRuns(self._plan, self._has_stored_runs)
         self._loader = FileLoader()
         self._panel: FormPanel | None = None
         self._asks = False
@@ -98,6 +99,9 @@ class FormSession:
         if models := models_from_file(settings, self.document.path, workload):
             return models
         raise EvalkitError(NO_MODEL)
+
+    def _has_stored_runs(self) -> bool:
+        return any(run_folders(resolve_runs_dir(None, self.document.path.parent)))
 
     def _plan(self) -> Batch:
         settings = self._approved()

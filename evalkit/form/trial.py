@@ -88,7 +88,7 @@ class Trial:
         self._on_end()
 
     def _show(self, answers: list[TrialAnswer], *, waiting: bool) -> None:
-        local = any(model.name.partition("/")[0] == "local" for model in self._draft.models) if self._draft else False
+        local = self._draft is not None and self._draft.uses_local_model
         self._problems.show([answer.problem for answer in answers if answer.problem])
         self._answers.value = form_part("answers", answers=answers, waiting=waiting, local=local)
         show_if(waiting, self._cancel)

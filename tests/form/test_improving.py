@@ -2,6 +2,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.api.grid import session_of
+from evalkit.cli.starter import start_workbook
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, saved
 
@@ -14,6 +15,11 @@ def served(form, provider):
     update_workload_file(FILE, {"models": [provider.settings(max_tokens=20)]})
     form.trust()
     return form
+
+
+def verdict(grid):
+    session_of(grid).advise()
+    return session_of(grid).advice.output["text/plain"]
 
 
 def offers(grid):
@@ -43,8 +49,8 @@ def test_results_spend_nothing_say_what_to_press_and_follow_the_run(served, prov
     grid = served.setup.results()
     assert "Press Run" in repr(grid) and provider.calls == []
     served.run()
-    assert "5 of 20" in session_of(grid).advice.verdict
-    assert repr(ek.setup(FILE).results()) == repr(grid)
+    assert "5 of 20" in verdict(grid)
+    assert verdict(ek.setup(FILE).results()) == verdict(grid)
     assert len(provider.calls) == 20
 
 
@@ -67,4 +73,10 @@ def test_new_cases_are_set_aside_and_confirm_the_winner(served, provider):
     served.wait()
     assert len(provider.calls) == 42
     assert offers(grid) == {}
-    assert "1 of 2" in session_of(grid).advice.verdict
+    assert "passed 1 of 2" in verdict(grid)
+
+
+def test_a_new_tasks_results_do_not_fetch_the_built_in_model(tmp_path):
+    notebook = tmp_path / start_workbook("refunds", tmp_path)
+    assert "Press Run" in repr(ek.setup(notebook.with_suffix(".yaml")).results())
+    assert not notebook.with_name("runs").exists()
