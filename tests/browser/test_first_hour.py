@@ -126,7 +126,7 @@ def fix_a_wrong_label(notebook, results, provider):
     cases.write_text(cases.read_text(encoding="utf-8") + "\n", encoding="utf-8-sig", newline="\r\n")
     press(results, re.compile("All fail", re.IGNORECASE))
     results.locator("tr", has_text=MISLABELLED).locator(".ekg-cell").first.click()
-    results.get_by_title("The expected answer is wrong").click()
+    results.get_by_title("The expected answer is wrong", exact=True).click()
     results.locator(".ekr-editor textarea").fill("travel")
     press(results, re.compile("^Save"))
     expect(results).to_contain_text("18 of 18")
