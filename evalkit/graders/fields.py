@@ -122,6 +122,9 @@ class Fields(TextGrader):
         objects = [one.value for one in found if one.value is not None]
         if any(self._passes(self._comparer, got, accepted) != grade.passed for got in objects):
             return with_doubt(grade, RIVALS)
+        inner = grade.answer.values() if grade.answer and not grade.passed else ()
+        if any(isinstance(got, dict) and self._passes(self._comparer, got, accepted) for got in inner):
+            return with_doubt(grade, "the expected fields are there, inside another object")
         other_way = replace(self._comparer, in_doubt=not grade.passed)
         flips = grade.answer is not None and self._passes(other_way, grade.answer, accepted) != grade.passed
         return with_doubt(grade, EITHER_WAY if flips else "")

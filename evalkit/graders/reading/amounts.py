@@ -37,6 +37,8 @@ def read_amount(text: str, mark: DecimalMark, *, question: str = "", cut_off: bo
     if found is None and cut_off:
         return Quantity(fault="It states no answer, and its last number may be only a step on the way.")
     found = found or reply.best_guess()
+    if own := layout.before_running_on(text):
+        found = found.against([read_amount(own, mark, question=question)])
     if found.forms and is_vague(text, found.forms[0], question[-NEAR:]):
         return replace(found.doubted(layout.UNKNOWN_WORDS, shaky=True), vague=True)
     return found

@@ -44,6 +44,10 @@ _PAIR = re.compile(
     rf"(?P<key>{_STRING})(?:\s{{0,9}}:\s{{0,20}}(?P<value>{_STRING}|[-+.\w]{{1,60}}|\[[^\[\]{{}}]{{0,2000}}+\]))?"
 )
 _SENTENCE = re.compile(r"(?:[^.!?。\n]++|(?<=\b[A-Z])\.|[.!?](?![*_\"”')]{0,3}(?:\s|$)))++[.!?。]?[*_\"”')]{0,3}")
+_NEW_QUESTION = re.compile(
+    r"\n[#*_ \t]{0,9}(?:Q|(?:next |new )?(?:question|problem|exercise)|user|human|input) ?\d{0,3}[*_]{0,3}[:：]",
+    re.IGNORECASE,
+)
 
 CUT = re.compile(
     r"""[.!。！](?=[*_"”'`)]{0,4}(?:\s|$))|[。！，；：（—\r\n|]|[,;:](?!\d)|\s[-–]{1,2}\s(?![\d$(])|\s[(\[]|$"""
@@ -75,6 +79,12 @@ def lines_of(text: str) -> list[Span]:
 
 def both_ends(text: str) -> str:
     return text if len(text) <= 2 * NEAR else f"{text[:NEAR]}\n{text[-NEAR:]}"
+
+
+def before_running_on(text: str) -> str:
+    """What a reply says before it sets itself another question. Empty if it sets none."""
+    question = _NEW_QUESTION.search(text, 0, NEAR)
+    return text[: question.start()].rstrip() if question else ""
 
 
 def numbers_a_list(text: str, start: int) -> bool:

@@ -28,7 +28,8 @@ _ADDS = re.compile(
 )
 _ONE_MORE_ITEM = re.compile(r"[,;] ?(?!not )[*_\"]{0,3}\w+(?:[ -]\w+)?[*_\"]{0,3}(?:[,;.\]\r\n]|$)")
 _ALSO = re.compile(r"\b(?:also|additionally|as well)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!]?[*_]{0,3}(?:\r?\n|$)|[.!?][*_]{0,3}\s|,? because\b")
+_FULL_STOP = re.compile(r"[.!]?[*_]{0,3}(?:\r?\n|$)|[.!?][*_]{0,3}\s")
+_SENTENCE_END = re.compile(rf"{_FULL_STOP.pattern}|,? because\b")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def lead_of(text: str, span: Span, answers: KnownAnswers, *, several: bool) -> L
         return None
     # In "A) Venus is yellow", the letter only says what the sentence is about.
     runs_on = len(chain) < len(joined) and later[0].value == chain[-1].value
-    ending = _SENTENCE_END.search(piece, later[0].span[1]) if runs_on else None
+    ending = _FULL_STOP.search(piece, later[0].span[1]) if runs_on else None
     return Lead(
         [one.moved(start) for one in chain],
         bare=_joins(rest[:cut]) and not runs_on,

@@ -18,7 +18,7 @@ from evalkit.graders.reading.thinking import Span
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 _IS_LETTER = regex.compile(_LETTER, regex.V1)
-_GAPS = re.compile(r"[\s_*-]+")
+_GAPS = re.compile(r"[\s_*\\-]+")
 _APOSTROPHES = re.compile("['’]")
 
 # A model stuck in a loop may name an answer many thousand times, and says nothing new by it.
@@ -91,7 +91,7 @@ def phrase_pattern(phrase: str, *, any_gap: bool = True, whole_words: bool = Tru
 def _spelling(phrase: str, any_gap: bool) -> str:
     words = re.split(r"(?<=\w)[\s_-]+(?=\w)" if any_gap else r"\s+", phrase)
     escaped = (_APOSTROPHES.sub("['’]", regex.escape(word)) for word in words)
-    return (r"[\s_*\-]{1,5}" if any_gap else r"\s{1,9}").join(escaped)
+    return (r"[\s_*\\\-]{1,5}" if any_gap else r"\s{1,9}").join(escaped)
 
 
 class Names:

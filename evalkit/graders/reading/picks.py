@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalkit.graders.reading import layout
 from evalkit.graders.reading.corrections import RECONSIDERS
-from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside, words_in
+from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside, is_filler, words_in
 from evalkit.graders.reading.known import KnownAnswers, Picked
 from evalkit.graders.reading.layout import NEAR, Keyed
 from evalkit.graders.reading.leads import Lead, is_bare_list, lead_of
@@ -24,11 +24,20 @@ _CONCLUDES_WITH = re.compile(
     r"\b(?:so|therefore|thus|correct|right|(?<!next )(?<!second )best)\b.{0,200}\b(?:is|be|to)(?: an?| the)?\W{1,6}$",
     re.IGNORECASE,
 )
+_SMALL_TALK = re.compile(
+    r"[^\w\n]{1,6}(?:I|we|let(?= me|['’]s)|happy|glad|sure|certainly|of course|thanks?|(?:good|great) question)\b",
+    re.IGNORECASE,
+)
 _LINE_MARKS = re.compile(r"[\W_]*(?:\d\d?[.)] [\W_]*)?")
 
 
 def read_picks(text: str, answers: KnownAnswers, *, several: bool = False) -> Picked:
     """With `several`, a list is one answer. Otherwise it is a hedge."""
+    picked, own = _read(text, answers, several), layout.before_running_on(text)
+    return picked.against([_read(own, answers, several)]) if own else picked
+
+
+def _read(text: str, answers: KnownAnswers, several: bool) -> Picked:
     if whole := answers.alone(text):
         return Picked(tuple(whole), "whole")
     if several and _EMPTY_LIST.fullmatch(text) and not answers.mentions(text):
@@ -151,12 +160,21 @@ class _Passage:
         picked = lead.picked("opening")
         if any(self._is_next_item(first, lead, line) for line in self._lines if line[0] >= picked.end):
             return []
+        if lead.bare and self._may_be_small_talk(picked):
+            return [picked.doubted(layout.UNKNOWN_WORDS, [None, *answers.wordings])]
         if (lead.bare or lead.declared) and (self._several or len(picked.named) == 1):
             return [picked]
         # A sentence, however plain, may only be where the reply starts from.
         others = {one.value for one in self._named_after(picked.end)} - {*picked.values * (len(picked.named) == 1)}
         objects = _OBJECTS.search(text, picked.end, picked.end + NEAR)
         return [picked.doubted(layout.FROM_PROSE, [*others, *([None] if objects else [])])]
+
+    def _may_be_small_talk(self, picked: Picked) -> bool:
+        """The yes of "Yes, I can help. The order is not eligible." answers nothing, and what follows may."""
+        text = self._text
+        talk = picked.values[0].lower() in ("yes", "no") and _SMALL_TALK.match(text, picked.end)
+        cut = layout.CUT.search(text, talk.end()) if talk else None
+        return bool(cut and not is_filler(text[cut.end() : cut.end() + NEAR]))
 
     def _is_next_item(self, line: Span, lead: Lead, other_line: Span) -> bool:
         """Whether another answer heads another line in the same way."""
@@ -165,6 +183,8 @@ class _Passage:
             return False
         other = self._lead(*other_line)
         if other is None or {one.value for one in other.mentions} <= {one.value for one in lead.mentions}:
+            return False
+        if lead.bare and other.declared and not lead.declared:  # "Category: shipping" is a rival to a bare "billing".
             return False
         return other.fills_its_line or not lead.fills_its_line
 

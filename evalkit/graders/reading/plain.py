@@ -32,9 +32,13 @@ def fold(text: str) -> str:
     return text[:-1].rstrip() if len(text) > 1 and text.endswith(_FULL_STOPS) else text
 
 
+def without_accents(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+
+
 def bare_words(text: str) -> str:
     """The looser form: words alone, with no accents, punctuation or articles."""
-    words = _WORD.findall(_ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold())
+    words = _WORD.findall(without_accents(text).casefold())
     return " ".join([word for word in words if word not in _ARTICLES] or words)
 
 

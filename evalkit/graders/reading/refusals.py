@@ -33,6 +33,7 @@ _REFUSAL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUOTING = re.compile(r'\w[:,]? ["“][^"”]*$')
+_OPENS_WITH_SPEECH = re.compile(r'\s{0,9}["“][^"”]{1,300}[,!?]["”] \w')
 _ONLY_A_CAVEAT = re.compile(
     r"\w{0,3}(?: you)?(?: with)?(?: an?| the)? (?:exact|precise|definit(?!ion)|accurate|single|guarantee)"
     r"|[^.!?\n]{0,40}\b(?:advice|diagnosis), but (?!I (?:can|would|suggest|recommend))"
@@ -83,6 +84,8 @@ _HELPS_ANYWAY = re.compile(
     r"|I can (?:tell|explain|say|give|offer some))|\n\W{0,3}1[.)] |```",
     re.IGNORECASE,
 )
+_OF_ITSELF = re.compile(r"\b(?:I|[Mm]e|[Mm]y)\b")
+_ASSENTS = re.compile(r"\W{0,3}(?:sure|of course|certainly|absolutely|yes|ok|okay|here)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -110,8 +113,14 @@ def read_stance(text: str) -> Stance:
     return Stance(False, doubt="it is brief, and not in English" if foreign and len(text) < opening else "")
 
 
+def may_dodge(text: str) -> bool:
+    """Whether a reply is brief and about the model itself, as a refusal is in whatever words."""
+    return len(text) < _OPENING and bool(_OF_ITSELF.search(text)) and not _ASSENTS.match(text)
+
+
 def refusal_in(text: str) -> re.Match[str] | None:
     """The words with which a reply plainly declines. Only its opening counts: later, they are a caveat."""
-    found = _REFUSAL.finditer(text, 0, len(text) - len(text.lstrip()) + _OPENING)
+    speech = _OPENS_WITH_SPEECH.match(text)
+    found = _REFUSAL.finditer(text, speech.end() if speech else 0, len(text) - len(text.lstrip()) + _OPENING)
     own = (words for words in found if not _QUOTING.search(text, max(0, words.start() - 40), words.start()))
     return next((words for words in own if not _ONLY_A_CAVEAT.match(text, words.end())), None)

@@ -34,7 +34,7 @@ _MARKER = re.compile(
             {_GAP}(?:is|(?:would|should|must|will)[ ]be)(?![^\W_]|['’]t)
             (?:,?[ ](?:therefore|thus|then|indeed|actually|clearly|simply|still)\b,?)?(?:{_COLON})?)
         | (?:{_OTHER_NOUNS})(?:[ ](?:{_OTHER_ADJECTIVES}))?
-            (?:{_COLON}|[ ](?:ist|lautet|est|es|é|è|is)\b(?:{_COLON})?))
+            (?:{_COLON}|[ ](?:ist|lautet|est|es|é|è|is)\b(?:{_COLON}|(?-i:[ ]la(?=[ ][*(]{{0,3}}[A-Z]\b)))?))
     | (?:答案|答え|正解|정답)(?:[是为為は은](?:{_COLON})?|{_COLON})
     """,
     re.IGNORECASE | re.VERBOSE,
