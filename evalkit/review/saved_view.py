@@ -10,6 +10,7 @@ from evalkit.analysis.doubts import doubt_sentences, doubts_from
 from evalkit.analysis.people import judge_check_section, tag_counts
 from evalkit.analysis.reference import run_reference, score_figures
 from evalkit.analysis.rows import Row
+from evalkit.bulk import in_bulk
 from evalkit.cases.caseset import is_holdout
 from evalkit.pane.attachments import FilePreview, file_previews
 from evalkit.pane.detail import ReplyDetail, outcome_words, reply_detail
@@ -60,12 +61,20 @@ class SavedCase:
     opinions: Sequence[OpinionShown] = ()
 
 
+@in_bulk()
 def desk_bundle(desk: Desk) -> MimeBundle:
     desk.refresh()
-    return static_bundle(_html(desk), desk_text(desk), _data(desk), ["pane/reply.css", "review/review.css"])
+    # The panel's list holds still while it is graded. This one must be true of the grades as they now are.
+    selection = desk.selector.select(desk.opening_filters)
+    return static_bundle(
+        _html(desk, selection),
+        desk_text(desk, selection),
+        _data(desk, selection),
+        ["pane/reply.css", "review/review.css"],
+    )
 
 
-def desk_text(desk: Desk) -> str:
+def desk_text(desk: Desk, selection: Selection | None = None) -> str:
     head = head_of(desk)
     title = f"Review of {head.workload} on {head.model}"
     if desk.blind:
@@ -76,18 +85,18 @@ def desk_text(desk: Desk) -> str:
         + (f" ({percent(line['low'])} to {percent(line['high'])})" if line["value"] is not None else "")
         for line in found["lines"][:_SLICES]
     ]
-    listed = _title(desk.opening_filters, desk.selector.select(desk.opening_filters))
+    listed = _title(desk.opening_filters, selection or desk.selector.select(desk.opening_filters))
     selected = f"{listed}. Show this in a notebook to grade them."
     return "\n".join(filter(None, [title, f"{head.headline}. {head.expectation}", found["finding"], *slices, selected]))
 
 
-def _data(desk: Desk) -> ReviewData:
+def _data(desk: Desk, selection: Selection) -> ReviewData:
     ledger, sample = desk.ledger, vars(desk.sample) if desk.sample else None
     options = ReviewOptions(by=desk.by, columns=desk.columns, filters=desk.opening_filters.given(), sample=sample)
     runs = [run_reference(ledger.stored, desk.finder.score())]
     data = ReviewData(view="review", runs=runs, options=options, tally=head_of(desk).tally)
     if not desk.blind:
-        data["listed"] = len(desk.selector.select(desk.opening_filters).indexes)
+        data["listed"] = len(selection.indexes)
         data["agreements"] = list(map(agreement_figures, every_agreement(ledger.stored.record, ledger.rows)))
         data["corrected"] = desk.finder.score().get("corrected")
         data["slices"] = [
@@ -97,13 +106,11 @@ def _data(desk: Desk) -> ReviewData:
     return data
 
 
-def _html(desk: Desk) -> str:
+def _html(desk: Desk, selection: Selection) -> str:
     ledger, head = desk.ledger, head_of(desk)
     if desk.blind:
         return render("review/static_blind.html", head=head, desk=desk)
     reviewed, found = ledger.reviewed(), desk.finder.slices()
-    # The panel's list holds still while it is graded. This one must be true of the grades as they now are.
-    selection = desk.selector.select(desk.opening_filters)
     chosen = selection.indexes.values()
     firsts = [min((ledger.rows[index] for index in some), key=lambda row: row.passed) for some in chosen]
     listed = sorted(firsts, key=lambda row: row.passed and not row.unsure)[:_CASES]

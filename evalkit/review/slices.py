@@ -15,6 +15,7 @@ from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.rows import cluster_of
 from evalkit.analysis.score import CAUSE_WORDS, with_judge_check
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
+from evalkit.bulk import in_bulk
 from evalkit.pane.ledger import Ledger
 from evalkit.placeholders import available_columns
 from evalkit.schema import Outcome, ScoreFigures, ScoreRecord
@@ -100,6 +101,7 @@ class Finder:
             self._labels[column] = case_labels(self._cases, column)
         return self._labels[column]
 
+    @in_bulk()
     def slices(self, cut: Cut = ()) -> FoundSlices:
         """The slices of one cut, or of every usual column, worst first.
 
