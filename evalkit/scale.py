@@ -100,7 +100,7 @@ def recorded_scale(record: ScaleRecord | None) -> Scale | None:
 def _ends(scale: object) -> tuple[int, int]:
     """Also from every level in order, as in `range(1, 6)`."""
     given = [] if isinstance(scale, str) or not isinstance(scale, Iterable) else list(map(as_number, scale))
-    ends = [int(end) for end in given if isinstance(end, int)]
+    ends = [int(end) for end in given if end is not None and end == int(end)]
     if (
         len(given) < 2
         or len(ends) < len(given)

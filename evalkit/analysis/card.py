@@ -102,7 +102,7 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "when": shown_time(start_of(record)),
         "complete": stored.complete,
         "score": score,
-        "scale": stored.scale and stored.scale.to_json(),
+        "scale": stored.scale.to_json() if stored.scale else None,
         "headline": headline(score),
         "expectation": expectation(score, rows),
         "doubts": doubts_from(record, score, rows, check),

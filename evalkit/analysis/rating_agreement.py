@@ -84,4 +84,4 @@ def rating_lines(found: RatingAgreement) -> list[str]:
 
 
 def _measured(estimate: Estimate | None) -> Measured | None:
-    return estimate and Measured(value=estimate.value, low=estimate.low, high=estimate.high)
+    return Measured(value=estimate.value, low=estimate.low, high=estimate.high) if estimate else None

@@ -203,7 +203,7 @@ def _workload(stored: StoredRun, graders: list[Grader]) -> WorkloadSpec:
         tools=harness.get("tools") or (),
         criteria=[settings for settings in record.get("criteria_settings") or () if _applies(settings, cases)],
         scale=stored.scale and stored.scale.setting(),
-        pass_at=stored.scale and stored.scale.pass_at,
+        pass_at=stored.scale.pass_at if stored.scale else None,
     )
 
 

@@ -72,6 +72,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         pane = pane_screen(desk, problem, detail=_row(desk, heads))
         regions |= pane["regions"]
         screen["editors"], screen["showing"], screen["mode"] = pane["editors"], pane["showing"], "row"
+        screen["rating"] = pane["rating"]
         return screen
     lines = [line_of(desk.board, line, desk.baseline) for line in desk.page]
     regions["table"] = render("grid/table.html", desk=desk, heads=heads, lines=lines, best=best)
