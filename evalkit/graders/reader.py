@@ -104,7 +104,7 @@ class AskingGrader(TextGrader):
             return replace(grade, reason=f"{grade.reason} The reader's response did not settle it.")
         reason = f"{settled.reason} That is how {self._reader.name} reads the reply."
         span = grade.detail.get("span") if settled.answer == grade.answer else None
-        looser = settled.passed or grade.detail.get("looser", False)
+        looser = settled.passed or settled.detail.get("looser", False)
         return replace(
             settled,
             reason=reason,

@@ -142,3 +142,10 @@ def test_a_rerun_names_the_readers_address_before_anything_is_sent(provider):
     [reader] = Rerun(state_of(ek.run(workload, provider.model())).stored, StandIn()).terms()["judges"]
     assert "seed=7" in reader["model"]
     assert "127.0.0.1" in reader["endpoint"]
+
+
+def test_a_pass_that_the_reader_overturns_is_no_matter_of_format(provider):
+    provider.script = lambda call: "NO ANSWER"
+    grader = ek.graders.Label(["billing", "shipping"], reader=provider.model())
+    grade = grader(ek.Reply("I doubt this is billing."), ek.Case("1", "Late parcel", "billing"))
+    assert (grade.passed, grade.unsure, grade.detail["looser"]) == (False, False, False)
