@@ -269,11 +269,12 @@ def _weighted(
             return figure
         return figure | {"value": rate.value, "low": rate.low, "high": rate.high, "weighted": True}
 
+    kappa = found.kappa
     return figures | {
         "agreed": reweighted(figures["agreed"], found.agreed),
         "false_passes": reweighted(figures["false_passes"], found.false_passes),
         "false_fails": reweighted(figures["false_fails"], found.false_fails),
-        "kappa": found.kappa and Kappa(value=found.kappa.value, low=found.kappa.low, high=found.kappa.high),
+        "kappa": None if kappa is None else Kappa(value=kappa.value, low=kappa.low, high=kappa.high),
     }
 
 

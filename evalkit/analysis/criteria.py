@@ -6,6 +6,7 @@ from functools import partial
 from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
+from evalkit.analysis.corrected import rests_on_a_judge
 from evalkit.analysis.judge_doubts import against_people, criteria_proviso
 from evalkit.analysis.rating_words import rating_headline, rating_range
 from evalkit.analysis.ratings import rating_estimate, rating_of
@@ -109,7 +110,8 @@ def _assess(criterion: Criterion, stored: StoredRun, rows: Sequence[Row]) -> _St
         return standing
     least = bar if limit == "min_pass_rate" else 1 - bar / len(ids) if limit == "max_failures" else None
     doubt, said = against_people(covered, rows, least, standing.status)
-    return standing._replace(sentence=f"{standing.sentence} {said}".strip(), judge_doubt=doubt)
+    sentence = f"{said} As judged: {standing.sentence}" if said else standing.sentence
+    return standing._replace(sentence=sentence, judge_doubt=doubt)
 
 
 def _with_other_readings(check: Callable[[Sequence[Row]], _Standing], rows: Sequence[Row]) -> _Standing:
@@ -151,7 +153,7 @@ def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Stan
     counted, rate = _share(rows, lambda row: row.passed)
     status = _at_least(least, rate)
     sentence = f"{counted} passed {_expect(rate)}"
-    if status == MET_HERE and rate.value > least + _ROUNDING:
+    if status == MET_HERE and rate.value > least + _ROUNDING and not rests_on_a_judge(rows):
         # The size at which Wilson's lower bound reaches the limit.
         needed = ceil(Z**2 * least * (1 - least) / (rate.value - least) ** 2)
         sentence += f" At this rate, about {count(needed, 'unrelated case')} would confirm it."

@@ -170,7 +170,7 @@ def _overrides(score: ScoreRecord, rows: Sequence[Row]) -> OverridesDoubt | None
     if "corrected" in score:
         sentence = (
             f"People's open grades changed {count(changed, 'outcome')}, which makes {score['passed']:,} of {total:,} "
-            "passed. They are no random sample, so they are not added to what people would pass."
+            "passed. They are no random sample, so only blind grades speak for the other replies."
         )
     return {
         "count": changed,

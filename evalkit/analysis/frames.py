@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Final, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evalkit.analysis.results import USAGE_COLUMNS, RatingColumn, default_slices
 from evalkit.analysis.rows import Row
@@ -75,6 +75,8 @@ def with_corrected_columns(table: pd.DataFrame, rates: Sequence[CorrectedFigures
     """With what people would pass and its interval, if any row has that."""
     if not any(rates):
         return table
-    ends: Final = ("value", "low", "high")
-    names = ("corrected", "corrected_low", "corrected_high")
-    return table.assign(**{name: [rate and rate[end] for rate in rates] for name, end in zip(names, ends, strict=True)})
+    import pandas as pd
+
+    figures = [(rate["value"], rate["low"], rate["high"]) if rate else (None,) * 3 for rate in rates]
+    names = ["corrected", "corrected_low", "corrected_high"]
+    return table.join(pd.DataFrame(figures, table.index, names, dtype="float64"))

@@ -25,11 +25,7 @@ _TAGS = {"same": Markup("{}"), "missing": Markup("<del>{}</del>"), "extra": Mark
 
 def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
     scores: list[RateLine] = [
-        {
-            **leading_figures(side["score"]),
-            "label": f"{name}: {side['label']}",
-            "corrected": "corrected" in side["score"],
-        }
+        {**leading_figures(side["score"]), "label": f"{name}: {side['label']}"}
         for name, side in zip("AB", summary["sides"], strict=True)
     ]
     return render(
@@ -37,7 +33,7 @@ def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
         comparison=summary,
         doubts=doubt_lines(summary["sides"]),
         change_words=_change_words(summary),
-        chart=rate_chart(scores),
+        chart=rate_chart(scores, corrected=[at for at in (0, 1) if "corrected" in summary["sides"][at]["score"]]),
         measures=_measures(summary),
         folded=folded,
         input_words=INPUT_WORDS,

@@ -9,7 +9,7 @@ import sys
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NotRequired
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
@@ -49,8 +49,6 @@ _CONFIG = {
 
 class RateLine(ScoreFigures):
     label: str
-    corrected: NotRequired[bool]
-    """The rate is what people would pass, and the count is the judge's."""
 
 
 def picture(chart: alt.TopLevelMixin, description: str) -> Markup:
@@ -85,12 +83,14 @@ def _address_space_is_limited() -> bool:
     return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
 
 
-def rate_chart(lines: Sequence[RateLine], *, overall: float | None = None, title: str = "Pass rate") -> Markup:
-    """A dot and an interval for each line, in order."""
+def rate_chart(
+    lines: Sequence[RateLine], *, overall: float | None = None, title: str = "Pass rate", corrected: Sequence[int] = ()
+) -> Markup:
+    """A dot and an interval for each line, in order. At the places `corrected`, only the count is the judge's."""
     import altair as alt
 
     values = [
-        {"row": row, "label": clip(line["label"], 44), "count": _counted(line)}
+        {"row": row, "label": clip(line["label"], 44), "count": _counted(line, corrected=row in corrected)}
         | {"value": line["value"], "low": line["low"], "high": line["high"]}
         for row, line in enumerate(lines)
     ]
@@ -109,12 +109,12 @@ def rate_chart(lines: Sequence[RateLine], *, overall: float | None = None, title
         line = alt.Chart(alt.InlineData([{"value": overall}])).mark_rule(color=INK, strokeDash=[3, 3])
         layers.insert(0, line.encode(x="value:Q"))
     said = "; ".join(
-        f"{shown['label']}, {shown['count']}" + f" ({percent(line['value'])})" * (not line.get("corrected"))
+        f"{shown['label']}, {shown['count']}" + f" ({percent(line['value'])})" * (shown["row"] not in corrected)
         for shown, line in zip(values, lines, strict=True)
     )
     return picture(alt.layer(*layers).properties(width=width, height=alt.Step(21)), f"{title}: {said}.")
 
 
-def _counted(line: RateLine) -> str:
+def _counted(line: RateLine, *, corrected: bool) -> str:
     counted = f"{line['passed']:,} of {line['total']:,}"
-    return f"{percent(line['value'])} by people; {counted} as judged" if line.get("corrected") else counted
+    return f"{percent(line['value'])} by people; {counted} as judged" if corrected else counted

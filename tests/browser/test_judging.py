@@ -8,7 +8,7 @@ from tests.support.lab import wait_until
 
 RUN = """import evalkit as ek
 cases = [
-    {{"id": f"c{{at}}", "input": f"Can I bring my dog to room {{at}}, and what does it cost?", "bot": f"Reply {{at}}. " * 12}}
+    {{"id": f"c{{at}}", "input": f"What does a dog cost in room {{at}}?", "bot": f"Reply {{at}}. " * 12}}
     for at in range(40)
 ]
 judge = ek.graders.Judge(ek.Model(**{settings}), "The reply answers the guest and claims nothing beyond the policy.")

@@ -19,7 +19,7 @@ from evalkit.runs.opinions import Opinions
 from evalkit.runs.progress import Watcher
 from evalkit.runs.reviews import Subjects
 from evalkit.runs.side_grades import SideJob, grade_aside
-from evalkit.schema import GradeLine
+from evalkit.schema import CombinedGrade, GradedReply
 from evalkit.types import Reply
 from evalkit.wording import count
 from evalkit.workload.prompts import as_asked
@@ -74,8 +74,7 @@ class RubricTrial:
         stored, grades = self._run.stored, iter(grade_aside(self._jobs(), self._run.runs_dir, watch, max_cost))
         judged = {CURRENT: self._rows} if judge_entries(self._rows[0]) else {}
         for name in self._judges:
-            lines: list[GradeLine] = [{**next(grades), "case_id": r.case.id, "attempt": r.attempt} for r in self._rows]
-            judged[name] = [replace(row, grade=line) for row, line in zip(self._rows, lines, strict=True)]
+            judged[name] = [_with_grade(row, next(grades)) for row in self._rows]
         about = Subjects(stored)
         unmarked = (row for row in self._rows if row.people and not row.people.tuned.issuperset(self._ids))
         mark_tuned(stored, [about.of(row.case, row.reply) for row in unmarked if row.reply], self._ids)
@@ -128,6 +127,11 @@ def _judges(run: RunState, rubrics: object) -> dict[str, Grader]:
             raise EvalkitError(f"The rubric '{name}' can't be tried. {error}") from None
         judges[str(name)] = ready.on_scale(run.stored.scale)
     return judges
+
+
+def _with_grade(row: Row, grade: CombinedGrade) -> Row:
+    place = GradedReply(case_id=row.case.id, attempt=row.attempt, call_id=None)
+    return replace(row, grade={**place, **grade})
 
 
 def _was_asked(row: Row) -> bool:
