@@ -3,6 +3,7 @@
 import json
 import zipfile
 
+import openpyxl
 import pytest
 
 import evalkit as ek
@@ -37,6 +38,7 @@ def two_bots(provider, size=24, **options):
     return [ek.run(workload, ek.Recorded(column)) for column in ("old", "new")]
 
 
+@pytest.mark.slow
 def test_ten_blind_grades_put_what_people_would_say_in_every_headline(provider):
     run = harsh(provider)
     grade_blind(run, lambda at: at < 54, n=9)
@@ -89,6 +91,7 @@ def test_verification_recomputes_the_correction(provider, withheld):
     path = run.export("sent.zip", **withheld)
     assert ek.load_run(path).score.corrected == run.score.corrected is not None
     assert ek.verify(path).ok
+    assert "behind the corrected score were drawn and given blind" in repr(ek.verify(path))
     with zipfile.ZipFile(path) as sent, zipfile.ZipFile("altered.zip", "w") as altered:
         for name in sent.namelist():
             altered.writestr(
@@ -178,6 +181,22 @@ def test_a_balanced_draw_finds_rare_failures_and_is_weighted(provider):
     assert run.regrade(ek.graders.Judge(provider.model(), "It is kind.")).score.corrected is None
     with pytest.raises(ek.EvalkitError, match="has none"):
         run_of(graders=()).review().blind(balanced=True)
+
+
+def test_a_colleagues_balanced_sheet_is_weighted_and_then_fixed(provider, capsys):
+    def send_back(grade):
+        book = openpyxl.load_workbook(path)
+        column = [cell.value for cell in book.active[1]].index("your grade")
+        for row in book.active.iter_rows(min_row=2):
+            row[column].value = grade
+        book.save(path)
+        run.review().merge(path, by="Ben")
+        return run.review().agreement("Ben")
+
+    run = judged(provider, lambda at: at >= 5, size=25)
+    path = run.review().blind(10, balanced=True).save_sheet("ben.xlsx")
+    assert send_back("pass").rate.value == send_back("fail").rate.value == pytest.approx(0.8)
+    assert "It changes 10 blind grades, left as before" in capsys.readouterr().err
 
 
 def test_a_blind_grade_is_fixed_once_its_result_has_been_seen(provider, capsys):

@@ -65,6 +65,9 @@ def _check_run(stored: StoredRun, files: Mapping[str, bytes], manifest: Manifest
     if people := sum(row.by_person for row in current_rows(stored)):
         replies = count(people, "reply", "replies")
         findings.not_rechecked.append(f"People's grades of {replies}, which count as they were given.")
+    if "corrected" in export["score"]:
+        grades = count(export["score"].get("blind_grades", 0), "blind grade")
+        findings.not_rechecked.append(f"That the {grades} behind the corrected score were drawn and given blind.")
 
 
 def _check_hashes(files: Mapping[str, bytes], manifest: Manifest | None, findings: Findings) -> None:
