@@ -31,6 +31,19 @@ def fits_in_outline(value: object, kind: type[T]) -> TypeGuard[T]:
     return _check(kind, False)(value)
 
 
+def figure_keys(*kinds: type) -> tuple[str, ...]:
+    """The keys that hold only numbers, truth values or fixed words, in the order declared."""
+    hints = [(key, hint) for kind in kinds for key, hint in get_type_hints(kind).items()]
+    with_text = {key for key, hint in hints if _may_hold_text(hint)}
+    return tuple(dict.fromkeys(key for key, _ in hints if key not in with_text))
+
+
+def _may_hold_text(kind: Any) -> bool:
+    if kind in (bool, int, float, NoneType) or get_origin(kind) is Literal:
+        return False
+    return not get_args(kind) or any(map(_may_hold_text, get_args(kind)))
+
+
 def _compile(kind: Any, whole: bool) -> _Check:
     origin, parts = get_origin(kind), get_args(kind)
     if types := _plain_types(kind, whole):

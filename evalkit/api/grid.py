@@ -22,18 +22,26 @@ from evalkit.wording import for_terminal
 if TYPE_CHECKING:
     from ipywidgets import DOMWidget
 
+    from evalkit.grid.widget import GridWidget
+
 
 class Grid:
     """A row for each case and a column for each run. Display it to read, grade, correct and export."""
 
     def __init__(self, lineup: Lineup, by: str | None = None, ranking: RankingState | None = None) -> None:
         self._session = GridSession(lineup, _Features(ranking), reviewer(by))
+        self._widget: GridWidget | None = None
 
     def _ipython_display_(self) -> None:
-        if in_notebook():
-            self._session.show()
-        else:
+        if not in_notebook():
             print(repr(self))
+            return
+        from evalkit.grid.widget import GridWidget
+
+        self._session.advise()
+        with self._session.lock:
+            self._widget = self._widget or GridWidget(self._session)
+        self._widget.show()
 
     def _repr_mimebundle_(self, **_: object) -> MimeBundle:
         return self._session.output()

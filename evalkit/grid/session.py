@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from evalkit.analysis.pairing import side_of
 from evalkit.bulk import in_bulk
@@ -16,9 +15,6 @@ from evalkit.grid.lineup import Advice, Lineup, Offer, OtherFeatures
 from evalkit.grid.saved_view import GridOptions, boards_of, grid_bundle, grid_text
 from evalkit.runs.opinions import Reviewer
 from evalkit.ui.render import MimeBundle, render, static_bundle
-
-if TYPE_CHECKING:
-    from evalkit.grid.widget import GridWidget
 
 NOTHING_YET = "Nothing has been run yet."
 
@@ -37,7 +33,7 @@ class GridSession:
         self._offers_on_advice: Sequence[Offer] = ()
         self._advised_on: object = None
         self._advising = threading.Lock()
-        self._widget: GridWidget | None = None
+        self.on_update: Callable[[], None] = lambda: None
 
     def update(self, lineup: Lineup) -> None:
         with self.lock:
@@ -45,8 +41,7 @@ class GridSession:
             self._advised_on = None
             if lineup.running or not lineup.runs:
                 self.advice, self.no_advice = None, ""
-        if self._widget is not None:
-            self._widget.catch_up()
+        self.on_update()
 
     @property
     def is_behind(self) -> bool:
@@ -101,14 +96,6 @@ class GridSession:
     def text(self) -> str:
         with self.lock:
             return grid_text(self._boards()) or self.desk.lineup.message or self.no_advice or NOTHING_YET
-
-    def show(self) -> None:
-        from evalkit.grid.widget import GridWidget
-
-        self.advise()
-        with self.lock:
-            self._widget = self._widget or GridWidget(self)
-        self._widget.show()
 
     def _boards(self) -> list[Board]:
         desk = self.desk

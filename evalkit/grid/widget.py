@@ -27,6 +27,7 @@ class GridWidget(PaneWidget[GridDesk]):
         self._reviewing: Sheet | None = None
         self._live = LiveView(self._box, session.ranking_output, session.output)
         self._live.lock = session.lock
+        session.on_update = self.catch_up
 
     def catch_up(self) -> None:
         """Show new runs at once, and then the verdict on them."""

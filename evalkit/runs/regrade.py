@@ -6,10 +6,11 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.base import Grader
 from evalkit.graders.grading import grade_by_rule
 from evalkit.graders.registry import BUILT_IN, from_record
-from evalkit.schema import GradeEntry, ReplyLine, SetupRecord
+from evalkit.schema import DecidedEntry, GradeEntry, ReplyLine, SetupRecord
 from evalkit.types import Case, Reply
+from evalkit.validation import figure_keys
 
-_VERDICT = ("passed", "cause", "score", "answer", "unsure", "rating")
+_VERDICT = tuple(dict.fromkeys(("passed", "cause", "score", "answer", *figure_keys(DecidedEntry))))
 """Not the reason, which a later release may reword without changing the grader's version."""
 
 

@@ -15,7 +15,7 @@ NO_RIGHT_ANSWER = ""
 
 
 @dataclass(frozen=True)
-class Disagreement:
+class DifferingCase:
     case: Case
     replies: Sequence[Reply | None]
     """Each run's first attempt. None where the call failed or was not made."""
@@ -45,7 +45,7 @@ class Draw:
             ],
         }
 
-    def _settled(self, one: Disagreement, expected: object) -> SettledCase:
+    def _settled(self, one: DifferingCase, expected: object) -> SettledCase:
         case = replace(one.case, expected=expected)
         a, b = (self.reader(reply, case) if reply and expected != NO_RIGHT_ANSWER else None for reply in one.replies)
         return {
@@ -56,11 +56,11 @@ class Draw:
         }
 
 
-def _read(reader: AnswerReader, case: Case, rows: Sequence[Row]) -> Disagreement:
+def _read(reader: AnswerReader, case: Case, rows: Sequence[Row]) -> DifferingCase:
     replies = [Reply.from_json(row.reply) if row.reply else None for row in rows]
-    return Disagreement(case, replies, [given_answer(reader, reply, case) if reply else None for reply in replies])
+    return DifferingCase(case, replies, [given_answer(reader, reply, case) if reply else None for reply in replies])
 
 
-def _differs(one: Disagreement) -> bool:
+def _differs(one: DifferingCase) -> bool:
     a, b = one.answers
     return a is None or b is None or a.identity != b.identity

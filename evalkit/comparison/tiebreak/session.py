@@ -8,7 +8,7 @@ from pathlib import Path
 from evalkit.analysis.pairing import Side
 from evalkit.cases.caseset import CaseSet, Origin
 from evalkit.cases.formats.records import plain
-from evalkit.comparison.tiebreak.draw import NO_RIGHT_ANSWER, Disagreement, Draw
+from evalkit.comparison.tiebreak.draw import NO_RIGHT_ANSWER, DifferingCase, Draw
 from evalkit.comparison.tiebreak.state import TiebreakState
 from evalkit.errors import EvalkitError
 from evalkit.files import now
@@ -38,7 +38,7 @@ class TiebreakSession:
         self._keys = {one.case.id: self._key(one.case) for one in self.draw.differing}
         self._batches = 1
 
-    def drawn(self) -> list[Disagreement]:
+    def drawn(self) -> list[DifferingCase]:
         """The batches that are open: those asked for, and after a restart those in which an answer was given."""
         answered = {line["case"] for line in self._lines() if line["tiebreak"] == self._id}
         last = max((at for at, key in enumerate(self._keys.values()) if key in answered), default=0)

@@ -7,7 +7,7 @@ import traitlets
 from typing_extensions import TypedDict
 
 from evalkit.comparison.decision import STYLES
-from evalkit.comparison.tiebreak.draw import Disagreement
+from evalkit.comparison.tiebreak.draw import DifferingCase
 from evalkit.comparison.tiebreak.session import TiebreakSession
 from evalkit.graders.given_answer import allowed_answers
 from evalkit.pane.attachments import file_previews
@@ -75,7 +75,7 @@ class TiebreakWidget(anywidget.AnyWidget):
             )
             self.live.update_twin()
 
-    def _offered(self, asked: Disagreement) -> dict[str, str]:
+    def _offered(self, asked: DifferingCase) -> dict[str, str]:
         """Every label or option; or else the answers that were given, in an order that says nothing of their runs."""
         reader = self._session.draw.reader
         allowed = {} if getattr(reader, "all_of", False) else allowed_answers(reader, asked.case)

@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 from evalkit.evidence.redact.quotations import CaseScrubber
-from evalkit.schema import WITHHELD, AttemptLine, GradeDetail, GradeLine, ReviewLine
+from evalkit.schema import WITHHELD, AttemptLine, CallLine, DecidedEntry, GradeDetail, GradeLine, ReviewLine
+from evalkit.validation import figure_keys
 
 Line = TypeVar("Line", bound=AttemptLine | GradeLine | ReviewLine)
 
 _FACTS = frozenset({
-    *("case_id", "attempt", "call_id", "reused_from", "role", "model", "served_model", "sent", "time", "retries"),
-    *("finish_reason", "input_tokens", "output_tokens", "cost_usd", "latency_s"),
-    *("outcome", "cause", "score", "grader", "name", "passed", "unsure", "withheld"),
-    *("workload", "case", "reply", "by", "blind", "settles", "drawn", "swayed", "seen", "tuned"),
-    *("rating", "blind_rating", "scale"),
+    *figure_keys(CallLine, GradeLine, DecidedEntry, ReviewLine),
+    *("case_id", "call_id", "reused_from", "role", "model", "served_model", "sent", "time", "finish_reason"),
+    *("cause", "grader", "name", "workload", "case", "reply", "by", "drawn", "tuned"),
 })  # fmt: skip
 """The keys of a stored line that hold no text of a case or a reply. Any other key is taken to hold some."""
 _MARKED = ("text", "reason", "note", "message")

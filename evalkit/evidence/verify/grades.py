@@ -9,10 +9,12 @@ from evalkit.graders.grading import combined
 from evalkit.graders.rating import rating_fault
 from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders, with_readers
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.schema import WITHHELD, GradeLine, is_reply
+from evalkit.schema import WITHHELD, CombinedGrade, GradeLine, is_reply
 from evalkit.types import Case, as_text
+from evalkit.validation import figure_keys
 from evalkit.wording import clip, count, listing
 
+_COMBINED = tuple(dict.fromkeys(("outcome", "rating", "cause", "grader", *figure_keys(CombinedGrade))))
 _MOST_NAMED = 10
 _WHY_NOT = {
     "judge": "a judge is a model, and verifying calls none",
@@ -59,7 +61,7 @@ class GradeCheck:
             if parts := differing(
                 grade,
                 whole,
-                ("outcome", "rating") if moved else ("outcome", "rating", "cause", "score", "grader", "unsure"),
+                ("outcome", "rating") if moved else _COMBINED,
             ):
                 self._faults.append(_fault(place, parts[0], grade, whole, "its graders' own entries give"))
             if problem := rating_fault(grade, self._scale):

@@ -116,7 +116,8 @@ class _Outputs:
 
     def _check_figures(self, where: str, view: ViewData, fresh: ViewData) -> None:
         stated, recomputed = (
-            {key: value for key, value in data.items() if key not in ("runs", "options", "on_trust")} for data in (view, fresh)
+            {key: value for key, value in data.items() if key not in ("runs", "options", "on_trust")}
+            for data in (view, fresh)
         )
         as_saved = json.loads(json.dumps(recomputed))
         self._findings.add(compare_figures(where, stated, as_saved, same_build=self._same_build))
