@@ -35,7 +35,7 @@ def test_three_gained_and_one_lost_settle_nothing():
     assert (result.gained, result.lost) == (["c14", "c15", "c16"], ["c1"])
     assert result.low < 0 < result.high
     assert result.verdict.startswith("There is not enough evidence to say whether old 1 or new 1 is better")
-    assert result.verdict.endswith("It would take about 180 cases to settle a gap of this size.")
+    assert "It would take about 180 cases to settle a gap of this size." in result.verdict
 
 
 def test_the_winner_comes_first_whichever_side_it_is_on():

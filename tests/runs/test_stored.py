@@ -112,7 +112,7 @@ def test_every_earlier_format_has_a_migration():
 
 def test_marking_reads_the_saved_grades_again_only_when_someone_else_has_written(monkeypatch):
     run, reads, read = recorded(20), [], marking.reviews_of
-    monkeypatch.setattr(marking, "reviews_of", lambda stored: reads.append(stored) or read(stored))
+    monkeypatch.setattr(marking, "reviews_of", lambda stored, *more: reads.append(stored) or read(stored, *more))
     for number in (*range(20), 0):
         run.mark(f"c{number}", False)
     assert (len(reads), len(Path("runs/reviews.jsonl").read_bytes().splitlines())) == (1, 20)
