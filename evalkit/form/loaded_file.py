@@ -1,5 +1,6 @@
 """A workload file as far as it can be loaded, and how that reads without the form."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from evalkit.analysis.forecast import ForecastLine
 from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.errors import EvalkitError
 from evalkit.form.case_file import Layout
 from evalkit.form.problems import Problem
 from evalkit.form.prompt_edits import is_hidden
@@ -14,6 +16,7 @@ from evalkit.graders.label import Label
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
 from evalkit.preview.workload import ReadableMessage, readable_messages
+from evalkit.scale import Scale, scale_from
 from evalkit.trust.reach import Reach
 from evalkit.types import Case, Json, as_text
 from evalkit.ui.render import render
@@ -137,3 +140,11 @@ def _grader_words(settings: str | Json) -> str:
 def _with_options(name: str, options: Json) -> str:
     given = listing((f"{key} {as_text(value)}" for key, value in options.items()), limit=len(options))
     return f"{name}, with {given}" if given else name
+
+
+def readable_scale(settings: WorkloadFile) -> Scale | None:
+    """As much as makes sense of what a file says. The form lists the rest as a problem."""
+    for pass_at in (settings.pass_at, None):
+        with suppress(EvalkitError):
+            return scale_from(settings.scale, pass_at)
+    return None

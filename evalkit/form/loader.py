@@ -20,9 +20,8 @@ from evalkit.form import model_advice, prompt_edits
 from evalkit.form.case_file import Layout, case_options, file_of, layout_of
 from evalkit.form.criteria_fields import fault_in
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
-from evalkit.form.loaded_file import LoadedFile
+from evalkit.form.loaded_file import LoadedFile, readable_scale
 from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem, Remedy
-from evalkit.form.scale import readable_scale
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code

@@ -26,7 +26,7 @@ class ProblemList:
     def __init__(self, mend: Callable[[Remedy], None], *, as_warnings: bool = False) -> None:
         self._mend, self._as_warnings = mend, as_warnings
         self._shown: Sequence[Problem] = []
-        self.widget = box("ek-stack ek-tight")
+        self.widget = box("ek-stack ek-close")
 
     def show(self, problems: Sequence[Problem]) -> None:
         if problems != self._shown:
@@ -38,7 +38,7 @@ class ProblemList:
         if problem.remedy is None:
             return text
         return box(
-            "ek-stack ek-tight", text, button(problem.remedy.label, partial(self._mend, problem.remedy), "ek-add")
+            "ek-stack ek-close", text, button(problem.remedy.label, partial(self._mend, problem.remedy), "ek-add")
         )
 
 
@@ -72,7 +72,7 @@ class KeyBoxes:
     def __init__(self, on_key: Callable[[], object]) -> None:
         self._on_key = on_key
         self._asked: Sequence[str] = []
-        self.widget = box("ek-stack ek-tight")
+        self.widget = box("ek-stack ek-close")
 
     def ask_for(self, asked: Sequence[str], folder: Path) -> None:
         self._folder = folder

@@ -69,7 +69,7 @@ class Reviser:
         whose = (
             [Input(Field("whose", "Failures of", "choice", choices=runs), 0, self._choose_run).widget] if runs else []
         )
-        self._editor, self._sent, self._outcome = box("ek-stack"), widgets.HTML(), box("ek-stack ek-tight")
+        self._editor, self._sent, self._outcome = box("ek-stack"), widgets.HTML(), box("ek-stack ek-close")
         self._keys = KeyBoxes(self._ask_for_keys)
         self._send = button("Send", self._start, "ek-primary", "Makes one call")
         choosing = (box("ek-fieldset", who.widget, *whose), self._editor, Input(_NOTES, None, self._note).widget)

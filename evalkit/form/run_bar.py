@@ -46,7 +46,7 @@ class RunBar:
         self._question, self._status, self._failures = box("ek-stack ek-question"), widgets.HTML(), ProblemList(mend)
         self._scores = widgets.HTML()
         self.buttons = (self._run, self._stop)
-        self.widget = box("ek-stack ek-tight", self._question, self._status, self._scores, self._failures.widget)
+        self.widget = box("ek-stack ek-close", self._question, self._status, self._scores, self._failures.widget)
         runs.listeners.append(self._report)
 
     def update(self, draft: LoadedFile) -> None:

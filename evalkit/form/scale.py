@@ -1,12 +1,11 @@
 """Choosing between passes and ratings, with the pass mark and what each level means."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from evalkit.errors import EvalkitError
-from evalkit.scale import Scale, scale_from
+from evalkit.form.loaded_file import readable_scale
+from evalkit.scale import scale_from
 from evalkit.types import Json
 from evalkit.ui.fields import Field
 from evalkit.ui.inputs import Input
@@ -68,11 +67,3 @@ class ScaleEditor:
         setting = replace(scale, levels=levels).setting()
         written = {str(level): text for level, text in setting.items()} if isinstance(setting, dict) else list(setting)
         self._on_change({"scale": written, "pass_at": scale.pass_at})
-
-
-def readable_scale(settings: WorkloadFile) -> Scale | None:
-    """As much as makes sense of what a file says. The form lists the rest as a problem."""
-    for pass_at in (settings.pass_at, None):
-        with suppress(EvalkitError):
-            return scale_from(settings.scale, pass_at)
-    return None

@@ -40,7 +40,7 @@ class Trial:
         self._cancel = button("Cancel", self._drop)
         self._messages, self._answers, self._problems = widgets.HTML(), widgets.HTML(), ProblemList(mend)
         self.controls = box("ek-row", box("ek-field", self._picker), self._try, self._cancel)
-        self.widget = box("ek-stack ek-tight", self._problems.widget, self._answers, self._messages)
+        self.widget = box("ek-stack ek-close", self._problems.widget, self._answers, self._messages)
 
     def update(self, draft: LoadedFile, prompt: str | None) -> None:
         self._draft, self._prompt = draft, prompt

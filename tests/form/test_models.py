@@ -112,10 +112,10 @@ def test_a_key_pasted_into_any_box_reaches_no_file(form, key, monkeypatch):
     boxes = [widget for widget in form.widgets() if hasattr(widget, "continuous_update")]
     assert len(boxes) > 25
     for box in boxes:
-        if not box.description.startswith("Or paste"):
+        if not box.description.startswith(("Or paste", "New cases")):  # Cases are taken as they are.
             box.value = key
     assert FILE.read_bytes() == before
-    assert key not in str([widget.get_state() for widget in form.widgets()])
+    assert [widget for widget in form.widgets() if key in str(widget.get_state())] == []
 
 
 def test_a_prompt_may_hold_long_ids(form):

@@ -21,6 +21,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+        if "reference" in item.fixturenames:  # Whole public data sets.
+            item.add_marker(pytest.mark.slow)
     if config.getoption("quick"):
         config.hook.pytest_deselected(items=[item for item in items if _marked(item, *LEFT_OUT)])
         items[:] = [item for item in items if not _marked(item, *LEFT_OUT)]
