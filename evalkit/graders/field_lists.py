@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from evalkit.graders.builtin import f1, reading, with_doubt
-from evalkit.graders.field_types import EITHER_WAY, SCHEMA_PART, Comparer
+from evalkit.graders.field_types import EITHER_WAY, IN_ANOTHER_FORM, SCHEMA_PART, Comparer
 from evalkit.graders.reading.layout import RIVALS
 from evalkit.graders.reading.objects import object_lists, stands_apart
 from evalkit.graders.reading.plain import unwrapped
@@ -41,7 +41,7 @@ def grade_list(text: str, wanted: list[Json], comparer: Comparer, misfit: Callab
     if any(_graded(items, wanted, comparer, misfit).passed != grade.passed for items in (*others, *together)):
         return with_doubt(grade, RIVALS)
     flips = _graded(got, wanted, replace(comparer, in_doubt=not grade.passed), misfit).passed != grade.passed
-    return with_doubt(grade, EITHER_WAY if flips else "")
+    return with_doubt(grade, EITHER_WAY if flips else IN_ANOTHER_FORM if looser and not grade.passed else "")
 
 
 def _items_of(objects: list[Json], keys: Collection[str]) -> list[Json]:

@@ -11,6 +11,7 @@ from evalkit.graders.expected import BadCase, parsed_json
 from evalkit.graders.number import number_in_cell
 from evalkit.graders.reading.beside import is_vague
 from evalkit.graders.reading.dates import has_unknown_month, possible_dates
+from evalkit.graders.reading.likeness import is_respelt
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value
 from evalkit.graders.reading.plain import bare_words, caseless, fold
 from evalkit.graders.reading.quantity import values_in
@@ -19,9 +20,11 @@ from evalkit.wording import did_you_mean
 
 TYPES = ("text", "id", "date", "amount", "unordered")
 SCHEMA_PART = "(schema)"
+IN_ANOTHER_FORM = "what differs may be only how it is written"
 EITHER_WAY = "a date or an amount in it could be read another way"
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,2}(?:,\d{3}){1,9}|[1-9]\d{0,40})(?:\.\d{1,40})?", re.ASCII)
+_YES_OR_NO = {"yes": True, "no": False}
 _BRACKETED = re.compile(r"\(([^()]{1,40})\)")
 
 
@@ -60,8 +63,11 @@ class Comparer:
     def same(self, path: str, got: Any, wanted: Any) -> bool:
         kind = self.types.get(path, FieldType())
         if wanted is None or got is None:
-            return got is wanted or (self.loose and fold(as_text(got or wanted)) in ("", "null", "none", "n/a"))
+            other = wanted if got is None else got
+            return got is wanted or (self.loose and fold(as_text(other)) in ("", "null", "none", "n/a"))
         wanted = nested(wanted) if isinstance(got, dict | list) else wanted
+        if self.loose and isinstance(got, list) != isinstance(wanted, list):
+            got, wanted = (one if isinstance(one, list) else [one] for one in (got, wanted))
         if isinstance(wanted, dict):
             return isinstance(got, dict) and all(self.has(got, key, f"{path}.{key}", wanted[key]) for key in wanted)
         if isinstance(wanted, list):
@@ -72,7 +78,7 @@ class Comparer:
             return all(self.same(path, one, other) for one, other in zip(got, wanted, strict=True))
         if isinstance(got, dict | list):
             return False
-        return self._same_value(kind, got, wanted) or (self.loose and self._alike(got, wanted))
+        return self._same_value(kind, got, wanted) or (self.loose and self._alike(kind, got, wanted))
 
     def parts(self, got: Json, wanted: Json) -> dict[str, bool]:
         return {key: self.has(got, key, key, value) for key, value in wanted.items()}
@@ -81,7 +87,7 @@ class Comparer:
         if key in found or not self.loose:
             return key in found and self.same(path, found[key], wanted)
         spelt = (value for name, value in found.items() if _squeezed(name) == _squeezed(key))
-        return self.same(path, next(spelt, None), wanted)
+        return any(self.same(path, value, wanted) for value in spelt)
 
     def check(self, path: str, wanted: Any) -> None:
         """Refuse an expected value that is not of its field's type."""
@@ -112,10 +118,20 @@ class Comparer:
                 return one == other
         return fold(as_text(got)) == fold(as_text(wanted))
 
-    def _alike(self, got: Any, wanted: Any) -> bool:
-        if isinstance(wanted, int | float):
-            return self._same_amount(got, wanted, Fraction(0))
-        return isinstance(got, str) and _squeezed(got) == _squeezed(wanted) != ""
+    def _alike(self, kind: FieldType, got: Any, wanted: Any) -> bool:
+        """A field's type says how it may be written, and leaves only its punctuation open."""
+        if isinstance(got, bool) or isinstance(wanted, bool):
+            one, other = (_YES_OR_NO.get(fold(as_text(value)), value) for value in (got, wanted))
+            return one is other
+        if kind.name in ("text", "id"):
+            return isinstance(got, str) and _squeezed(got) == _squeezed(as_text(wanted)) != ""
+        if kind.name in ("amount", "date"):
+            return False
+        if isinstance(wanted, int | float) and isinstance(got, str) and not _PLAIN_NUMBER.fullmatch(got.strip(" $£")):
+            readings = (self._amount(got), number_in_cell(got, ","))
+            if any(one and one.value == exact_value(wanted) for one in readings):
+                return True
+        return is_respelt(as_text(got), as_text(wanted))
 
     def _same_amount(self, got: Any, wanted: Any, tolerance: Fraction) -> bool:
         given, target = self._amount(got), self._amount(wanted)

@@ -11,7 +11,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.builtin import TextGrader, reading, with_doubt
 from evalkit.graders.expected import BadCase, expects_nothing, listed, no_expected, parsed_json
 from evalkit.graders.field_lists import grade_list
-from evalkit.graders.field_types import EITHER_WAY, SCHEMA_PART, Comparer, field_type, leaves
+from evalkit.graders.field_types import EITHER_WAY, IN_ANOTHER_FORM, SCHEMA_PART, Comparer, field_type, leaves
 from evalkit.graders.reading.corrections import RECONSIDERS
 from evalkit.graders.reading.layout import RIVALS
 from evalkit.graders.reading.numerals import DecimalMark
@@ -127,7 +127,8 @@ class Fields(TextGrader):
             return with_doubt(grade, "the expected fields are there, inside another object")
         other_way = replace(self._comparer, in_doubt=not grade.passed)
         flips = grade.answer is not None and self._passes(other_way, grade.answer, accepted) != grade.passed
-        return with_doubt(grade, EITHER_WAY if flips else "")
+        nearly = grade.answer is not None and not grade.passed and grade.detail.get("looser")
+        return with_doubt(grade, EITHER_WAY if flips else IN_ANOTHER_FORM if nearly else "")
 
     def _graded(self, text: str, found: Found | None, accepted: list[Json]) -> Grade:
         loose = replace(self._comparer, loose=True)

@@ -4,24 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.builtin import reading, with_doubt
 from evalkit.graders.expected import BadCase, accepted
+from evalkit.graders.number_doubts import false_match, is_rounded, near_miss
 from evalkit.graders.reader import AskingGrader
 from evalkit.graders.reading.amounts import read_amount
-from evalkit.graders.reading.beside import counted_thing, has_words_around
-from evalkit.graders.reading.filler import may_use_a_decimal_comma
+from evalkit.graders.reading.filler import may_use_a_decimal_comma, words_in
+from evalkit.graders.reading.layout import NEAR, NOT_UNDERSTOOD
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value, numerals
-from evalkit.graders.reading.quantity import Quantity, as_share, rounds_to, same_amount, values_in
+from evalkit.graders.reading.quantity import Quantity, as_share, rounds_to, values_in
+from evalkit.graders.reading.ratios import pair_at
 from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import clip, listing
 
-_UNSAID_SCALES = {Fraction(12), *(Fraction(10) ** power for power in range(-3, 13))}
+_TWO_NUMBERS = "it may be one amount with the number beside it"
 _WHICH_MARK = "its point or comma could be read either way"
 _OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 
@@ -88,10 +90,11 @@ class Number(AskingGrader):
             looser=passed or hint is not None,
             firm=stated and bool(forms and span and text[span[1] :].strip()),
         )
+        question = case.input_text[-NEAR:]
         doubt = (
-            self._doubt_of_pass(text, found, matching, wanted)
+            self._doubt_of_pass(text, found, matching, wanted, question)
             if passed
-            else self._doubt_of_failure(text, found, wanted)
+            else self._doubt_of_failure(text, found, wanted, question)
         )
         if not forms:
             written = span and f"Read '{clip(text[span[0] : span[1]], 60)}'."
@@ -133,25 +136,46 @@ class Number(AskingGrader):
             for value in values_in(self._scaled(form), self._scaled(target))
         )
 
-    def _doubt_of_pass(self, text: str, found: Quantity, matching: list[Numeral], wanted: list[Numeral]) -> str:
+    def _doubt_of_pass(
+        self, text: str, found: Quantity, matching: list[Numeral], wanted: list[Numeral], question: str
+    ) -> str:
         if found.shaky or not all(self._matches([rival], wanted) for rival in found.rivals):
             return found.doubt
-        if all(_may_count_other_things(matching[0], target) for target in wanted):
-            return "its unit may not be the expected one"
+        given = matching[0]
+        doubts = [false_match(given, target, question) for target in wanted if self._matches([given], [target])]
+        if all(doubts):
+            return doubts[0]
+        pair = pair_at(text, given.span) if found.forms else None
+        if pair and pair.plainly != given.value:
+            return _TWO_NUMBERS
         again = self._with_other_mark(text, found)
         foreign = may_use_a_decimal_comma(text[max(0, matching[0].span[0] - 200) : matching[0].end + 200])
         other_way = again and again[0].value is not None and not self._matches(again, wanted)
         return _WHICH_MARK if other_way and foreign and self.decimal_mark == "." else ""
 
-    def _doubt_of_failure(self, text: str, found: Quantity, wanted: list[Numeral]) -> str:
+    def _doubt_of_failure(self, text: str, found: Quantity, wanted: list[Numeral], question: str) -> str:
         if found.anything or self._matches(found.rivals, wanted):
             return found.doubt
         if found.span and self._matches(self._with_other_mark(text, found), wanted):
             # In English, 1,250 is not in doubt.
             in_english = found.forms and "," in text[slice(*found.span)] and not may_use_a_decimal_comma(text[-400:])
             return "" if in_english and self.decimal_mark == "." else _WHICH_MARK
+        pair = found.span and pair_at(text, found.span)
+        if pair and any(self._may_be(Numeral(value, (0, 0)), wanted) for value in pair.values):
+            return _TWO_NUMBERS
         forms = found.forms or tuple(filter(None, [found.total]))
-        return next(filter(None, (_near_miss(text, one, to, found.vague) for one in forms for to in wanted)), "")
+        if any(self._may_be(form, wanted) for form in forms):
+            return "it may be close enough, and no tolerance is set"
+        if not found.span and "none" in words_in(text[-NEAR:]) and any(target.value == 0 for target in wanted):
+            return NOT_UNDERSTOOD
+        pairs = product(map(self._scaled, forms), map(self._scaled, wanted))
+        misses = (near_miss(text, one, target, question, vague=found.vague) for one, target in pairs)
+        return next(filter(None, misses), "")
+
+    def _may_be(self, given: Numeral, wanted: list[Numeral]) -> bool:
+        """A tolerance settles how much rounding is allowed."""
+        exact = not (self.tolerance or self.relative_tolerance)
+        return self._matches([given], wanted) or (exact and any(is_rounded(given, target) for target in wanted))
 
     def _with_other_mark(self, text: str, found: Quantity) -> tuple[Numeral, ...]:
         if found.span is None or len(found.forms) > 1 or not {".", ","} & {*text[found.span[0] : found.span[1]]}:
@@ -186,33 +210,6 @@ class Number(AskingGrader):
         if self._matches(self._with_other_mark(text, found), wanted):
             return f"With decimal_mark='{_OTHER_MARK[self.decimal_mark]}' it would match."
         return None
-
-
-def _may_count_other_things(given: Numeral, target: Numeral) -> bool:
-    """As with "5 furlongs" for "5 m", and "5 pears" for "5 apples"."""
-    words = list(filter(None, map(counted_thing, (given, target))))
-    return len({*words}) == 2 or (len(words) == 1 and bool(given.unit or target.unit))
-
-
-def _near_miss(text: str, given: Numeral, target: Numeral, vague: bool) -> str:
-    """Why a number that differs might still be meant as the expected one."""
-    if not given.value or not target.value:
-        return ""
-    ratio = target.value / given.value
-    if (vague and abs(ratio) in _UNSAID_SCALES) or (given.guessed and ratio * given.scale == 1):
-        return "a word beside it may be a sign or a scale"
-    if ratio == -1 and given.value > 0 and has_words_around(text, given):
-        return "its sign may be in its words"
-    if target.unit and _may_count_other_things(given, target):
-        return "its unit is not known"
-    if given.unit and not target.unit and ratio in given.unit.factors_to_any():
-        return "it would match in another unit, and the expected answer names none"
-    converted = given.unit and target.unit and 1 not in given.unit.factors_to(target.unit)
-    return (
-        "it is the expected amount in another unit, but for rounding"
-        if converted and same_amount(given, target)
-        else ""
-    )
 
 
 def number_in_cell(cell: object, mark: DecimalMark) -> Numeral | None:

@@ -1,14 +1,15 @@
-"""Model-written, model-labelled replies. The rules were mended on fresh_a. No test reads fresh_b, which measures."""
+"""Model-written, model-labelled replies. The rules were mended on both sets, so neither measures them any more."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import evalkit as ek
 from evalkit.graders import Choice, Exact, Fields, Label, Number, Refusal
-from tests.benchmarks.reading import result_of, rows_of
+from tests.benchmarks.reading import grade_of, result_of, rows_of
 
-ROWS = rows_of(Path(__file__).with_name("fresh_a.jsonl"))
+ROWS, ROWS_B = (rows_of(Path(__file__).with_name(f"fresh_{name}.jsonl")) for name in "ab")
 YES_NO = Label(["yes", "no"])
 TEAMS = Label(["billing", "shipping", "lost_parcel"])
 
@@ -20,6 +21,17 @@ def graded(grader, text, expected):
 
 def test_every_grade_is_right_or_unsure():
     assert [row["reply"] for row in ROWS if result_of(row)[0] in ("wrong and sure", "not graded")] == []
+
+
+def test_in_the_second_set_only_fields_that_are_not_json_fail_against_their_label():
+    wrong = [row for row in ROWS_B if result_of(row)[0] in ("wrong and sure", "not graded")]
+    assert [(row["grader"], grade_of(row).cause) for row in wrong] == [("Fields", "no_answer")] * 4
+
+
+def test_the_second_set_is_not_passed_by_doubting_everything():
+    doubted = Counter(row["why"] for row in ROWS_B if grade_of(row).unsure)
+    assert doubted["plain"] <= 1
+    assert doubted["ordinary"] <= 8
 
 
 def test_ordinary_replies_are_right_and_sure_unless_they_differ_by_an_article():

@@ -15,6 +15,7 @@ _COUNTED = word_set("people children men women teeth fish sheep mice staff 个 �
 _TRAILS = word_set("total all each per every left more remaining altogether old long です 입니다")
 _GOES_ON = word_set("and or but because since after before at by from if when which not only")
 _CHANGES_THE_AMOUNT = re.compile(r"(?:ths|halves|thirds|quarters|dozens?|ill?ions|illiards|lones)$")
+_UNKNOWN_SIGN = re.compile(r" ?[‰‱]|[₀-₉]")
 _LATEX = re.compile(r"\\[a-z]{2,9}")
 _OF_WHAT = re.compile(r" of [a-z]{3,20}\b")
 _OPERATOR = re.compile(r"[-−+=<>≤≥≠√±/^] *$")
@@ -74,6 +75,7 @@ def is_vague(text: str, numeral: Numeral, question: str) -> bool:
     following = words_in(text[numeral.end : numeral.end + _LOOK].partition("\n")[0])[:2]
     return (
         numeral.guessed
+        or bool(_UNKNOWN_SIGN.match(text, numeral.end))
         or _is_unknown_before(_CLAUSE_BREAK.split(before)[-1], is_english(before + after))
         or _is_unknown_after(numeral, following, before.rpartition("\n")[2] + after.partition("\n")[0], question)
     )

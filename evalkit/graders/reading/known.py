@@ -13,6 +13,7 @@ from evalkit.graders.reading.refusals import refusal_in
 
 _ALIKE = 0.75
 _LONGEST_NAME = 100
+_SHORTEST_ABBREVIATION = 3
 
 
 class KnownAnswers(ABC):
@@ -63,7 +64,8 @@ class KnownAnswers(ABC):
 
 def _resembles(one: str, other: str) -> bool:
     one, other = bare_words(one[:_LONGEST_NAME]), bare_words(other[:_LONGEST_NAME])
-    return bool({*one.split()} & {*other.split()}) or SequenceMatcher(None, one, other).ratio() >= _ALIKE
+    shortened = len(one) >= _SHORTEST_ABBREVIATION and other.startswith(one)
+    return shortened or bool({*one.split()} & {*other.split()}) or SequenceMatcher(None, one, other).ratio() >= _ALIKE
 
 
 @dataclass(frozen=True)

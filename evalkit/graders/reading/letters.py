@@ -52,6 +52,13 @@ class Letters(KnownAnswers):
             *filter(self._options.allows, _ANY_LETTER.findall(text))
         }
 
+    def plausible(self, text: str) -> set[str]:
+        """A bare number may be an option's place in the list, unless the options are numbers themselves."""
+        places = {str(place): letter for place, letter in enumerate(self.wordings, 1)}
+        numeric = any(map(str.isdigit, "".join(self.wordings.values())))
+        letter = None if numeric else places.get(text.strip(" \n*().:"))
+        return {letter} if letter else super().plausible(text)
+
     def _letters_and_wordings(self, text: str) -> tuple[list[Mention], list[Mention]]:
         letters, worded = self._options.mentions(text)
         if opening := self._options.opening(text):

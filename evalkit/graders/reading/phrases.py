@@ -9,14 +9,14 @@ from evalkit.graders.reading import layout
 from evalkit.graders.reading.corrections import RECONSIDERS
 from evalkit.graders.reading.filler import is_aside, is_english, is_filler, words_in
 from evalkit.graders.reading.layout import NEAR, Keyed, Source
-from evalkit.graders.reading.plain import bare_words, fold, peelings, trimmed, unwrapped, without_accents
+from evalkit.graders.reading.likeness import may_name_the_same
+from evalkit.graders.reading.plain import bare_words, fold, peelings, trimmed, unwrapped
 from evalkit.graders.reading.stated import StatedAnswer, stated_answers
 from evalkit.graders.reading.thinking import Span
 
 _MOST_WORDS_ALONE = 4
 _SENTENCES_TRIED = 8
-_NEARLY = "it differs only by an accent or an article"
-_THE = re.compile(r"^(?:the|an?) ")
+_NEARLY = "it may be the expected answer, put another way"
 _OR = re.compile(r"\b(?:or|maybe|perhaps|possibly)\b", re.IGNORECASE)
 _STILL_OPEN = re.compile(r"\b(?:could|might|may)(?: also)? be\b", re.IGNORECASE)
 _REASON = re.compile(r",? (?:because|since)\b|, (?:as|which)\b", re.IGNORECASE)
@@ -43,13 +43,9 @@ def read_phrase(text: str, accepted: list[str], question: str) -> Phrase:
     if first.doubt or (gives_one and first.matched != found.matched):
         return replace(found, doubt=layout.RIVALS)
     said = text[slice(*found.span)]
-    if not found.matched and any(_unaccented(one) == _unaccented(said) and fold(one) != fold(said) for one in accepted):
+    if not found.matched and not _OR.search(said) and any(may_name_the_same(said, one) for one in accepted):
         return replace(found, doubt=_NEARLY)
     return found
-
-
-def _unaccented(name: str) -> str:
-    return _THE.sub("", without_accents(fold(name)))
 
 
 def _read(text: str, accepted: list[str], question: str) -> Phrase:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
-from evalkit.graders.reading.layout import RIVALS, Source
+from evalkit.graders.reading.layout import NOT_UNDERSTOOD, RIVALS, Source
 from evalkit.graders.reading.numerals import VULGAR, DecimalMark, Numeral, numerals, numerals_in_words
 from evalkit.graders.reading.stated import StatedAnswer
 from evalkit.graders.reading.thinking import Span
@@ -179,7 +179,9 @@ def _without_circumstances(text: str, found: list[Numeral]) -> list[Numeral]:
 def _settled(text: str, found: list[Numeral], chosen: Numeral, nearby: list[Numeral]) -> Quantity:
     """The chosen number, unless the words around it take it back."""
     if chosen.value is None:
-        return Quantity(span=chosen.span, fault="It can't be read as one number.")
+        unread = Quantity(span=chosen.span, fault="It can't be read as one number.")
+        in_words = not _DIGIT.search(text, *chosen.span)
+        return replace(unread, anything=True, doubt=NOT_UNDERSTOOD) if in_words else unread
     if _before(_BOUND_BEFORE, text, chosen) or _BOUND_AFTER.match(text, chosen.span[1]):
         return Quantity(span=chosen.span, fault="It gives a bound, not a number.")
     forms, place = [chosen], found.index(chosen)

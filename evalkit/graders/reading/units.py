@@ -89,6 +89,7 @@ _CURRENCIES = {
 }
 _HUNDREDTHS = {"¢ cent": f"{_DOLLARS} EUR", "p pence penny pennies": "GBP"}
 CURRENCY_CODES = sorted({code for codes in _CURRENCIES.values() for code in codes.split()})
+_KINDS = {"months": "time", "celsius": "temperature", "fahrenheit": "temperature"}
 _RATES = {"mph": ("mile", "hour"), "kph": ("km", "hour"), "kmh": ("km", "hour")}
 
 _GAP = r"(?:[ \u00a0\u2009\u202f~*}-]|\\[,; ]|\\(?:text|mathrm)\{){0,5}"
@@ -110,6 +111,15 @@ class Unit:
     def is_money(self) -> bool:
         return any(dimension in CURRENCY_CODES for dimension, _ in self.meanings)
 
+    @property
+    def kinds(self) -> set[str]:
+        """What it measures, whether or not two of a kind convert."""
+        return {"money" if name in CURRENCY_CODES else _KINDS.get(name, name) for name, _ in self.meanings}
+
+    def raised_to(self, power: str) -> "Unit":
+        exponent = 3 if re.search("[3³]|cub", power) else 2
+        return Unit(frozenset((f"{name}^{exponent}", size**exponent) for name, size in self.meanings))
+
     def factors_to(self, other: "Unit") -> set[Fraction]:
         """What to multiply by, if the two measure the same thing. A rate that one leaves unsaid is shared."""
         factors = {size / to for (one, size), (same, to) in product(self.meanings, other.meanings) if one == same}
@@ -124,8 +134,8 @@ class Unit:
 def unit_named(word: str) -> Unit | None:
     word = word.lower().replace("\\", "").strip(" .").replace("° ", "°")
     first, space, second = word.partition(" ")
-    singular = f"{first.removesuffix('s')}{space}{second.removesuffix('s')}"
-    return _units().get(word) or (_units().get(singular) if len(singular) > 2 else None)
+    singulars = (f"{first.removesuffix('s')}{space}{rest}" for rest in (second, second.removesuffix("s")))
+    return _units().get(word) or next((_units()[one] for one in singulars if len(one) > 2 and one in _units()), None)
 
 
 def unit_at(text: str, position: int) -> tuple[Unit, int] | None:
@@ -140,8 +150,7 @@ def unit_at(text: str, position: int) -> tuple[Unit, int] | None:
         return None
     power = _POWER.match(text, end)
     if raised := match["shape"] or (power and power[0]):
-        exponent = 3 if re.search("[3³]|cub", raised) else 2
-        unit = Unit(frozenset((f"{name}^{exponent}", size**exponent) for name, size in unit.meanings))
+        unit = unit.raised_to(raised)
         end = power.end() if power else end
     return with_rate(unit, text, end)
 
@@ -151,7 +160,11 @@ def with_rate(unit: Unit, text: str, end: int) -> tuple[Unit, int]:
     per = _PER.match(text, end)
     under = per and _UNIT.match(text, per.end())
     divisor = under and unit_named(under["first"])
-    return (replace(unit, per=divisor), under.end("first")) if under and divisor else (unit, end)
+    if not under or not divisor:
+        return unit, end
+    if power := _POWER.match(text, under.end("first")):
+        return replace(unit, per=divisor.raised_to(power[0])), power.end()
+    return replace(unit, per=divisor), under.end("first")
 
 
 @cache
