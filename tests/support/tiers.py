@@ -16,6 +16,11 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help=f"Leave out the tests marked {', '.join(LEFT_OUT)}.")
 
 
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # Workers have a core each, and threads that share one spin while they wait.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
