@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evalkit.files import append_lines, explained, now
 from evalkit.runs.logs import read_log
+from evalkit.runs.reviewers import Spellings
 from evalkit.schema import (
     VoteChoice,
     VotedPair,
@@ -15,9 +16,10 @@ VOTES = "votes.jsonl"
 
 def standing_votes(runs_dir: Path) -> list[VoteLine]:
     """Each person's latest choice on each pair, oldest first."""
+    spelt = Spellings()
+    lines: list[VoteLine] = [{**line, "by": spelt(line["by"])} for line in read_log(runs_dir / VOTES, VoteLine)]
     latest = {
-        (line["workload"], line["case"], frozenset((line["first"], line["second"])), line["by"]): line
-        for line in read_log(runs_dir / VOTES, VoteLine)
+        (line["workload"], line["case"], frozenset((line["first"], line["second"])), line["by"]): line for line in lines
     }
     return [line for line in latest.values() if line["choice"] is not None]
 

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from evalkit.api.result import state_of
 from evalkit.api.workload import as_workload
 from evalkit.comparison.ranking.state import RankingState
 from evalkit.graders.judging.pairwise import pairwise_request, read_choice
+from evalkit.runs.votes import standing_votes
 from tests.support.provider import Answer, Fault
 from tests.support.scripted import redrawn
 
@@ -183,6 +185,16 @@ def test_blind_votes_are_saved_resumed_and_counted():
     assert len(ranking.vote(by="Ben")._widget.box.waiting) == 30
     rewritten = ek.rank(open_ended(**{"model-good": "good again"}))
     assert "20 of 30 pairs have no vote yet" in repr(rewritten)
+
+
+def test_a_voter_is_one_person_however_the_name_is_capitalised():
+    ranking = ek.rank(open_ended(1))
+    first, second = ranking.vote(by="Ben"), ranking.vote(by="ben")
+    for panel in (first, second):
+        for _ in range(3):
+            choose_the_better(panel)
+    assert [vote["by"] for vote in standing_votes(Path("runs"))] == ["Ben"] * 3
+    assert "3 of 3" in repr(ranking.vote(by="BEN"))
 
 
 def test_a_vote_that_cannot_be_saved_says_so(tmp_path):
