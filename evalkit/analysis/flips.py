@@ -34,11 +34,15 @@ def _rerated(before: StoredRun, after: StoredRun) -> int:
 
 def flips_between(before: StoredRun, after: StoredRun) -> FlipsSection:
     earlier = {row.slot: row.outcome for row in grader_rows(before)}
-    changed = [row for row in grader_rows(after) if earlier.get(row.slot, row.outcome) != row.outcome]
+    # A regrade that was stopped has not changed the grades that it never reached.
+    reached = [row for row in grader_rows(after) if row.outcome != "pending" or row.slot in after.grades]
+    changed = [row for row in reached if earlier.get(row.slot, row.outcome) != row.outcome]
     gained, lost = sum(row.passed for row in changed), sum(earlier[row.slot] == "pass" for row in changed)
     sentence = f"No grade differs from run {before.id}."
     if changed:
         sentence = f"{count(len(changed), 'grade')} changed from run {before.id}: {gained} to a pass, {lost} from one."
+    if not after.complete:
+        sentence = f"So far: {sentence[0].lower()}{sentence[1:]}"
     if rerated := _rerated(before, after):
         passes = sentence if changed else f"No pass or fail differs from run {before.id}."
         sentence = f"{passes} {count(rerated, 'rating')} changed."

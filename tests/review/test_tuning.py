@@ -89,7 +89,9 @@ def test_a_cap_stops_each_kind_of_judging(provider):
     dear = ek.graders.Judge(provider.model(price=(1000, 1000), max_tokens=50), "It is dear.")
     with pytest.raises(ek.EvalkitError, match="max_cost"):
         run.review().try_rubrics({"dear": dear}, max_cost=0.001)
-    assert not run.regrade(dear, max_cost=0.001).complete
+    stopped = run.regrade(dear, max_cost=0.001)
+    assert not stopped.complete
+    assert "So far: no grade differs" in repr(stopped)
     assert len(provider.calls) == 8
 
     priced = run.regrade(dear)
