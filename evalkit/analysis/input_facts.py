@@ -1,7 +1,7 @@
 """What a record says about each of the five inputs that decide a score."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from evalkit.analysis.record_values import model_of
 from evalkit.hashing import short
@@ -9,6 +9,8 @@ from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.schema import SetupRecord
 
 NONE = "none"
+LOGGED = "as logged"
+"""Of a system prompt: each conversation's own was sent."""
 PROMPT_FACTS = ("prompt", "system prompt", "examples")
 
 _NEVER_A_DIFFERENCE = ("evalkit", "litellm", "draw")
@@ -115,3 +117,16 @@ FACTS: dict[str, Callable[[SetupRecord], Facts]] = {
     "task_set": _task_set,
     "grader": _grader,
 }
+
+
+def facts_side_by_side(name: str, records: Sequence[SetupRecord]) -> list[Facts]:
+    """Where one run replaced the cases' own system prompts, a run on those cases that gave none sent theirs."""
+    replacing = (record for record in records if _entries(record.get("system_prompt")).get("replaces_logged"))
+    logged = [_task_set(record).get("version") for record in replacing]
+    return [
+        replace(facts, needed=facts.needed | {"system prompt": LOGGED})
+        if (facts := FACTS[name](record)).needed.get("system prompt") == NONE
+        and _task_set(record).get("version") in logged
+        else facts
+        for record in records
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from typing_extensions import TypedDict
 
-from evalkit.analysis.input_facts import FACTS, NONE, Facts
+from evalkit.analysis.input_facts import FACTS, LOGGED, NONE, Facts, facts_side_by_side
 from evalkit.analysis.record_values import NOT_REPORTED, model_name
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.schema import SetupRecord
@@ -39,10 +39,11 @@ class ComparedInput(TypedDict):
 
 
 def compare_inputs(a: SetupRecord, b: SetupRecord) -> dict[str, ComparedInput]:
-    return {name: _compare_input(name, facts(a), facts(b), (a, b)) for name, facts in FACTS.items()}
+    return {name: _compare_input(name, (a, b)) for name in FACTS}
 
 
-def _compare_input(name: str, a: Facts, b: Facts, records: Sequence[SetupRecord]) -> ComparedInput:
+def _compare_input(name: str, records: Sequence[SetupRecord]) -> ComparedInput:
+    a, b = facts_side_by_side(name, records)
     names = [*a.needed, *b.needed, *a.optional, *b.optional]
     values = {fact: (a.get(fact), b.get(fact)) for fact in names}
     changes = [
@@ -93,7 +94,9 @@ def _in_words(name: str, facts: Facts, record: SetupRecord) -> str:
         return str(known["graders"])
     if name == "harness":
         parts = [f"“{clip(as_text(known['prompt']), 60)}”" if "prompt" in known else f"prompt {NOT_REPORTED}"]
-        if (system := known.get("system prompt")) != NONE:
+        if (system := known.get("system prompt")) == LOGGED:
+            parts.append("the logged system prompt")
+        elif system != NONE:
             parts.append(f"system prompt {NOT_REPORTED}" if system is None else "a system prompt")
         parts += [count(len(some), k) for k in ("example", "tool") if isinstance(some := known.get(f"{k}s"), list)]
         return ", ".join([*parts, count(record["harness"]["attempts"], "attempt")])

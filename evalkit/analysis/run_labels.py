@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalkit.analysis.input_facts import FACTS, NONE, PROMPT_FACTS, Facts
+from evalkit.analysis.input_facts import FACTS, LOGGED, NONE, PROMPT_FACTS, Facts, facts_side_by_side
 from evalkit.analysis.inputs import is_brief
 from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.record_values import NOT_REPORTED, model_name
@@ -65,7 +65,7 @@ def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str] | None
 
     Where the caller has labels for the `prompts`, those are left to it.
     """
-    inputs = [[FACTS[name](record) for record in records] for name in ("model", "decoding", "harness", "grader")]
+    inputs = [facts_side_by_side(name, records) for name in ("model", "decoding", "harness", "grader")]
     columns = [
         words for sides in inputs for words in _distinguishing(list(map(_without_prompt, sides)) if prompts else sides)
     ]
@@ -103,10 +103,11 @@ def _kinds(columns: Sequence[Sequence[_Detail]]) -> int:
 def _value_words(fact: str, values: Sequence[str]) -> list[_Detail]:
     """`temperature 0.7`; or for what is too long to quote, `tools 2`, `with tools` and `no tools`."""
     unset = {NONE: f"no {fact}", PROVIDER_DEFAULT: f"default {fact}", NOT_REPORTED: f"{fact} {NOT_REPORTED}"}
+    if LOGGED in values:
+        unset[LOGGED] = f"logged {fact}"
     kinds = [value for value in dict.fromkeys(values) if value not in unset]
     words = {value: f"{fact} {value}" for value in kinds} | unset
     if not is_brief(fact, kinds):
-        words |= {
-            kind: f"{fact} {number}" if len(kinds) > 1 else f"with {fact}" for number, kind in enumerate(kinds, start=1)
-        }
+        only = f"new {fact}" if LOGGED in values else f"with {fact}"
+        words |= {kind: f"{fact} {number}" if len(kinds) > 1 else only for number, kind in enumerate(kinds, start=1)}
     return [_Detail(words[value], value in (NONE, PROVIDER_DEFAULT)) for value in values]

@@ -18,6 +18,7 @@ from evalkit.wording import did_you_mean
 
 INPUT_LENGTH = "input length"
 CAUSE = "cause"
+_METADATA = "metadata"
 _MOST_VALUES = 12
 _MOST_NUMBERS = 6
 _BINS = 4
@@ -35,6 +36,8 @@ def slice_columns(cases: Sequence[Case]) -> list[str]:
         nested = nested_names(cases)
         skipped |= {*logged.OLD_RESULTS, logged.PASSAGES, logged.TOOLS, *(name.partition(".")[0] for name in nested)}
         skipped, names = skipped - {logged.MODEL}, [*names, *nested]
+    elif parts := [name for name in nested_names(cases) if name.partition(".")[0].casefold() == _METADATA]:
+        skipped, names = skipped | {name.partition(".")[0] for name in parts}, [*names, *parts]
     candidates = [name for name in names if name not in skipped]
     return [name for name in sorted(candidates, key=lambda name: name == "expected") if _worthwhile(cases, name)]
 

@@ -95,11 +95,20 @@ def split_last_replies(table: Table, path: str) -> Table:
         f"Moved the assistant's closing message to the column '{LAST_REPLY}'. Grade it with "
         f'ek.Recorded("{LAST_REPLY}"), or make it the right answer with columns={{"expected": "{LAST_REPLY}"}}.'
     ]
-    if unanswered := [number for number, split in zip(table.numbers, splits, strict=True) if not split]:
+    unsplit = (at for at, split in enumerate(splits) if not split)
+    if unanswered := [table.numbers[at] for at in unsplit if _is_readable(value_at(table.rows[at], path))]:
         notes.append(f"'{LAST_REPLY}' is blank in {numbered(table.unit, unanswered)}, where no reply closes the input.")
     return replace(
         table, headers=list(dict.fromkeys([*table.headers, *added])), rows=rows, notes=[*table.notes, *notes]
     )
+
+
+def _is_readable(cell: object) -> bool:
+    try:
+        read_input(cell)
+    except ValueError:
+        return False
+    return True
 
 
 def _split(cell: object) -> tuple[list[Message], Json] | None:

@@ -17,7 +17,7 @@ from evalkit.analysis.score import CAUSE_WORDS, with_judge_check
 from evalkit.analysis.slices import INPUT_LENGTH, case_labels, slice_columns
 from evalkit.bulk import in_bulk
 from evalkit.pane.ledger import Ledger
-from evalkit.placeholders import available_columns
+from evalkit.placeholders import known_names
 from evalkit.schema import Outcome, ScoreFigures, ScoreRecord
 from evalkit.stats.rates import effective_size, wilson
 from evalkit.stats.significance import ALPHA, fisher_exact, holm
@@ -82,7 +82,7 @@ class Finder:
     @cached_property
     def columns(self) -> list[str]:
         """Every column that can be cut by."""
-        named = [name for name in available_columns(self._cases) if name not in ("id", "input", "choices")]
+        named = [name for name in known_names(self._cases) if name not in ("id", "input", "choices")]
         return list(dict.fromkeys([*self.usual_columns, *named, INPUT_LENGTH]))
 
     @cached_property

@@ -87,3 +87,29 @@ def test_a_run_says_why_replies_to_both_system_prompts_are_not_reused(cases, pro
     run = ek.run(workload, provider.model())
     assert [len(call.messages) for call in provider.calls] == [3] * 4 + [2] * 4
     assert "The stored replies to 4 cases were not reused" in repr(run)
+
+
+def test_a_comparison_knows_that_the_logged_system_prompt_was_sent(cases, provider):
+    def compared(cases):
+        workloads = (
+            ek.Workload("w", cases=cases, system=text, graders=[ek.graders.Pattern("e")]) for text in (None, "Be kind.")
+        )
+        return repr(ek.compare(*(ek.run(workload, provider.model()) for workload in workloads)))
+
+    said = compared(cases)
+    assert "(logged system prompt)" in said
+    assert "(new system prompt)" in said
+    assert "no system prompt" not in said
+    assert "(no system prompt)" in compared([{"input": "Hello"}])
+
+
+def test_a_chat_files_metadata_is_sliced_by_its_parts_and_not_as_json():
+    chat = [user("Hello"), assistant("yes")]
+    rows = [{"id": at, "messages": chat, "metadata": {"plan": name}} for at, name in enumerate(PLANS)]
+    assert list(graded(ek.load_cases(rows)).record["slices"]) == ["metadata.plan"]
+
+
+def test_a_row_that_was_left_out_is_not_said_to_lack_a_reply():
+    endings = [[assistant("yes")], [{"role": "asssistant", "content": "yes"}], []]
+    rows = [{"messages": [user(f"Question {at}"), *ending]} for at, ending in enumerate(endings)]
+    assert "'last reply' is blank in item 3," in repr(ek.load_cases(rows, skip_bad_rows=True))

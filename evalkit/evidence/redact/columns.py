@@ -245,7 +245,7 @@ class Withholder:
         cases, model = self._stored.cases, self._stored.record.get("model") or {}
         replies = (model.get("settings") or {}).get("recorded")
         private = {*CORE_COLUMNS, *self._stored.prompt_columns, cases[0].column(str(replies))}
-        columns = [column for column in slice_columns(cases) if column not in private]
+        columns = [column for column in slice_columns(cases) if not {column, column.partition(".")[0]} & private]
         counts = Counter((column, as_text(case.get(column))) for case in cases for column in columns)
         # Another model's replies, say, would give the answers away.
         answers = {_folded(case.expected) for case in cases}
