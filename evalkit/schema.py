@@ -731,7 +731,7 @@ class CriterionResult(TypedDict):
     replies_to_read: NotRequired[Count]
     """Only where reading this many unsure replies the other way would meet it, or miss it."""
     judge_doubt: NotRequired[JudgeProviso]
-    """Only where it is met by a judge's verdicts that people's grades have not borne out."""
+    """Only where it is met by verdicts that people's grades have not borne out, or missed against their grades."""
 
 
 class GradedResults(TypedDict):

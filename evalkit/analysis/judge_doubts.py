@@ -1,4 +1,4 @@
-"""Whether a win or a met criterion rests on a judge alone. It changes no status, and is said in the same sentence."""
+"""Whether a win or a criterion rests on a judge alone. It changes no status, and is said in the same sentence."""
 
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +18,7 @@ _PROVISOS: dict[JudgeProviso, str] = {
 
 
 def proviso(doubt: JudgeProviso | None) -> str:
-    """To follow "met" or "did better"."""
+    """To follow "met", "missed" or "did better"."""
     return _PROVISOS[doubt] if doubt else ""
 
 
@@ -37,9 +37,10 @@ def doubt_of_win(winner: ScoreRecord, loser: ScoreRecord) -> JudgeProviso | None
 
 
 def doubt_of_criteria(assessed: Sequence[CriterionResult]) -> JudgeProviso | None:
-    """Of their all being met."""
+    """Of their overall status. A miss is in doubt only where people's grades would meet every one."""
     if any(criterion["status"] == "missed" for criterion in assessed):
-        return None
+        by_people = ((line["status"] == "missed") == (line.get("judge_doubt") == "contradicted") for line in assessed)
+        return "contradicted" if all(by_people) else None
     return gravest(criterion.get("judge_doubt") for criterion in assessed)
 
 
@@ -57,7 +58,7 @@ def against_people(
     if least is not None and (rate := corrected_of(covered)):
         said = f"People would pass about {percent(rate['value'])} ({percent(rate['low'])} to {percent(rate['high'])})"
         if missed:
-            return None, f"{said}{', which would meet it' if rate['value'] >= least else ''}."
+            return ("contradicted", f"{said}, which would meet it.") if rate["value"] >= least else (None, f"{said}.")
         unsure = status == "met" and rate["low"] < least
         return "contradicted" if rate["value"] < least else "unconfirmed" if unsure else None, f"{said}."
     if missed:

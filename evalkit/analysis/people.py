@@ -17,6 +17,7 @@ from evalkit.analysis.agreement import (
     in_words,
     judges_in,
 )
+from evalkit.analysis.blind import FEWEST, each_reply_once
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
@@ -114,7 +115,9 @@ def judge_check_section(
     if not judges_in(stored.record):
         return None
     checks = [(stored.id, check) for check in _checks(stored, rows)]
-    if not any(check["enough"] for _, check in checks):
+    # A check on other replies must not stand in for what people found on these, and then used for tuning.
+    used_up = sum(bool(people.tuned and people.blind) for _, people in each_reply_once(rows)) >= FEWEST
+    if not used_up and not any(check["enough"] for _, check in checks):
         searched, judges = {} if searched is None else searched, digest(_judges(stored.record))
         if judges not in searched:
             searched[judges] = next(((id, check) for id, check in _checks_elsewhere(stored) if check["enough"]), None)

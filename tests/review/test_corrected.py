@@ -249,3 +249,29 @@ def test_settling_disputes_leaves_two_peoples_agreement_alone():
     found = review.agreement("me", "Ben")
     assert (run.score.passed, found.agreed, found.total) == (8, 8, 12)
     assert "that me" not in found._html()
+
+
+def test_a_run_that_only_the_judge_rules_out_is_not_plainly_passed_over(provider):
+    old, new = two_bots(provider, criteria=[ek.Criterion(min_pass_rate=0.6)])
+    grade_blind(new, lambda at: True)
+    assert "the only one that meets the criteria." in ek.rank([old, new]).verdict
+
+    grade_blind(old, lambda at: True)
+    assert "Criterion missed, but only by the judge" in repr(old)
+    assert "Criteria missed, but only by the judge" in old.export("r.md").read_text()
+    verdict = ek.rank([old, new]).verdict
+    assert "meets the criteria, by the judge, though people's grades don't confirm it." in verdict
+    assert "By people's grades, old would meet them." in verdict
+    assert old.record["criteria"][0]["status"] == "missed"
+    failed = new.regrade([lambda reply, case: False])
+    assert "No run meets the criteria, but only by the judge" in ek.rank([old, failed]).verdict
+
+
+def test_another_runs_kinder_check_does_not_replace_one_that_tuning_used_up(provider):
+    old, new = two_bots(provider, size=10)
+    grade_blind(new, lambda at: at >= 4)
+    assert "That was on other replies" in repr(old)
+    grade_blind(old, lambda at: at >= 4)
+    old.review().try_rubrics({"kind": "It is kind."})
+    assert "on 10 of 10" not in repr(old)
+    assert "10 blind grades that rubrics were tuned on" in repr(old)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from evalkit.analysis.criteria import MET, MISSED, hangs_on_readings
-from evalkit.analysis.judge_doubts import criteria_proviso, doubt_of_win, gravest, proviso
+from evalkit.analysis.judge_doubts import doubt_of_criteria, doubt_of_win, gravest, proviso
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.score import score_of
 from evalkit.comparison.breakdown import cut_shared
@@ -93,6 +93,19 @@ def lead_proviso(leader: RankedRun, lines: Sequence[RankedRun]) -> str:
     return proviso(gravest(doubt_of_win(leader["score"], rival["score"]) for rival in rivals))
 
 
+def choice_proviso(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
+    """For a recommendation, or the lack of one. It rests on the others' misses too."""
+    overlooked = _missed_by_the_judge_alone(lines)
+    if choice is None:
+        return proviso("contradicted" if overlooked else None)
+    return proviso(gravest([doubt_of_criteria(choice["criteria"]), "unconfirmed" if overlooked else None]))
+
+
+def _missed_by_the_judge_alone(lines: Sequence[RankedRun]) -> list[str]:
+    missed = (line for line in lines if line["rank"] and line["status"] == MISSED)
+    return [line["label"] for line in missed if doubt_of_criteria(line["criteria"])]
+
+
 def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     best, result = lines[0], result_words(lines[0]["score"])
     if len(lines) == 1:
@@ -111,9 +124,11 @@ def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
 
 
 def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
+    doubt, overlooked = choice_proviso(lines, choice), _missed_by_the_judge_alone(lines)
+    by_people = f" By people's grades, {listing(overlooked)} would meet them." if overlooked else ""
     if choice is None:
         missed = [criterion["description"] for criterion in lines[0]["criteria"] if criterion["status"] == MISSED]
-        return f"No run meets the criteria; {lines[0]['label']} misses {listing(missed, quote=True)}."
+        return f"No run meets the criteria{doubt}; {lines[0]['label']} misses {listing(missed, quote=True)}.{by_people}"
     fit = _fit(lines)
     unpriced = [line["label"] for line in fit if cost_of(line) == inf]
     if len(lines) == 1:
@@ -127,7 +142,7 @@ def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str
         why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
     caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
     own = "" if choice is lines[0] else f" It passed {result_words(choice['score'])}."
-    return f"Recommended: {choice['label']}, {why}{criteria_proviso(choice['criteria'])}.{own}{caveat}"
+    return f"Recommended: {choice['label']}, {why}{doubt}.{own}{caveat}{by_people}"
 
 
 def _doubt(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:

@@ -134,9 +134,9 @@ def _against_criteria(result: HeldOutResult, unchecked: int) -> str:
         return ""
     missed = [criterion["description"] for criterion in result["criteria"] if criterion["status"] == MISSED]
     others = f", leaving aside {unchecked:,} about other cases" if unchecked else ""
-    others += criteria_proviso(result["criteria"])
+    others += (doubt := criteria_proviso(result["criteria"]))
     if missed:
-        words = f"It misses {listing(missed, quote=True)} there, so it is not confirmed."
+        words = f"It misses {listing(missed, quote=True)} there{doubt}, so it is not confirmed."
     elif result["status"] == MET:
         words = f"It meets the criteria there{others}."
     else:

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from evalkit.analysis.criteria import MISSED
-from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import headline, score_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_words, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
-from evalkit.comparison.ranking.advice import choice_hangs_on, lead_proviso
+from evalkit.comparison.ranking.advice import choice_hangs_on, choice_proviso, lead_proviso
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
 from evalkit.comparison.ranking.ratings import rated_first
 from evalkit.comparison.ranking.standings import RankedRun
@@ -108,7 +107,7 @@ def _headline(table: RankingTable) -> str:
     if table["scored"] and table["lines"][0]["criteria"]:
         choice = next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
         proviso = IF_READINGS_HOLD if choice_hangs_on(table["lines"], choice) else ""
-        proviso += criteria_proviso(choice["criteria"]) if choice else ""
+        proviso += choice_proviso(table["lines"], choice)
         return (f"Recommended: {choice['label']}" if choice else "No run meets the criteria") + proviso
     lines: Sequence[RankedRun | PreferenceLine] = (
         table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []

@@ -100,7 +100,8 @@ def _verdict(assessed: Sequence[CriterionResult]) -> ReportVerdict:
     }
     title, sentence = sentences[status]
     if doubt := criteria_proviso(assessed):
-        title, sentence = f"Criteria {status}{doubt}.", f"The run meets {every} as the judge graded it."
+        title = f"Criteria {status}{doubt}."
+        sentence = sentence if missed else f"The run meets {every} as the judge graded it."
     if replies := hangs_on_readings(assessed):
         sentence += f" That hangs on unsure grades; it takes reading {count(replies, 'reply', 'replies')} to settle it."
     return {"status": status, "title": title, "sentence": sentence, "in_doubt": bool(doubt)}
