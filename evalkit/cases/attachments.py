@@ -11,6 +11,7 @@ from evalkit.cases.columns import ColumnRoles, header_key
 from evalkit.cases.formats.limits import MAX_ATTACHMENT_BYTES, MAX_UNPACKED_BYTES, check_bytes
 from evalkit.cases.formats.table import Table
 from evalkit.cases.formats.text import decode
+from evalkit.cases.formats.ways_round import AvoidableCell, WayRound
 from evalkit.errors import EvalkitError
 from evalkit.files import explained
 from evalkit.hashing import digest_bytes
@@ -70,14 +71,15 @@ class FileFinder:
             raise ValueError(f"'{name}' is a web address. Download the file to the cases' folder, and give its name")
         path = self.locate(name)
         if not any(path.is_relative_to(root.resolve()) for root in (self.folder, self.also_under) if root):
-            raise ValueError(
-                f"'{name}' is outside the folder that holds the cases. Move it there, or allow its folder with "
-                "files_under="
+            raise AvoidableCell(
+                f"'{name}' is outside the folder that holds the cases. Move it there",
+                WayRound("allow another folder", "files_under", "../scans", is_example=True),
             )
         if not self.exists(name):
-            raise ValueError(
+            raise AvoidableCell(
                 f"there is no file '{name}' in the folder that holds the cases. Name one file in each cell, with any "
-                'subfolder, or pass columns={"files": []} if the column is only text'
+                "subfolder",
+                WayRound("read file names as plain text", "columns", {"files": []}),
             )
         with explained("read", path):
             check_bytes(f"'{name}'", path.stat().st_size, MAX_ATTACHMENT_BYTES, fix="Shrink or split it.")

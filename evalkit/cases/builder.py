@@ -15,6 +15,7 @@ from evalkit.cases.columns import ColumnRoles, Columns, assign_roles, value_at
 from evalkit.cases.conversations import gather_messages, split_last_replies, unjoined_notes
 from evalkit.cases.formats.bad_rows import BadRow, problems, refusal
 from evalkit.cases.formats.table import Table, is_blank, numbered
+from evalkit.cases.formats.ways_round import Avoidable, AvoidableCell, WayRound
 from evalkit.cases.other_tools import assertion_notes
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
@@ -79,6 +80,8 @@ def _read_rows(table: Table, reader: _RowReader) -> tuple[dict[int, Case], list[
             continue
         try:
             cases[index] = reader.case(index)
+        except Avoidable as error:
+            bad.append(BadRow((table.numbers[index],), error.problem, error.way_round))
         except EvalkitError as error:
             bad.append(BadRow((table.numbers[index],), str(error)))
     if blank:
@@ -126,7 +129,8 @@ class _RowReader:
             try:
                 return meaning(None if path is None else value_at(row, path))
             except ValueError as error:
-                raise EvalkitError(f"{self.table.place(index)}, column '{path}': {error}.") from None
+                way_round = error.way_round if isinstance(error, AvoidableCell) else None
+                raise Avoidable(f"{self.table.place(index)}, column '{path}': {error}.", way_round) from None
 
         fields = {
             name: read(path, _SPECIAL[name]) if name in _SPECIAL else value_at(row, path)
@@ -180,14 +184,18 @@ def _with_ids(table: Table, cases: dict[int, Case]) -> tuple[dict[int, Case], li
             repeats.setdefault(name, []).append(index)
         else:
             kept[index] = case if case.id else replace(case, id=name + (f"-{seen[name]}" if seen[name] > 1 else ""))
-    fix = 'Give each case its own, or pass columns={"id": None} to make ids from the inputs.'
     return kept, [
         BadRow(
             [table.numbers[index] for index in later],
-            f"{table.place(first[name], *later)} have the same id, '{name}'. {fix}",
+            f"{table.place(first[name], *later)} have the same id, '{name}'. Give each case its own.",
+            WayRound("make ids from the inputs", "columns", {"id": None}),
         )
         for name, later in repeats.items()
     ]
+
+
+def is_made_id(case: Case) -> bool:
+    return case.id.partition("-")[0] == _made_id(case)
 
 
 def _made_id(case: Case) -> str:

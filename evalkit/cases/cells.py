@@ -10,6 +10,7 @@ from typing import Any
 
 from evalkit.cases.formats.records import plain
 from evalkit.cases.formats.table import is_blank
+from evalkit.cases.formats.ways_round import AvoidableCell, WayRound
 from evalkit.dialects import SPEAKERS, flattened, is_conversation, is_message, plain_text, read_messages, read_speaker
 from evalkit.node import Node
 from evalkit.types import Message, as_text
@@ -108,9 +109,10 @@ def read_choices(value: Any) -> list[str] | None:
     if options is None and isinstance(value, str) and "\n" in value.strip() and not value.startswith("["):
         options = [line for line in value.splitlines() if line.strip()]
     if options is None:
-        raise ValueError(
-            f'\'{clip(as_text(value), 40)}\' is not a list of options. Write ["red", "blue"], put each option on its '
-            'own line or in its own column (A, B, C), or pass columns={"choices": None} to keep it as text'
+        raise AvoidableCell(
+            f'\'{clip(as_text(value), 40)}\' is not a list of options. Write ["red", "blue"], or put each option on '
+            "its own line or in its own column (A, B, C)",
+            WayRound("keep the options as text", "columns", {"choices": None}),
         )
     return [
         as_text(option["text"] if isinstance(option, dict) and "text" in option else option) for option in options

@@ -15,6 +15,7 @@ from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.formats.limits import MAX_ROWS
 from evalkit.cases.formats.records import arrow_table, table_from_records
 from evalkit.cases.formats.table import Table
+from evalkit.cases.formats.ways_round import Avoidable, WayRound
 from evalkit.cases.hub_session import SCHEME, explained_for_hub, library_module, offline_if_out_of_reach, repository_of
 from evalkit.cases.loading import from_table
 from evalkit.errors import EvalkitError
@@ -85,7 +86,7 @@ def _open(source: str | os.PathLike[str], hub: HubOptions) -> tuple[Any, Origin]
     on_hub, repository = address.startswith(SCHEME), repository_of(address)
     if on_hub and not repository:
         raise EvalkitError(
-            f'{address} is not a data set\'s address. Write "hf://owner/name", and any subset in subset=.'
+            f'{address} is not a data set\'s address. Write "hf://owner/name", and give any subset apart.'
         )
     path = repository or str(Path(source).resolve())
     shown = SCHEME + path if on_hub else Path(path).name
@@ -128,8 +129,9 @@ def _builder(path: str, shown: str, hub: HubOptions) -> Any:
     subsets = library.get_dataset_config_names(path, revision=hub.revision)
     if hub.subset is not None:
         raise EvalkitError(f"{shown} has no subset '{hub.subset}'. {did_you_mean(hub.subset, subsets)}")
-    raise EvalkitError(
-        f'{shown} has several subsets: {listing(subsets, limit=60)}. Choose one, as in subset="{subsets[0]}".'
+    raise Avoidable(
+        f"{shown} has several subsets: {listing(subsets, limit=60)}. Choose one.",
+        WayRound("name it", "subset", subsets[0], is_example=True),
     )
 
 
@@ -146,7 +148,7 @@ def _cache_notes(shown: str, hub: HubOptions, commit: str | None) -> list[str]:
 def _choose_split(splits: list[str], shown: str, wanted: str | None, notes: list[str]) -> str:
     if wanted is not None:
         if wanted not in splits:
-            hint = "Use take= for part of a split." if "[" in wanted else did_you_mean(wanted, splits)
+            hint = "Name a whole split, and sample from it." if "[" in wanted else did_you_mean(wanted, splits)
             raise EvalkitError(f"{shown} has no split '{wanted}'. {hint}")
         return wanted
     split = next((usual for usual in _USUAL_SPLITS if usual in splits), splits[0])

@@ -37,7 +37,7 @@ def sample(
 ) -> CaseSet:
     """Holdout cases are never drawn."""
     if equal and not by:
-        raise EvalkitError('equal=True takes as many cases from each slice, so it needs a column, as in by="topic".')
+        raise EvalkitError("An equal sample takes as many cases from each slice, so it needs a column to go by.")
     pool = _matching(cases, [case for case in cases if not is_holdout(case)], where or {})
     chosen, step = _draw(cases, pool, n, by=by, seed=seed, salt="sample", equal=equal)
     if where:
@@ -198,7 +198,7 @@ def _matching(cases: CaseSet, pool: list[Case], where: Mapping[str, Any]) -> lis
             raise EvalkitError(f"No case has {_either(absent)} in '{name}'. {did_you_mean(absent[0], present)}")
         pool = [case for case in pool if texts(case.get(column)) & accepted]
     if where and not pool:
-        raise EvalkitError("No case that can be drawn has all the values in where=. Leave one of them out.")
+        raise EvalkitError("No case that can be drawn has all the values asked for. Leave one of them out.")
     return pool
 
 

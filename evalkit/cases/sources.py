@@ -38,7 +38,7 @@ def read_cases(
         cases = _read(source, options, hub.HubOptions(subset, split, revision, take, seed))
     except BadRows as error:
         offer = "To leave out what can't be read, add skip_bad_rows=True (in a workload file, skip_bad_rows: true)."
-        raise BadRows(error.problem, error.count, offer) from None
+        raise BadRows(error.problem, error.count, error.way_round, offer) from None
     if cases is not source:
         keep_cases(cases)
     return cases if about is None else with_about(cases, about)
@@ -49,8 +49,8 @@ def _read(source: object, options: ReadOptions, on_hub: hub.HubOptions) -> CaseS
         return hub.load_data_set(source, on_hub, options)
     if on_hub != hub.HubOptions():
         raise EvalkitError(
-            "subset=, split=, revision=, take= and seed= are for Hugging Face data sets. "
-            "Choose a workbook's sheet with sheet=, and draw from a file with cases.sample(20)."
+            "The options subset, split, revision, take and seed are for Hugging Face data sets, so leave them out. "
+            "For part of a file, choose a sheet or draw a sample."
         )
     return load(source, options)
 

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalkit.cases.caseset import ReadOptions
+from evalkit.cases.formats.bad_rows import BadRows
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import SheetUnclear
+from evalkit.cases.formats.ways_round import Avoidable
 from evalkit.cases.loading import headers_of
 from evalkit.errors import EvalkitError
+from evalkit.form.problems import Remedy
 from evalkit.types import Json, as_text, fold_header
+from evalkit.wording import count
 from evalkit.workload.file import WorkloadFile
 
 _FOR_ANY_FILE = ("hold_out", "sample", "about", "files_under", "skip_bad_rows")
@@ -51,6 +55,16 @@ def layout_of(options: Json, folder: Path) -> Layout:
                 return Layout(sheets=unclear.sheets)
             return Layout(headers_of(table), table.sheets)
     return Layout()
+
+
+def remedy_for(fault: Avoidable, options: Json) -> Remedy | None:
+    """One that keeps every row, if there is one."""
+    if (way := fault.way_round) and not way.is_example:
+        value = options.get(way.option, {}) | way.value if isinstance(way.value, dict) else way.value
+        return Remedy(way.purpose.capitalize(), {"cases": options | {way.option: value}})
+    if isinstance(fault, BadRows):
+        return Remedy(f"Leave out {count(fault.count, 'row')}", {"cases": options | {"skip_bad_rows": True}})
+    return None
 
 
 def carried_over(options: Json, source: str | None, folder: Path) -> Json:

@@ -12,16 +12,16 @@ from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.cases.checks import all_findings
 from evalkit.cases.columns import ColumnsUnclear
 from evalkit.cases.findings import whereabouts
-from evalkit.cases.formats.bad_rows import BadRows
 from evalkit.cases.formats.table import SheetUnclear
+from evalkit.cases.formats.ways_round import Avoidable
 from evalkit.cases.privacy import masked
 from evalkit.errors import EvalkitError
 from evalkit.form import model_advice, prompt_edits
-from evalkit.form.case_file import Layout, case_options, file_of, layout_of
+from evalkit.form.case_file import Layout, case_options, file_of, layout_of, remedy_for
 from evalkit.form.criteria_fields import fault_in
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
 from evalkit.form.loaded_file import LoadedFile, readable_scale
-from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem, Remedy
+from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem
 from evalkit.graders.base import Grader
 from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
@@ -33,7 +33,7 @@ from evalkit.scale import scale_from
 from evalkit.trust.consent import Consent
 from evalkit.trust.reach import model_entries, reach_of
 from evalkit.types import Case, as_text
-from evalkit.wording import count, listing
+from evalkit.wording import listing
 from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
@@ -105,9 +105,8 @@ def _read_cases(settings: WorkloadFile, path: Path) -> _Cases:
     layout = layout_of(options, path.parent)
     try:
         cases = cases_from_file(settings, path)
-    except BadRows as bad:
-        leave_out = Remedy(f"Leave out {count(bad.count, 'row')}", {"cases": options | {"skip_bad_rows": True}})
-        return _Cases(layout=layout, problem=Problem(TASK, bad.problem, leave_out))
+    except Avoidable as fault:
+        return _Cases(layout=layout, problem=Problem(TASK, fault.problem, remedy_for(fault, options)))
     except SheetUnclear:
         return _Cases(layout=layout, problem=_NO_SHEET)
     except EvalkitError as error:

@@ -288,3 +288,18 @@ def test_an_uploaded_log_is_recognised(form, repository):
     form.upload("traces.json", (repository / "tests/cases/files/logs/openinference.json").read_bytes())
     assert form.setup.workload.cases[0].get("last reply") == "It shipped on Monday."
     assert "Read as OpenTelemetry traces" in form.text
+
+
+@pytest.mark.parametrize(
+    ("content", "button"),
+    [
+        (b"id,input,expected\n1,First,a\n1,Second,b\n2,Third,a\n", "Make ids from the inputs"),
+        (b"input,expected,choices\nFirst,a,x or y\nSecond,b,x or y\nThird,a,x or y\n", "Keep the options as text"),
+    ],
+)
+def test_a_fault_that_an_option_gets_round_has_a_button_and_no_python(form, content, button):
+    form.upload("export.csv", content)
+    assert "export.csv, row" in form.text and "columns=" not in form.text
+    form.press(button)
+    form.type("Use a random sample of", "3")
+    assert len(form.setup.workload.cases) == 3

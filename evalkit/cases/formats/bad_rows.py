@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evalkit.cases.formats.ways_round import Avoidable, WayRound
 from evalkit.errors import EvalkitError
 from evalkit.wording import listing
 
@@ -17,14 +18,15 @@ class BadRow:
     """Several, where they share the fault or make one conversation."""
     problem: str
     """Where it is, what is wrong and the fix."""
+    way_round: WayRound | None = None
 
 
-class BadRows(EvalkitError):
+class BadRows(Avoidable):
     """Some rows can't be read, but others can. `problem` names them, without the `offer` to leave them out."""
 
-    def __init__(self, problem: str, count: int, offer: str = "") -> None:
-        super().__init__(f"{problem} {offer}".strip())
-        self.problem, self.count = problem, count
+    def __init__(self, problem: str, count: int, way_round: WayRound | None, offer: str = "") -> None:
+        super().__init__(problem, way_round, offer)
+        self.count = count
 
 
 def problems(bad: Sequence[BadRow], unit: str) -> list[str]:
@@ -46,6 +48,8 @@ def count_of(bad: Sequence[BadRow]) -> int:
 
 
 def refusal(bad: Sequence[BadRow], unit: str, *, some_are_good: bool) -> EvalkitError:
+    ordered = sorted(bad, key=lambda row: row.numbers[0])
     if not some_are_good:
-        return EvalkitError(min(bad, key=lambda row: row.numbers[0]).problem)
-    return BadRows(" ".join(problems(bad, unit)), count_of(bad))
+        return Avoidable(ordered[0].problem, ordered[0].way_round)
+    way_round = next(filter(None, (row.way_round for row in ordered[:_EXPLAINED])), None)
+    return BadRows(" ".join(problems(bad, unit)), count_of(bad), way_round)

@@ -6,6 +6,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
+from evalkit.cases.formats.ways_round import Avoidable, WayRound
 from evalkit.errors import EvalkitError
 
 WINDOWS = "cp1252"
@@ -22,7 +23,8 @@ _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 # In Windows-1252 these would be capitals or symbols in the middle of a word; on an old Mac they are é, ü and the like.
 _MAC_LETTER = re.compile(rb"[a-z][\x80\x83\x86-\x8a\x8c\x8e\x9f][a-z]|[a-z]\x8e")
 _FENCE = re.compile(r"```\w*(\r?\n.*\n)```\s*", re.DOTALL)
-_RESAVE = 'Save it as "CSV UTF-8", or name its encoding, as in encoding="cp1251".'
+_RESAVE = 'Save it as "CSV UTF-8".'
+_NAME_IT = WayRound("read it as it is", "encoding", "cp1251", is_example=True)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def decode(content: bytes, name: str, codec: str | None = None) -> tuple[str, En
         raise EvalkitError(f"There is no text encoding called '{codec}'. Try utf-8, cp1252 or shift_jis.") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise EvalkitError(f"{name}, line {line} is not valid {encoding.codec} text. {_RESAVE}") from None
+        raise Avoidable(f"{name}, line {line} is not valid {encoding.codec} text. {_RESAVE}", _NAME_IT) from None
 
 
 def unfenced(text: str) -> str:
@@ -74,7 +76,9 @@ def _guess(content: bytes, name: str) -> str:
             return "utf-8"  # Partly UTF-8: `decode` names the first line that is not.
         runs = [len(run) for run in _HIGH_BYTES.findall(content[:1_000_000])]
         if sum(length for length in runs if length > 3) * 2 > sum(runs) or _MAC_LETTER.search(content):
-            raise EvalkitError(f"{name} is in an encoding that can't be told from its contents. {_RESAVE}") from None
+            raise Avoidable(
+                f"{name} is in an encoding that can't be told from its contents. {_RESAVE}", _NAME_IT
+            ) from None
         return WINDOWS
     return "utf-8"
 
