@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evalkit.analysis.doubts import doubts_in_brief
 from evalkit.analysis.judge_doubts import proviso
 from evalkit.analysis.rows import Row
+from evalkit.cases.builder import is_made_id
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.grid.baseline import BaselineChange, Finding
@@ -84,6 +85,8 @@ class GridCell:
 class Line:
     number: int
     case_id: str
+    has_own_id: bool
+    """One that was made from the input means nothing to a reader."""
     input: str
     expected: str
     held_out: bool
@@ -110,10 +113,11 @@ def line_of(board: Board, number: int, baseline: int | None, *, private: bool = 
     hidden = private and is_holdout(case)
     before = None if baseline is None else board.columns[baseline].shares[number]
     cells = [_cell(column.current(number), _move(before, column.shares[number]), hidden) for column in board.columns]
+    has_own_id = not is_made_id(case)
     if hidden:
-        return Line(number, case.id, "", "", True, cells, "")
-    expected = clip(as_text(case.expected), _ANSWER)
-    return Line(number, case.id, _asked(case), expected, is_holdout(case), cells, _consensus(board, number))
+        return Line(number, case.id, has_own_id, "", "", True, cells, "")
+    expected, consensus = clip(as_text(case.expected), _ANSWER), _consensus(board, number)
+    return Line(number, case.id, has_own_id, _asked(case), expected, is_holdout(case), cells, consensus)
 
 
 def telling(rows: Sequence[Row]) -> Row:

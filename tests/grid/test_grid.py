@@ -74,7 +74,19 @@ def test_heads_give_each_score_with_its_range_cost_and_criteria_under_the_verdic
     assert table.startswith("app0 1 ★ Recommended app1 1")
     assert "Criteria ✓ met on these cases ✗ missed" in table
     assert "c2 Question 2? expects yes ✓ yes ✗ x" in table
-    assert "Recommended: app0" in grid.text("verdict")
+    assert "Recommended: app0 1 It is the only one that meets the criteria." in grid.text("verdict")
+
+
+def test_an_id_that_was_made_from_the_input_is_left_out_of_the_table():
+    cases = [
+        {"input": "Late parcel", "expected": "a", "old": "a"},
+        {"id": "t2", "input": "Wet", "expected": "a", "old": "b"},
+    ]
+    workload = ek.Workload("tickets", cases=cases, graders=["label"])
+    table = Driver(ek.rank([ek.run(workload, ek.Recorded(name)) for name in ("old", "expected")]).review()).text(
+        "table"
+    )
+    assert "Late parcel" in table and workload.cases[0].id not in table and "t2 Wet" in table
 
 
 def test_filters_tell_differences_from_shared_failures_errors_and_doubts():

@@ -54,9 +54,7 @@ def advice(
 ) -> list[str]:
     """For runs of which at least one has a pass rate."""
     has_criteria, leader = bool(lines[0]["criteria"]), _leader(lines, to_read)
-    sentences = (
-        [_recommendation(lines, choice) + _doubt(lines, choice), leader] if has_criteria else [leader, _bargain(lines)]
-    )
+    sentences = [recommendation(lines, choice), leader] if has_criteria else [leader, _bargain(lines)]
     named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people)
     if where := listing(named, limit=_SLICES_NAMED, last="or"):
         sentences.append(f"With {(choice or lines[0])['label']}, a person is still needed where {where}.")
@@ -123,12 +121,18 @@ def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     return f"{best['label']} {standing_alone}: it passed {result}."
 
 
-def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
+def recommendation(lines: Sequence[RankedRun], choice: RankedRun | None, *, under_headline: bool = False) -> str:
+    """A headline names the choice already, so under one only the reasons are given."""
+    return _choice_words(lines, choice, under_headline) + _doubt(lines, choice)
+
+
+def _choice_words(lines: Sequence[RankedRun], choice: RankedRun | None, under_headline: bool) -> str:
     doubt, overlooked = choice_proviso(lines, choice), _missed_by_the_judge_alone(lines)
     by_people = f" By people's grades, {listing(overlooked)} would meet them." if overlooked else ""
     if choice is None:
         missed = [criterion["description"] for criterion in lines[0]["criteria"] if criterion["status"] == MISSED]
-        return f"No run meets the criteria{doubt}; {lines[0]['label']} misses {listing(missed, quote=True)}.{by_people}"
+        opening = "" if under_headline else f"No run meets the criteria{doubt}; "
+        return f"{opening}{lines[0]['label']} misses {listing(missed, quote=True)}.{by_people}"
     fit = _fit(lines)
     unpriced = [line["label"] for line in fit if cost_of(line) == inf]
     if len(lines) == 1:
@@ -142,7 +146,9 @@ def _recommendation(lines: Sequence[RankedRun], choice: RankedRun | None) -> str
         why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
     caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
     own = "" if choice is lines[0] else f" It passed {result_words(choice['score'])}."
-    return f"Recommended: {choice['label']}, {why}{doubt}.{own}{caveat}{by_people}"
+    reason = f"It is {why}" if len(lines) > 1 else "It meets the criteria"
+    opening = reason if under_headline else f"Recommended: {choice['label']}, {why}"
+    return f"{opening}{doubt}.{own}{caveat}{by_people}"
 
 
 def _doubt(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:

@@ -9,7 +9,7 @@ from evalkit.analysis.score import headline, score_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_words, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
-from evalkit.comparison.ranking.advice import choice_hangs_on, choice_proviso, lead_proviso
+from evalkit.comparison.ranking.advice import choice_hangs_on, choice_proviso, lead_proviso, recommendation
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
 from evalkit.comparison.ranking.ratings import rated_first
 from evalkit.comparison.ranking.standings import RankedRun
@@ -43,8 +43,7 @@ def winning_line(tables: Sequence[RankingTable]) -> RankedRun | None:
     table = tables[0]
     if len(tables) > 1 or not table["scored"] or table["only_grades_differ"]:
         return None
-    leader = rated_first(table["lines"]) or table["lines"][0]
-    return next((line for line in table["lines"] if line["position"] == table["recommended"]), leader)
+    return _choice(table) or rated_first(table["lines"]) or table["lines"][0]
 
 
 def ranking_summary(
@@ -73,8 +72,20 @@ def ranking_summary(
 
 
 def verdict_points(summary: RankingSummary) -> list[str]:
-    """The verdict, a paragraph at a time."""
-    return _points(summary["overall"] or summary["tables"][0], summary["confirmation"], summary["failed"])
+    """The verdict as it reads right under its headline, a paragraph at a time."""
+    table = summary["tables"][0]
+    first, *rest = _points(summary["overall"] or table, summary["confirmation"], summary["failed"])
+    if not summary["overall"] and _goes_by_criteria(table):
+        first = recommendation(table["lines"], _choice(table), under_headline=True)
+    return [first, *rest]
+
+
+def _goes_by_criteria(table: RankingTable) -> bool:
+    return table["scored"] and bool(table["lines"][0]["criteria"]) and not table["only_grades_differ"]
+
+
+def _choice(table: RankingTable) -> RankedRun | None:
+    return next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
 
 
 def _points(whole: Overall | RankingTable, confirmation: Confirmation | None, failed: Sequence[str]) -> list[str]:
@@ -104,8 +115,8 @@ def _overall_proviso(overall: Overall, tables: Sequence[RankingTable]) -> str:
 def _headline(table: RankingTable) -> str:
     if table["only_grades_differ"]:
         return f"The same replies, graded {len(table['lines'])} ways"
-    if table["scored"] and table["lines"][0]["criteria"]:
-        choice = next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
+    if _goes_by_criteria(table):
+        choice = _choice(table)
         proviso = IF_READINGS_HOLD if choice_hangs_on(table["lines"], choice) else ""
         proviso += choice_proviso(table["lines"], choice)
         return (f"Recommended: {choice['label']}" if choice else "No run meets the criteria") + proviso
