@@ -171,4 +171,4 @@ def _usage(usage: UsageRecord) -> list[str]:
         used = f"{tokens[0]:,} tokens in, {tokens[1]:,} out" if None not in tokens else "tokens unknown"
         return f"{used}, cost {money(totals.get('cost_usd'))}, time in calls {duration(totals.get('latency_s'))}"
 
-    return [line(usage), f"Judging: {line(judges)}" if (judges := usage.get("judges")) else ""]
+    return [line(usage), f"Grading: {line(judges)}" if (judges := usage.get("judges")) else ""]

@@ -86,7 +86,7 @@ def card_text(summary: CardSummary) -> str:
 
 def _cost(usage: CardUsage) -> str:
     per_pass = f", {money(usage['cost_per_pass_usd'])} per pass" if usage["cost_per_pass_usd"] else ""
-    judging = f", and {money(usage['judges']['cost_usd'])} for judging" if usage["judges"] else ""
+    judging = f", and {money(usage['judges']['cost_usd'])} for grading" if usage["judges"] else ""
     return f"Cost {money(usage['cost_usd'])}{per_pass}{judging}."
 
 

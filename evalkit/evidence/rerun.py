@@ -131,7 +131,7 @@ def terms_in_words(terms: RerunTerms) -> Iterator[str]:
             )
     if terms["runs_code"]:
         yield "The cases' own test code will be run on the replies, in the sandbox."
-    judging = f", and {money(terms['judging_cost_usd'])} for judging" if terms["judges"] else ""
+    judging = f", and {money(terms['judging_cost_usd'])} for grading" if terms["judges"] else ""
     yield f"Likely cost: {money(terms['likely_cost_usd'])}{judging}."
 
 
