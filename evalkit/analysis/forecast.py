@@ -17,9 +17,11 @@ from evalkit.workload.spec import WorkloadSpec
 
 _CASES_MEASURED = 200
 
+Role = Literal["model", "judge", "reader"]
+
 
 class ForecastLine(TypedDict):
-    role: Literal["model", "judge"]
+    role: Role
     name: str
     calls: int
     input_tokens: int
@@ -46,21 +48,23 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
         for judge in grader.models():
             asked = [request for case in measured for request in grader.requests(Reply(""), case)]
             calls = replies * len(models) * len(asked) // len(measured)
-            line = _line(
-                "judge", grader.model if isinstance(grader, Judge) else judge, calls, _mean_tokens(asked), longest_reply
-            )
-            # A reader is asked only about unsure replies, and there may be none.
-            lines.append(line if isinstance(grader, Judge) or line["least_usd"] is None else line | {"least_usd": 0.0})
+            if isinstance(grader, Judge):
+                lines.append(_line("judge", grader.model, calls, _mean_tokens(asked), longest_reply))
+            else:  # A reader is asked only about unsure replies, and there may be none.
+                line = _line("reader", judge, calls, _mean_tokens(asked), longest_reply)
+                lines.append(line if line["least_usd"] is None else line | {"least_usd": 0.0})
     return lines
+
+
+def one_call(model: Responder, request: Request) -> ForecastLine:
+    return _line("model", model, 1, estimate_tokens(request), 0)
 
 
 def _mean_tokens(requests: Iterable[Request]) -> int:
     return round(fmean(map(estimate_tokens, requests)))
 
 
-def _line(
-    role: Literal["model", "judge"], model: Responder, calls: int, tokens: int, reply_read: int | None
-) -> ForecastLine:
+def _line(role: Role, model: Responder, calls: int, tokens: int, reply_read: int | None) -> ForecastLine:
     """`reply_read` is the most that the reply under judgement adds to each call's input."""
     calls = calls if isinstance(model, Model) else 0
     price, limit = model.token_price(), model.output_limit()

@@ -4,15 +4,22 @@ import threading
 from functools import partial
 
 from evalkit.api.grid import Grid, update_grid
+from evalkit.cases.caseset import is_holdout
 from evalkit.form.runs import usual_cap
 from evalkit.form.session import FormSession
 from evalkit.grid.lineup import Advice, Lineup, Offer
 from evalkit.progress.batch import Batch
 from evalkit.progress.column import Column
 from evalkit.run_state import RunState
+from evalkit.runs.stored import StoredRun
 from evalkit.wording import count, money
 
 _PRESS_RUN = "Press Run at the top of the form. It shows the new calls and their cost before it makes any."
+_NOT_YET = "A winner can be confirmed once they have run, or you have hidden or removed them."
+_HARD_TO_READ = (
+    "In some runs the grader was unsure of most replies. For replies that are easier to read, press “how to answer” "
+    "under Prompt, or allow only the answers under Grading."
+)
 
 
 class FormResults:
@@ -58,13 +65,21 @@ class FormResults:
             return f"Nothing has been run yet with these prompts and models. {_PRESS_RUN}"
         if latest and latest.options.holdout and latest.failures:
             return "The held-out cases could not be run. The form says why."
-        left = sum(column.state != "done" for column in batch.columns)
-        return f"{left:,} of {count(len(batch.columns), 'run')} still to finish. {_PRESS_RUN}" if left else ""
+        if left := sum(column.state != "done" for column in batch.columns):
+            next_step = "The form says what stopped them." if batch.failures else _PRESS_RUN
+            cases = batch.columns[0].workload.cases.whole
+            waiting = f" {_NOT_YET}" if self._waits_for_runs(batch) and any(map(is_holdout, cases)) else ""
+            return f"{left:,} of {count(len(batch.columns), 'run')} still to finish. {next_step}{waiting}"
+        return _HARD_TO_READ if any(_is_mostly_unsure(state.stored) for state in self._states.values()) else ""
+
+    def _waits_for_runs(self, batch: Batch) -> bool:
+        """The held-out cases are a fair test only once, so they are not spent on the winner of part of the field."""
+        return len(self._states) < len(batch.columns)
 
     def _offers(self, batch: Batch, columns: list[Column], advice: Advice) -> list[Offer]:
         if advice.next_step in ("set aside", "add cases") and self._session.is_shown:
             return [Offer("Set new cases aside", self._ask_for_new_cases)]
-        if advice.next_step != "confirm" or advice.winner is None:
+        if advice.next_step != "confirm" or advice.winner is None or self._waits_for_runs(batch):
             return []
         winner = columns[advice.winner]
         forecast = batch.on_held_out(winner).forecast()
@@ -79,3 +94,7 @@ class FormResults:
     def _ask_for_new_cases(self) -> str:
         self._session.panel().open_set_aside()
         return "In the form above, under Task, paste cases that no prompt has been run on."
+
+
+def _is_mostly_unsure(stored: StoredRun) -> bool:
+    return 2 * sum(grade.get("unsure", False) for grade in stored.grades.values()) > len(stored.grades)

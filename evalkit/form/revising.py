@@ -3,10 +3,12 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import ipywidgets as widgets
 
+from evalkit.analysis.forecast import one_call
 from evalkit.errors import EvalkitError
 from evalkit.form import prompt_edits
 from evalkit.form.loaded_file import LoadedFile, form_part
@@ -17,7 +19,7 @@ from evalkit.models.base import Responder
 from evalkit.models.settings import model_from_settings
 from evalkit.progress.batch import Batch, BatchOptions
 from evalkit.progress.column import Column
-from evalkit.revision.request import RevisionRequest, draft_request
+from evalkit.revision.request import RevisionRequest, chosen_failures, draft_request
 from evalkit.revision.suggestion import Revision, ask_for_revision
 from evalkit.runs.progress import Progress
 from evalkit.trust.reach import model_entries, reach_of
@@ -52,7 +54,7 @@ class Reviser:
         self._examples = prompt_edits.parts_of(draft.settings, name)["examples"]
         batch = Batch(draft.variants[name], draft.models, BatchOptions(attempts=draft.settings.attempts))
         batch.load()
-        self._runs = [column for column in batch.columns if column.stored]
+        self._runs = sorted((column for column in batch.columns if column.stored), key=_has_nothing_to_teach)
         self._run: Column | None = next(iter(self._runs), None)
         self._notes = ""
         self._request: RevisionRequest | None = None
@@ -70,11 +72,13 @@ class Reviser:
             [Input(Field("whose", "Failures of", "choice", choices=runs), 0, self._choose_run).widget] if runs else []
         )
         self._editor, self._sent, self._outcome = box("ek-stack"), widgets.HTML(), box("ek-stack ek-close")
+        self._cost = widgets.HTML()
         self._keys = KeyBoxes(self._ask_for_keys)
         self._send = button("Send", self._start, "ek-primary", "Makes one call")
         choosing = (box("ek-fieldset", who.widget, *whose), self._editor, Input(_NOTES, None, self._note).widget)
         buttons = box("ek-chips ek-buttons", self._send, button("Close", close))
-        self.widget = box("ek-stack ek-question", *choosing, self._sent, buttons, self._keys.widget, self._outcome)
+        sending = (self._sent, self._cost, buttons, self._keys.widget)
+        self.widget = box("ek-stack ek-question", *choosing, *sending, self._outcome)
         self._choose_model(choices[0][1])
         self._preview()
 
@@ -89,9 +93,11 @@ class Reviser:
             self._entry = self._other
             around = Surroundings(self._draft.path.parent, lambda: True)
             refill(self._editor, ModelEditor(self._other, self._set_other, around).widget)
+        self._show_cost()
 
     def _set_other(self, entry: Json) -> None:
         self._entry = self._other = entry
+        self._show_cost()
 
     def _choose_run(self, position: int) -> None:
         self._run = self._runs[position]
@@ -111,6 +117,13 @@ class Reviser:
         except EvalkitError as error:
             self._sent.value = form_part("aside", text=str(error))
         self._send.disabled = self._request is None
+        self._show_cost()
+
+    def _show_cost(self) -> None:
+        line = None
+        with suppress(EvalkitError):  # Send says what is wrong with the model.
+            line = one_call(self._model(), self._request.call) if self._request else None
+        self._cost.value = form_part("cost_of_asking", line=line) if line else ""
 
     def _model(self) -> Responder:
         folder, name = self._draft.path.parent, as_text(self._entry.get("name"))
@@ -172,6 +185,10 @@ class Reviser:
     def _kept(self, revision: Revision) -> None:
         parts = {"system": revision.prompt.system or "", "prompt": revision.prompt.prompt, "examples": self._examples}
         self._keep(parts, f"{self._name}, revised" if self._name else "Revised")
+
+
+def _has_nothing_to_teach(run: Column) -> bool:
+    return not (run.stored and chosen_failures(run.workload, run.stored))
 
 
 def _models_in(settings: WorkloadFile) -> list[Json]:

@@ -50,11 +50,13 @@ class RunBar:
         runs.listeners.append(self._report)
 
     def update(self, draft: LoadedFile) -> None:
-        """An offer or an outcome is about the file as it was, so an edit withdraws it."""
+        """An offer or an outcome is about the file as it was, so an edit withdraws it. So does a new key."""
         before, self._draft = self._draft, draft
         if before and (before.settings != draft.settings or before.cases is not draft.cases):
             self._withdraw()
             self._outdated = None if self._runs.running else self._runs.latest
+        elif before and set(before.missing_keys) - set(draft.missing_keys) and not self._runs.running:
+            self._outdated = self._runs.latest
         self._report()
 
     def _offer(self) -> None:

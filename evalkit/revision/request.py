@@ -10,7 +10,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.placeholders import column_text
 from evalkit.runs.stored import StoredRun
-from evalkit.types import as_text
+from evalkit.types import Request, as_text
 from evalkit.workload.spec import WorkloadSpec, prompt_columns
 
 MOST_FAILURES = 8
@@ -41,6 +41,10 @@ class RevisionRequest:
     case_ids: Sequence[str]
     """The failures in it."""
 
+    @property
+    def call(self) -> Request:
+        return Request([{"role": "user", "content": self.text}])
+
 
 def draft_request(workload: WorkloadSpec, stored: StoredRun | None, notes: str = "") -> RevisionRequest:
     """`stored` is a run of the workload's prompt, if there is one. No call is made."""
@@ -49,7 +53,7 @@ def draft_request(workload: WorkloadSpec, stored: StoredRun | None, notes: str =
             "This run is of the held-out cases, and a prompt revised on them could no longer be tested on them. "
             "Choose a run of the other cases."
         )
-    failures = _chosen_failures(workload, stored) if stored else []
+    failures = chosen_failures(workload, stored) if stored else []
     if not failures and not notes.strip():
         done = "No case failed with this prompt" if stored and stored.grades else "This prompt has not been run yet"
         raise EvalkitError(f"{done}, so there is nothing to learn from. Write a note on what should change.")
@@ -67,7 +71,7 @@ def draft_request(workload: WorkloadSpec, stored: StoredRun | None, notes: str =
     return RevisionRequest(workload, "\n\n".join(filter(None, blocks)), [row.case.id for row in failures])
 
 
-def _chosen_failures(workload: WorkloadSpec, stored: StoredRun) -> list[Row]:
+def chosen_failures(workload: WorkloadSpec, stored: StoredRun) -> list[Row]:
     """Those with a note first, then of as many kinds as there are. An error or an unsure grade blames no prompt."""
     # The run may be older than the setting aside, or than a correction.
     private = {case.input_text for case in chain(workload.cases, workload.cases.whole) if is_holdout(case)}

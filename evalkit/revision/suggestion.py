@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalkit.analysis.prompts import PartChange, part_changes, prompt_parts
+from evalkit.cases.builder import is_made_id
 from evalkit.errors import EvalkitError
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.models.base import Responder
@@ -15,7 +16,7 @@ from evalkit.runs.progress import Watcher
 from evalkit.runs.side_calls import ask_all
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.schema import is_error
-from evalkit.types import Case, Request
+from evalkit.types import Case
 from evalkit.wording import clip, count, listing
 from evalkit.workload.named_prompts import Prompt
 from evalkit.workload.spec import WorkloadSpec
@@ -51,7 +52,7 @@ def ask_for_revision(
     draw: int = 1,
 ) -> Revision:
     """Blocks until it comes; `watch` can cancel by raising. `draw=2` asks the same again, for another suggestion."""
-    question = Case(ROLE, request.text), Request([{"role": "user", "content": request.text}])
+    question = Case(ROLE, request.text), request.call
     folder = resolve_runs_dir(runs_dir, request.workload.folder)
     [line] = ask_all(model, [question], runs_dir=folder, role=ROLE, watch=watch, draw=draw, max_cost=max_cost)
     if is_error(line):
@@ -81,8 +82,9 @@ def assess_revision(workload: WorkloadSpec, revised: Prompt, why: str = "") -> R
     problems = placeholder_problems(workload, revised) if changes else ["The revision is the same as the prompt."]
     warnings = []
     if quoted:
+        names = [_name_of(case) for case in workload.cases if case.id in quoted]
         warnings.append(
-            f"The revision quotes {count(len(quoted), 'case')} ({listing(quoted, limit=6)}). Passing a case that the "
+            f"The revision quotes {count(len(quoted), 'case')} ({listing(names, limit=6)}). Passing a case that the "
             "prompt quotes says nothing about new ones, so take those words out, or judge it on held-out cases."
         )
     if added := added_columns(workload, revised):
@@ -91,6 +93,10 @@ def assess_revision(workload: WorkloadSpec, revised: Prompt, why: str = "") -> R
             "and that real traffic will have it."
         )
     return Revision(revised, why, changes, problems, warnings, quoted)
+
+
+def _name_of(case: Case) -> str:
+    return f"“{clip(case.input_text, 40)}”" if is_made_id(case) else case.id
 
 
 def _parts(text: str) -> dict[str, str]:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import evalkit as ek
@@ -5,6 +7,7 @@ from evalkit.api.grid import session_of
 from evalkit.cli.starter import start_workbook
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, saved
+from tests.support.provider import Fault
 
 REVISION = "<why>It names the teams.</why><system></system><prompt>Which of our four teams? {{ input }}</prompt>"
 
@@ -80,3 +83,53 @@ def test_a_new_tasks_results_do_not_fetch_the_built_in_model(tmp_path):
     notebook = tmp_path / start_workbook("refunds", tmp_path)
     assert "Press Run" in repr(ek.setup(notebook.with_suffix(".yaml")).results())
     assert not notebook.with_name("runs").exists()
+
+
+def test_a_revision_shows_its_cost_before_it_is_sent(served, provider):
+    update_workload_file(FILE, {"models": [provider.settings(price=[1000, 2000])]})
+    served.press("Reload")
+    served.press("Suggest a revision")
+    served.type("Your notes", "Name the teams.")
+    tokens, dollars = re.search(r"of about (\d+) tokens. That costs about \$([\d.]+), plus", served.text).groups()
+    assert float(dollars) == pytest.approx(int(tokens) / 1000, abs=0.006)
+    assert provider.calls == []
+
+
+def test_a_revision_starts_from_a_model_that_has_failures(served, provider):
+    cases = served.setup.workload.cases
+    right = {f"Which team? {case.input}": case.expected for case in cases}
+    provider.script = lambda call: right[call.prompt] if call.body["model"] == "best" else "billing"
+    update_workload_file(FILE, {"models": [provider.settings(name="openai/best"), provider.settings(max_tokens=20)]})
+    served.press("Reload")
+    served.setup.run()
+    served.press("Suggest a revision")
+    assert served.find("Failures of").label == "openai/test-model" and "with 8 failures" in served.text
+
+
+def test_no_winner_is_confirmed_while_a_refused_key_keeps_a_model_out(served, provider):
+    provider.script = lambda call: Fault(401) if "wrong" in call.key else "billing"
+    models = [provider.settings(), provider.settings(name="openai/locked", api_key_env="LOCKED_KEY")]
+    update_workload_file(FILE, {"models": models, "prompts": {"a": "{{ input }}", "b": "Team? {{ input }}"}})
+    served.trust()
+    served.press("Set 5 cases aside")
+    grid = served.setup.results()
+
+    def paste(key):
+        next(box for box in served.widgets() if getattr(box, "variable", "") == "LOCKED_KEY").take(key)
+
+    paste("sk-wrong-0123456789")
+    served.run()
+    assert "refused the key" in served.text and offers(grid) == {}
+    assert "can be confirmed once" in session_of(grid).desk.lineup.message
+    paste("sk-right-0123456789")
+    assert "refused the key" not in served.text
+    served.run()
+    assert list(offers(grid)) == ["Confirm on the held-out cases"]
+
+
+def test_results_say_how_to_get_replies_that_are_easier_to_read(served, provider):
+    right = {f"Which team? {case.input}": case.expected for case in served.setup.workload.cases}
+    provider.script = lambda call: f"It is hard to say, though it may perhaps be {right[call.prompt]}."
+    grid = served.setup.results()
+    served.run()
+    assert "how to answer" in session_of(grid).desk.lineup.message
