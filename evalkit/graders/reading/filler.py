@@ -22,7 +22,7 @@ _FILLER = _FOR_THE_ANSWER | word_set(
     "so therefore thus hence overall then final finally clearly definitely probably likely most just simply "
     "sure ok okay certainly correct right best appropriate main primary predicted suggested recommended fit match "
     "case issue matter problem question request message text statement sentence input type kind tone given provided "
-    "star stars"
+    "star stars team department queue priority"
 )
 _SETS_ASIDE = word_set(
     "secondary second alternative alternatives alternate other others also runner possible candidates "
