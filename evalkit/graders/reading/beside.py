@@ -73,10 +73,13 @@ def is_vague(text: str, numeral: Numeral, question: str) -> bool:
     start = numeral.span[0]
     before, after = (_LATEX.sub(" ", piece) for piece in (text[max(0, start - _LOOK) : start], text[start:][:_LOOK]))
     following = words_in(text[numeral.end : numeral.end + _LOOK].partition("\n")[0])[:2]
+    # "Returns take 30 days" has no word that marks it as English, but its plural and its question do.
+    plural = any(word.isascii() and _is_plural(word) for word in words_in(text[numeral.span[1] : numeral.end]))
+    english = is_english(before + after) or (plural and is_english(question))
     return (
         numeral.guessed
         or bool(_UNKNOWN_SIGN.match(text, numeral.end))
-        or _is_unknown_before(_CLAUSE_BREAK.split(before)[-1], is_english(before + after))
+        or _is_unknown_before(_CLAUSE_BREAK.split(before)[-1], english)
         or _is_unknown_after(numeral, following, before.rpartition("\n")[2] + after.partition("\n")[0], question)
     )
 

@@ -30,6 +30,13 @@ _SETS_ASIDE = word_set(
     "reason reasons reasoning rationale explanation why because evidence keyword keywords note notes example "
     "confidence certainty check step steps"
 )
+_QUALIFIES = word_set(
+    "no none nothing without except but or if unless whether though although than unlike instead rather from out "
+    "may might could maybe perhaps possibly guess suppose assuming almost nearly barely partly somewhat "
+    "least most more less fewer over under up above below half twice times let let's need needs first only"
+)
+_LONGEST_CLAUSE = 15
+_BREAKS_A_CLAUSE = re.compile(r"[,.!]\W{0,3}\s\W{0,3}\w|[:;(—–\n\"“]")
 _ENGLISH = word_set(
     "the answer is are it this that of and with you she they has have not be from there what how "
     "were by or but can would your their each"
@@ -76,6 +83,14 @@ def is_filler(text: str, also: frozenset[str] = frozenset()) -> bool:
     """Whether a text says nothing that could change an answer beside it, as "I would say it is" does."""
     words = words_in(text if NEGATION.search(text) else _THE_INPUT.sub(" ", text))
     return not _QUESTIONS_IT.search(text) and all(word in _FILLER or word in also for word in words)
+
+
+def only_asserts(text: str) -> bool:
+    """Whether an English text is one short, finished clause that neither denies, hedges, compares nor asks."""
+    words = words_in(text)
+    finished = text.rstrip("*_ \n").endswith((".", "!")) and not _BREAKS_A_CLAUSE.search(text.strip())
+    qualified = _QUESTIONS_IT.search(text) or is_aside(text) or not _QUALIFIES.isdisjoint(words)
+    return finished and len(words) <= _LONGEST_CLAUSE and "".join(words).isascii() and not qualified
 
 
 def names_the_answer(key: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evalkit.graders.reading import layout
 from evalkit.graders.reading.corrections import RECONSIDERS
-from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside, is_filler, words_in
+from evalkit.graders.reading.filler import CONCLUDES, NO_ANSWER, is_aside, is_english, is_filler, only_asserts, words_in
 from evalkit.graders.reading.known import KnownAnswers, Picked
 from evalkit.graders.reading.layout import NEAR, Keyed
 from evalkit.graders.reading.leads import Lead, is_bare_list, lead_of
@@ -255,9 +255,17 @@ class _Passage:
         picked = Picked(tuple(named), "prose", hedged=in_doubt(text, named))
         if len(named) > 1 and len(text) < NEAR and is_bare_list(text, answers.mentions(text)):
             return picked
+        if len(named) == 1 and len(text) < NEAR and self._is_singled_out(named[0]):
+            return picked
         plausible = answers.plausible(text) | {*picked.values}
         why = layout.FROM_PROSE if named or answers.mentions(text[:NEAR]) else layout.NOT_UNDERSTOOD
         return picked.doubted(why, [None, *plausible] if plausible else ())
+
+    def _is_singled_out(self, mention: Mention) -> bool:
+        """The only answer named, in bold, in a reply of one plain clause."""
+        text, (start, end) = self._text, mention.span
+        bold = text.endswith("**", 0, start) and text.startswith("**", end)
+        return bold and self._answers.hinted(text) == {mention.value} and is_english(text) and only_asserts(text)
 
     def _guess(self) -> list[Mention]:
         """The only one named; or among several, the one that the reply ends on or puts in bold."""

@@ -8,7 +8,15 @@ from functools import cached_property
 from evalkit.graders.reading import layout
 from evalkit.graders.reading.beside import is_bare, is_plain
 from evalkit.graders.reading.corrections import RECONSIDERS
-from evalkit.graders.reading.filler import CONCLUDES, NEGATION, gives_no_answer, words_in
+from evalkit.graders.reading.filler import (
+    CONCLUDES,
+    NEGATION,
+    gives_no_answer,
+    is_english,
+    may_use_a_decimal_comma,
+    only_asserts,
+    words_in,
+)
 from evalkit.graders.reading.layout import NEAR
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, numerals, numerals_in_words
 from evalkit.graders.reading.plain import trimmed
@@ -106,11 +114,20 @@ class Sentences:
         alone = not words_in(text[:start][-NEAR:] + text[end : end + NEAR])
         if is_plain(text, self.closing, *found.forms) and (alone or concludes):
             return True
+        if alone and self._is_the_only_news(numeral):
+            return True
         beside = others_than(found.forms, every[len(before) :])
         if not before or (beside and not (self.is_bold(numeral) and all(map(self.is_given, beside)))):
             return False
         restates = self.is_result(before[-1]) and same_amount(before[-1], numeral)
         return restates and bool(concludes or is_bare(text, self.closing, numeral))
+
+    def _is_the_only_news(self, numeral: Numeral) -> bool:
+        """As in "Returns take 30 days.", where the question did not give the 30."""
+        said = self.text[slice(*self.closing)]
+        sole = len([*numerals(said, self.mark), *numerals_in_words(said)]) == 1 and not numeral.minor
+        english = is_english(said) or (is_english(self._question) and not may_use_a_decimal_comma(said))
+        return sole and english and only_asserts(said) and not self.is_given(numeral)
 
 
 def others_than(forms: Iterable[Numeral], numbers: Iterable[Numeral]) -> list[Numeral]:
