@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,12 @@ def _test_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("EVALKIT_APPROVALS", str(tmp_path_factory.mktemp("approvals")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A suite started in the background inherits an ignored Ctrl+C, and passes that on to its commands."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
