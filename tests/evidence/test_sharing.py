@@ -105,7 +105,7 @@ def test_moved_alone_to_an_empty_folder_it_verifies_and_reopens(shared):
     assert ek.load_run(moved, card["export"]).score.passed == 7
     last = ek.load_run(moved, card["id"])
     assert last.score.passed == 10
-    assert "Dear Zoë" in last.review().selection["reply"][0]
+    assert "Dear Zoë" in last.review().select().selection.set_index("case_id")["reply"]["t0"]
 
 
 def test_the_copy_is_a_valid_notebook_with_no_widget_key_path_or_host(shared):
