@@ -220,7 +220,7 @@ def test_evidence_outlives_a_rewording_and_a_decimal(shared, repository):
     done = subprocess.run(arguments, cwd=later.parent, capture_output=True, encoding="utf-8", check=True)
     for _, said in zip(files, done.stdout.split("\0")[:-1], strict=True):
         assert "Verified in part: the data adds up, but the display was not checked" in said
-        assert "7 of 10 passed (70.0%). On similar cases, expect" in said
+        assert re.search(r"7 of 10 passed \(70\.0%\)(, with \d+ unsure grades)?\. On similar cases, expect", said)
         assert "The label grader was version" in said
         assert "record.json gives" not in said
 
