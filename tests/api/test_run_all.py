@@ -18,6 +18,8 @@ from evalkit.workload.editing import update_workload_file
 from tests.support.provider import Answer, Fault
 from tests.support.scripted import numbered_cases, redrawn
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = {"bare": "{{ input }}", "kind": "Please: {{ input }}", "stern": {"system": "Be brief."}}
 
 

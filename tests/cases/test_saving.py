@@ -16,6 +16,8 @@ from evalkit.cases import saving
 from evalkit.cases.caseset import describe_cases
 from tests.support.cases import pairs, png, workbook, write
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [
     *(
         "007",

@@ -12,6 +12,8 @@ from evalkit.comparison.ranking.of_batch import batch_ranking
 from evalkit.progress.batch import Batch
 from tests.support.scripted import numbered_cases, redrawn
 
+pytestmark = pytest.mark.slow
+
 PROMPTS = {"bare": "{{ input }}", "kind <b>": "Please say: {{ input }}"}
 BAR = [ek.Criterion(min_pass_rate=0.8)]
 

@@ -8,6 +8,8 @@ from evalkit.analysis.prompts import prompt_label
 from evalkit.comparison.ranking.charts import chart_labels
 from tests.support.scripted import numbered_cases, redrawn, scripted_run
 
+pytestmark = pytest.mark.slow
+
 CASES = numbered_cases(30, language=["en"] * 25 + ["de"] * 5)
 BAR = [ek.Criterion(min_pass_rate=0.8)]
 

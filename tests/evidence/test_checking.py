@@ -16,6 +16,8 @@ from evalkit.evidence.html_text import visible_lines
 from evalkit.evidence.verify import bundle as checking
 from tests.support.evidence import command, edited_json, edited_line, files_in, forged, ticket_run, tickets, zipped
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):

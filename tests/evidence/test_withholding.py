@@ -13,6 +13,8 @@ from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
 from tests.support.evidence import NAMES, text_in, ticket_run, tickets
 from tests.support.provider import Answer
 
+pytestmark = pytest.mark.slow
+
 FORMS = ("zip", "html", "json", "md", "xlsx", "csv")
 ANY_NAME = "|".join(word for name in NAMES for word in rf"\b{name}\b".replace(" ", r"\b \b").split())
 

@@ -7,6 +7,8 @@ import evalkit as ek
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, FormUser
 
+pytestmark = pytest.mark.slow
+
 TRUST = "I trust this file"
 
 

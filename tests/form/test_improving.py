@@ -9,6 +9,8 @@ from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, saved
 from tests.support.provider import Fault
 
+pytestmark = pytest.mark.slow
+
 REVISION = "<why>It names the teams.</why><system></system><prompt>Which of our four teams? {{ input }}</prompt>"
 
 

@@ -12,6 +12,8 @@ from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, saved
 from tests.support.provider import Fault
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-planted-0123456789"
 
 

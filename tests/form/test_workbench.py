@@ -11,6 +11,8 @@ from tests.support.form import FILE, WRITTEN, FormUser, saved
 from tests.support.lab import wait_until
 from tests.support.provider import Fault
 
+pytestmark = pytest.mark.slow
+
 PASTE = "Or paste cells from a spreadsheet"
 PRICED = {"price": [1000, 1000], "max_tokens": 10}
 

@@ -20,6 +20,8 @@ from evalkit.ui.render import MIME_TYPE
 from tests.support.reviewing import write_csv
 from tests.support.scripted import hedging, numbered_cases, scripted_run
 
+pytestmark = pytest.mark.slow
+
 
 class Driver:
     def __init__(self, grid):

@@ -8,6 +8,8 @@ import pytest
 import evalkit as ek
 from tests.support.provider import Answer, Fault
 
+pytestmark = pytest.mark.slow
+
 PROMPT = "{{ input }}\n{{ choices }}"
 
 

@@ -14,6 +14,8 @@ from evalkit.evidence.verify.grades import GradeCheck
 from tests.support.rated import judged_run, rated_run
 from tests.support.scripted import numbered_cases, scripted_run
 
+pytestmark = pytest.mark.slow
+
 CASES = numbered_cases(20, team=["billing", "returns"] * 10)
 
 

@@ -11,6 +11,8 @@ from evalkit.api.result import state_of
 from evalkit.stats.agreement import cohen_kappa
 from tests.support.reviewing import Panel, judged, run_of
 
+pytestmark = pytest.mark.slow
+
 UNCHECKED = "if the unchecked judge is right"
 
 

@@ -7,6 +7,8 @@ import pytest
 import evalkit as ek
 from tests.support.reviewing import Panel, judged, run_of
 
+pytestmark = pytest.mark.slow
+
 RUBRICS = {"strict": "It is flawless.", "mute": "It is ineffable."}
 
 

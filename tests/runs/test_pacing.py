@@ -14,6 +14,8 @@ from evalkit.runs.progress import Progress
 from evalkit.runs.workers import share_out
 from evalkit.types import Request
 
+pytestmark = pytest.mark.slow
+
 
 class SkippingLoop(asyncio.SelectorEventLoop):
     """Jumps ahead instead of sleeping."""

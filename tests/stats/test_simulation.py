@@ -6,6 +6,8 @@ from scipy.stats import binom
 from evalkit.stats import pass_rate
 from tests.support.simulation import CASES, LIKENESS, RATES, comparisons, coverage
 
+pytestmark = pytest.mark.slow
+
 
 def test_exact_coverage_with_one_attempt():
     intervals = [pass_rate([1] * passed + [0] * (CASES - passed)) for passed in range(CASES + 1)]

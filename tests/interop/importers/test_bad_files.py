@@ -30,6 +30,8 @@ from tests.support.foreign import (
 )
 from tests.support.fuzzing import examples
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = examples(40)
 DEEP = json.loads("[" * 300 + "]" * 300)
 ODD = [None, True, 0, -1, 0.5, 7, 10**400, 1e308, float("nan"), "", "x", "\ud800", "{{", "http://[", [], {}, DEEP]
