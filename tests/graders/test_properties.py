@@ -9,7 +9,7 @@ from tests.support.awkward_replies import PIECES, READERS
 from tests.support.fuzzing import examples
 
 # pytest undoes the filter that keeps Python's remarks on a reply's code from the user.
-pytestmark = pytest.mark.filterwarnings("ignore:::<evalkit-source>")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:::<evalkit-source>")]
 
 
 @pytest.mark.parametrize("name", READERS)
