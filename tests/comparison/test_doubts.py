@@ -6,6 +6,8 @@ import evalkit as ek
 from tests.support.reviewing import judged
 from tests.support.scripted import hedging, numbered_cases, scripted_run
 
+pytestmark = pytest.mark.slow
+
 PROVISO = "if the unsure grades hold"
 
 

@@ -15,6 +15,8 @@ from evalkit.json_schema import PUBLISHED
 from tests.support.evidence import command, files_in, text_in, ticket_run, tickets
 from tests.support.provider import Answer, Fault
 
+pytestmark = pytest.mark.slow
+
 FORMS = ("zip", "html", "json", "md", "xlsx", "csv")
 
 

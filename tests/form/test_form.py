@@ -12,6 +12,8 @@ from evalkit.models.catalogue import model_names
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, WRITTEN, FormUser, saved
 
+pytestmark = pytest.mark.slow
+
 
 def test_opening_the_form_changes_nothing_and_shows_the_messages(form):
     assert FILE.read_text(encoding="utf-8") == WRITTEN

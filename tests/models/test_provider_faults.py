@@ -11,6 +11,8 @@ from evalkit.models.parameters import SettingRefused
 from tests.support.calling import ask, failure_of
 from tests.support.provider import Answer, Fault
 
+pytestmark = pytest.mark.slow
+
 OPENROUTER_FLAG = {
     "code": 403,
     "message": 'openai/x requires moderation on OpenAI. Your input was flagged for "harassment".',

@@ -19,6 +19,8 @@ from evalkit.cases.saving import correct_expected
 from evalkit.pane.corrections import correct
 from tests.support.reviewing import TICKETS, Panel, run_of, write_csv
 
+pytestmark = pytest.mark.slow
+
 
 def expected_in(name):
     return {case.id: case.expected for case in ek.load_cases(name)}

@@ -8,6 +8,8 @@ import evalkit as ek
 from tests.support.jobs import echo_workload, numbered_cases
 from tests.support.provider import Answer, Fault
 
+pytestmark = pytest.mark.slow
+
 
 def test_each_kind_of_bad_reply_has_its_own_cause_and_none_is_retried(provider):
     replies = [

@@ -8,6 +8,8 @@ import evalkit as ek
 from tests.support.jobs import echo_workload, numbered_cases, prompts
 from tests.support.provider import Fault, Provider
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_second_run_makes_no_call_and_says_so(provider, capsys):
     first = ek.run(echo_workload(), provider.model())

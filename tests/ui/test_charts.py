@@ -5,6 +5,8 @@ import pytest
 
 import evalkit as ek
 
+pytestmark = pytest.mark.slow
+
 UNDER_A_LIMIT = """
 import resource
 resource.setrlimit(resource.RLIMIT_AS, (16 * 2**30,) * 2)

@@ -8,6 +8,8 @@ from evalkit.errors import EvalkitError
 from evalkit.workload.editing import update_workload_file
 from evalkit.workload.file import read_workload_file
 
+pytestmark = pytest.mark.slow
+
 WRITTEN = """\
 # Ours, since March.
 name:   tickets    # as in the report
