@@ -1,5 +1,6 @@
 """What a comparison and a ranking share: taking runs, a verdict, and being saved as a file."""
 
+from collections.abc import Sequence
 from os import PathLike as OsPathLike
 from pathlib import Path
 from typing import Generic
@@ -9,6 +10,7 @@ from evalkit.api.loading import load_run
 from evalkit.api.result import Run, state_of
 from evalkit.comparison.decision import STYLES, DecisionState, Summary
 from evalkit.errors import EvalkitError
+from evalkit.evidence.redact.options import Withhold
 from evalkit.files import PathLike
 from evalkit.runs.store import resolve_runs_dir
 from evalkit.ui.render import View, ViewData
@@ -37,13 +39,16 @@ class Decision(View, Generic[Summary]):
         """The finding in plain words, ready to paste."""
         return self._state.summary["verdict"]
 
-    def export(self, path: PathLike) -> Path:
+    def export(
+        self, path: PathLike, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
+    ) -> Path:
         """Save as a page that stands alone (`.html`), as Markdown (`.md`) or as data (`.json`).
 
-        It counts people's grades as they stand now, and leaves out the text of held-out cases.
+        It counts people's grades as they stand now. `redact`, `holdout` and `scores_only` work as in `Run.export`.
         To let someone recheck the figures, export the runs too.
         """
-        return self._state.export(path)
+        self._state.export(path, Withhold(redact, holdout, scores_only))
+        return Path(path).expanduser()
 
     def _html(self) -> str:
         return self._state.html()

@@ -32,7 +32,7 @@ def export(
     from evalkit.errors import EvalkitError
     from evalkit.evidence.export import write_export
     from evalkit.evidence.loading import load_stored
-    from evalkit.evidence.redact.columns import Withhold
+    from evalkit.evidence.redact.options import Withhold
     from evalkit.evidence.report.view import contents
 
     if output.resolve() == run.resolve():

@@ -39,7 +39,7 @@ def share(
     """
     from evalkit.cases.snapshots import SNAPSHOTS
     from evalkit.evidence.notebook import share as sharing
-    from evalkit.evidence.redact.columns import Withhold
+    from evalkit.evidence.redact.options import Withhold
     from evalkit.runs.caller import NewSpend
 
     if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.

@@ -9,10 +9,10 @@ from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.comparison.figures import Conclusion
 from evalkit.errors import EvalkitError
-from evalkit.evidence.frozen_run import freeze_all
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.outgoing import Outgoing, Receipt
 from evalkit.evidence.redact.local_details import clean_all
-from evalkit.files import PathLike, json_bytes, write_atomically
+from evalkit.evidence.redact.options import Withhold
+from evalkit.files import PathLike, json_bytes
 from evalkit.ui.page import Appendix, page
 from evalkit.ui.prompt_blocks import prompt_blocks
 from evalkit.ui.render import MimeBundle, ViewData, static_bundle
@@ -58,13 +58,13 @@ class DecisionState(ABC, Generic[Summary]):
     def output(self) -> MimeBundle:
         return static_bundle(self.html(), self.text(), self.data(), STYLES)
 
-    def export(self, path: PathLike, appendix: Appendix | None = None) -> Path:
+    def export(self, path: PathLike, withhold: Withhold, appendix: Appendix | None = None) -> Receipt:
         target = Path(path).expanduser()
         kind = target.suffix.lower()
         if kind not in (".html", ".md", ".json"):
             raise EvalkitError(f"Name a file that ends in .html, .md or .json, not '{target.name}'.")
-        frozen = freeze_all([side.stored for side in self.evidence()], Withhold())
-        sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in frozen]
+        outgoing = Outgoing([side.stored for side in self.evidence()], withhold)
+        sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in outgoing.runs]
         summary = clean_all(self._summarise(sides))
         if kind == ".json":
             content = json_bytes(summary, indent=2)
@@ -74,7 +74,6 @@ class DecisionState(ABC, Generic[Summary]):
             )
         else:
             title = f"{summary['workload']}: {summary['headline']}"
-            body = self._fragment(summary, folded=False) + (appendix.fragment(frozen) if appendix else "")
+            body = self._fragment(summary, folded=False) + (appendix.fragment(outgoing.runs) if appendix else "")
             content = page(title, body, [*STYLES, *(appendix.styles if appendix else ())]).encode("utf-8")
-        write_atomically(target, content)
-        return target
+        return outgoing.write({target: content})

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypedDict
 
 from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.doubts import Doubts, doubt_sentences, doubts_in_brief, doubts_of
@@ -18,11 +17,11 @@ from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.workbooks import xlsx_bytes
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import bundle_bytes
-from evalkit.evidence.frozen_run import freeze_all
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.outgoing import Outgoing, Receipt
+from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.report.summary import bundle_holds, report_summary
 from evalkit.evidence.report.view import contents, report_markdown, report_page
-from evalkit.files import json_bytes, shown_path, write_atomically
+from evalkit.files import json_bytes, shown_path
 from evalkit.interop.every_eval_ever_export import write_eee
 from evalkit.runs.exports import log_export
 from evalkit.runs.stored import StoredRun
@@ -40,12 +39,11 @@ _HOLDS = {
 _ENDINGS = (".zip", *_HOLDS)
 
 
-class ExportReceipt(TypedDict):
+class ExportReceipt(Receipt):
     id: str
     run: str
     path: str
     holds: list[str]
-    withheld: list[str]
 
 
 @in_bulk()
@@ -64,11 +62,12 @@ def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> ExportRec
         )
     if stored.path and path.resolve().is_relative_to(stored.path.resolve()):
         raise EvalkitError(f"{shown_path(path)} is inside the run's own folder. Export it to another place.")
-    [frozen] = freeze_all([stored], withhold)
+    outgoing = Outgoing([stored], withhold)
+    [frozen] = outgoing.runs
     if suffix == ".eee":
         write_eee(frozen, path)
     else:
-        write_atomically(path, _WRITERS[suffix](frozen))
+        outgoing.write({path: _WRITERS[suffix](frozen)})
     remember(stored, frozen)
     export = frozen.record["export"]
     holds = _HOLDS.get(suffix) or bundle_holds(frozen)

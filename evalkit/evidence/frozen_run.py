@@ -9,9 +9,10 @@ from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.analysis.score import score_of
 from evalkit.evidence.bundle import build_fingerprint, evidence_files, export_id, run_in
-from evalkit.evidence.redact.columns import Withhold, Withholder, text_of, with_criteria
+from evalkit.evidence.redact.columns import Withholder, with_criteria
 from evalkit.evidence.redact.lines import Line
 from evalkit.evidence.redact.local_details import clean, clean_all
+from evalkit.evidence.redact.options import Withhold, text_of
 from evalkit.evidence.redact.quotations import Scrubber
 from evalkit.files import now
 from evalkit.models.keys import protect_keys_of

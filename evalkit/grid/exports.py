@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalkit.analysis.run_labels import run_labels
 from evalkit.evidence.export import export_run
+from evalkit.evidence.redact.options import Withhold
 from evalkit.files import shown_path
 from evalkit.grid.lineup import Advice
 from evalkit.grid.saved_view import STYLES, GridOptions, grid_appendix
@@ -35,7 +36,7 @@ def export_evidence(advice: Advice, options: GridOptions, runs_dir: Path) -> str
 
 
 def _save_page(advice: Advice, options: GridOptions, path: Path) -> None:
-    advice.save_page(path, Appendix(partial(grid_appendix, options), STYLES))
+    advice.save_page(path, Withhold(), Appendix(partial(grid_appendix, options), STYLES))
 
 
 def _new_place(advice: Advice, runs_dir: Path, ending: str) -> Path:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from evalkit.analysis.pairing import Side
+from evalkit.evidence.outgoing import Receipt
+from evalkit.evidence.redact.options import Withhold
 from evalkit.run_state import RunState
 from evalkit.runs.opinions import Reviewer
 from evalkit.runs.stored import StoredRun
@@ -63,7 +65,7 @@ class Advice:
     """What would test the winner fairly."""
     output: MimeBundle
     rests_on: Sequence[StoredRun]
-    save_page: Callable[[Path, Appendix], object]
+    save_page: Callable[[Path, Withhold, Appendix], Receipt]
 
 
 class OtherFeatures(Protocol):

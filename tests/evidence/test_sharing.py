@@ -13,7 +13,7 @@ import evalkit as ek
 from evalkit.cases.snapshots import SNAPSHOTS
 from evalkit.evidence.notebook import share as sharing
 from evalkit.evidence.notebook.censor import NOTICE
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.options import Withhold
 from evalkit.ui.render import MIME_TYPE
 from tests.support.evidence import (
     NAMES,

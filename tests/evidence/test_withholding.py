@@ -8,7 +8,7 @@ import evalkit as ek
 from evalkit.api.result import state_of
 from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.notebook.censor import Censor
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
 from tests.support.evidence import NAMES, text_in, ticket_run, tickets
 from tests.support.provider import Answer

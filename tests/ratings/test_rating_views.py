@@ -8,7 +8,7 @@ import pytest
 import evalkit as ek
 from evalkit.api.result import state_of
 from evalkit.evidence.frozen_run import freeze_all
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.verify.findings import Findings
 from evalkit.evidence.verify.grades import GradeCheck
 from tests.support.rated import judged_run, rated_run

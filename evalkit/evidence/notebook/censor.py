@@ -8,7 +8,7 @@ from typing import Any
 
 from evalkit.evidence.html_text import STYLE, visible_lines
 from evalkit.evidence.notebook.cells import Cell, Output
-from evalkit.evidence.redact.columns import Withhold
+from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.redact.quotations import Scrubber, name_parts, texts_in
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Case

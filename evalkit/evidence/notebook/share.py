@@ -34,8 +34,8 @@ from evalkit.evidence.notebook.cells import (
 from evalkit.evidence.notebook.censor import Censor
 from evalkit.evidence.notebook.execution import CellFailed, execute_notebook, write_notebook
 from evalkit.evidence.notebook.page import notebook_page
-from evalkit.evidence.redact.columns import Withhold
 from evalkit.evidence.redact.local_details import clean_all, protect_keys_in, without_host
+from evalkit.evidence.redact.options import Withhold
 from evalkit.files import now, shown_path, write_atomically
 from evalkit.models.keys import protect_keys_beside
 from evalkit.runs.caller import STORED_ONLY, NewSpend

@@ -1,17 +1,16 @@
 """Leaving text out of a run while every score, interval and criterion stays as it was."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
 
 from evalkit.analysis.slices import slice_columns
-from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.evidence.redact.lines import Line, without_text
+from evalkit.evidence.redact.options import Withhold, text_of
 from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
-from evalkit.placeholders import available_columns
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import (
     WITHHELD,
@@ -24,39 +23,7 @@ from evalkit.schema import (
     StrataMix,
 )
 from evalkit.types import CORE_COLUMNS, Attachment, Case, as_text, holding_column
-from evalkit.wording import count, did_you_mean, listing
-
-
-@dataclass(frozen=True)
-class Withhold:
-    """What the user asked for. `holdout=True` means that held-out text is included."""
-
-    redact: Sequence[str] = ()
-    holdout: bool = False
-    scores_only: bool = False
-
-    def __post_init__(self) -> None:
-        names = [self.redact] if isinstance(self.redact, str) else self.redact or ()
-        object.__setattr__(self, "redact", tuple(map(str, names)))
-
-    def blanks(self, case: Case) -> bool:
-        """Whether all of this case's text, and its replies', is left out."""
-        return self.scores_only or (is_holdout(case) and not self.holdout)
-
-    def columns(self, case: Case) -> list[str]:
-        return [column for name in self.redact if (column := case.column(name))]
-
-    def secrets(self, case: Case) -> list[object]:
-        columns = [column for column in self.columns(case) if column != "id"]
-        files = [text_of(case.files[column]) for column in columns if column in case.files]
-        return [*map(case.get, columns), *files]
-
-    def check(self, cases: Sequence[Case]) -> None:
-        """A misspelt column must not pass for a redacted one."""
-        for name in self.redact:
-            if not any(case.column(name) for case in cases):
-                hint = did_you_mean(name, available_columns(cases))
-                raise EvalkitError(f"There is no column '{name}' to redact, so nothing was written. {hint}")
+from evalkit.wording import count, listing
 
 
 class Withholder:
@@ -268,7 +235,3 @@ def _is_group(case: Case, column: str) -> bool:
 def _folded(value: object) -> str:
     """As a criterion compares values."""
     return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip().casefold()
-
-
-def text_of(file: Attachment) -> str:
-    return (file.content or b"").decode("utf-8", "replace") if file.media_type.startswith("text/") else ""
