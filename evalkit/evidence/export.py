@@ -29,7 +29,7 @@ from evalkit.wording import listing
 
 _TABLE = ["a row for each case and attempt, with its reply, its grade and the case's columns"]
 _HOLDS = {
-    ".html": ["the figures", "a few failed cases with their replies", "the eleven values"],
+    ".html": ["the figures", "the cases with their replies", "the eleven values"],
     ".json": ["the record, with no case or reply"],
     ".md": ["a summary, with no case or reply"],
     ".xlsx": _TABLE,
@@ -86,7 +86,7 @@ def remember(stored: StoredRun, frozen: StoredRun) -> None:
 
 
 def bundle_report(frozen: StoredRun) -> str:
-    return report_page(report_summary(frozen), bundle_holds(frozen))
+    return report_page(frozen, bundle_holds(frozen))
 
 
 def bundle_of(frozen: StoredRun) -> bytes:
@@ -94,7 +94,7 @@ def bundle_of(frozen: StoredRun) -> bytes:
 
 
 def _page(frozen: StoredRun) -> bytes:
-    return report_page(report_summary(frozen), _HOLDS[".html"]).encode("utf-8")
+    return report_page(frozen, _HOLDS[".html"]).encode("utf-8")
 
 
 def _record(frozen: StoredRun) -> bytes:

@@ -10,6 +10,8 @@ from markupsafe import Markup, escape
 
 from evalkit.analysis.exports import shown_day
 from evalkit.evidence.notebook.cells import Cell, Notebook, Output
+from evalkit.evidence.replies.view import STYLES, every_reply
+from evalkit.runs.stored import StoredRun
 from evalkit.types import as_text
 from evalkit.ui.page import page
 from evalkit.ui.render import PACKAGE, SHARED_STYLES, asset, render
@@ -34,8 +36,8 @@ _STYLES = {
 """None of these can name an address."""
 
 
-def notebook_page(notebook: Notebook) -> str:
-    """From a shared notebook alone, so that a recipient can draw it again."""
+def notebook_page(notebook: Notebook, carried: Sequence[StoredRun]) -> str:
+    """From a shared notebook and the runs that it carries, in its order, so that a recipient can draw it again."""
     cells, shared = notebook["cells"], notebook["metadata"]["evalkit"]
     name, hide_code = shared["name"], shared["hide_code"]
     headings = (
@@ -48,8 +50,9 @@ def notebook_page(notebook: Notebook) -> str:
         day=shown_day(shared["time"]),
         runs=shared["runs"],
         withheld=shared["withheld"],
+        replies=every_reply(carried, kept_in=f"the notebook {name}, which evalkit's load_run opens"),
     )
-    return page(next(headings, name), fragment, _styles_used(cells))
+    return page(next(headings, name), fragment, [*_styles_used(cells), *STYLES])
 
 
 def _blocks(cell: Cell) -> Iterator[tuple[str, Markup]]:

@@ -111,7 +111,7 @@ def share(executed: ExecutedNotebook, target: Path, withhold: Withhold, *, hide_
         "cells": [cell_digest(cell) for cell in notebook["cells"] if not is_empty(cell)],
         "runs": entries,
     }
-    page = notebook_page(notebook)
+    page = notebook_page(notebook, [*carried.values()])
     for name, content in beside.items():
         write_atomically(target.with_name(name), content)
     write_notebook(nbformat.from_dict(notebook), target)

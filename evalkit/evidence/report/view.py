@@ -8,7 +8,9 @@ from evalkit.analysis.card import CardSummary, tested
 from evalkit.analysis.doubts import doubt_sentences
 from evalkit.analysis.rating_words import rating_sentences
 from evalkit.card.view import card_html
-from evalkit.evidence.report.summary import ReportSummary
+from evalkit.evidence.replies.view import STYLES, every_reply
+from evalkit.evidence.report.summary import ReportSummary, report_summary
+from evalkit.runs.stored import StoredRun
 from evalkit.ui.markdown import escape, table
 from evalkit.ui.page import page
 from evalkit.ui.render import render
@@ -16,15 +18,24 @@ from evalkit.ui.tables import TextTable, with_ratings
 from evalkit.wording import count, duration, listing, money, percent
 
 _WEAKEST_SLICES = 5
+_KEPT_IN = "the .zip or .xlsx export of the same id"
 
 
-def report_page(report: ReportSummary, holds: Sequence[str]) -> str:
+def report_page(frozen: StoredRun, holds: Sequence[str]) -> str:
+    report = report_summary(frozen)
     card = report["card"]
     shown = Markup(card_html(card | {"notes": [], "objective": None}, folded=False))
     fragment = render(
-        "evidence/report.html", report=report, card=card, tested=tested(card), card_html=shown, holds=holds
+        "evidence/report.html",
+        report=report,
+        card=card,
+        tested=tested(card),
+        card_html=shown,
+        holds=holds,
     )
-    return page(f"{card['workload']} on {tested(card)}", fragment)
+    return page(
+        f"{card['workload']} on {tested(card)}", fragment + str(every_reply([frozen], kept_in=_KEPT_IN)), STYLES
+    )
 
 
 def report_markdown(report: ReportSummary) -> str:

@@ -39,7 +39,7 @@ def check_notebook(path: Path, page: Path | None = None) -> tuple[list[StoredRun
         if page and same_build:
             with explained("read", page):
                 shown = page.read_text(encoding="utf-8", errors="replace")
-            findings.add(compare_display(page.name, shown, notebook_page(notebook)))
+            findings.add(compare_display(page.name, shown, notebook_page(notebook, [*carried.values()])))
             findings.checked.append(f"The page was drawn again from {path.name}.")
     return list(carried.values()), findings
 

@@ -1,0 +1,1 @@
+"""Every case and whole reply of some exported runs, for the end of a page."""
