@@ -59,7 +59,7 @@ def attempts_section(stored: StoredRun, rows: Sequence[Row]) -> AttemptsSection 
     steadiness = "No case changed its outcome."
     if flaky:
         ids = listing((case[0].case.id for case in flaky), limit=6)
-        steadiness = f"{count(len(flaky), 'flaky case')} passed only some of the time: {ids}."
+        steadiness = f"{count(len(flaky), 'inconsistent case')} passed only some of the time: {ids}."
     sentence = f"{spread} of {count(len(cases), 'case')}. {steadiness}"
     figures = ", ".join(_in_words(measure) for measure in measures if measure["k"] == attempts)
     return {

@@ -37,6 +37,11 @@ MISSED: Final = "missed"
 _ROUNDING = 1e-9
 
 
+def status_words(status: CriterionStatus | None) -> str:
+    """A status as people read it. Records and tables keep the status itself."""
+    return "met but not proven" if status == MET_HERE else status or ""
+
+
 class _Standing(NamedTuple):
     status: CriterionStatus
     sentence: str
@@ -88,7 +93,7 @@ def hangs_on_readings(assessed: Sequence[CriterionResult]) -> int:
 
 def criteria_section(assessed: list[CriterionResult]) -> CriteriaSection | None:
     lines = [
-        f"Criterion {line['status']}{criteria_proviso([line])}: {line['description']}. {line['sentence']}"
+        f"Criterion {status_words(line['status'])}{criteria_proviso([line])}: {line['description']}. {line['sentence']}"
         for line in assessed
     ]
     return {"criteria": assessed, "lines": lines} if assessed else None
@@ -125,7 +130,7 @@ def _with_other_readings(check: Callable[[Sequence[Row]], _Standing], rows: Sequ
         return standing
     replies = replies_to_read(doubtful)
     doubt = (
-        f"This hangs on unsure grades: read the other way, it would be {other}. "
+        f"This hangs on unsure grades: read the other way, it would be {status_words(other)}. "
         f"Read {count(replies, 'reply', 'replies')} in the review to settle it."
     )
     return _Standing(standing.status, f"{standing.sentence} {doubt}", replies)

@@ -1,4 +1,4 @@
-"""Which of the five inputs differ between records."""
+"""Which parts of the setup differ between records."""
 
 import json
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from evalkit.wording import clip, count
 
 INPUT_WORDS = {
     "model": "model",
-    "decoding": "decoding",
-    "harness": "harness",
-    "task_set": "task set",
+    "decoding": "model settings",
+    "harness": "way of asking",
+    "task_set": "cases",
     "grader": "grader",
 }
 _SHORT_VALUE = 40

@@ -1,4 +1,4 @@
-"""The eleven values of a record, in words."""
+"""A run's details, in words."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 
 from evalkit.analysis.prompts import prompt_label
 from evalkit.hashing import short
-from evalkit.runs.stored import ELEVEN_VALUES
 from evalkit.scale import recorded_scale
 from evalkit.schema import (
     GraderRecord,
@@ -35,7 +34,19 @@ FIVE_INPUTS = {
     "grader": ("graders",),
 }
 _Value = TypeVar("_Value")
-VALUE_LABELS = {key: key.replace("_", " ").capitalize() for key in ELEVEN_VALUES}
+VALUE_LABELS = {
+    "model": "Model",
+    "endpoint": "Provider",
+    "time": "Time",
+    "sampling": "Randomness",
+    "budget": "Token limits",
+    "system_prompt": "System prompt",
+    "harness": "Prompt and tools",
+    "retries": "Retries",
+    "task_set": "Cases",
+    "graders": "Graders",
+    "usage": "Tokens and cost",
+}
 
 
 class RecordValue(TypedDict):
@@ -141,7 +152,7 @@ def _harness(harness: HarnessRecord, label: str | None) -> list[str]:
         count(len(harness["examples"]), "example") if harness.get("examples") is not None else "",
         count(len(tools), "tool") if isinstance(tools, list) and tools else "",
         _labelled("step limit", harness.get("step_limit")),
-        _labelled("draw", harness.get("draw")) if harness.get("draw") != 1 else "",
+        _labelled("reply set", harness.get("draw")) if harness.get("draw") != 1 else "",
         *(_labelled(name, harness.get(name)) for name in ("tool", "evalkit", "litellm")),
     ]
     return [harness.get("prompt") or "", ", ".join(filter(None, parts))]

@@ -133,7 +133,7 @@ def read_options(values: list[Any]) -> list[str] | None:
 def read_holdout(value: Any) -> bool:
     word = as_text(value).strip().casefold()
     if word not in _YES and word not in _NO:
-        raise ValueError(f"'{clip(word, 30)}' does not say whether the case is a holdout. Write yes, no or nothing")
+        raise ValueError(f"'{clip(word, 30)}' does not say whether the case is held out. Write yes, no or nothing")
     return word in _YES
 
 

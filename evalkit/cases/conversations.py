@@ -93,7 +93,7 @@ def split_last_replies(table: Table, path: str) -> Table:
     ]
     notes = [
         f"Moved the assistant's closing message to the column '{LAST_REPLY}'. Grade it with "
-        f'ek.Recorded("{LAST_REPLY}"), or make it the right answer with columns={{"expected": "{LAST_REPLY}"}}.'
+        f'ek.Recorded("{LAST_REPLY}"), or make it the expected answer with columns={{"expected": "{LAST_REPLY}"}}.'
     ]
     unsplit = (at for at, split in enumerate(splits) if not split)
     if unanswered := [table.numbers[at] for at in unsplit if _is_readable(value_at(table.rows[at], path))]:

@@ -102,7 +102,7 @@ def shown_in_prompt(
 def _holdout_leaks(groups: Sequence[Sequence[Case]], *, nearly: bool = False) -> Iterator[CaseFinding]:
     if mixed := [group for group in groups if len(set(map(is_holdout, group))) > 1]:
         title = (
-            f"{count(len(mixed), 'holdout case has', 'holdout cases have')} a {'near ' * nearly}copy among the others"
+            f"{count(len(mixed), 'held-out case has', 'held-out cases have')} a {'near ' * nearly}copy among the others"
         )
         yield CaseFinding(
             "holdout_leak", "warning", title, "It is no longer unseen. Hold out both, or remove one.", mixed

@@ -23,6 +23,6 @@ def assertion_notes(table: Table) -> list[str]:
     listed = "assert" in table.headers and "vars" in table.headers
     return [
         f"These are promptfoo's tests. '{header}' holds its assertions, which are not answers and are not checked. "
-        "Add a column of right answers, or choose a grader that needs none."
+        "Add a column of expected answers, or choose a grader that needs none."
         for header in (["assert"] if listed else assertion_columns(table)[:1])
     ]

@@ -62,7 +62,7 @@ def hold_out(cases: CaseSet, size: float, *, by: str | Sequence[str] | None = No
         # A cell that splits a file and saves it must be safe to run again.
         if list(map(is_holdout, split)) == list(map(is_holdout, cases)):
             return cases
-        raise EvalkitError("Some of these cases are holdouts already. Clear their holdout column to split them again.")
+        raise EvalkitError("Some of these cases are held out already. Clear their holdout column to split them again.")
     if earlier := cases.origin.selection.get("samples"):
         step["after_samples"] = len(earlier)
     origin = replace(cases.origin, selection=cases.origin.selection | {"holdout": step})
@@ -145,8 +145,8 @@ def outgrown_notes(cases: CaseSet) -> list[str]:
     if origin.path is None or not steps or steps[-1]["n"] == len(cases):
         return []
     return [
-        f"The file has changed since that draw, and now holds {count(len(cases), 'case')}. If they are other cases "
-        f"altogether, delete {selection_path(origin.path).name}."
+        f"The file has changed since that sample was taken, and now holds {count(len(cases), 'case')}. If they are "
+        f"other cases altogether, delete {selection_path(origin.path).name}."
     ]
 
 

@@ -23,7 +23,7 @@ CHECKS = {
     ),
     "fair_baseline": (
         "Was the baseline fair?",
-        "Were the models you compare against run with the same prompts, attempts and budget?",
+        "Were the models you compare against run with the same prompts, attempts and token limits?",
     ),
     "like_my_task": ("Does the task resemble yours?", "May we run the model on twenty of our own cases?"),
     "failures_shown": ("Are failures shown?", "Can we see the cases that it failed, with its replies?"),
@@ -159,7 +159,7 @@ def _words(told: Told) -> str | None:
 
 
 def _told(claim: Statement) -> dict[str, str | None]:
-    """The eleven values. A product's name does not pin the model down, nor a benchmark's name the task set."""
+    """The run details. A product's name does not pin the model down, nor a benchmark's name the cases."""
     own = {key: _words(getattr(claim, "model_version" if key == "model" else key)) for key in _ASK_FOR}
     return own | {"task_set": f"{claim.benchmark} {claim.version}" if claim.benchmark and claim.version else None}
 
@@ -174,9 +174,12 @@ def _input(name: str, values: Sequence[StatedValue]) -> StatedInput:
 def _three_questions(claim: Statement) -> list[KeyQuestion]:
     built = {True: "who built the model", False: "who did not build the model", None: None}[claim.first_party]
     parts = {
-        "Which task set, and which version?": {"task set": claim.benchmark, "version": claim.version},
+        "Which benchmark, and which version?": {"benchmark": claim.benchmark, "version": claim.version},
         "Who ran it, and did they build the model?": {"who ran it": claim.run_by, "whether they built it": built},
-        "Is the decoding published?": {"sampling": _words(claim.sampling), "token budget": _words(claim.budget)},
+        "Are the model settings published?": {
+            "randomness": _words(claim.sampling),
+            "token limits": _words(claim.budget),
+        },
     }
     return [_question(question, found) for question, found in parts.items()]
 
@@ -213,7 +216,7 @@ def _notes(claim: Statement) -> Iterator[str]:
     if claim.first_party:
         yield "This is a first-party score: those who built the model chose how to test it and what to publish."
     if kind == "pass@k" and claim.k != 1:
-        yield f"A case counts if any of {tries} tries passed. With one try, expect less."
+        yield f"A case counts if any of {tries} attempts passed. With one attempt, expect less."
     if kind == "majority vote" and claim.k != 1:
         yield f"Each answer is a vote among {tries} calls, and costs that many. With one call, expect less."
     if _is_unreachable(claim):
@@ -227,7 +230,7 @@ def _notes(claim: Statement) -> Iterator[str]:
 def _questions(claim: Statement, told: dict[str, str | None]) -> Iterator[str]:
     """Those that would change the verdict come first."""
     if not claim.benchmark:
-        yield "Which task set is this score on, and which version and split of it?"
+        yield "Which benchmark is this score on, and which version and split of it?"
     elif not claim.version:
         yield f"Which version and split of {claim.benchmark} did you use, and were any cases left out?"
     if not claim.run_by:

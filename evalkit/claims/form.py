@@ -25,7 +25,7 @@ _PAGES: dict[str, tuple[str, *tuple[Field, ...]]] = {
     "Score": (
         _BLANK,
         Field("model", "Model"),
-        Field("benchmark", "Benchmark or task set"),
+        Field("benchmark", "Benchmark"),
         Field("score", "Score", placeholder="Such as 92%"),
         Field("cases", "Number of cases", "number"),
         Field("metric", "Metric", suggestions=_METRICS),
@@ -34,16 +34,16 @@ _PAGES: dict[str, tuple[str, *tuple[Field, ...]]] = {
     ),
     "Three questions": (
         _BLANK,
-        Field("version", "Version or split of the task set", wide=True),
+        Field("version", "Version or split of the benchmark", wide=True),
         Field("run_by", "Who ran it?"),
         Field("first_party", "Did they build the model?", "choice", choices=_ANSWERS),
-        Field("sampling", "Sampling", help="Temperature, top-p and seed."),
-        Field("budget", "Token budget", help="Limits on output and reasoning."),
+        Field("sampling", "Randomness", help="Temperature, top-p and seed."),
+        Field("budget", "Token limits", help="Limits on output and reasoning."),
     ),
-    "Set-up": (
+    "Run details": (
         "Copy what is stated, or just type 'published'.",
         Field("model_version", "Exact model version"),
-        Field("endpoint", "Endpoint or provider"),
+        Field("endpoint", "Provider or its address"),
         Field("time", "When it was run"),
         Field("system_prompt", "System prompt"),
         Field("harness", "Prompt, examples and tools"),

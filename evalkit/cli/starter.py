@@ -33,7 +33,7 @@ _STEPS = (
 Choose **Run ▸ Run All Cells** to open the form and the results. That spends nothing, now or later.
 
 1. Under **Task**, replace the four stand-in cases: paste about twenty real ones from a spreadsheet, each with its \
-right answer. Set a few aside, to confirm the winner at the end.
+expected answer. Hold a few out, to confirm the winner at the end.
 2. Write the **Prompt**, and press **Duplicate** to try another beside it.
 3. Choose the **Grading** and the **Models**. The built-in model is free and weak; for a hosted one, the form asks for \
 its key.

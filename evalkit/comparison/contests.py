@@ -27,8 +27,8 @@ def contest_of(sides: Sequence[Side]) -> Contest:
     shared = shared_cases(sides)
     if not shared:
         raise EvalkitError(
-            f"The runs {listing(side.stored.id for side in sides)} have no unchanged case in common, so they are on "
-            "different task sets and their scores can't be compared. Run each on the same cases. To follow "
+            f"The runs {listing(side.stored.id for side in sides)} have no unchanged case in common, so their "
+            "scores can't be compared. Run each on the same cases. To follow "
             "successive samples, use ek.history(baseline=run)."
         )
     return Contest(sides, run_labels([side.stored.record for side in sides]), shared)
@@ -44,7 +44,7 @@ def contests_of(sides: Sequence[Side], *, by_workload: bool) -> list[Contest]:
     contests = [contest_of(group) for group in groups]
     if 1 < len(contests) == len(sides) == len({contest.labels[0] for contest in contests}):
         raise EvalkitError(
-            f"Each of these runs is another model on a different task set ({listing(named)}), so they can't be ranked. "
+            f"Each of these runs is another model on different cases ({listing(named)}), so they can't be ranked. "
             "Run every model on the same cases."
         )
     return contests

@@ -130,10 +130,10 @@ def passed_words(score: StandingScore) -> str:
 def result_words(score: StandingScore) -> str:
     """To follow "passed": the count and an interval, which is people's where they have corrected the judge."""
     found = score.get("corrected")
-    interval = f"with a 95% interval of {percent((found or score)['low'])} to {percent((found or score)['high'])}"
+    interval = f"with a likely range of {percent((found or score)['low'])} to {percent((found or score)['high'])}"
     people = f" as judged, and people would pass about {percent(found['value'])}" if found else ""
     return f"{passed_words(score)}{people}, {interval}"
 
 
 def share_words(share: EstimateFigures) -> str:
-    return f"{percent(share['value'])} (95% interval {percent(share['low'])} to {percent(share['high'])})"
+    return f"{percent(share['value'])} (likely range {percent(share['low'])} to {percent(share['high'])})"

@@ -21,12 +21,12 @@ def notes(records: Sequence[Record], labels: Sequence[str], shared: Sequence[Sha
         yield f"The served version changed under the same name, from {listing(served[0])} to {listing(served[1])}."
     budgets = [_budget(record) for record in records]
     if all(budgets) and budgets[0] != budgets[1]:
-        yield f"The budgets are unequal: {a} had {budgets[0]}, and {b} had {budgets[1]}."
+        yield f"The token limits are unequal: {a} had {budgets[0]}, and {b} had {budgets[1]}."
     attempts = [record["harness"]["attempts"] for record in records]
     if attempts[0] != attempts[1]:
         yield f"The attempts are unequal: {attempts[0]} per case for {a}, {attempts[1]} for {b}. Each case counts once."
     if reused:
-        yield f"Both runs share {count(reused, 'stored reply', 'stored replies')}, so they are not independent draws."
+        yield f"Both runs share {count(reused, 'stored reply', 'stored replies')}, so they are not independent."
     yield from _people_note(a, b, shared)
     if any(model.get("kind") == "app" and not model.get("version") for model in models):
         yield "An app has no version, so a change to its code would not show here."
@@ -79,7 +79,7 @@ def _incidentals(record: Record) -> dict[str, int | str | None]:
     harness = record["harness"]
     return {
         "concurrency": (record.get("retries") or {}).get("concurrency"),
-        "draw": harness.get("draw"),
+        "reply set": harness.get("draw"),
         "evalkit version": harness.get("evalkit"),
         "litellm version": harness.get("litellm"),
     }

@@ -58,7 +58,7 @@ def rating_verdict(gap: RatingGap, standings: Sequence[Standing], pass_winner: L
     low, high = sorted([sign * gap["low"], sign * gap["high"]])
     figures = (
         f"{subject['label']} has a mean rating of {_mean(subject)} against {_mean(other)}, a gap of "
-        f"{signed_gap(sign * gap['difference'])} (95% interval {signed_gap(low)} to {signed_gap(high)}, "
+        f"{signed_gap(sign * gap['difference'])} (likely range {signed_gap(low)} to {signed_gap(high)}, "
         f"{p_text(gap['p_value'])})."
     )
     if gap["rests_on_missing"]:

@@ -57,7 +57,7 @@ def _by_people(facts: ComparisonFacts) -> str:
     low, high = sorted([sign * gap["low"], sign * gap["high"]])
     return (
         f"Corrected by blind grades, people would pass about {subject} against {other}, a gap of "
-        f"{points(sign * gap['difference'])} points (95% interval {points(low)} to {points(high)})."
+        f"{points(sign * gap['difference'])} points (likely range {points(low)} to {points(high)})."
     )
 
 
@@ -78,7 +78,7 @@ def headline(facts: ComparisonFacts) -> str:
     if ahead := _ahead_by_people(facts):
         return f"No winner by the judge, but people's grades put {ahead} ahead"
     return (
-        "The same set-up twice: run-to-run variance"
+        "The same setup twice: any gap is run-to-run variation"
         if _is_one_configuration(facts)
         else "Not enough evidence for a winner"
     )
@@ -111,7 +111,7 @@ def _gap(facts: ComparisonFacts) -> str:
     who = "it" if facts["winner"] else "the second"
     return (
         f"{where}{who} passed {passed_words(subject['score'])} against {passed_words(other['score'])}, "
-        f"a gap of {gap} points (95% interval {points(low)} to {points(high)}, {p_text(facts['p_value'])})"
+        f"a gap of {gap} points (likely range {points(low)} to {points(high)}, {p_text(facts['p_value'])})"
     )
 
 
@@ -126,14 +126,14 @@ def _cause(facts: ComparisonFacts) -> str:
         names = listing(f"the {INPUT_WORDS[name]}" for name in differing)
         return f"since {names} {'both' if len(differing) == 2 else 'all'} differ, the gap can't be put down to any one"
     if differing:
-        return f"the only {'reported ' if unknown else ''}input that differs is the {_named(differing[0], facts)}"
+        return f"the only {'reported ' if unknown else ''}difference in setup is the {_named(differing[0], facts)}"
     rates = [rate for side in facts["sides"] if (rate := rate_of(side["score"]))]
     span = f"{percent(min(rate.low for rate in rates))} to {percent(max(rate.high for rate in rates))}"
-    variance = f"run-to-run variance, within a range of {span} that holds both"
+    variance = f"run-to-run variation, within a range of {span} that holds both"
     if unknown:
-        return f"no reported input differs, so any gap may be {variance}"
-    inputs = "all five inputs are the same" if facts["inputs"]["task_set"]["same"] else "the other inputs are the same"
-    return f"{inputs}, so any gap is {variance}"
+        return f"no difference in setup is reported, so any gap may be {variance}"
+    setup = "the setup" if facts["inputs"]["task_set"]["same"] else "the rest of the setup"
+    return f"{setup} is the same, so any gap is {variance}"
 
 
 def _named(name: str, facts: ComparisonFacts) -> str:
@@ -148,7 +148,7 @@ def _unreported(facts: ComparisonFacts) -> str:
     if not unknown:
         return ""
     names = listing(INPUT_WORDS[name] for name in unknown)
-    return f"The {names} {'is' if len(unknown) == 1 else 'are'} not fully reported, and may differ."
+    return f"The runs may also differ in what is not fully reported: the {names}."
 
 
 def _grouped(facts: ComparisonFacts) -> str:
@@ -184,7 +184,7 @@ def _next(facts: ComparisonFacts) -> str:
         return f"Any real gap{' in pass rates' if facts['rating'] else ''} is likely to be small."
     size = "of this size" if facts["difference"] else f"of {GAP_WORTH_FINDING * 100:.0f} points, if there is one"
     split = (
-        "The interval leaves out zero, but the exact test can't rule out chance. "
+        "The likely range leaves out zero, but the exact test can't rule out chance. "
         if facts["low"] * facts["high"] > 0
         else ""
     )

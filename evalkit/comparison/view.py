@@ -55,7 +55,7 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
     yield from doubt_lines(summary["sides"])
     inputs = summary["inputs"]
     rows = [[INPUT_WORDS[name], SAME_WORDS[found["same"]], found["a"], found["b"]] for name, found in inputs.items()]
-    yield TextTable(["Input", "", "A", "B"], rows)
+    yield TextTable(["Setup", "", "A", "B"], rows)
     for change in (change for found in inputs.values() for change in found["changes"]):
         marked = "".join(DIFF_MARKS[kind].format(text) for kind, text in _diff(change))
         yield f"Changed {change['what']}: " + (f"{change['a']} to {change['b']}" if change["brief"] else marked)

@@ -31,15 +31,15 @@ _PASTE = Field(
 )
 _UPLOAD_LIMIT = "Up to 10 MB. Put a larger file beside the notebook, and type its name."
 _HUB = (Field("subset", "Subset", as_typed=False), Field("split", "Split", as_typed=False))
-_ROLES = {"input": "Column with the input", "expected": "Column with the right answer"}
+_ROLES = {"input": "Column with the input", "expected": "Column with the expected answer"}
 _AMOUNTS = {"sample": "n", "hold_out": "size"}
 _SAMPLE = Field("sample.n", "Use a random sample of", "number", placeholder="all", as_typed=False)
 _SEED = Field(
-    "sample.seed", "Draw number", "number", placeholder="0", help="Change it for another sample.", as_typed=False
+    "sample.seed", "Sample number", "number", placeholder="0", help="Change it for another sample.", as_typed=False
 )
 _HOLD_OUT = Field(
     "hold_out.size",
-    "Cases to set aside",
+    "Cases to hold out",
     "number",
     placeholder="none",
     help="They stay unseen, and confirm the winner at the end.",

@@ -44,9 +44,9 @@ NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'mo
 
 _MOST_CHECKED = 2_000
 _NO_CASES = Problem(TASK, "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet.")
-_NO_INPUT = Problem(TASK, "Choose which column holds what the model is asked, and which holds the right answer.")
+_NO_INPUT = Problem(TASK, "Choose which column holds what the model is asked, and which holds the expected answer.")
 _NO_SHEET = Problem(TASK, "Choose which sheet holds the cases.")
-_NO_ANSWERS = "Choose which column holds the right answer. If none does, choose a judge or no grader under Grading."
+_NO_ANSWERS = "Choose which column holds the expected answer. If none does, choose a judge or no grader under Grading."
 _WEAK_JUDGE = "The built-in model is too weak to grade or read replies. Under Grading, choose a stronger one."
 
 

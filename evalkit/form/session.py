@@ -26,7 +26,7 @@ from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
 if TYPE_CHECKING:
     from evalkit.form.panel import FormPanel
 
-_CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the right answer."
+_CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the expected answer."
 _NEW_FILE = {"prompt": DEFAULT_PROMPT, "graders": ["label"], "models": [{"name": "local", "temperature": 0}]}
 
 

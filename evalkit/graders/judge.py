@@ -66,7 +66,7 @@ class Judge(BuiltIn):
                 "Choose another than the one being tested. To grade with your own code, pass the function as a grader."
             )
         if self.draw < 1:
-            raise EvalkitError("A judge's draw counts from 1. Use 2 to ask it afresh.")
+            raise EvalkitError("A judge's draw= counts from 1. Use draw=2 to ask it afresh.")
         self.model = self.model if isinstance(self.model, Responder) else model_from_settings(self.model)
         self.rubric = self._criteria = criteria_of(self.rubric)
         self._asked: Responder = self.model if self.draw == 1 else Redrawn(self.model, self.draw)

@@ -101,7 +101,7 @@ class AskingGrader(TextGrader):
             return replace(grade, reason=f"{grade.reason} The reader could not be asked.")
         settled = self._from_response(response, case)
         if settled is None:
-            return replace(grade, reason=f"{grade.reason} The reader's response did not settle it.")
+            return replace(grade, reason=f"{grade.reason} The reader's reply did not settle it.")
         reason = f"{settled.reason} That is how {self._reader.name} reads the reply."
         span = grade.detail.get("span") if settled.answer == grade.answer else None
         looser = settled.passed or settled.detail.get("looser", False)

@@ -106,7 +106,7 @@ def _workload_findings(cases: CaseSet, workload: WorkloadSpec, reads: Sequence[s
         yield CaseFinding(CANNOT_RUN, "problem", "A run would be refused", masked(problem))
     if private and graders_and_problems(workload.graders, private, cases.whole)[1]:
         advice = "The graders can't grade some of them. Running them with holdout=True says which, before any call."
-        yield CaseFinding("cannot_grade_holdout", "problem", "A run of the holdout cases would be refused", advice)
+        yield CaseFinding("cannot_grade_holdout", "problem", "A run of the held-out cases would be refused", advice)
     for warning in prompt_warnings(workload):
         yield CaseFinding("prompt", "warning", "The prompt may not be what you meant", warning)
     yield from shown_in_prompt(cases, workload.examples, f"{workload.system or ''}\n{workload.prompt}", reads)

@@ -74,7 +74,7 @@ def contamination(
     answered = [row for row in graded_rows(completion) if row.reply is not None]
     rows = [row for row in answered if not _had_no_room(row)]
     if not rows:
-        raise EvalkitError("Every completion was cut off before it could match. Give the model max_tokens=80 or more.")
+        raise EvalkitError("Every reply was cut off before it could match. Give the model max_tokens=80 or more.")
     rate = pass_rate(outcomes_by_cluster(rows))
     recalled = [example(row) for row in rows if row.passed]
     recalls, drops = rate.low > _BY_LUCK, any(gap.clear < 0 for gap in gaps.values())

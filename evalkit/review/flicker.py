@@ -115,15 +115,15 @@ def _judge_line(judge: Proportion) -> str:
 
 def _model_line(attempts: Proportion, flaky: int, by_model: int) -> str:
     if not attempts["total"]:
-        return "To set the model's own flicker beside this, run with attempts=3."
+        return "To set the model's own inconsistency beside this, run with attempts=3."
     both = (
         f"Between two attempts at one case, where the model varies too, the verdicts differed on {in_words(attempts)}."
     )
     if not flaky:
         return both
     return (
-        f"{both} Of {count(flaky, 'flaky case')}, {by_model:,} differed on verdicts that the judge repeated, which "
-        f"points to the model; {flaky - by_model:,} rested on a verdict that it changed."
+        f"{both} Of {count(flaky, 'inconsistent case')}, {by_model:,} differed on verdicts that the judge repeated, "
+        f"which points to the model; {flaky - by_model:,} rested on a verdict that it changed."
     )
 
 

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Final, TypeAlias, TypeGuard, TypeVar
+from typing import TypeAlias, TypeGuard, TypeVar
 
 from evalkit import version
 from evalkit.bulk import in_bulk
@@ -40,10 +40,6 @@ Slot: TypeAlias = tuple[str, int]
 
 RECORD, CASES, REPLIES, GRADES, CALLS = "record.json", "cases.jsonl", "replies.jsonl", "grades.jsonl", "calls.jsonl"
 FILES = "files"
-ELEVEN_VALUES: Final = (
-    "model", "endpoint", "time", "sampling", "budget", "system_prompt",
-    "harness", "retries", "task_set", "graders", "usage",
-)  # fmt: skip
 _MOST_ROWS = 5_000_000
 
 

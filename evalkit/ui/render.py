@@ -11,6 +11,7 @@ from typing_extensions import ReadOnly, TypedDict
 
 from evalkit import wording
 from evalkit.analysis import rating_words
+from evalkit.analysis.criteria import status_words
 from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.schema import RunReference
 from evalkit.types import as_text
@@ -62,7 +63,8 @@ def _templates() -> Environment:
         rating_words.rating_headline,
         rating_words.rating_range,
     )
-    environment.filters.update({function.__name__: function for function in (*filters, *for_ratings, criteria_proviso)})
+    for_criteria = (criteria_proviso, status_words)
+    environment.filters.update({function.__name__: function for function in (*filters, *for_ratings, *for_criteria)})
     return environment
 
 

@@ -85,4 +85,4 @@ def test_the_record_and_card_show_criteria_and_a_moved_bar():
     lowered = scripted_run("1110", criteria=[ek.Criterion(min_pass_rate=0.7)])
     assert [line["status"] for line in lowered.record["criteria"]] == [HERE]
     assert "criteria were changed" in " ".join(lowered.record["deviations"])
-    assert HERE in lowered._repr_mimebundle_()["text/html"]
+    assert "met but not proven" in lowered._repr_mimebundle_()["text/html"]

@@ -84,7 +84,7 @@ def test_reused_replies_are_a_doubt_once_they_are_old(age, said):
     ("script", "status", "then"),
     [
         ("111111YYY0", "met on these cases", "it would be missed. Read 3 replies"),
-        ("1111111??0", "missed", "it would be met on these cases. Read 2 replies"),
+        ("1111111??0", "missed", "it would be met but not proven. Read 2 replies"),
         ("11111111Y?", "met on these cases", None),
         ("11111Y?000", "missed", None),
     ],

@@ -9,7 +9,7 @@ def test_a_claim_is_entered_weighed_and_still_readable_without_a_kernel(lab, tmp
     form = notebook.page.locator(".ek-form")
     expect(form).to_contain_text("Skip it")
 
-    form.get_by_label("Benchmark or task set").press_sequentially("DeskBench")
+    form.get_by_label("Benchmark", exact=True).press_sequentially("DeskBench")
     form.get_by_label("Score", exact=True).and_(form.locator("input")).fill("92%")
     form.get_by_label("Number of cases").click()
     form.get_by_label("Number of cases").press_sequentially("50")

@@ -66,8 +66,8 @@ def paste_cases(notebook, form):
     press(form, "Use cells")
     expect(form.get_by_role("alert")).to_contain_text("Choose which column")
     visible(form, "Column with the input").select_option(label="Claim")
-    expect(form.get_by_role("alert")).to_contain_text("Choose which column holds the right answer")
-    visible(form, "Column with the right answer").select_option(label="Centre")
+    expect(form.get_by_role("alert")).to_contain_text("Choose which column holds the expected answer")
+    visible(form, "Column with the expected answer").select_option(label="Centre")
     expect(form).to_contain_text("The prompt does not mention the answers")
 
 

@@ -6,8 +6,8 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 import evalkit as ek
+from evalkit.analysis.record_values import VALUE_LABELS
 from evalkit.claims.statement import SETTINGS
-from evalkit.runs.stored import ELEVEN_VALUES
 
 ANSWERS = [
     {"benchmark": "DeskBench", "version": "v2"},
@@ -42,7 +42,7 @@ def test_half_an_answer_is_none(name, blank):
 
 def test_a_bare_number_hides_everything_and_a_full_account_nothing():
     bare = ek.Claim("Heron 2", "DeskBench", 0.9)
-    assert bare.hidden_values == list(ELEVEN_VALUES)
+    assert bare.hidden_values == list(VALUE_LABELS)
     assert bare.hidden_inputs == ["model", "decoding", "harness", "task_set", "grader"]
     assert (bare.low, bare.high) == (None, None)
     assert bare.questions[0].startswith("Which version and split of DeskBench")
@@ -66,7 +66,7 @@ def test_a_score_that_is_no_share_of_cases_gets_no_interval(metric, score):
 @pytest.mark.parametrize(
     ("stated", "words"),
     [
-        ({"metric": "Pass@5"}, "any of 5 tries"),
+        ({"metric": "Pass@5"}, "any of 5 attempts"),
         ({"metric": "pass@k"}, "What is k in pass@k"),
         ({"metric": "cons@64"}, "vote among 64 calls"),
         ({"score": "93%", "cases": 20}, "No whole number of 20 cases gives 93%"),

@@ -45,7 +45,7 @@ def test_the_winner_comes_first_whichever_side_it_is_on():
     assert up.verdict == down.verdict
     assert up.verdict == (
         "strong 1 did better than weak 1: it passed 18 of 20 (90%) against 8 of 20 (40%), a gap of +50 points "
-        "(95% interval +21 to +70, p = 0.002), and the only input that differs is the model."
+        "(likely range +21 to +70, p = 0.002), and the only difference in setup is the model."
     )
     assert up.inputs.index.tolist() == ["model", "decoding", "harness", "task_set", "grader"]
     assert up.inputs["same"].dtype == "boolean"
@@ -65,7 +65,7 @@ def test_a_second_draw_is_variance_and_footnotes_are_no_differences(provider):
     second = ek.run(quiz(), provider.model(price=(1, 2)), draw=2, concurrency=3)
     result = ek.compare(first, second)
     assert result.inputs["same"].all()
-    assert "all five inputs are the same, so any gap is run-to-run variance" in result.verdict
+    assert "the setup is the same, so any gap is run-to-run variation" in result.verdict
     assert f"{first.score.low:.0%} to {second.score.high:.0%}" in result.verdict
     assert "The concurrency was 1, then 3." in shown(result)
     assert "draw=2" in ek.compare(first, first).verdict
@@ -74,12 +74,12 @@ def test_a_second_draw_is_variance_and_footnotes_are_no_differences(provider):
 @pytest.mark.parametrize(
     ("workload", "model", "name", "words"),
     [
-        ({"prompt": "Briefly: {{ input }}"}, {}, "harness", "harness (prompt)"),
-        ({"system": "Be kind."}, {}, "harness", "harness (system prompt)"),
-        ({"examples": [{"input": "Well?", "expected": "yes"}]}, {}, "harness", "harness (examples)"),
-        ({}, {"retries": 7}, "harness", "harness (retries)"),
-        ({}, {"temperature": 0.5}, "decoding", "decoding (temperature)"),
-        ({}, {"stop": ["."]}, "decoding", "decoding (stop)"),
+        ({"prompt": "Briefly: {{ input }}"}, {}, "harness", "way of asking (prompt)"),
+        ({"system": "Be kind."}, {}, "harness", "way of asking (system prompt)"),
+        ({"examples": [{"input": "Well?", "expected": "yes"}]}, {}, "harness", "way of asking (examples)"),
+        ({}, {"retries": 7}, "harness", "way of asking (retries)"),
+        ({}, {"temperature": 0.5}, "decoding", "model settings (temperature)"),
+        ({}, {"stop": ["."]}, "decoding", "model settings (stop)"),
         ({"graders": [{"exact": {"strict": True}}]}, {}, "grader", "grader (exact strict)"),
     ],
 )
@@ -90,7 +90,7 @@ def test_the_one_input_that_differs_is_named(provider, workload, model, name, wo
         ek.run(quiz(2), provider.model()), ek.run(quiz(2, **workload), provider.model(**model), draw=draw)
     )
     assert differing(result) == [name]
-    assert f"the only input that differs is the {words}." in result.verdict
+    assert f"the only difference in setup is the {words}." in result.verdict
 
 
 def test_several_differences_and_unequal_budgets_and_attempts(provider):
@@ -98,7 +98,9 @@ def test_several_differences_and_unequal_budgets_and_attempts(provider):
     a = ek.run(quiz(2, prompt="Say <b>yes</b>: {{ input }}"), provider.model(max_tokens=20))
     b = ek.run(quiz(2, prompt="Say <b>so</b>: {{ input }}"), provider.model(max_tokens=500), attempts=2)
     result = ek.compare(a, b)
-    assert "the decoding and the harness both differ, the gap can't be put down to any one" in result.verdict
+    assert (
+        "the model settings and the way of asking both differ, the gap can't be put down to any one" in result.verdict
+    )
     label = f"(max_tokens 500, attempts 2, {prompt_label(b.record)})"
     assert label in result.verdict, "a name with one of them would credit it with the gap"
     assert "had max_tokens 20, and" in repr(result)
@@ -162,7 +164,7 @@ def test_only_unchanged_cases_are_compared():
     assert "on the 14 cases that they share" in result.verdict
     assert "3 cases that changed (c1, c2 and c3); 3 other cases of old 1 (c18, c19 and c20)" in repr(result)
     assert differing(result) == ["model", "task_set"]
-    assert "input that differs is the model" in result.verdict
+    assert "difference in setup is the model" in result.verdict
 
 
 def test_order_ids_and_unread_columns_do_not_change_a_case():
@@ -171,7 +173,7 @@ def test_order_ids_and_unread_columns_do_not_change_a_case():
     result = ek.compare(scripted_run("100", cases=cases), scripted_run("011", cases=moved))
     assert (result.gained, result.lost, result.inputs.loc["task_set", "same"]) == (["nc2"], [], True)
     reading = {"prompt": "{{ context }} {{ input }}"}
-    with pytest.raises(ek.EvalkitError, match="different task sets"):
+    with pytest.raises(ek.EvalkitError, match="no unchanged case in common"):
         ek.compare(scripted_run("100", cases=cases, **reading), scripted_run("011", cases=moved, **reading))
 
 
@@ -214,7 +216,7 @@ def test_what_a_side_did_not_report_is_unknown(provider):
     record = run.record | silent | {"model": model, "harness": {"prompt": None, "attempts": 1}}
     result = ek.compare(run, Run(replace(state_of(run).stored, record=record)))
     assert result.inputs["same"].tolist() == [True, pd.NA, pd.NA, True, pd.NA]
-    assert "The decoding, harness and grader are not fully reported, and may differ." in result.verdict
+    assert "not fully reported: the model settings, way of asking and grader." in result.verdict
     assert "all five" not in result.verdict
     assert "not reported" in shown(result)
 

@@ -32,7 +32,7 @@ def test_each_run_is_a_row_that_says_what_changed():
     assert (table["criteria"][2], table["errors"][3], table["low"][0]) == ("missed", 1, first.score.low)
     assert table["started"].is_monotonic_increasing
     assert ek.load_run(table["path"][0]).score == first.score
-    assert "50%, 75% after a change of model, 75% after a change of harness" in shown(table)
+    assert "50%, 75% after a change of model, 75% after a change of way of asking" in shown(table)
 
 
 def test_it_is_an_ordinary_table_once_it_is_changed():

@@ -97,7 +97,7 @@ def test_deleted_prompts_count_as_tried_and_another_task_does_not(model):
     assert "flattered" not in ek.run_all(quiz(), model, prompts={"gone": "Hm. {{ input }}"}).verdict
     ranking = ek.run_all(quiz(), model, prompts=PROMPTS)
     assert "3 prompts have been tried on these cases, so the best of them is flattered" in ranking.verdict
-    assert "those already seen while tuning are no honest holdout" in ranking.verdict
+    assert "those already seen while tuning are no fair test" in ranking.verdict
     assert ranking._state.summary["confirmation"]["step"] == "set aside"
     assert "3 prompts have been tried" in redrawn(ranking, ranking.runs)["text/html"]
 

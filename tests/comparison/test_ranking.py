@@ -30,7 +30,7 @@ def test_ties_the_frontier_and_the_cheapest_that_is_good_enough():
     assert table.loc["small 1", ["value", "low"]].tolist() == [runs[1].score.value, runs[1].score.low]
     assert ranking.recommended is runs[1]
     assert ranking.verdict.startswith("Recommended: small 1, the cheapest that meets the criteria, at $0.0012 a pass.")
-    assert "a pass. It passed 26 of 30 (87%), with a 95% interval of 70% to 95%." in ranking.verdict
+    assert "a pass. It passed 26 of 30 (87%), with a likely range of 70% to 95%." in ranking.verdict
     assert "a person is still needed where language is de (1 of 5)" in ranking.verdict
     assert ranking.grid.loc["c26"].to_dict() == {"tiny 1": 0, "small 1": 1, "dear 1": 0, "large 1": 1}
     assert "On the frontier: large 1, small 1 and tiny 1." in ranking._html()
@@ -72,7 +72,7 @@ def test_variants_are_told_apart_and_ranked_on_shared_cases():
         *(f"app 1 ({prompt_label(run.record)})" for run in runs[::-1]),
     ]
     assert ranking.table["total"].tolist() == [28] * 3
-    assert "differ in harness (prompt)" in repr(ranking)
+    assert "differ in way of asking (prompt)" in repr(ranking)
 
 
 def test_runs_of_one_model_are_named_by_what_sets_them_apart():
@@ -138,7 +138,7 @@ def test_mistakes_are_explained(two_workloads):
         (two_workloads, {"weights": [1, 2]}, "by name"),
         (two_workloads[:2], {"weights": {"tickets": 1}}, "several workloads"),
         (two_workloads[:2], {"rubric": "Shorter is better."}, "needs a model"),
-        (two_workloads[::3], {}, "different task set"),
+        (two_workloads[::3], {}, "another model on different cases"),
         (two_workloads[:1], {}, "two or more"),
         (two_workloads[0], {}, "two or more"),
         (dict(zip("ab", two_workloads, strict=False)), {}, "two or more"),

@@ -54,7 +54,14 @@ def test_the_report_gives_what_someone_needs_to_decide():
     page = text_in(run.export("report.html"))
     for expected in (
         *("Send each ticket to the right team.", "Criteria missed.", "7 of 10 passed (70%)", "expect 40% to 89%"),
-        *("language", "Order 4100", "Cost per pass", "System prompt", "Deviations", "What this run does not show"),
+        *(
+            "language",
+            "Order 4100",
+            "Cost per pass",
+            "System prompt",
+            "did not go to plan",
+            "What this run does not show",
+        ),
         *("each case was asked once", "only stored run", "Nothing was withheld."),
     ):
         assert expected in page

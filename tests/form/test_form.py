@@ -142,9 +142,9 @@ def test_pasted_cells_with_unfamiliar_headers_become_the_cases():
     with pytest.raises(ek.EvalkitError, match="Under Task, choose the column"):
         _ = form.setup.workload
     form.choose("Column with the input", "Wrote")
-    assert "Task Choose which column holds the right answer" in form.text
+    assert "Task Choose which column holds the expected answer" in form.text
     assert "columns=" not in form.text
-    form.choose("Column with the right answer", "Owed")
+    form.choose("Column with the expected answer", "Owed")
 
     cases = ek.setup("new/refunds.yaml").workload.cases
     assert [(case.input, case.expected) for case in cases] == [("Zoë, 2\nlines", "0042"), ("<b>$1 to $2</b>", "7")]

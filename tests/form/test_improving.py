@@ -72,7 +72,7 @@ def test_new_cases_are_set_aside_and_confirm_the_winner(served, provider):
     offers(grid)["Set new cases aside"]()
     served.type("New cases to hold out", "Refund my fee, please\tbilling\nMy parcel is lost\tshipping\n")
     served.press("Set these aside")
-    assert "2 of them are set aside" in served.text
+    assert "2 of them are held out" in served.text
     assert len(provider.calls) == 40
     offers(grid)["Confirm on the held-out cases"]()
     served.wait()

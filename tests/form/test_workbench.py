@@ -146,7 +146,7 @@ def test_a_corrected_upload_keeps_the_sheet_the_columns_and_the_sample(form):
     assert "Choose which sheet" in form.text and "sheet=" not in form.text
     form.choose("Sheet", "Feb")
     form.choose("Column with the input", "Wrote")
-    form.choose("Column with the right answer", "Team")
+    form.choose("Column with the expected answer", "Team")
     form.choose("Keeping the mix of", "Lang")
     form.type("Use a random sample of", "4")
     form.upload("export.xlsx", workbook("new"))

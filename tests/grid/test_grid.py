@@ -74,7 +74,7 @@ def test_heads_give_each_score_with_its_range_cost_and_criteria_under_the_verdic
     table = grid.text("table")
     assert "Passed 100% 4 of 4 50% 2 of 4 Likely range 51% to 100% 15% to 85% Cost · median time $0.040" in table
     assert table.startswith("app0 1 ★ Recommended app1 1")
-    assert "Criteria ✓ met on these cases ✗ missed" in table
+    assert "Criteria ✓ met but not proven ✗ missed" in table
     assert "c2 Question 2? expects yes ✓ yes ✗ x" in table
     assert "Recommended: app0 1 It is the only one that meets the criteria." in grid.text("verdict")
 

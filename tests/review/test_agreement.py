@@ -162,7 +162,7 @@ def test_flicker_tells_the_model_from_the_judge(provider):
     replies = {"model": ["fine", "awful"], "judge": ["fine", "borderline"], "steady": ["fine", "fine"]}
     found = scripted(replies, [ek.graders.Judge(provider.model(), "It is right.")]).review().flicker()
     assert (found.changed, found.total, found.between_attempts.value) == (1, 6, pytest.approx(2 / 3))
-    assert "Of 2 flaky cases, 1 differed on verdicts that the judge repeated" in repr(found)
+    assert "Of 2 inconsistent cases, 1 differed on verdicts that the judge repeated" in repr(found)
 
 
 def test_the_checks_can_be_drawn_again_from_an_export(provider):

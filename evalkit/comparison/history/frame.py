@@ -40,7 +40,7 @@ class History(pd.DataFrame):
 
 
 def _table(summary: HistorySummary) -> pd.DataFrame:
-    lines = [vars(line) | {"changed": ", ".join(line.changed)} for line in summary.lines]
+    lines = [vars(line) | {"changed": ", ".join(line.changed).replace("_", " ")} for line in summary.lines]
     given = pd.DataFrame(lines, columns=list(_COLUMNS))
     table = given.astype(_COLUMNS).where(given.notna())  # pandas 2 would turn a blank into the text "None".
     table["started"] = pd.to_datetime(table["started"], utc=True, errors="coerce", format="ISO8601")

@@ -91,7 +91,7 @@ class HistoryLine:
     criteria: CriterionStatus | None
     complete: bool
     changed: Sequence[str]
-    """The inputs that differ from the workload's run before."""
+    """The keys of the parts of the setup that differ from the workload's run before."""
     path: str
     doubts: str
     rating: RatingFigures | None = None
@@ -99,6 +99,10 @@ class HistoryLine:
     criteria_proviso: str = ""
     prompt: str | None = None
     gap: BaselineGap | None = None
+
+    @property
+    def changed_words(self) -> list[str]:
+        return [INPUT_WORDS[name] for name in self.changed]
 
 
 @dataclass(frozen=True)
@@ -215,9 +219,7 @@ def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
         median_latency_s=usage.get("median_latency_s"),
         criteria=overall_status(results.criteria),
         complete=results.complete,
-        changed=[
-            INPUT_WORDS[name] for name, found in compare_inputs(previous, record).items() if found["same"] is False
-        ],
+        changed=[name for name, found in compare_inputs(previous, record).items() if found["same"] is False],
         path=shown_path(folder),
         doubts=doubts_in_brief(results.doubts),
         rating=score.get("rating"),

@@ -70,7 +70,9 @@ def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRu
     if len(scored) < 2:
         return None
     numbers = list(lines)
-    changes = [{"number": at - 0.5, "what": ", ".join(line.changed)} for at, line in lines.items() if line.changed]
+    changes = [
+        {"number": at - 0.5, "what": ", ".join(line.changed_words)} for at, line in lines.items() if line.changed
+    ]
     scale = alt.Scale(domain=[numbers[0] - 0.5, numbers[-1] + 0.5], nice=False, zero=False)
     x = alt.X(
         "number:Q", scale=scale, axis=alt.Axis(values=numbers, format="d", grid=False, title="Run, in order of time")
@@ -90,7 +92,8 @@ def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRu
             band.mark_rule(color=INK).encode(y=y),
         ]
     said = ", ".join(
-        percent(_rate(line)["value"]) + (f" after a change of {' and '.join(line.changed)}" if line.changed else "")
+        percent(_rate(line)["value"])
+        + (f" after a change of {' and '.join(line.changed_words)}" if line.changed else "")
         for line in lines.values()
     )
     chart = alt.layer(*layers).properties(width=min(620, 200 + 50 * len(lines)), height=160)

@@ -158,7 +158,7 @@ def _verdict(rater: str, lines: Sequence[PreferenceLine]) -> str:
         low, high = min(own["low"] for own in equals.values()), max(own["high"] for own in equals.values())
         return (
             f"As chosen by {rater}, no model leads: {listing(equals, limit=5)} each have a win rate of "
-            f"{percent(rate['value'])} (95% intervals within {percent(low)} to {percent(high)})."
+            f"{percent(rate['value'])} (likely ranges within {percent(low)} to {percent(high)})."
         )
     level = listing(best["tied_with"], limit=5, last="or")
     if not level:

@@ -144,7 +144,7 @@ def _choice_words(lines: Sequence[RankedRun], choice: RankedRun | None, under_he
     else:
         unknown = f" (the cost of {listing(unpriced)} is unknown)" if unpriced else ""
         why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
-    caveat = "" if choice["status"] == MET else " It meets them on these cases; it would take more cases to be sure."
+    caveat = "" if choice["status"] == MET else " They are met but not proven: it would take more cases to be sure."
     own = "" if choice is lines[0] else f" It passed {result_words(choice['score'])}."
     reason = f"It is {why}" if len(lines) > 1 else "It meets the criteria"
     opening = reason if under_headline else f"Recommended: {choice['label']}, {why}"

@@ -81,17 +81,17 @@ def _offer(line: RankedRun, found: TuningRecord, *, unfinished: bool) -> tuple[S
     held_out, seen = found["held_out"], len(found["seen"])
     if not held_out:
         return "set aside", (
-            "No case is held out. To confirm it, set aside some new cases; "
-            "those already seen while tuning are no honest holdout."
+            "No case is held out. To confirm it, hold out some new cases; "
+            "those already seen while tuning are no fair test."
         )
     if seen == held_out:
-        return "add cases", f"Every held-out case was seen while tuning, so they are no honest holdout. {_NEW_CASES}"
+        return "add cases", f"Every held-out case was seen while tuning, so they are no fair test. {_NEW_CASES}"
     doing = "Finish confirming" if unfinished else "Confirm"
     return "confirm", f"{doing} {line['label']} on the {count(held_out - seen, 'held-out case')}.{_left_out(seen)}"
 
 
 def _left_out(seen: int) -> str:
-    return f" Left out, as no honest holdout: {seen:,} more that had been seen while tuning." if seen else ""
+    return f" Left out, as no fair test: {seen:,} more that had been seen while tuning." if seen else ""
 
 
 def _result(line: RankedRun, side: Side, held_out: Side, seen: Sequence[int]) -> HeldOutResult | None:

@@ -121,7 +121,7 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
     }
     differing = {name: listing((f for f in facts if f not in meant), limit=4) for name, facts in changed.items()}
     if words := listing(f"{INPUT_WORDS[name]} ({what})" for name, what in differing.items() if what):
-        notes.append(f"These runs differ in {words}, so the order is of whole set-ups and not of models alone.")
+        notes.append(f"These runs differ in {words}, so the order is of whole setups and not of models alone.")
     if len({repr(record.get("criteria_settings") or []) for record in records}) > 1:
         notes.append("The runs were made with different criteria. All are held to the latest.")
     if len(lines) > 1 and any("corrected" in line["score"] for line in lines):

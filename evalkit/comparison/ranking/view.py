@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from evalkit.analysis.criteria import status_words
 from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.comparison.figures import EstimateFigures, StandingScore, doubt_lines
 from evalkit.comparison.preferences.summary import PreferenceLine, PreferenceSummary
@@ -40,7 +41,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
                     *score_cells(line["score"]),
                     money(line["usage"]["cost_per_pass_usd"]),
                     duration(line["usage"]["median_latency_s"]),
-                    f"{line['status'] or ''}{criteria_proviso(line['criteria'])}",
+                    f"{status_words(line['status'])}{criteria_proviso(line['criteria'])}",
                     line["id"],
                 ]
                 for line in table["lines"]

@@ -120,7 +120,7 @@ def _total_advice(totals: _Totals, ranges: Sequence[WeightRange]) -> list[str]:
         for label, total in totals.items()
         if total["high"] >= best["low"] and not isclose(total["value"], best["value"])
     ]
-    overlap = f", though its interval overlaps that of {listing(close)}" if close else ""
+    overlap = f", though its likely range overlaps that of {listing(close)}" if close else ""
     advice = [f"With these weights, the highest total is {share_words(best)}, for {_highest(totals)}{overlap}."]
     turns = [
         (found, bound, move)

@@ -26,7 +26,7 @@ class Draw:
     def __init__(self, sides: Sequence[Side], grader: object, seed: int) -> None:
         shared = shared_cases(sides)
         if not shared:
-            raise EvalkitError("These runs have no unchanged case in common. Run both set-ups on the same cases.")
+            raise EvalkitError("These runs have no unchanged case in common. Run both setups on the same cases.")
         self.reader = answer_reader(grader, [one.case for one in shared])
         self.cases = len(shared)
         read = (_read(self.reader, one.case, [attempts[0] for attempts in one.rows]) for one in shared)

@@ -105,7 +105,7 @@ def _sentences(figures: TiebreakFigures, labels: Sequence[str], n: int) -> Itera
         yield (
             f"Of {figures['counted']:,} of those, drawn at random, {subject} was right on {right:,} and {other} on "
             f"{other_right:,}. Over all {cases} that is a gap of {points(sign * gap['difference'])} points for "
-            f"{subject} (95% interval {points(low)} to {points(high)}, {p_text(gap['p_value'])})."
+            f"{subject} (likely range {points(low)} to {points(high)}, {p_text(gap['p_value'])})."
         )
     yield from _next_step(figures, n)
 
@@ -115,7 +115,7 @@ def _next_step(figures: TiebreakFigures, n: int) -> Iterator[str]:
     if figures["rests_on_errors"]:
         yield "It does not hold without the cases in which a call failed, so run again to retry those."
     elif gap and not figures["winner"] and gap["low"] * gap["high"] > 0:
-        yield "The interval leaves out zero, but the test, which is stricter after each batch, can't rule out chance."
+        yield "The range leaves out zero, but the test, which is stricter after each batch, can't rule out chance."
     if figures["waiting"]:
         yield f"Give the right answer to {count(figures['waiting'], 'more case')} to finish the batch."
     elif not figures["winner"]:
@@ -132,4 +132,4 @@ def _notes(sides: Sequence[Side], counts: TiebreakCounts) -> Iterator[str]:
     if any(side.stored.attempts > 1 for side in sides):
         yield "Only each case's first attempt is compared."
     if any(case.in_role("group") for case in sides[-1].stored.cases):
-        yield "Related cases count here as separate evidence, so the interval may be too narrow."
+        yield "Related cases count here as separate evidence, so the likely range may be too narrow."

@@ -95,7 +95,7 @@ def _verdict(assessed: Sequence[CriterionResult]) -> ReportVerdict:
     sentences = {
         None: ("No verdict.", "No criteria were set, so this report does not say whether the score is good enough."),
         MET: ("Criteria met.", f"The run meets {every}, with room for chance."),
-        MET_HERE: ("Criteria met on these cases.", f"The run meets {every}, but on new cases it might not."),
+        MET_HERE: ("Criteria met but not proven.", f"The run meets {every}, but on new cases it might not."),
         MISSED: ("Criteria missed.", f"The run misses {len(missed):,} of {total}: {'; '.join(missed)}."),
     }
     title, sentence = sentences[status]
