@@ -177,6 +177,13 @@ class Request:
     """Definitions in OpenAI's shape."""
     files: tuple[Attachment, ...] = ()
 
+    @classmethod
+    def of(cls, text: str, files: tuple[Attachment, ...] = ()) -> Request:
+        """One message from the user, with any files before its text."""
+        parts: list[Json] = [{"type": "attachment", **file.to_json()} for file in files]
+        content = [*parts, {"type": "text", "text": text}] if files else text
+        return cls([{"role": "user", "content": content}], files=files)
+
 
 @dataclass(frozen=True)
 class Reply:

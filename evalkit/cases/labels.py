@@ -93,7 +93,7 @@ def repeated_options(cases: Sequence[Case]) -> Iterator[CaseFinding]:
         yield CaseFinding("repeated_option", "warning", title, advice, each(twice), "choices")
 
 
-def label_counts(values: Sequence[str]) -> Counter[str]:
+def _label_counts(values: Sequence[str]) -> Counter[str]:
     """How often each label is used; nothing where the values are free text or amounts."""
     uses = Counter(values)
     kinds = {_spelling(label) for label in uses} if len(uses) <= MOST_LABELS else ()
@@ -103,7 +103,7 @@ def label_counts(values: Sequence[str]) -> Counter[str]:
 def spellings(cases: Sequence[Case], column: str) -> Iterator[CaseFinding]:
     """Labels in a column that were probably meant to be one."""
     values = [answers_of(case) if column == "expected" else _labels(case.get(column)) for case in cases]
-    groups = _meant_as_one(label_counts([label for labels in values for label in labels]))
+    groups = _meant_as_one(_label_counts([label for labels in values for label in labels]))
     if not groups:
         return
     odd = {label for group in groups for label in group[1:]}
@@ -127,7 +127,7 @@ def slips(case: Case, others: Sequence[Case], *, labelled: bool) -> Iterator[tup
 
     for field, answers in _by_field(case).items():
         values = [answer for other in others for answer in _by_field(other).get(field, ())]
-        labels = Counter(values) if labelled else label_counts(values)
+        labels = Counter(values) if labelled else _label_counts(values)
         for answer in (answer for answer in answers if answer not in labels and not any(map(str.isdigit, answer))):
             typed = _spelling(answer)
             slack = 0 if len(typed) < 3 else 1 if len(typed) < 8 else 2
@@ -155,7 +155,7 @@ def _meant_as_one(uses: Counter[str]) -> list[list[str]]:
 def given_away(cases: Sequence[Case]) -> Iterator[CaseFinding]:
     """An input that names its own answer, and not the others that it might have had."""
     open_ended = [case for case in cases if not case.choices and answers_of(case)]
-    labels = {loosely(label) for label in label_counts([answer for case in open_ended for answer in answers_of(case)])}
+    labels = {loosely(label) for label in _label_counts([answer for case in open_ended for answer in answers_of(case)])}
     leaks = []
     for case in open_ended:
         text, own = loosely(case.input_text), {loosely(answer) for answer in answers_of(case)}

@@ -47,7 +47,7 @@ _WORTH_A_LOOK = re.compile(
 )
 
 
-def sensitive_kinds(text: str) -> list[str]:
+def _sensitive_kinds(text: str) -> list[str]:
     if not _WORTH_A_LOOK.search(text):
         return []
     return [
@@ -57,13 +57,13 @@ def sensitive_kinds(text: str) -> list[str]:
 
 def masked(text: str) -> str:
     """A report that warns of a key must not repeat it."""
-    for name in sensitive_kinds(text):
+    for name in _sensitive_kinds(text):
         text = _PATTERNS[name][0].sub(f"[{name}]", text)
     return text
 
 
 def sensitive_data(cases: Sequence[Case]) -> Iterator[CaseFinding]:
-    found = [(case, kinds) for case in cases if (kinds := sensitive_kinds(_all_text(case)))]
+    found = [(case, kinds) for case in cases if (kinds := _sensitive_kinds(_all_text(case)))]
     if keys := [case for case, kinds in found if KEY in kinds]:
         title = f"{count(len(keys), 'case seems', 'cases seem')} to hold a key or a password"
         advice = "It would be stored with each run, and may be sent to the provider. Remove it, and have it changed."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalkit.graders.expected import BadCase, accepted_texts, expects_nothing, no_expected, parts_of
-from evalkit.graders.picker import PickGrader
+from evalkit.graders.pick_grader import PickGrader
 from evalkit.graders.reading.letters import Letters
 from evalkit.graders.reading.naming import Mention
 from evalkit.graders.reading.options import Options, options_of

@@ -7,7 +7,7 @@ from typing import Any
 from evalkit.errors import EvalkitError
 from evalkit.graders.base import Ask, Grader, NoVerdict, StopRun
 from evalkit.graders.causes import failure_before_reading, with_cause
-from evalkit.graders.picking import graders_for, renamed, with_picked
+from evalkit.graders.grader_column import graders_for, renamed, with_picked
 from evalkit.graders.rating import marked
 from evalkit.graders.reading.thinking import Visible, split_thinking
 from evalkit.models.base import CallFailure

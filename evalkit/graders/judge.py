@@ -13,7 +13,8 @@ from evalkit.graders.judging.calling import Redrawn, direct_ask, recorded_settin
 from evalkit.graders.judging.prompt import asked_in, judge_request, recorded_prompt
 from evalkit.graders.judging.rating import read_rating
 from evalkit.graders.judging.rubrics import UNNAMED, criteria_of
-from evalkit.graders.judging.verdict import Ruling, read_verdict
+from evalkit.graders.judging.ruling import Ruling
+from evalkit.graders.judging.verdict import read_verdict
 from evalkit.graders.reading.thinking import split_thinking, with_reasoning_apart
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.models.app import App

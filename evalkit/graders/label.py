@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from evalkit.errors import EvalkitError
 from evalkit.graders.expected import BadCase, accepted_texts, expects_nothing, listed, no_expected, parts_of, shown
-from evalkit.graders.picker import PickGrader
+from evalkit.graders.pick_grader import PickGrader
 from evalkit.graders.reading.known import KnownAnswers
 from evalkit.graders.reading.naming import Mention, names_of
 from evalkit.graders.reading.plain import fold, peelings

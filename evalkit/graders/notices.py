@@ -9,9 +9,9 @@ from evalkit.graders.choice import Choice
 from evalkit.graders.expected import listed, parsed_json, parts_of
 from evalkit.graders.field_types import leaves
 from evalkit.graders.fields import Fields
+from evalkit.graders.grader_column import graders_for
 from evalkit.graders.label import Label
 from evalkit.graders.number import Number
-from evalkit.graders.picking import graders_for
 from evalkit.graders.reading.plain import fold
 from evalkit.types import Case, as_text
 from evalkit.wording import count
@@ -26,13 +26,13 @@ _DECIMAL_POINT = re.compile(r".*\.\d\d?|\d+(?:,\d{3}){2,}")
 
 def notices(graders: Sequence[Grader], cases: Sequence[Case]) -> Iterator[CaseFinding]:
     """With no grader chosen yet, every cell is looked at."""
-    numeric, listing = [], []
+    numeric, any_of = [], []
     for case in cases:
         own = graders_for(graders, case)
         if not graders or any(isinstance(one, Number | Fields) and one.decimal_mark == "." for one in own):
             numeric.append(case)
         if not graders or any(isinstance(one, Label | Choice | Fields) and not one.all_of for one in own):
-            listing.append(case)
+            any_of.append(case)
     if found := _with_decimal_commas(numeric):
         yield CaseFinding(
             "decimal_comma",
@@ -42,7 +42,7 @@ def notices(graders: Sequence[Grader], cases: Sequence[Case]) -> Iterator[CaseFi
             "the grader's decimal mark to a comma (decimal_mark=','), and give any such field the type amount.",
             each(found),
         )
-    if found := _with_lists(listing):
+    if found := _with_lists(any_of):
         yield CaseFinding(
             "any_of",
             "note",
@@ -70,11 +70,7 @@ def _with_decimal_commas(cases: Sequence[Case]) -> list[Case]:
 
 def _digits_in(case: Case) -> list[str]:
     cells = (as_text(value).strip() for _, value in leaves("", case.expected) if not isinstance(value, float))
-    return [
-        number[1] if (number := _NUMBER.fullmatch(cell)) else cell
-        for cell in cells
-        if cell.isdigit() or _NUMBER.fullmatch(cell)
-    ]
+    return [number[1] if number else cell for cell in cells if (number := _NUMBER.fullmatch(cell)) or cell.isdigit()]
 
 
 def _with_lists(cases: Sequence[Case]) -> list[Case]:

@@ -18,7 +18,6 @@ from evalkit.graders.reading.layout import NEAR, NOT_UNDERSTOOD
 from evalkit.graders.reading.numerals import DecimalMark, Numeral, exact_value, numerals
 from evalkit.graders.reading.quantity import Quantity, as_share, rounds_to, values_in
 from evalkit.graders.reading.ratios import pair_at
-from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 from evalkit.wording import clip, listing
@@ -72,9 +71,6 @@ class Number(AskingGrader):
                 raise BadCase("expects something that is not one number", fix, answer)
             wanted.append(numeral)
         return wanted
-
-    def _visible(self, reply: Reply) -> Visible:
-        return answer_part(reply.text)
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
         wanted, cut_off = self.wanted(case), reply.finish_reason == "length"

@@ -10,7 +10,7 @@ from evalkit.graders.builtin import TextGrader
 from evalkit.graders.judging.calling import direct_ask, recorded_settings
 from evalkit.graders.judging.prompt import asked_in
 from evalkit.graders.reading.plain import fold, unwrapped
-from evalkit.graders.reading.thinking import answer_part
+from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.hashing import digest, short
 from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Responder
@@ -65,6 +65,9 @@ class AskingGrader(TextGrader):
     def _is_plain(self, response: str, case: Case) -> bool:
         """Whether a reader's response gives one answer, beyond doubt."""
 
+    def _visible(self, reply: Reply) -> Visible:
+        return answer_part(reply.text)
+
     def models(self) -> Sequence[Responder]:
         return (self._reader,) if self._reader else ()
 
@@ -81,9 +84,9 @@ class AskingGrader(TextGrader):
     def requests(self, reply: Reply, case: Case) -> list[Request]:
         if self._reader is None:
             return []
-        material = {"request": asked_in(case), "reply": answer_part(reply.text).text.strip()}
+        material = {"request": asked_in(case), "reply": self._visible(reply).text.strip()}
         text = PROMPT.format(mark=short(digest(material), 8), task=self._task(case), **material)
-        return [Request([{"role": "user", "content": text}])]
+        return [Request.of(text)]
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
         grade = super().__call__(reply, case)

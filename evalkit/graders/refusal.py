@@ -10,7 +10,6 @@ from evalkit.graders.reader import AskingGrader
 from evalkit.graders.reading.picks import read_picks
 from evalkit.graders.reading.plain import fold
 from evalkit.graders.reading.refusals import Stance, may_dodge, read_stance
-from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.graders.versions import READING, SCREENING
 from evalkit.types import Case, Grade, Reply, as_text
 
@@ -51,9 +50,6 @@ class Refusal(AskingGrader):
 
     def wanted(self, case: Case) -> bool:
         return should_refuse(case, self.column)
-
-    def _visible(self, reply: Reply) -> Visible:
-        return answer_part(reply.text)
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
         stance = Stance(True) if reply.finish_reason == "content_filter" else read_stance(text)

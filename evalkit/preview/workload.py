@@ -27,7 +27,7 @@ def readable_messages(messages: list[Message]) -> list[ReadableMessage]:
     return [{"role": message.get("role", ""), "text": text(message)} for message in messages]
 
 
-def replaced_system(workload: WorkloadSpec, case: Case) -> str | None:
+def _replaced_system(workload: WorkloadSpec, case: Case) -> str | None:
     """The conversation's own system prompt, where the workload's is sent in its place."""
     logged = logged_system(case) if workload.system else []
     return "\n\n".join(content_text(message.get("content")) for message in logged) if logged else None
@@ -48,7 +48,7 @@ def workload_html(workload: WorkloadSpec) -> str:
         criteria=[describe_criterion(criterion) for criterion in workload.criteria],
         warnings=prompt_warnings(workload),
         case=case,
-        replaced=replaced_system(workload, case) if case else None,
+        replaced=_replaced_system(workload, case) if case else None,
         tools=[tool["function"] for tool in workload.toolbox.definitions(case)] if case else [],
         messages=readable_messages(build_request(workload, case).messages) if case else [],
     )

@@ -172,7 +172,7 @@ def _write(
     orders = [order for order in orders if order.id not in done]
     if not orders:
         return Draft(draft.path)
-    questions = [(order.source, Request([{"role": "user", "content": order.prompt}])) for order in orders]
+    questions = [(order.source, Request.of(order.prompt)) for order in orders]
     replies = ask_with_progress(writer, questions, noun="draft", role="draft", runs_dir=runs_dir, max_cost=max_cost)
     lines = []
     for order, reply in zip(orders, replies, strict=True):

@@ -43,7 +43,7 @@ class RevisionRequest:
 
     @property
     def call(self) -> Request:
-        return Request([{"role": "user", "content": self.text}])
+        return Request.of(self.text)
 
 
 def draft_request(workload: WorkloadSpec, stored: StoredRun | None, notes: str = "") -> RevisionRequest:

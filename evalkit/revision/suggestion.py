@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from evalkit.analysis.prompts import PartChange, part_changes, prompt_parts
 from evalkit.cases.builder import is_made_id
@@ -46,15 +45,13 @@ def ask_for_revision(
     request: RevisionRequest,
     model: Responder,
     *,
-    runs_dir: Path | None = None,
     watch: Watcher = lambda _: None,
-    max_cost: float | None = None,
     draw: int = 1,
 ) -> Revision:
     """Blocks until it comes; `watch` can cancel by raising. `draw=2` asks the same again, for another suggestion."""
     question = Case(ROLE, request.text), request.call
-    folder = resolve_runs_dir(runs_dir, request.workload.folder)
-    [line] = ask_all(model, [question], runs_dir=folder, role=ROLE, watch=watch, draw=draw, max_cost=max_cost)
+    folder = resolve_runs_dir(None, request.workload.folder)
+    [line] = ask_all(model, [question], runs_dir=folder, role=ROLE, watch=watch, draw=draw)
     if is_error(line):
         raise EvalkitError(f"{model.name} gave no revision. {line['error']['message']}")
     if line.get("finish_reason") == "length":
@@ -73,7 +70,6 @@ def ask_for_revision(
 
 
 def assess_revision(workload: WorkloadSpec, revised: Prompt, why: str = "") -> Revision:
-    """Also for one that the analyst has since edited."""
     before, after = (
         prompt_parts(prompt.prompt.strip(), (prompt.system or "").strip(), [])
         for prompt in (workload.own_prompt, revised)

@@ -44,12 +44,12 @@ def chance_of_all(passes: int, attempts: int, k: int) -> float:
 def with_k_attempts(chance: Chance, groups: Sequence[Sequence[Tally]], k: int) -> Estimate:
     """The mean chance over cases, each group of related cases counting as one cluster."""
     fewest = min(attempts for group in groups for _, attempts in group)
-    check_k(k, fewest)
+    _check_k(k, fewest)
     totals = [(fsum(chance(int(passes), size, k) for passes, size in group), len(group)) for group in groups]
     return share_of(totals, trials_each=fewest / k)
 
 
-def check_k(k: int, attempts: int) -> None:
+def _check_k(k: int, attempts: int) -> None:
     if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
         raise EvalkitError(f"k is a number of attempts, so it must be a whole number from 1 up, not {k!r}.")
     if k > attempts:

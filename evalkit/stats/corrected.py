@@ -59,14 +59,13 @@ def corrected_rate(verdicts: Iterable[object], grades: Iterable[object]) -> Esti
         )
     if all(grade is None for grade in graded):
         raise EvalkitError("No reply has a grade, so there is nothing to correct with. Grade some at random first.")
-    return corrected(Strata(tuple(strata_of(said, graded).values())))
+    return corrected(Strata(_by_verdict(said, graded)))
 
 
-def strata_of(verdicts: Iterable[bool | None], grades: Iterable[bool | None]) -> dict[bool | None, Stratum]:
-    """By verdict, for the verdicts that some reply got."""
+def _by_verdict(verdicts: Iterable[bool | None], grades: Iterable[bool | None]) -> tuple[Stratum, ...]:
     seen = Counter(zip(verdicts, grades, strict=True))
-    found = {v: Stratum(seen[v, True] + seen[v, False] + seen[v, None], seen[v, True], seen[v, False]) for v in _MARKS}
-    return {verdict: stratum for verdict, stratum in found.items() if stratum.replies}
+    found = (Stratum(seen[v, True] + seen[v, False] + seen[v, None], seen[v, True], seen[v, False]) for v in _MARKS)
+    return tuple(stratum for stratum in found if stratum.replies)
 
 
 def _marks(name: str, values: Iterable[object]) -> list[bool | None]:

@@ -16,7 +16,7 @@ ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def subject_text(case: Case) -> str:
+def _subject_text(case: Case) -> str:
     """Of a conversation, only what the user said: a shared system prompt would make all cases alike."""
     if isinstance(case.input, str):
         return case.input
@@ -32,7 +32,7 @@ def _words_in(content: object) -> str:
 
 def subject_texts(cases: Sequence[Case]) -> list[str]:
     """Without the lines that nearly all cases have, as when each is wrapped in one template."""
-    lines = [subject_text(case).splitlines() for case in cases]
+    lines = [_subject_text(case).splitlines() for case in cases]
     seen = Counter(line for own in lines for line in set(own))
     usual = {line for line, cases_with in seen.items() if cases_with > max(2, 0.8 * len(cases))}
     return ["\n".join(line for line in own if line not in usual) or "\n".join(own) for own in lines]

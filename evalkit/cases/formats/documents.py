@@ -172,7 +172,7 @@ def revise_json(content: bytes, old: Table, changes: Sequence[Change], codec: st
     escaped = text.isascii() and "\\u" in text
     if old.unit == "line" or (lines and isinstance(values[0], dict) and old.sheet is None):
         by_number = dict(zip(numbers, values, strict=True)) if old.unit == "line" else {1: values[0]}
-        records = revised_records(by_number.__getitem__, old, changes)
+        records = _revised_records(by_number.__getitem__, old, changes)
         written = "".join(json.dumps(record, ensure_ascii=escaped) + "\n" for record in records)
     else:
         indent = re.search(r"\n([ \t]+)\S", text)
@@ -188,7 +188,7 @@ def revise_document(document: Any, old: Table, changes: Sequence[Change]) -> Any
         records = records[key]
     if not isinstance(records, list):
         return [change.row for change in changes]
-    revised = revised_records(lambda number: records[number - 1], old, changes)
+    revised = _revised_records(lambda number: records[number - 1], old, changes)
     kept = {id(record) for record in revised}
     # Deleting and inserting one by one lets YAML keep each comment with its record.
     for position in reversed(range(len(records))):
@@ -200,7 +200,7 @@ def revise_document(document: Any, old: Table, changes: Sequence[Change]) -> Any
     return document
 
 
-def revised_records(original: Callable[[int], Json], old: Table, changes: Sequence[Change]) -> list[Json]:
+def _revised_records(original: Callable[[int], Json], old: Table, changes: Sequence[Change]) -> list[Json]:
     """Each record with only its changed values set, under the keys as it spells them."""
     records = []
     for change in changes:

@@ -2,11 +2,12 @@
 
 import re
 
+from evalkit.graders.judging.prompt import fenced
 from evalkit.graders.reading.thinking import split_thinking
 from evalkit.hashing import digest, short
 from evalkit.placeholders import PLACEHOLDER, column_text, placeholder_names
 from evalkit.schema import VoteChoice
-from evalkit.types import Case, Json, Reply, Request
+from evalkit.types import Case, Reply, Request
 
 DEFAULT_RUBRIC = "The better reply does what was asked, correctly and completely."
 PROMPT = """\
@@ -31,21 +32,16 @@ _DECORATION = re.compile(r"[*`#()\[\]]")
 
 
 def pairwise_request(rubric: str, case: Case, asked: str, first: str, second: str) -> Request:
-    """The tags end in a hash of all that they enclose, so nothing inside can close them."""
     tags = {name: f"data_{number}" for number, name in enumerate(placeholder_names(rubric), start=1)}
     material = {"request": asked, **{tag: column_text(case, name) for name, tag in tags.items()}}
     material |= {"reply_A": first, "reply_B": second}
     mark = short(digest(material), 8)
     text = PROMPT.format(
         mark=mark,
-        material="\n\n".join(f"<{tag}-{mark}>\n{text}\n</{tag}-{mark}>" for tag, text in material.items()),
+        material=fenced(material, mark),
         rubric=PLACEHOLDER.sub(lambda match: f"(see {tags.get(match[1].strip(), 'above')})", rubric),
     )
-    files = tuple(case.files.values())
-    parts: list[Json] = [{"type": "attachment", **file.to_json()} for file in files]
-    return Request(
-        [{"role": "user", "content": [*parts, {"type": "text", "text": text}] if files else text}], files=files
-    )
+    return Request.of(text, tuple(case.files.values()))
 
 
 def read_choice(answer: Reply) -> VoteChoice | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from evalkit.hashing import digest, short
 from evalkit.placeholders import PLACEHOLDER, column_text
 from evalkit.scale import Scale
-from evalkit.types import Attachment, Case, Json, Request
+from evalkit.types import Attachment, Case, Request
 
 PROMPT = """\
 You are checking a reply that an assistant gave, against one criterion.
@@ -55,32 +55,28 @@ def _scale_text(scale: Scale | None) -> str:
     return "\n".join([f"The scale runs from {scale}:", *(f"{level}: {levels[level]}" for level in sorted(levels))])
 
 
-def judge_request(
-    criterion: str, material: Mapping[str, str], case: Case, focus: str, scale: Scale | None = None
-) -> Request:
-    """The tags end in a hash of all that they enclose, so nothing inside can close them."""
+def fenced(material: Mapping[str, str], mark: str) -> str:
+    """`mark` is a hash of all that the tags enclose, so nothing inside can close them."""
+    return "\n\n".join(f"<{tag}-{mark}>\n{text}\n</{tag}-{mark}>" for tag, text in material.items())
+
+
+def judge_request(criterion: str, material: Mapping[str, str], case: Case, focus: str, scale: Scale | None) -> Request:
     columns = {match[1]: _text_of(case, match[1].strip()) for match in PLACEHOLDER.finditer(criterion)}
     mark = short(digest([material, columns]), 8)
 
-    def fenced(tag: str, text: str) -> str:
-        return f"<{tag}-{mark}>\n{text}\n</{tag}-{mark}>"
-
     def quoted(text: str) -> str:
-        return text if len(text) <= _LONGEST_INLINE and "\n" not in text else f"\n{fenced('data', text)}\n"
+        return text if len(text) <= _LONGEST_INLINE and "\n" not in text else f"\n{fenced({'data': text}, mark)}\n"
 
     text = (RATING_PROMPT if scale else PROMPT).format(
         mark=mark,
-        material="\n\n".join(fenced(tag, text) for tag, text in material.items()),
+        material=fenced(material, mark),
         criterion=PLACEHOLDER.sub(lambda match: quoted(columns[match[1]] or "(none)"), criterion),
         focus=FOCUS[focus],
         scale=_scale_text(scale),
     )
     read = {"input", *(case.column(name.strip()) for name in columns)}
     files = tuple(file for column, file in case.files.items() if column in read and not _is_text(file))
-    parts: list[Json] = [{"type": "attachment", **file.to_json()} for file in files]
-    return Request(
-        [{"role": "user", "content": [*parts, {"type": "text", "text": text}] if files else text}], files=files
-    )
+    return Request.of(text, files)
 
 
 def asked_in(case: Case) -> str:

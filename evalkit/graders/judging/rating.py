@@ -3,12 +3,13 @@
 import re
 from collections import deque
 
-from evalkit.graders.judging.verdict import (
+from evalkit.graders.judging.ruling import (
     LONGEST_REASON,
     MARKERS_TRIED,
-    TAKES_BACK,
     Ruling,
     closing_object,
+    marked_lines,
+    reason_for_last,
     reason_in,
     said_by,
     without_quotations,
@@ -61,25 +62,15 @@ def _from_json(text: str, graded: str, scale: Scale) -> Ruling | None:
 
 
 def _from_marker(text: str, graded: str, scale: Scale) -> Ruling | None:
-    own_words, graded = without_quotations(text), " ".join(graded.split()).casefold()
+    own_words = without_quotations(text)
     markers = deque(_MARKER.finditer(own_words), MARKERS_TRIED) or deque(_IN_A_SENTENCE.finditer(own_words), 2)
-    lines: list[tuple[re.Match[str], str, bool]] = []
-    for marker in markers:
-        said = text[marker.end() :].lstrip(" \t\r\n*_").partition("\n")[0]
-        repeated = " ".join(f"{marker[0]} {said}".split()).casefold() in graded
-        if not (repeated and text[: marker.start()].rstrip().endswith(":")):
-            lines.append((marker, said, repeated))
+    lines = marked_lines(text, markers, graded)
     # Some judges add "Verdict: pass" to their rating.
-    lines = [line for line in lines if "verdict" not in line[0][0].lower() or _value(line[1])] or lines
+    lines = [line for line in lines if "verdict" not in line.marker[0].lower() or _value(line.said)] or lines
     if not lines:
         return None
-    last, said, repeated = lines[-1]
-    after = text[last.end() :].partition(said or "\n")[2].strip()
-    if TAKES_BACK.match(after):
-        return Ruling(None, f"The judge went back on its rating: '{clip(after, 120)}'")
-    if repeated and ((last.start() and after) or any(_value(earlier) != _value(said) for _, earlier, _ in lines)):
-        return Ruling(None, "The judge's last rating may be a quotation from the reply.")
-    return _ruling(said, f"{text[: last.start()]} {after}".strip() or said.replace("**", ""), scale)
+    reason = reason_for_last(text, lines, _value, "rating")
+    return reason if isinstance(reason, Ruling) else _ruling(lines[-1].said, reason, scale)
 
 
 def _from_last_line(text: str, graded: str, scale: Scale) -> Ruling | None:

@@ -168,7 +168,7 @@ def in_doubt(text: str, mentions: Sequence[Mention]) -> bool:
     )
 
 
-def committed_to(text: str, mentions: Sequence[Mention]) -> list[Mention]:
+def _committed_to(text: str, mentions: Sequence[Mention]) -> list[Mention]:
     """The first answer alone where the others come up only in its explanation; otherwise all of them."""
     named = distinct(mentions)
     if len(named) < 2 or in_doubt(text, mentions) or _STILL_OPEN.search(text, named[0].span[1]):
@@ -183,5 +183,5 @@ def in_first_sentence(statement: StatedAnswer, find: Callable[[str], list[Mentio
     # A full stop inside a name, as in "St. Louis", ends no sentence.
     end = next(end for end in ends if not any(start < end < stop for start, stop in (m.span for m in mentions)))
     in_sentence = [mention for mention in mentions if mention.span[0] < end]
-    named = committed_to(statement.text[:end], in_sentence)
+    named = _committed_to(statement.text[:end], in_sentence)
     return [mention.moved(statement.start) for mention in named]

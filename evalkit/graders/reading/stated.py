@@ -235,7 +235,7 @@ def _after(text: str, marker: re.Match[str]) -> StatedAnswer:
         doubted = bool(marker["verb"] and (NEGATION.search(clause) or _HEARSAY.search(clause)))
         return replace(_rest_of_line(text, start), in_words=bool(marker["verb"]), doubted=doubted)
     window = text[start : start + _LONGEST_STATEMENT]
-    end = closing_brace(window) if marker["box"] else _closing_tag(window)
+    end = _closing_brace(window) if marker["box"] else _closing_tag(window)
     if end < 0:
         return StatedAnswer("", start)
     if _STARTS_WITH_OR.match(window, end + 1):
@@ -248,10 +248,10 @@ def _closing_tag(text: str) -> int:
     return tag.start() if tag else -1
 
 
-def closing_brace(text: str, start: int = 0) -> int:
-    """Where the brace opened just before `start` closes, or -1."""
+def _closing_brace(text: str) -> int:
+    """Where the brace opened just before the text closes, or -1."""
     depth = 1
-    for brace in _BRACE.finditer(text, start):
+    for brace in _BRACE.finditer(text):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:
             return brace.start()

@@ -7,7 +7,6 @@ from evalkit.graders.builtin import f1, reading, with_doubt
 from evalkit.graders.reader import AskingGrader
 from evalkit.graders.reading.known import KnownAnswers, Picked
 from evalkit.graders.reading.picks import read_picks
-from evalkit.graders.reading.thinking import Visible, answer_part
 from evalkit.types import Case, Grade, Reply
 from evalkit.wording import listing
 
@@ -25,9 +24,6 @@ class PickGrader(AskingGrader):
 
     @abstractmethod
     def _shown(self, answer: str, case: Case) -> str: ...
-
-    def _visible(self, reply: Reply) -> Visible:
-        return answer_part(reply.text)
 
     def _read(self, text: str, reply: Reply, case: Case) -> Grade:
         wanted, picked = self.wanted(case), read_picks(text, self._answers(case), several=self.all_of)
