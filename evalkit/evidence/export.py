@@ -29,7 +29,7 @@ from evalkit.wording import listing
 
 _TABLE = ["a row for each case and attempt, with its reply, its grade and the case's columns"]
 _HOLDS = {
-    ".html": ["the figures", "the cases with their replies", "the eleven values"],
+    ".html": ["the figures", "the cases with their replies", "the run details"],
     ".json": ["the record, with no case or reply"],
     ".md": ["a summary, with no case or reply"],
     ".xlsx": _TABLE,
