@@ -1,8 +1,8 @@
-"""A cost, a time or a count, as a spreadsheet may have written it."""
+"""A cost, a time or a count: as a spreadsheet may have written it, and added up."""
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 # What may stand around each kind of number, and what it scales the number by.
 COUNT: Mapping[str, float] = {"": 1}
@@ -24,3 +24,14 @@ def read_measure(cell: str, units: Mapping[str, float]) -> float | None:
     except ValueError:
         return None
     return amount if math.isfinite(amount) else None
+
+
+def total_of(amounts: Sequence[float | None]) -> float | None:
+    """None unless there are some and all are known, since a sum with a part missing would be too low."""
+    known = [amount for amount in amounts if amount is not None]
+    return math.fsum(known) if known and len(known) == len(amounts) else None
+
+
+def total_count(counts: Sequence[int | None]) -> int | None:
+    total = total_of(counts)
+    return None if total is None else round(total)

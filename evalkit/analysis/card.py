@@ -21,7 +21,7 @@ from evalkit.analysis.rows import Row, grader_rows
 from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
 from evalkit.analysis.section import Section
 from evalkit.bulk import in_bulk
-from evalkit.cases.sampling import selection_warnings
+from evalkit.cases.selection import selection_warnings
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.schema import (

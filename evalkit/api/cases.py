@@ -16,7 +16,9 @@ from evalkit.cases.sources import read_cases
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path
 from evalkit.preview.case_check import check_summary
-from evalkit.preview.cases import STYLES, CaseCheck, CaseDiff, cases_html, cases_text
+from evalkit.preview.cases import STYLES, cases_html, cases_text
+from evalkit.preview.check_view import CaseCheck
+from evalkit.preview.diff_view import CaseDiff
 from evalkit.types import Case
 from evalkit.ui.render import View
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from evalkit.api.cases import unwrapped
 from evalkit.api.ranking import Ranking, ranking_of
-from evalkit.api.running import as_responder, checked_workload, whole_number
+from evalkit.api.running import as_responder, checked_workload
 from evalkit.api.workload import Workload
+from evalkit.arguments import whole_number
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path
 from evalkit.models.base import Responder

@@ -1,10 +1,9 @@
 """`run`: a workload on a model."""
 
-from numbers import Integral
-
 from evalkit.api.result import Run
 from evalkit.api.workload import Workload
 from evalkit.api.workload_settings import spec_of
+from evalkit.arguments import whole_number
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
 from evalkit.models.base import Responder
@@ -67,9 +66,3 @@ def as_responder(model: object, function: str) -> Responder:
         "Wrap your function: ek.App(function)." if callable(model) else "Use ek.Model(name), such as ek.Model('local')."
     )
     raise EvalkitError(f"ek.{function} needs a model second, not {type(model).__name__}. {hint}")
-
-
-def whole_number(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise EvalkitError(f"{name} must be a whole number, 1 or more, not {value!r}.")
-    return int(value)

@@ -16,7 +16,7 @@ from evalkit.cases.conversations import gather_messages, split_last_replies, unj
 from evalkit.cases.formats.bad_rows import BadRow, problems, refusal
 from evalkit.cases.formats.table import Table, is_blank, numbered
 from evalkit.cases.formats.ways_round import Avoidable, AvoidableCell, WayRound
-from evalkit.cases.other_tools import assertion_notes
+from evalkit.cases.promptfoo_tests import assertion_notes
 from evalkit.errors import EvalkitError
 from evalkit.hashing import digest, short
 from evalkit.log_columns import LAST_REPLY

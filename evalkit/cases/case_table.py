@@ -23,14 +23,16 @@ def case_rows(cases: Sequence[Case]) -> tuple[list[str], list[Json]]:
     return headers, rows
 
 
-def table_of(cases: Sequence[Case], name: str = "The list of cases") -> tuple[Table, Columns]:
+def table_of(cases: Sequence[Case]) -> tuple[Table, Columns]:
     """The cases under their source's headers, and the `columns=` that reads them back as they are."""
     if clash := next((name for case in cases for name in case.fields if name in CORE_COLUMNS), None):
         raise EvalkitError(f"A Case's fields can't have one called '{clash}'. Rename it.")
     headers, rows = case_rows(cases)
     known = dict(cases[0].roles) if cases else {}
     spelt = {role: known[role] for role in CORE_COLUMNS if role in known and known[role] not in headers}
-    table = table_from_records(name, [{spelt.get(key, key): value for key, value in row.items()} for row in rows])
+    table = table_from_records(
+        "The list of cases", [{spelt.get(key, key): value for key, value in row.items()} for row in rows]
+    )
     table.contents = file_contents(cases)
     return table, columns_for(cases, {role: spelt.get(role, role) for role in CORE_COLUMNS if role in headers})
 

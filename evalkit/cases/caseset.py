@@ -111,6 +111,10 @@ class CaseSet(Sequence[Case]):
         """Other cases from the same origin."""
         return CaseSet(cases, self.origin, self.whole)
 
+    def revised(self, cases: Iterable[Case], origin: Origin) -> CaseSet:
+        """These cases as they now stand. A set that was its own whole still is."""
+        return CaseSet(cases, origin, None if self.whole is self else self.whole)
+
     def narrowed(self, cases: Iterable[Case], step: SampleStep) -> CaseSet:
         """Some of these cases, with a record of how they were chosen."""
         selection = self.origin.selection

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from evalkit.cases.cells import as_list
 from evalkit.cases.formats.table import HeaderScore, Table
-from evalkit.cases.other_tools import assertion_columns
+from evalkit.cases.promptfoo_tests import assertion_columns
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import option_letter
 from evalkit.types import Json, as_text, fold_header
@@ -103,7 +103,11 @@ def check_columns(columns: object) -> None:
         raise EvalkitError(f"columns= must give the header for each role, {example}.")
     for role, value in columns.items():
         several = isinstance(value, list | tuple | Mapping) and role in ("expected", "choices", "files")
-        if not (value is None or isinstance(value, str) or (several and all(map(_is_text, names_in(value))))):
+        if not (
+            value is None
+            or isinstance(value, str)
+            or (several and all(isinstance(name, str) for name in names_in(value)))
+        ):
             raise EvalkitError(f"columns= must give one header for '{role}', not {value!r}.")
         if role not in ROLES and not (isinstance(value, str) and "." in value):
             hint = f"The role comes first, {example}." if value in ROLES else did_you_mean(str(role), ROLES)
@@ -168,10 +172,6 @@ def has_column(table: Table, name: str) -> bool:
     return fold_header(name) in map(fold_header, table.headers) or any(
         value_at(row, name) is not None for row in table.rows
     )
-
-
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
 
 
 def names_in(value: str | Sequence[str] | Mapping[str, str] | None) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count as count_from
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from evalkit.cases.case_table import file_contents
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
@@ -15,10 +15,11 @@ from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, tidy_header
 from evalkit.cases.loading import from_table
-from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back, save_selection
+from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back
 from evalkit.cases.pasted_rows import filled_cells, headed_table, match_columns, starts_with_headers, uploaded_table
 from evalkit.cases.row_edits import Merged, RowEdit, UnsavedEdits, edits_between, keep_unsaved, merged, unsaved_edits
 from evalkit.cases.saving import save_attachments
+from evalkit.cases.selection import save_selection
 from evalkit.cases.writing import cell_text, file_table, table_bytes
 from evalkit.errors import EvalkitError
 from evalkit.files import write_atomically
@@ -119,17 +120,17 @@ class EditedFile:
     def set_cell(self, key: int, header: str, text: str) -> None:
         row = self._state.rows.get(key)
         if row is not None and header in self.headers and text != cell_text(header, row.get(header)):
-            self._apply(rows=self._state.rows | {key: row | {header: typed_value(text, row.get(header))}})
+            self._apply(self._state.rows | {key: row | {header: typed_value(text, row.get(header))}})
 
     def add_row(self, key: int) -> None:
         """The grid chooses the key, a time in milliseconds, so that it can show the row at once."""
-        self._apply(rows=self._state.rows | {key: {}})
+        self._apply(self._state.rows | {key: {}})
 
     def add_column(self, name: str) -> None:
         header = tidy_header(name)
         if not header or fold_header(header) in map(fold_header, self.headers):
             raise EvalkitError(f"There is already a column '{header}'." if header else "Type a name for the column.")
-        self._apply(headers=[*self.headers, header])
+        self._apply(self._state.rows, [header])
 
     def duplicate(self, keys: Sequence[int]) -> None:
         id_header, chosen = self._roles().single.get("id"), set(keys)
@@ -142,11 +143,11 @@ class EditedFile:
                 if id_header and row.get(id_header) is not None:
                     copy[id_header] = next(name for n in count_from(2) if (name := f"{row[id_header]}-{n}") not in used)
                     used.add(copy[id_header])
-        self._apply(rows=rows)
+        self._apply(rows)
 
     def delete(self, keys: Sequence[int]) -> None:
         chosen = set(keys)
-        self._apply(rows={key: row for key, row in self._state.rows.items() if key not in chosen})
+        self._apply({key: row for key, row in self._state.rows.items() if key not in chosen})
 
     def tag(self, keys: Sequence[int], text: str) -> None:
         if not (added := read_tags(text)):
@@ -158,7 +159,7 @@ class EditedFile:
             rows[key] = rows[key] | {
                 header: tags if isinstance(rows[key].get(header), list) else cell_text("tags", tags)
             }
-        self._apply(headers=list(dict.fromkeys([*self.headers, header])), rows=rows)
+        self._apply(rows, [header])
 
     def paste(self, text: str, keys: Sequence[int] = (), header: str | None = None) -> str:
         """Cells with headers become new rows. Others fill `keys` from `header` rightwards, then new rows."""
@@ -187,7 +188,7 @@ class EditedFile:
             old = rows.get(key, {})
             pairs = zip(headers, row or [""] * widest, strict=False)
             rows[key] = old | {name: typed_value(cell, old.get(name)) for name, cell in pairs}
-        self._apply(rows=rows)
+        self._apply(rows)
         return f"Pasted {count(len(cells), 'row')}.{skipped}"
 
     def upload(self, name: str, content: bytes) -> str:
@@ -226,7 +227,7 @@ class EditedFile:
 
     def _take(self, result: Merged, headers: Sequence[str]) -> None:
         rows = {next(self._keys) if at is None else at: row for at, row in result.rows}
-        self._apply(headers=list(dict.fromkeys(headers)), rows=rows)
+        self._become(_State(list(dict.fromkeys(headers)), rows))
 
     def _known_by(self) -> str | None:
         roles = self._file.built.roles.single if self._file else {}
@@ -282,7 +283,7 @@ class EditedFile:
         if path.exists():
             raise EvalkitError(f"{path.name} exists already, so nothing was saved. Type another name.")
         content = table_bytes(path.name, self.headers, rows)
-        save_attachments((file for case in cases for file in case.files.values()), path.parent, options.files_under)
+        save_attachments(cases, path.parent, options.files_under)
         saved = read_back(path, content, options)
         write_atomically(path, content)
         save_selection(path, self.saved.origin.selection)
@@ -296,10 +297,13 @@ class EditedFile:
         }
         return replace(self._options, columns=columns)
 
-    def _apply(self, **changes: Any) -> None:
+    def _apply(self, rows: dict[int, Json], new_headers: Iterable[str] = ()) -> None:
+        self._become(_State(list(dict.fromkeys([*self.headers, *new_headers])), rows))
+
+    def _become(self, state: _State) -> None:
         self._history = [*self._history[-_MOST_UNDONE:], self._state]
         self._undone.clear()
-        self._state = replace(self._state, **changes)
+        self._state = state
 
     def _numbers(self) -> list[int]:
         """A row keeps its number in the file, and new rows are numbered on from the last."""
@@ -318,7 +322,7 @@ class EditedFile:
         ours = [] if blank_page else self.headers
         names = match_columns(table, ours, ColumnRoles() if blank_page else self._roles(), self._options.columns)
         added = {next(self._keys): {names[header]: value for header, value in row.items()} for row in table.rows}
-        self._apply(headers=list(dict.fromkeys([*ours, *names.values()])), rows=self._state.rows | added)
+        self._become(_State(list(dict.fromkeys([*ours, *names.values()])), self._state.rows | added))
         return " ".join([f"Added {count(len(added), 'row')}.", *table.notes])
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import io
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from evalkit.cases.attachments import FileFinder
 from evalkit.cases.bfcl import is_bfcl, with_answers
@@ -25,10 +24,11 @@ from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import table_from_frame, table_from_records
 from evalkit.cases.formats.table import Table
 from evalkit.cases.logs.reading import LOG_ROLES, read_log
+from evalkit.cases.selection import read_selection
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path
 from evalkit.hashing import digest_bytes
-from evalkit.schema import SelectionRecord, SkippedRows
+from evalkit.schema import SkippedRows
 from evalkit.types import Case
 from evalkit.wording import did_you_mean
 
@@ -38,7 +38,7 @@ def load(source: Any, options: ReadOptions) -> CaseSet:
     if isinstance(source, CaseSet):
         return _remapped(source, options) if options.columns else source
     if isinstance(source, str) and ("\n" in source or "\r" in source):
-        table = _not_empty(read_pasted(source, options.reader.score, partly=True))
+        table = _not_empty(read_pasted(source, options.reader.score))
         return from_table(table, Origin(source="pasted cells", options=options))
     if isinstance(source, str | os.PathLike):
         return load_file(_existing(source), options)
@@ -78,7 +78,8 @@ def from_table(table: Table, origin: Origin, columns: Columns | None = None) -> 
     if columns is None:
         log = read_log(table, options.columns)
         table, columns = (log, {**LOG_ROLES, **options.columns}) if log else (table, options.columns)
-    built = build_cases(table, columns, finder_for(origin), skip_bad_rows=options.skip_bad_rows)
+    finder = FileFinder(origin.path.parent if origin.path else Path.cwd(), options.files_under)
+    built = build_cases(table, columns, finder, skip_bad_rows=options.skip_bad_rows)
     numbers = {case.id: table.numbers[min(rows)] for case, rows in zip(built.cases, built.members, strict=True)}
     origin = replace(origin, roles=built.roles, notes=built.notes, numbers=numbers, unit=table.unit)
     if built.skipped:
@@ -95,29 +96,6 @@ def headers_of(table: Table) -> list[str]:
     return list((read_log(table, {}) or table).headers)
 
 
-def finder_for(origin: Origin) -> FileFinder:
-    return FileFinder(origin.path.parent if origin.path else Path.cwd(), origin.options.files_under)
-
-
-def selection_path(path: Path) -> Path:
-    """The file beside a saved set that says how its cases were chosen."""
-    return path.with_name(f"{path.name}.about.json")
-
-
-def read_selection(path: Path) -> SelectionRecord:
-    beside = selection_path(path)
-    with explained("read", beside):
-        if not beside.is_file():
-            return {}
-        try:
-            selection = json.loads(beside.read_bytes())
-        except ValueError:
-            selection = None
-    if not isinstance(selection, dict):
-        raise EvalkitError(f"{beside.name}, which says how the cases were chosen, is damaged. Restore or delete it.")
-    return cast(SelectionRecord, selection)
-
-
 def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
     """The same cases, with the roles that `columns=` now gives."""
     table, columns = table_of(cases)
@@ -127,7 +105,7 @@ def _remapped(cases: CaseSet, options: ReadOptions) -> CaseSet:
     kept = replace(origin.options, columns={**origin.options.columns, **options.columns})
     kept = replace(kept, files_under=options.files_under or kept.files_under)
     found = from_table(table, replace(origin, options=kept), {**columns, **options.columns})
-    return CaseSet(found, found.origin, None if cases.whole is cases else cases.whole)
+    return cases.revised(found, found.origin)
 
 
 def _not_empty(table: Table) -> Table:

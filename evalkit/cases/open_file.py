@@ -10,16 +10,17 @@ from itertools import count as count_from
 from pathlib import Path
 from typing import Any
 
+from evalkit.cases.attachments import FileFinder
 from evalkit.cases.builder import Built, build_cases
-from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
+from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import ColumnRoles, value_at
 from evalkit.cases.formats.reading import format_of, read_file, why_not_in_place
 from evalkit.cases.formats.table import Change, Table
-from evalkit.cases.loading import finder_for, from_file, read_selection, selection_path
+from evalkit.cases.loading import from_file
+from evalkit.cases.selection import read_selection, save_selection
 from evalkit.cases.writing import SUFFIXES, cell_text, table_bytes
 from evalkit.errors import EvalkitError
-from evalkit.files import explained, json_bytes, write_atomically
-from evalkit.schema import SelectionRecord
+from evalkit.files import write_atomically
 from evalkit.types import CORE_COLUMNS, Case, Json, as_text, fold_header
 from evalkit.wording import listing
 
@@ -40,7 +41,7 @@ class OpenFile:
     def read(cls, path: Path, options: ReadOptions) -> OpenFile:
         content = read_file(path)
         table = options.reader.read(content, path.name)
-        built = build_cases(table, options.columns, finder_for(Origin(path=path, options=options)))
+        built = build_cases(table, options.columns, FileFinder(path.parent, options.files_under))
         return cls(path, options, content, table, built)
 
     def revise(self, headers: Sequence[str], changes: Sequence[Change], ids: Iterable[str] = ()) -> CaseSet | None:
@@ -90,14 +91,6 @@ def free_name(path: Path, word: str) -> Path:
     suffix = path.suffix if path.suffix.lower() in SUFFIXES else ".jsonl" if path.suffix == ".gz" else ".xlsx"
     names = (f"{path.stem} ({word}{'' if number == 1 else f' {number}'}){suffix}" for number in count_from(1))
     return next(candidate for name in names if not (candidate := path.with_name(name)).exists())
-
-
-def save_selection(path: Path, selection: SelectionRecord) -> None:
-    if selection:
-        write_atomically(selection_path(path), json_bytes(selection, indent=2))
-    else:
-        with explained("remove", selection_path(path)):
-            selection_path(path).unlink(missing_ok=True)
 
 
 def write_cases(file: OpenFile, cases: Sequence[Case]) -> CaseSet:

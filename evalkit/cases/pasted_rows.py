@@ -34,7 +34,7 @@ def headed_table(text: str, headers: Sequence[str], columns: Columns) -> Table |
             known = [fold_header(cell) in ours or usual_role(cell) is not None for cell in cells]
             leads = position == 0 and cells and (all(known) or (score(cells[:1]) and len(cells) > 1))
             if leads or score(cells) > 1:
-                return read_pasted(text, score)
+                return read_pasted(text, score).whole()
     return None
 
 

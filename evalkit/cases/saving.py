@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from evalkit.cases.attachments import FileFinder
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions
 from evalkit.cases.cells import read_expected, typed_value
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.records import plain
-from evalkit.cases.loading import finder_for, from_file
-from evalkit.cases.open_file import OpenFile, changed_elsewhere, read_back, save_selection, write_cases
+from evalkit.cases.loading import from_file
+from evalkit.cases.open_file import OpenFile, changed_elsewhere, read_back, write_cases
+from evalkit.cases.selection import save_selection
 from evalkit.cases.writing import file_table, reloading_notes, table_bytes, writable_suffix
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, shown_path, write_atomically
 from evalkit.hashing import digest_bytes
-from evalkit.types import Attachment, Case
+from evalkit.types import Case
 from evalkit.wording import count, did_you_mean
 
 
@@ -37,8 +40,7 @@ def save(cases: CaseSet, path: Path | None, *, overwrite: bool) -> CaseSet:
         saved = _save_new(cases, path, replace_it=overwrite or not exists)
     assert saved.origin.path is not None
     save_selection(saved.origin.path, origin.selection)
-    whole = None if cases.whole is cases else cases.whole
-    return CaseSet(saved, replace(saved.origin, selection=origin.selection), whole)
+    return cases.revised(saved, replace(saved.origin, selection=origin.selection))
 
 
 def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
@@ -54,11 +56,8 @@ def correct_expected(cases: CaseSet, case_id: str, expected: Any) -> CaseSet:
         raise EvalkitError('These cases have no file to correct. Save them first, as in cases.save("cases.xlsx").')
     file = replace(OpenFile.read(origin.path, origin.options), in_place=True)
     current = next((other for other in file.built.cases if other.id == case_id), None)
-    if current is None or (current.input, current.expected, current.choices) != (
-        case.input,
-        case.expected,
-        case.choices,
-    ):
+    core = attrgetter("input", "expected", "choices")
+    if current is None or core(current) != core(case):
         raise changed_elsewhere(origin.path)
     typed = typed_value(expected, current.expected) if isinstance(expected, str) else plain(expected)
     wanted = replace(current, expected=read_expected(typed))
@@ -84,10 +83,10 @@ def with_expected(cases: CaseSet, expected: Mapping[str, object], origin: Origin
     return CaseSet(corrected(cases), origin, None if cases.whole is cases else CaseSet(corrected(cases.whole), origin))
 
 
-def save_attachments(files: Iterable[Attachment], folder: Path, also_under: Path | None) -> None:
+def save_attachments(cases: Iterable[Case], folder: Path, also_under: Path | None) -> None:
     """Put the files that the cases name where the saved file will look for them."""
-    finder = finder_for(Origin(path=folder / "cases", options=ReadOptions(files_under=also_under)))
-    for file in {file.name: file for file in files}.values():
+    finder = FileFinder(folder, also_under)
+    for file in {file.name: file for case in cases for file in case.files.values()}.values():
         target = finder.locate(file.name)
         if not finder.exists(file.name) and file.content is not None and target.is_relative_to(folder.resolve()):
             write_atomically(target, file.content)
@@ -116,7 +115,7 @@ def _save_new(cases: CaseSet, path: Path, *, replace_it: bool) -> CaseSet:
                 "Load it with ek.load_cases, choose another name, or pass overwrite=True."
             )
         content = existing
-    save_attachments((file for case in cases for file in case.files.values()), path.parent, options.files_under)
+    save_attachments(cases, path.parent, options.files_under)
     saved = read_back(path, content, options)
     if replace_it:
         write_atomically(path, content)
@@ -149,9 +148,7 @@ def _save_into(cases: CaseSet, file: OpenFile, overwrite: bool) -> CaseSet:
                 f"Saving these cases as {file.path.name} would delete its {count(lost, 'other case')}. "
                 "Give another name, or pass overwrite=True."
             )
-    save_attachments(
-        (file for case in cases for file in case.files.values()), file.path.parent, file.options.files_under
-    )
+    save_attachments(cases, file.path.parent, file.options.files_under)
     if list(cases) == file.built.cases:
         return from_file(file.path, file.content, file.table, file.options)
     return write_cases(file, cases)

@@ -8,7 +8,7 @@ from evalkit.cases.caseset import CaseSet, ReadOptions
 from evalkit.cases.columns import Columns, check_columns
 from evalkit.cases.formats.bad_rows import BadRows
 from evalkit.cases.loading import load
-from evalkit.cases.sampling import with_about
+from evalkit.cases.selection import with_about
 from evalkit.cases.snapshots import keep_cases
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path

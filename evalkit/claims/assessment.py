@@ -6,7 +6,7 @@ from typing import Literal
 
 from evalkit.analysis.inputs import INPUT_WORDS
 from evalkit.analysis.record_values import FIVE_INPUTS, VALUE_LABELS
-from evalkit.claims.statement import Statement, Told, read_metric
+from evalkit.claims.statement import Statement, Told, metric_kind
 from evalkit.stats.rates import Estimate, wilson
 from evalkit.wording import count, listing, percent
 
@@ -129,7 +129,7 @@ def weigh(claim: Statement) -> Assessment:
 
 def interval(claim: Statement) -> Estimate | None:
     """Wilson's, as for a run. Only a share of cases has one that follows from their number."""
-    if claim.score is None or claim.cases is None or read_metric(claim.metric)[0] == "other":
+    if claim.score is None or claim.cases is None or metric_kind(claim.metric) == "other":
         return None
     return wilson(claim.score, claim.cases)
 
@@ -138,11 +138,11 @@ def shown_score(claim: Statement) -> str | None:
     """With the digits that were published."""
     if claim.score is None:
         return None
-    return f"{claim.score:g}" if read_metric(claim.metric)[0] == "other" else f"{round(claim.score * 100, 2):g}%"
+    return f"{claim.score:g}" if metric_kind(claim.metric) == "other" else f"{round(claim.score * 100, 2):g}%"
 
 
 def metric_name(claim: Statement) -> str | None:
-    kind = read_metric(claim.metric)[0]
+    kind = metric_kind(claim.metric)
     if kind == "majority vote":
         return f"majority vote of {claim.k}" if claim.k else kind
     if kind in ("pass@k", "pass^k"):
@@ -151,7 +151,7 @@ def metric_name(claim: Statement) -> str | None:
 
 
 def lacks_k(claim: Statement) -> bool:
-    return claim.k is None and read_metric(claim.metric)[0] in ("pass@k", "pass^k", "majority vote")
+    return claim.k is None and metric_kind(claim.metric) in ("pass@k", "pass^k", "majority vote")
 
 
 def _words(told: Told) -> str | None:
@@ -194,7 +194,7 @@ def _question(question: str, parts: dict[str, str | None]) -> KeyQuestion:
 def _range_sentence(claim: Statement) -> str:
     if claim.score is None:
         return "No score is entered."
-    if read_metric(claim.metric)[0] == "other":
+    if metric_kind(claim.metric) == "other":
         return f"No range is given, since {claim.metric} is not known to be a share of cases that passed."
     if (found := interval(claim)) is None:
         small = wilson(claim.score, 20)
@@ -212,7 +212,7 @@ def _is_unreachable(claim: Statement) -> bool:
 
 
 def _notes(claim: Statement) -> Iterator[str]:
-    kind, tries = read_metric(claim.metric)[0], claim.k or "several"
+    kind, tries = metric_kind(claim.metric), claim.k or "several"
     if claim.first_party:
         yield "This is a first-party score: those who built the model chose how to test it and what to publish."
     if kind == "pass@k" and claim.k != 1:
@@ -244,7 +244,7 @@ def _questions(claim: Statement, told: dict[str, str | None]) -> Iterator[str]:
         yield "Which metric is this, and how many attempts did each case get?"
     elif lacks_k(claim):
         yield f"What is k in {metric_name(claim)}, and what is the score with one attempt?"
-    elif (claim.k or 1) > 1 and read_metric(claim.metric)[0] != "pass^k":
+    elif (claim.k or 1) > 1 and metric_kind(claim.metric) != "pass^k":
         yield "What is the score with one attempt per case?"
     if claim.first_party:
         yield "Has anyone independent repeated it?"

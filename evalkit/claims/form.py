@@ -8,7 +8,7 @@ import ipywidgets as widgets
 
 from evalkit.claims.assessment import CHECKS
 from evalkit.claims.file import ClaimFile
-from evalkit.claims.statement import read_metric
+from evalkit.claims.statement import metric_kind
 from evalkit.claims.view import STYLES, file_html, file_text
 from evalkit.errors import EvalkitError
 from evalkit.types import Json, as_text
@@ -107,7 +107,7 @@ class ClaimPanel:
 
     def _input(self, field: Field, values: Json) -> widgets.Widget:
         value = values.get(field.key)
-        is_share = type(value) is float and read_metric(as_text(values.get("metric")) or None)[0] != "other"
+        is_share = type(value) is float and metric_kind(as_text(values.get("metric")) or None) != "other"
         shown = f"{value * 100:.10g}%" if field.key == "score" and value and is_share else value
 
         def change(typed: object) -> None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import hypot
 
 from evalkit.claims.assessment import Assessment, interval, lacks_k, shown_score, weigh
-from evalkit.claims.statement import Statement, read_metric
+from evalkit.claims.statement import Statement, metric_kind
 from evalkit.types import fold_header
 from evalkit.wording import listing
 
@@ -41,7 +41,7 @@ def _unstated(claim: Statement) -> list[str]:
 
 
 def _test(claim: Statement) -> Hashable:
-    kind = read_metric(claim.metric)[0]
+    kind = metric_kind(claim.metric)
     metric = fold_header(claim.metric or "") if kind == "other" else "single" if (claim.k or 1) == 1 else kind
     return fold_header(claim.benchmark or ""), fold_header(claim.version or ""), metric, claim.k or 1
 
@@ -49,7 +49,7 @@ def _test(claim: Statement) -> Hashable:
 def _group(members: Sequence[Statement]) -> ClaimGroup:
     first = weigh(members[0])
     parties = {party: [claim for claim in members if claim.first_party is party] for party in _PARTIES}
-    if read_metric(members[0].metric)[0] != "other":  # Of another metric, less may be better.
+    if metric_kind(members[0].metric) != "other":  # Of another metric, less may be better.
         parties = {party: sorted(found, key=lambda claim: -(claim.score or 0)) for party, found in parties.items()}
     unstated = _unstated(members[0])
     notes = [f"This stands alone, since it does not state its {listing(unstated, last='or')}."] if unstated else []

@@ -65,7 +65,7 @@ class Statement:
     def __post_init__(self) -> None:
         for name in SETTINGS:
             object.__setattr__(self, name, _read(name, getattr(self, name)))
-        kind, written = read_metric(self.metric)
+        kind, written = _read_metric(self.metric)
         if written and self.k not in (None, written):
             raise EvalkitError(f"The metric is {self.metric}, but k is {self.k}. Give one or the other.")
         if written == 0:
@@ -90,7 +90,11 @@ def refuse_unknown(names: Iterable[str]) -> None:
             raise EvalkitError(f"A claim has no '{clip(name, 40)}'. {hint}")
 
 
-def read_metric(metric: str | None) -> tuple[MetricKind | None, int | None]:
+def metric_kind(metric: str | None) -> MetricKind | None:
+    return _read_metric(metric)[0]
+
+
+def _read_metric(metric: str | None) -> tuple[MetricKind | None, int | None]:
     """Its kind, and the k that is written in its name."""
     if metric is None:
         return None, None

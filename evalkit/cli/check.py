@@ -31,7 +31,8 @@ def check(
     Exits with 2 if the file can't be read or a run of it would be refused.
     """
     from evalkit.preview.case_check import CANNOT_RUN, check_summary
-    from evalkit.preview.cases import CaseCheck, cases_text, overview
+    from evalkit.preview.cases import cases_text, overview
+    from evalkit.preview.check_view import CaseCheck
 
     about_the_file: dict[str, Reach] = {}
     if not _is_workload_file(Path(file)):

@@ -13,7 +13,7 @@ from evalkit.cases.duplicates import shown_in_prompt
 from evalkit.cases.findings import CaseFinding, Level, whereabouts
 from evalkit.cases.labels import commonest_answer
 from evalkit.cases.privacy import masked
-from evalkit.cases.sampling import selection_warnings
+from evalkit.cases.selection import selection_warnings
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.notices import notices
 from evalkit.stats.rates import wilson

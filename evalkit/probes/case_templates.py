@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from evalkit.api.cases import Cases, load_cases
+from evalkit.arguments import whole_number
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import PLACEHOLDER, placeholder_names
 from evalkit.probes.variant_runs import seeded
@@ -39,7 +40,8 @@ def from_template(
         (20, True)
     """
     templates = as_list(template)
-    _check(templates, values, n)
+    _check(templates, values)
+    n = whole_number("n", n)
     sources = {name: _source(name, given) for name, given in values.items()}
     needed, chance = _needed_by(answer, values), seeded(seed, "template")
     rows: dict[str, dict[str, object]] = {}
@@ -67,11 +69,9 @@ def from_template(
     return load_cases(list(rows.values()), columns=columns, about=about)
 
 
-def _check(templates: Sequence[str], values: object, n: object) -> None:
+def _check(templates: Sequence[str], values: object) -> None:
     if not templates or not all(isinstance(text, str) and placeholder_names(text) for text in templates):
         raise EvalkitError("A template is text with placeholders, such as 'What is {{ a }} + {{ b }}?'.")
-    if type(n) is not int or n < 1:
-        raise EvalkitError(f"n must be a whole number, 1 or more, not {n!r}.")
     if not isinstance(values, Mapping):
         raise EvalkitError("Give the values by name, as in {'a': range(100), 'name': ['Ada', 'Bo']}.")
     for name in values:

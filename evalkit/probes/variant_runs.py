@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from math import fsum
-from numbers import Integral
 from random import Random
 from typing import TypedDict, Unpack
 
@@ -15,6 +14,7 @@ from evalkit.api.result import Run, state_of
 from evalkit.api.running import run
 from evalkit.api.workload import Workload, as_workload
 from evalkit.api.workload_settings import spec_of
+from evalkit.arguments import checked_seed
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, now
@@ -51,9 +51,7 @@ class WorkloadChanges(TypedDict, total=False):
 
 def seeded(seed: int, *purpose: str) -> Random:
     """A generator of its own for each case and purpose, so that adding a case changes no other's variant."""
-    if isinstance(seed, bool) or not isinstance(seed, Integral):
-        raise EvalkitError(f"seed must be a whole number, not {seed!r}.")
-    return Random(repr((int(seed), *purpose)))
+    return Random(repr((checked_seed(seed), *purpose)))
 
 
 class VariantRuns:

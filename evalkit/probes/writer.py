@@ -12,6 +12,7 @@ from evalkit.api.cases import load_cases
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run, state_of
 from evalkit.api.workload import Workload
+from evalkit.arguments import whole_number
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike
@@ -119,8 +120,7 @@ def harder_cases(
         (1, 2)
     """
     state, draft = state_of(as_run(run, "probes.harder_cases")), DraftFile(path)
-    if type(n) is not int or n < 1:
-        raise EvalkitError(f"n must be a whole number, 1 or more, not {n!r}.")
+    n = whole_number("n", n)
     failures = {row.case.id: row for row in state.rows() if row.outcome == "fail" and not is_holdout(row.case)}
     if not failures:
         raise EvalkitError("This run has no failures to learn from. Errors and held-out cases don't count.")

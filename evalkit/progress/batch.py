@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalkit.analysis.results import record_results
 from evalkit.errors import EvalkitError
+from evalkit.measures import total_of
 from evalkit.models.base import Responder
 from evalkit.progress.column import Column, ModelFailure, columns_of, failures_of
 from evalkit.progress.forecast import BatchForecast, forecast_of
@@ -98,7 +99,6 @@ class Batch:
     def progress(self) -> Progress:
         """Of the whole. What a failed model will never do is left out of the total."""
         parts = [(column, column.progress) for column in self.columns]
-        spent = [part.spent_usd for _, part in parts]
         waits = [part.status for column, part in parts if column.state == "running"]
         return Progress(
             total=sum(part.done if column.state == "failed" else part.total for column, part in parts),
@@ -108,7 +108,7 @@ class Batch:
             reused=sum(part.reused for _, part in parts),
             calls=sum(part.calls for _, part in parts),
             retries=sum(part.retries for _, part in parts),
-            spent_usd=None if None in spent else sum(filter(None, spent)),
+            spent_usd=total_of([part.spent_usd for _, part in parts]),
             status=waits[0] if waits and all(waits) else "",
             started=self._started,
         )

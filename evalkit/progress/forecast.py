@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal, TypeAlias
 
+from evalkit.graders.grader_column import graders_for
+from evalkit.measures import total_of
 from evalkit.models.base import Responder
 from evalkit.models.prices import estimate_tokens
 from evalkit.models.recorded import Recorded
@@ -143,7 +145,7 @@ def _to_judge(plan: Plan, stored: StoredRun, job: Job) -> Iterator[tuple[Respond
     if not plan.judges or (grade and grade["outcome"] != "ungraded"):
         return
     reply = Reply.from_json(line) if is_reply(line) else Reply("")
-    for grader in plan.graders:
+    for grader in graders_for(plan.graders, job.case):
         for judge in grader.models()[:1]:
             yield from ((judge, request) for request in grader.requests(reply, job.case))
 
@@ -166,4 +168,4 @@ def _priced(tally: _Tally, runs_dir: Path) -> NewCalls:
 
 
 def _total(amounts: Sequence[float | None]) -> float | None:
-    return None if None in amounts else sum(filter(None, amounts))
+    return total_of(amounts) if amounts else 0

@@ -79,7 +79,7 @@ def _write(file: OpenFile | None, cases: Sequence[Case], path: Path) -> list[str
     """Gives whatever there is to say about the file that was not so before."""
     if file is None:
         return list(save(CaseSet(cases), path, overwrite=False).origin.notes)
-    save_attachments((attached for case in cases for attached in case.files.values()), file.path.parent, None)
+    save_attachments(cases, file.path.parent, None)
     return [note for note in write_cases(file, cases).origin.notes if note not in file.built.notes]
 
 

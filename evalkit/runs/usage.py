@@ -1,8 +1,8 @@
 """Tokens, time and money, added up. A total with an unknown part is unknown."""
 
 from collections.abc import Sequence
-from math import fsum
 
+from evalkit.measures import total_count, total_of
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import (
     CallFacts,
@@ -25,23 +25,13 @@ def totals(lines: Sequence[CallFacts]) -> UsageTotals:
     ordered = sorted(latency for latency in latencies if latency is not None)
     return {
         "replies": len(lines),
-        "input_tokens": _tokens([line.get("input_tokens") for line in lines]),
-        "output_tokens": _tokens([line.get("output_tokens") for line in lines]),
-        "cost_usd": _total([line.get("cost_usd") for line in lines]),
-        "latency_s": _total(latencies),
+        "input_tokens": total_count([line.get("input_tokens") for line in lines]),
+        "output_tokens": total_count([line.get("output_tokens") for line in lines]),
+        "cost_usd": total_of([line.get("cost_usd") for line in lines]),
+        "latency_s": total_of(latencies),
         "median_latency_s": _percentile(ordered, 0.5),
         "p95_latency_s": _percentile(ordered, 0.95),
     }
-
-
-def _total(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fsum(known) if values and len(known) == len(values) else None
-
-
-def _tokens(counts: Sequence[int | None]) -> int | None:
-    total = _total(counts)
-    return None if total is None else round(total)
 
 
 def _percentile(ordered: Sequence[float], share: float) -> float | None:

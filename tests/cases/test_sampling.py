@@ -5,7 +5,7 @@ import pytest
 import evalkit as ek
 from evalkit.api.cases import case_set
 from evalkit.cases.caseset import describe_cases, is_holdout
-from evalkit.cases.sampling import selection_warnings
+from evalkit.cases.selection import selection_warnings
 from tests.support.cases import write
 
 

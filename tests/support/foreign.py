@@ -1,9 +1,7 @@
 """Small logs in other tools' formats, written for these tests, and ways to pack them."""
 
-import io
 import json
 import struct
-import zipfile
 import zlib
 from pathlib import Path
 
@@ -103,14 +101,6 @@ def eval_members(log):
     samples = {f"samples/{sample['id']}_epoch_{sample['epoch']}.json": sample for sample in log["samples"]}
     members = {"header.json": {key: value for key, value in log.items() if key != "samples"}, **samples}
     return {name: json.dumps(value).encode() for name, value in members.items()}
-
-
-def deflated(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def zstandard_zip(members, *, declared_size=None):

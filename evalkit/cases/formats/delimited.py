@@ -14,7 +14,7 @@ from typing import Any
 from evalkit.cases.formats.bad_rows import BadRow
 from evalkit.cases.formats.grid import ROWS_SEARCHED, RawSheet, filled, find_header, table_from_grid
 from evalkit.cases.formats.limits import MAX_FILE_BYTES, MAX_ROWS, check_shape
-from evalkit.cases.formats.table import Change, HeaderScore, Table, no_known_headers, numbered
+from evalkit.cases.formats.table import Change, HeaderScore, Table, numbered
 from evalkit.cases.formats.text import Encoding, decode, encoding_notes, unfenced
 from evalkit.errors import EvalkitError
 from evalkit.types import as_text
@@ -77,10 +77,8 @@ def read_delimited(content: bytes, name: str, score: HeaderScore, codec: str | N
     return _parse(text, encoding, name, score).table
 
 
-def read_pasted(text: str, score: HeaderScore = no_known_headers, *, partly: bool = False) -> Table:
-    """`partly` leaves the rows that can't be read to the caller."""
-    table = _parse(text.removeprefix("\ufeff"), Encoding(), "The pasted cells", score).table
-    return table if partly else table.whole()
+def read_pasted(text: str, score: HeaderScore) -> Table:
+    return _parse(text.removeprefix("\ufeff"), Encoding(), "The pasted cells", score).table
 
 
 def pasted_cells(text: str) -> list[list[str]]:

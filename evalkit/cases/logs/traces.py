@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from evalkit import log_columns as column
 from evalkit.cases.logs import values
 from evalkit.cases.logs.span import Span
 from evalkit.dialects import calls_in, closing_text, last_turn
+from evalkit.measures import total_count, total_of
 from evalkit.node import Node
 from evalkit.types import Json, Message, as_text
 from evalkit.wording import clip
@@ -21,8 +21,6 @@ _FINISHES = {
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "length"),
     **dict.fromkeys(("content_filter", "refusal", "safety"), "content_filter"),
 }
-
-Amount = TypeVar("Amount", int, float)
 
 
 class NothingAsked(ValueError):
@@ -141,14 +139,15 @@ class Trace:
         ends = [span.start + span.seconds for span in tops if span.start and span.seconds is not None]
         seconds = max(ends) - root.start if tops[1:] and ends and root.start else root.seconds
         alone = root if len(tops) == 1 else Span(trace=None)
+        cost = total_of([span.cost for span in answered])
         time = None if root.start is None else datetime.fromtimestamp(root.start, UTC)
         return {
             column.MODEL: (call or root).model,
             column.TIME: time and time.isoformat(timespec="seconds").replace("+00:00", "Z"),
             column.SECONDS: None if seconds is None else round(seconds, 3),
-            column.INPUT_TOKENS: _total([span.input_tokens for span in answered], alone.input_tokens),
-            column.OUTPUT_TOKENS: _total([span.output_tokens for span in answered], alone.output_tokens),
-            column.COST: _total([span.cost for span in answered], alone.cost),
+            column.INPUT_TOKENS: total_count([span.input_tokens for span in answered]) or alone.input_tokens,
+            column.OUTPUT_TOKENS: total_count([span.output_tokens for span in answered]) or alone.output_tokens,
+            column.COST: alone.cost if cost is None else round(cost, 10),
             column.FINISH: _finish(call) if call else None,
         }
 
@@ -173,12 +172,6 @@ def _take(calls: list[Json], wanted: Json, *, exactly: bool = False) -> Json | N
     named = [at for at, call in enumerate(calls) if call["name"] == wanted["name"]]
     found = [at for at in named if calls[at]["arguments"] == wanted["arguments"]] or ([] if exactly else named)
     return calls.pop(found[0]) if found else None
-
-
-def _total(parts: Sequence[Amount | None], stated: Amount | None) -> Amount | None:
-    """A sum with a part missing would be too low."""
-    known = [part for part in parts if part is not None]
-    return round(sum(known), 10) if known and len(known) == len(parts) else stated
 
 
 def _finish(call: Span) -> str | None:

@@ -1,11 +1,9 @@
 """Inspect's logs, as `.json` and as `.eval`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
-from math import fsum
 from pathlib import Path
-from typing import TypeVar
 
 from evalkit.errors import EvalkitError
 from evalkit.interop.importers.files import read_archive
@@ -18,11 +16,10 @@ from evalkit.interop.importers.log import (
     one_or_many,
     shared_system_prompt,
 )
+from evalkit.measures import total_count, total_of
 from evalkit.node import Node
 from evalkit.schema import ErrorCause
 from evalkit.types import Case, Json, Message
-
-_Number = TypeVar("_Number", int, float)
 
 _HEADERS = ("header.json", "_journal/start.json")
 """The second is all that a log has until its run ends."""
@@ -197,16 +194,11 @@ def _verdict(scores: Node, scorer: str | None, key: str | None, reply: str) -> L
 def _usage(node: Node, model: str | None, *, single: bool) -> ReplyDetails:
     calls = [call for call in node["calls"] if call["model"].label == model] or ([node["output"]] if single else [])
     return {
-        "input_tokens": _total([_input_tokens(call["usage"]) for call in calls], sum),
-        "output_tokens": _total([call["usage"]["output_tokens"].count for call in calls], sum),
-        "latency_s": _total([call["time"].amount for call in calls], fsum),
-        "cost_usd": _total([call["usage"]["total_cost"].amount for call in calls], fsum),
+        "input_tokens": total_count([_input_tokens(call["usage"]) for call in calls]),
+        "output_tokens": total_count([call["usage"]["output_tokens"].count for call in calls]),
+        "latency_s": total_of([call["time"].amount for call in calls]),
+        "cost_usd": total_of([call["usage"]["total_cost"].amount for call in calls]),
     }
-
-
-def _total(values: Sequence[_Number | None], add: Callable[[list[_Number]], _Number]) -> _Number | None:
-    known = [value for value in values if value is not None]
-    return add(known) if known and len(known) == len(values) else None
 
 
 def _input_tokens(usage: Node) -> int | None:

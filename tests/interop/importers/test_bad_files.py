@@ -16,9 +16,9 @@ from evalkit.interop.importers import files as reading
 from evalkit.interop.importers import read_foreign
 from evalkit.runs.stored import from_files, to_files
 from tests.support import peers
+from tests.support.evidence import zipped
 from tests.support.foreign import (
     STAMP,
-    deflated,
     eval_members,
     helm_files,
     inspect_log,
@@ -53,7 +53,7 @@ ODD += [[None], [[1, 2]], {"id": {}}, [{"role": 1}], "0001-01-01T00:00:00+14:00"
         ("results_1.json", json.dumps(lm_eval_files()[f"results_{STAMP}.json"]).encode(), "--log_samples"),
         ("run_spec.json", b"{}", "no scenario_state.json"),
         ("log.eval", zstandard_zip(eval_members(inspect_log()))[:-30], "cut short"),
-        ("log.eval", deflated({"notes.txt": b"hello"}), "no header"),
+        ("log.eval", zipped({"notes.txt": b"hello"}), "no header"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -66,7 +66,7 @@ def test_the_error_names_the_cause(name, content, advice):
 @pytest.mark.parametrize(
     ("name", "pack", "advice"),
     [
-        ("log.eval", lambda content: deflated({"header.json": content}), "far more than its own size"),
+        ("log.eval", lambda content: zipped({"header.json": content}), "far more than its own size"),
         ("log.eval", lambda content: zstandard_zip({"header.json": content}), "far more than its own size"),
         ("log.eval", lambda content: zstandard_zip({"header.json": content}, declared_size=99), "can't be unpacked"),
         ("log.json.gz", gzip.compress, "far more than its own size"),
@@ -179,7 +179,7 @@ def test_a_log_of_any_shape(make):
     assert any(opened)
 
 
-@pytest.mark.parametrize("pack", [zstandard_zip, deflated])
+@pytest.mark.parametrize("pack", [zstandard_zip, zipped])
 def test_an_archive_with_any_bytes_changed(pack):
     whole, path, opened = pack(eval_members(inspect_log())), Path("log.eval"), []
     for seed in range(EXAMPLES * 3):

@@ -8,9 +8,9 @@ import pytest
 import evalkit as ek
 from evalkit.api.result import state_of
 from tests.support import peers
+from tests.support.evidence import zipped
 from tests.support.foreign import (
     STAMP,
-    deflated,
     eval_members,
     helm_files,
     inspect_log,
@@ -129,7 +129,7 @@ def test_partial_credit_is_kept_and_mentioned():
     assert "1 reply had part of one" in repr(run)
 
 
-@pytest.mark.parametrize("pack", [deflated, zstandard_zip])
+@pytest.mark.parametrize("pack", [zipped, zstandard_zip])
 def test_an_eval_file_whose_run_never_ended_is_partial(pack):
     log = inspect_log(dataset={"sample_ids": [1, 2, 3, 4]})
     del log["status"]

@@ -1,4 +1,4 @@
-"""Other tools' settings and assertions, which must not pass for cases or answers."""
+"""The assertions in promptfoo's tests, which must not pass for expected answers."""
 
 import re
 
