@@ -94,9 +94,10 @@ def typed_value(text: str, before: Any) -> Any:
     if before is not None and not isinstance(before, str):
         try:
             value = json.loads(text)
+            written = json.dumps(value, allow_nan=False)
         except (ValueError, RecursionError):
             return text
-        return value if isinstance(value, list | dict) or json.dumps(value) == text else text
+        return value if isinstance(value, list | dict) or written == text else text
     return text
 
 

@@ -147,6 +147,14 @@ def test_json_values_keep_their_types():
     assert Path("a.jsonl").read_text("utf-8") == '{"input": "a", "expected": 2, "meta": {"n": 1}}\n' * 2
 
 
+@pytest.mark.parametrize("typed", ["NaN", "Infinity", "[1, NaN]"])
+def test_a_word_that_only_python_reads_as_a_number_is_kept_as_typed(typed):
+    editor = ek.load_cases(write("a.jsonl", '{"input": "a", "size": 1}\n')).edit()
+    do(editor, "set_cell", key=0, header="size", text=typed)
+    do(editor, "save")
+    assert ek.load_cases("a.jsonl")[0].fields["size"] == typed
+
+
 def test_a_long_set_is_paged_and_searched():
     editor = ek.load_cases([{"input": f"q{n}"} for n in range(120)]).edit()
     assert do(editor, "next")["extent"] == "51 to 100 of 120 rows"

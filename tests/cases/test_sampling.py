@@ -95,7 +95,7 @@ def test_a_split_is_seeded_and_keeps_groups_together():
         split.version == ek.load_cases(rows[::-1], columns={"group": "doc"}).hold_out(0.25, by="topic", seed=1).version
     )
     assert not any(map(is_holdout, split.sample(18)))
-    with pytest.raises(ek.EvalkitError, match="holdouts already"):
+    with pytest.raises(ek.EvalkitError, match="held out already"):
         split.hold_out(2)
 
 
@@ -125,7 +125,7 @@ def test_splitting_and_saving_can_be_run_again():
     lettered().save("a.csv")
     first, second = (ek.load_cases("a.csv").hold_out(3, seed=1).save() for _ in range(2))
     assert first.version == second.version
-    with pytest.raises(ek.EvalkitError, match="holdouts already"):
+    with pytest.raises(ek.EvalkitError, match="held out already"):
         second.hold_out(4, seed=1)
 
 
