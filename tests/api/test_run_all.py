@@ -128,6 +128,14 @@ def test_a_reply_that_several_runs_share_gets_one_verdict(models, provider):
     assert Batch(spec_of(workload), models).forecast().calls == 0
 
 
+def test_the_forecast_counts_a_judge_only_for_the_cases_that_name_it(provider):
+    rows = [case | {"by": "judge" if at == 0 else "exact"} for at, case in enumerate(numbered_cases(4))]
+    judge = ek.graders.Judge(provider.model(name="openai/judge"), rubric="It is fine.")
+    workload = ek.Workload("quiz", cases=ek.load_cases(rows, columns={"grader": "by"}), graders=[judge])
+    lines = Batch(spec_of(workload), [provider.model()]).forecast().lines
+    assert [(line.role, line.calls) for line in lines] == [("model", 4), ("judge", 1)]
+
+
 def test_the_forecast_counts_only_new_calls_and_learns_how_long_replies_are(models, provider):
     path = write_file(provider, prompts={"bare": "{{ input }}"})
     first = batch_of(path).forecast()
