@@ -59,8 +59,9 @@ def _estimate(
     if np.isnan(value):
         return None
     weights = np.where(shares > 0, shares * worth, _PRIOR_PAIRS / len(unseen))
-    draws = measure(first, second, np.random.default_rng(0).dirichlet(weights, _DRAWS))
-    low, high = np.quantile(np.nan_to_num(draws), [0.025, 0.975]).tolist()
+    random = np.random.RandomState(0)  # Its stream is frozen, so that any later numpy verifies the same figures.
+    draws = measure(first, second, random.dirichlet(weights, _DRAWS))
+    low, high = np.quantile(np.nan_to_num(draws), [0.025, 0.975]).round(6).tolist()
     return Estimate(value, min(low, value), max(high, value))
 
 

@@ -63,6 +63,13 @@ def test_agreement_matches_statsmodels_and_scipy(seed):
     assert rank_correlation(pairs, ENDS, 40).value == pytest.approx(stats.spearmanr(first, second).statistic)
 
 
+def test_a_numpy_with_another_default_stream_gives_the_same_range(monkeypatch):
+    pairs = [(1, 2), (2, 2), (3, 5), (4, 4), (5, 4), (5, 5)] * 2
+    exported = weighted_kappa(pairs, ENDS, 12)
+    monkeypatch.setattr(np.random, "default_rng", lambda seed: np.random.Generator(np.random.PCG64DXSM(seed)))
+    assert weighted_kappa(pairs, ENDS, 12) == exported
+
+
 def test_agreement_is_undefined_where_ratings_do_not_vary():
     assert weighted_kappa([(5, 5)] * 12, ENDS, 12) is None
     assert rank_correlation([(5, 4), (5, 3)] * 6, ENDS, 12) is None
