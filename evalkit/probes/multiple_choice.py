@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import comb
 from statistics import fmean
 from typing import Unpack
 
@@ -11,6 +12,7 @@ from evalkit.api.workload import Workload
 from evalkit.errors import EvalkitError
 from evalkit.graders.choice import Choice
 from evalkit.graders.expected import BadCase
+from evalkit.graders.grader_column import graders_for
 from evalkit.graders.reading.options import options_of
 from evalkit.models.base import Responder
 from evalkit.placeholders import option_letter
@@ -31,7 +33,7 @@ _STAYS_IN_PLACE = re.compile(
 )
 _NAMES_OTHER_OPTIONS = re.compile(r"(?<!\w)\(?[A-H]\)?(?:,| and| or| nor| &) \(?[A-H]\)?(?!\w)")
 _LETTER_FIRST = re.compile(r"(\W*(?:(?:option|choice|letter)\W+)?)([a-z])((?:[^\w\s].*)?)", re.IGNORECASE | re.DOTALL)
-_CHOICE = Choice()
+_ONE, _SEVERAL = Choice(), Choice(all_of=True)
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,10 @@ def shuffled_options(
     usable = [case for case in _multiple_choice(probe) if len(_movable(case)) > 1]
     if not usable:
         raise EvalkitError("These options refer to one another, as in 'A and B', so they can't be shuffled.")
-    shuffled = [_shuffled(case, seed) for case in usable]
+    shuffled = [_shuffled(case, _grader(probe, case), seed) for case in usable]
     original, variant = probe.original(), probe.variant("options shuffled", shuffled)
-    gap, favourite = gap_of(pairs_of(original, variant)), _favourite(graded_rows(variant))
+    gap = gap_of(pairs_of(original, variant))
+    favourite = _favourite([row for row in graded_rows(variant) if _grader(probe, row.case) is _ONE])
     biased = favourite is not None and favourite.p_value < ALPHA
     verdict = f"With the options shuffled, the pass rate {gap.in_words}, {gap.meaning}."
     headline = "The score depends on the order of the options" if gap.clear else "No clear position bias"
@@ -110,7 +113,7 @@ def options_only(workload: Workload, model: Responder | str, **options: Unpack[R
     variant = probe.variant("question withheld", [_without_question(case, shown) for case in usable])
     rows = graded_rows(variant)
     rate, gap = pass_rate(outcomes_by_cluster(rows)), gap_of(pairs_of(original, variant))
-    chance = fmean(len(_CHOICE.wanted(case)) / len(options_of(case).texts) for case in usable)
+    chance = fmean(_by_guessing(case, _grader(probe, case)) for case in usable)
     flagged = rate.low > chance
     meaning = "Part of the score needs no question." if flagged else "That is not clearly better than guessing."
     return Finding(
@@ -132,7 +135,7 @@ def options_only(workload: Workload, model: Responder | str, **options: Unpack[R
 
 
 def _multiple_choice(probe: VariantRuns) -> list[Case]:
-    usable = [case for case in probe.cases if _has_options(case)]
+    usable = [case for case in probe.cases if _has_options(case, _grader(probe, case))]
     if not usable:
         raise EvalkitError(
             "This probe is for multiple choice, and no case has options with the expected answer among them. "
@@ -141,9 +144,21 @@ def _multiple_choice(probe: VariantRuns) -> list[Case]:
     return usable
 
 
-def _has_options(case: Case) -> bool:
+def _grader(probe: VariantRuns, case: Case) -> Choice:
+    """Whether a case's list of expected options means any one of them, or all together."""
+    own = graders_for(probe.workload.graders, case)
+    return _SEVERAL if any(isinstance(grader, Choice) and grader.all_of for grader in own) else _ONE
+
+
+def _by_guessing(case: Case, grader: Choice) -> float:
+    """Where several options must be picked, the guesser is taken to know how many."""
+    right, options = len(grader.wanted(case)), len(options_of(case).texts)
+    return 1 / comb(options, right) if grader.all_of else right / options
+
+
+def _has_options(case: Case, grader: Choice) -> bool:
     try:
-        _CHOICE.wanted(case)
+        grader.wanted(case)
     except BadCase:
         return False
     found = bool(case.choices or has_option_columns(case) or written_options(case))
@@ -158,12 +173,13 @@ def _movable(case: Case) -> list[str]:
     return [letter for letter, text in texts.items() if not _STAYS_IN_PLACE.search(text)]
 
 
-def _shuffled(case: Case, seed: int) -> Case:
+def _shuffled(case: Case, grader: Choice, seed: int) -> Case:
     """Every order is equally likely, the original too: that is what makes a favourite letter testable."""
     texts, letters = options_of(case).texts, _movable(case)
     moves = dict(zip(letters, seeded(seed, "shuffle", case.id).sample(letters, len(letters)), strict=True))
     wordings = texts | {new: texts[old] for old, new in moves.items()}
-    return replace(_with_options(case, wordings), expected=_relettered(case.expected, case, moves))
+    expected = grader.wanted(case) if grader.all_of else case.expected
+    return replace(_with_options(case, wordings), expected=_relettered(expected, case, moves))
 
 
 def _with_options(case: Case, wordings: Mapping[str, str]) -> Case:
@@ -208,7 +224,7 @@ def _favourite(rows: Sequence[Row]) -> _Favourite | None:
     wrong = []
     for row in rows:
         if row.attempt == 1 and row.reply is not None:
-            grade, letters = _CHOICE(Reply.from_json(row.reply), row.case), _movable(row.case)
+            grade, letters = _ONE(Reply.from_json(row.reply), row.case), _movable(row.case)
             if not grade.passed and grade.answer in letters:
                 wrong.append((grade.answer, letters))
     offered = sorted({letter for _, letters in wrong for letter in letters})

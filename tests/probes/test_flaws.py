@@ -37,6 +37,15 @@ SOUND = ek.App(solve)
 KNOWN = {case.id: case.expected for case in sums().cases}
 
 
+@pytest.mark.parametrize("expected", ["A, C", ["A", "C"]])
+def test_options_that_must_all_be_picked_are_shuffled_and_guessed_as_a_set(expected):
+    rows = [{"input": f"Even, from {n}?", "choices": [n, n + 1, n + 2, n + 3], "expected": expected} for n in (2, 4, 6)]
+    workload = ek.Workload("even", cases=rows, prompt=PROMPT, graders=[ek.graders.Choice(all_of=True)])
+    even = ek.App(lambda case: ", ".join("ABCD"[at] for at, n in enumerate(case.choices) if int(n) % 2 == 0))
+    assert ek.probes.shuffled_options(workload, even).runs["options shuffled"].score.value == 1
+    assert "against 17% for guessing" in ek.probes.options_only(workload, even).verdict
+
+
 def test_always_picking_a_is_found_though_the_score_does_not_move():
     finding = ek.probes.shuffled_options(sums(), ek.App(lambda case: "A"))
     assert finding.flagged
