@@ -40,10 +40,11 @@ def test_rubrics_run_on_the_graded_replies_only_and_are_paid_for_once(provider, 
 
     assert "2 rubrics on 6 graded replies. 12 new calls" in capsys.readouterr().err
     assert len(provider.calls) == 30 + 12
-    assert tried.table[["rubric", "agreed", "false_passes", "no_verdict"]].to_numpy().tolist() == [
-        ["(current)", 3, 3, 0],
-        ["strict", 6, 0, 0],
-        ["mute", 0, 0, 6],
+    checks = tried._summary.rubrics.items()
+    assert [(name, one["agreed"]["count"], one["false_passes"]["count"], one["total"]) for name, one in checks] == [
+        ("(current)", 3, 3, 6),
+        ("strict", 6, 0, 6),
+        ("mute", 0, 0, 0),
     ]
     assert tried.disagreements[["rubric", "case_id", "note", "reason"]].iloc[0].tolist() == [
         *("(current)", "c1", "My reason.", "My reasons.")

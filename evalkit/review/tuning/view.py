@@ -33,23 +33,6 @@ class TrialView(View):
         self._reference = run_reference(stored, score_of(current_rows(stored)))
 
     @property
-    def table(self) -> pd.DataFrame:
-        """A row for each rubric. `total` counts the replies on which it gave a verdict."""
-        replies, rubrics = self._summary.replies, self._summary.rubrics
-        checks = rubrics.values()
-        return frame(
-            {
-                "rubric": list(rubrics),
-                "agreed": [check["agreed"]["count"] for check in checks],
-                "total": [check["total"] for check in checks],
-                "false_passes": [check["false_passes"]["count"] for check in checks],
-                "false_fails": [check["false_fails"]["count"] for check in checks],
-                "no_verdict": [replies - check["total"] for check in checks],
-                "kappa": [check["kappa"] and check["kappa"]["value"] for check in checks],
-            }
-        )
-
-    @property
     def disagreements(self) -> pd.DataFrame:
         """A row for each rubric and reply on which the judge and people differ, with both reasons."""
         found = [(name, line) for name, check in self._summary.rubrics.items() for line in check["disagreements"]]
