@@ -25,7 +25,7 @@ from evalkit.models.base import (
     with_keys_hidden,
 )
 from evalkit.models.endpoints import public_address
-from evalkit.models.keys import HIDDEN, protect, redact
+from evalkit.models.keys import HIDDEN, Secrets, protect, redact
 from evalkit.models.parameters import as_json, checked
 from evalkit.models.threads import UserCodeError, call_user_function
 from evalkit.schema import ResponderRecord
@@ -120,7 +120,7 @@ class _AppConnection(Connection):
             raise CallFailure("app", f"{self.name} raised {error}") from None
         latency = time.perf_counter() - started
         completion = Completion(_storable(answer, self.name), latency, self.served_model)
-        return with_keys_hidden(completion, chain([case], self.cases), request)
+        return with_keys_hidden(completion, Secrets(), chain([case], self.cases), request)
 
 
 def _check_takes_a_case(function: Any) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
 from evalkit.models.endpoints import Endpoint
-from evalkit.models.keys import HIDDEN, redact_answer
+from evalkit.models.keys import HIDDEN, Secrets
 from evalkit.models.prices import Price
 from evalkit.schema import CallExtras, EndpointRecord, ResponderRecord
 from evalkit.types import Case, Json, Reply, Request
@@ -123,12 +123,13 @@ class Responder(ABC):
         return completion.reply.cost_usd
 
 
-def with_keys_hidden(completion: Completion, cases: Iterable[Case], request: Request) -> Completion:
+def with_keys_hidden(completion: Completion, secrets: Secrets, cases: Iterable[Case], request: Request) -> Completion:
     """Hide any key that a reply quotes, and note that, since the grader will not see it."""
-    fields, extra = redact_answer((completion.reply.to_json(), completion.extra), cases, request)
+    fields, extra = secrets.hide_in_answer((completion.reply.to_json(), completion.extra), cases, request)
+    served, sent = secrets.hide((completion.served_model, completion.sent))
     if HIDDEN in fields["text"]:
         extra = extra | {"key_hidden": True}
-    return replace(completion, reply=Reply.from_json(fields), extra=extra)
+    return replace(completion, reply=Reply.from_json(fields), served_model=served, sent=sent, extra=extra)
 
 
 def describe_outsider(responder: Responder, kind: str, version: str | None, reported: Json) -> ResponderRecord:

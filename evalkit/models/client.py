@@ -16,7 +16,7 @@ from evalkit.models.credentials import Credentials
 from evalkit.models.endpoints import Endpoint
 from evalkit.models.failures import Target, classify
 from evalkit.models.fault_evidence import Evidence
-from evalkit.models.keys import redact
+from evalkit.models.keys import Secrets, redact
 from evalkit.models.library import Exchange, load_litellm, watcher
 from evalkit.models.loop import prepared_inline
 from evalkit.models.prices import most_tokens
@@ -47,11 +47,13 @@ class Client(Connection):
         self._credentials = credentials
         self._price = spec.price()
         self._timeout = spec.timeout
+        self._secrets = Secrets()
 
     async def call(self, request: Request, case: Case) -> Completion:
         try:
             async with self._turn(), asyncio.timeout(self._timeout):
-                return with_keys_hidden(await self._complete(request), chain([case], self._cases), request)
+                completion = await self._complete(request)
+            return with_keys_hidden(completion, self._secrets, chain([case], self._cases), request)
         except CallFailure:
             raise
         except TimeoutError:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
+from json.encoder import encode_basestring
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -103,21 +104,34 @@ def protect_keys_of(model: ModelRecord) -> None:
         protect(secret)
 
 
+class Secrets:
+    """Every key that evalkit has sent or will send, and any other that is in the environment or a `.env` file now.
+
+    Searching those is slow, so a connection keeps one of these for all its calls.
+    """
+
+    def __init__(self) -> None:
+        named = (values[name].strip() for values in _sources() for name in values if name.endswith(_SECRET_ENDINGS))
+        self._found = {secret for secret in named if len(secret) > _LONGEST_WORD}
+
+    def hide(self, value: _Value) -> _Value:
+        return without(self._found | _memory.to_hide, value)
+
+    def hide_in_answer(self, value: _Value, cases: Iterable[Case], request: Request) -> _Value:
+        """For what will be graded. Whatever the cases or the request say themselves is left as it is."""
+        written = json.dumps(value, ensure_ascii=False, default=str)
+        secrets = [secret for secret in self._found | _memory.to_hide if encode_basestring(secret)[1:-1] in written]
+        for material in chain([[request.messages, request.tools]], (case.to_json() for case in cases)):
+            if not secrets:
+                return value
+            said = json.dumps(material, ensure_ascii=False, default=str).casefold()
+            secrets = [secret for secret in secrets if secret.casefold() not in said]
+        return without(secrets, value)
+
+
 def redact(value: _Value) -> _Value:
-    """In text or JSON, hide every key that evalkit has sent, and any other in the environment or a `.env` file."""
-    return without(_secrets(), value)
-
-
-def redact_answer(value: _Value, cases: Iterable[Case], request: Request) -> _Value:
-    """As `redact`, for what will be graded. Whatever the cases or the request say themselves is left as it is."""
-    written = json.dumps(value, ensure_ascii=False, default=str)
-    secrets = [secret for secret in _secrets() if json.dumps(secret, ensure_ascii=False)[1:-1] in written]
-    for material in chain([[request.messages, request.tools]], (case.to_json() for case in cases)):
-        if not secrets:
-            return value
-        said = json.dumps(material, ensure_ascii=False, default=str).casefold()
-        secrets = [secret for secret in secrets if secret.casefold() not in said]
-    return without(secrets, value)
+    """A copy of text or JSON with all `Secrets` hidden."""
+    return Secrets().hide(value)
 
 
 def without(secrets: Iterable[str], value: _Value) -> _Value:
@@ -135,11 +149,6 @@ def without(secrets: Iterable[str], value: _Value) -> _Value:
 
     hidden: _Value = hide(value)
     return hidden
-
-
-def _secrets() -> set[str]:
-    named = (values[name].strip() for values in _sources() for name in values if name.endswith(_SECRET_ENDINGS))
-    return _memory.to_hide | {secret for secret in named if len(secret) > _LONGEST_WORD}
 
 
 def _sources() -> list[Mapping[str, str]]:

@@ -5,7 +5,6 @@ import json
 from typing import Any
 
 from evalkit.models.base import Completion
-from evalkit.models.keys import redact
 from evalkit.models.raw_reply import RawReply
 from evalkit.models.sent_settings import output_limit
 from evalkit.schema import CallExtras
@@ -61,8 +60,7 @@ def incoming(response: Any, raw: RawReply, body: object, *, latency: float, prov
         input_tokens=input_tokens,
         output_tokens=output_tokens,
     )
-    served, sent = redact((response.model or None, sent))
-    return Completion(reply, latency, served, sent, extra=extra)
+    return Completion(reply, latency, response.model or None, sent, extra=extra)
 
 
 def _used_whole_limit(limit: int | None, output_tokens: int | None, extra: CallExtras, provider: str | None) -> bool:

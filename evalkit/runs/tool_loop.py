@@ -6,7 +6,7 @@ from typing import Final
 
 from evalkit.files import now
 from evalkit.hashing import digest, short
-from evalkit.models.keys import redact, redact_answer
+from evalkit.models.keys import Secrets, redact
 from evalkit.models.threads import UserCodeError
 from evalkit.runs.plan import Job
 from evalkit.runs.usage import totals
@@ -66,7 +66,7 @@ async def _outcome(job: Job, toolbox: Toolbox, call: Json, state: object) -> Mes
         result = snapshot(await toolbox.use(call["name"], call["arguments"], state))
     except ToolError as error:
         return {"content": redact(f"Error: {error}"), "is_error": True}
-    return {"content": "null" if result is None else as_text(redact_answer(result, [job.case], job.request))}
+    return {"content": "null" if result is None else as_text(Secrets().hide_in_answer(result, [job.case], job.request))}
 
 
 def _shown_turn(line: ReplyLine) -> Message:
@@ -115,7 +115,7 @@ def _reply_line(job: Job, steps: Sequence[CallLine], transcript: list[Message], 
     if "sent" in last:
         line["sent"] = last["sent"]
     line |= {"tool_calls": [call for step in steps for call in step.get("tool_calls") or ()], "messages": transcript}
-    if (final_state := redact_answer(snapshot(state), [job.case], job.request)) is not None:
+    if (final_state := Secrets().hide_in_answer(snapshot(state), [job.case], job.request)) is not None:
         line["state"] = final_state
     if all("reused_from" in step for step in steps):
         line["reused_from"] = last["reused_from"]

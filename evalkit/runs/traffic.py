@@ -36,10 +36,15 @@ class Traffic:
         """Side calls just made, by key, so that the same reply gets one verdict in every run."""
         self._concurrency, self._stored_only = concurrency, stored_only
         self._lanes: dict[tuple[str, str | None], Lane] = {}
+        self._known: dict[int, tuple[Responder, Lane]] = {}
+        """By `id`, since an address is slow to work out. Holding the responder keeps its `id` its own."""
 
     def lane(self, responder: Responder) -> Lane:
-        endpoint = responder.endpoint()
-        return self._lanes.setdefault((responder.name, endpoint.address if endpoint else None), Lane())
+        if (known := self._known.get(id(responder))) is None:
+            endpoint = responder.endpoint()
+            lane = self._lanes.setdefault((responder.name, endpoint.address if endpoint else None), Lane())
+            known = self._known[id(responder)] = responder, lane
+        return known[1]
 
     def allows(self, responder: Responder) -> bool:
         return not self._stored_only or isinstance(responder, Recorded)
