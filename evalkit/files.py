@@ -1,6 +1,7 @@
 """Reading and writing files so that a crash or a full disk loses nothing."""
 
 import errno
+import io
 import json
 import os
 import secrets
@@ -114,12 +115,13 @@ def jsonl_bytes(lines: Iterable[Mapping[str, object]]) -> bytes:
 def append_lines(path: Path, lines: Iterable[Mapping[str, object]]) -> None:
     """Add lines in one write. A line torn by an earlier crash is closed off first, so it can't spoil these."""
     content = jsonl_bytes(lines)
-    with explained("save to", path), path.open("a+b") as stream:
+    with explained("save to", path), io.FileIO(path, "a+") as stream:
         if stream.tell():
             stream.seek(-1, os.SEEK_END)
             if stream.read(1) != b"\n":
                 content = b"\n" + content
-        stream.write(content)
+        while content:  # A disk that fills up takes a part, and refuses the next write.
+            content = content[stream.write(content) :]
 
 
 def parse_lines(content: bytes) -> tuple[list[Json], list[int]]:

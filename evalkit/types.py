@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from typing import Any, Final
 
 from evalkit.errors import EvalkitError
@@ -32,6 +33,7 @@ _TO_RATE = "To rate a reply on the workload's scale, use ek.Grade(rating=4)."
 _HEADER_GAPS = re.compile(r"[\s_\-]+")
 
 
+@lru_cache(maxsize=1024)
 def fold_header(header: str) -> str:
     """The form in which column names are compared: case and spacing make no difference."""
     return _HEADER_GAPS.sub(" ", header).strip().casefold()

@@ -38,7 +38,7 @@ class Facts:
     """What it means for a fact not to be listed at all."""
 
     def get(self, name: str) -> object:
-        return (self.needed | self.optional).get(name, self.absent)
+        return self.optional[name] if name in self.optional else self.needed.get(name, self.absent)
 
 
 def _entries(part: Mapping[str, object] | None) -> dict[str, object]:

@@ -42,15 +42,23 @@ def compare_inputs(a: SetupRecord, b: SetupRecord) -> dict[str, ComparedInput]:
     return {name: _compare_input(name, (a, b)) for name in FACTS}
 
 
+def changed_inputs(a: SetupRecord, b: SetupRecord) -> list[str]:
+    """Those that are known to differ, without the words for how."""
+    return [name for name in FACTS if any(map(_differ, _values(*facts_side_by_side(name, (a, b))).values()))]
+
+
+def _values(a: Facts, b: Facts) -> dict[str, tuple[object, object]]:
+    return {fact: (a.get(fact), b.get(fact)) for fact in a.needed | b.needed | a.optional | b.optional}
+
+
+def _differ(pair: tuple[object, object]) -> bool:
+    return None not in pair and pair[0] != pair[1]
+
+
 def _compare_input(name: str, records: Sequence[SetupRecord]) -> ComparedInput:
     a, b = facts_side_by_side(name, records)
-    names = [*a.needed, *b.needed, *a.optional, *b.optional]
-    values = {fact: (a.get(fact), b.get(fact)) for fact in names}
-    changes = [
-        _change(fact, _readable(first), _readable(second))
-        for fact, (first, second) in values.items()
-        if first is not None and second is not None and first != second
-    ]
+    values = _values(a, b)
+    changes = [_change(fact, *map(_readable, pair)) for fact, pair in values.items() if _differ(pair)]
     unreported = None in (*a.needed.values(), *b.needed.values())
     if name == "decoding":
         # Any setting that one side chose could explain a gap, unless the other says what it used.

@@ -41,7 +41,7 @@ def shared_cases(sides: Sequence[Side]) -> list[Shared]:
     columns = sorted(set.intersection(*(set(side.stored.prompt_columns) for side in sides)))
     last = sides[-1].stored.cases
     wanted = {case.id: case_fingerprint(case, columns) for case in last}
-    matches = [_matching_rows(side, wanted, columns) for side in sides]
+    matches = [*(_matching_rows(side, wanted, columns) for side in sides[:-1]), by_case(sides[-1].rows)]
     shared = []
     for case in last:
         if all(case.id in found for found in matches):

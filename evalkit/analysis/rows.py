@@ -161,4 +161,7 @@ def by_cluster(rows: Sequence[Row]) -> list[list[Row]]:
 
 def outcomes_by_cluster(rows: Sequence[Row]) -> list[list[int]]:
     """What the functions in `stats` take: a list of 0s and 1s for each case, or each group of cases."""
-    return [[int(row.passed) for row in cluster] for cluster in by_cluster(rows)]
+    clusters: dict[tuple[str, str], list[int]] = {}
+    for row in rows:
+        clusters.setdefault(cluster_of(row.case), []).append(int(row.passed))
+    return list(clusters.values())

@@ -55,21 +55,24 @@ def _messages(cell: object) -> list[Message] | None:
     return None
 
 
-def logged_calls(case: Case, header: str) -> list[Json] | None:
+def logged_calls(case: Case, header: str, cell: object) -> list[Json] | None:
     """The calls made since the user last spoke, with their results. None if nothing tells of any."""
-    own = fold_header(reply_column(case, header)) == log_columns.LAST_REPLY
+    own, said = fold_header(reply_column(case, header)) == log_columns.LAST_REPLY, _messages(cell)
+    if not own and said is None and isinstance(case.input, str):
+        return None
     listed = Node(case.get(log_columns.TOOL_CALLS) if own else None).parsed
     calls = [call.mapping for call in listed if call["name"]]
-    made = [*calls_in(last_turn(_conversation(case))[1]), *(calls or calls_in(_messages(cell_of(case, header)) or []))]
+    made = [*calls_in(last_turn(_conversation(case))[1]), *(calls or calls_in(said or []))]
     return made if made or listed.is_list else None
 
 
 def shows_calls(case: Case, header: str) -> bool:
     """Whether this case is evidence that its log records tool calls."""
-    return bool(logged_calls(case, header) or calls_in(_conversation(case)))
+    return bool(logged_calls(case, header, cell_of(case, header)) or calls_in(_conversation(case)))
 
 
 def _conversation(case: Case) -> list[Message]:
-    with suppress(ValueError):
-        return read_messages(Node(case.input))
+    if not isinstance(case.input, str):
+        with suppress(ValueError):
+            return read_messages(Node(case.input))
     return []

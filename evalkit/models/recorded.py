@@ -83,9 +83,9 @@ class Recorded(Responder):
     def reads(self, case: Case) -> dict[str, object]:
         header = self._columns["recorded"]
         found = {role: cell_of(case, column) for role, column in self._headers(case).items()}
+        calls = logged_calls(case, header, found["recorded"])
         if (text := reply_text(header, found["recorded"])) != as_text(found["recorded"]):
             found["recorded"] = text
-        calls = logged_calls(case, header)
         return found | {"tool_calls": calls or []} if calls is not None or self._calls_are_logged else found
 
     def _headers(self, case: Case) -> dict[str, str]:
@@ -101,10 +101,11 @@ class Recorded(Responder):
             if cases and not any(has_cell(case, header) for case in cases):
                 hint = did_you_mean(header, known_names(cases))
                 raise EvalkitError(f"Recorded reads the column '{header}', but the cases have no such column. {hint}")
+        checked = {}
         for case in cases:
             with suppress(CallFailure):
-                self._completion(case)
-        return _Reader(self._completion)
+                checked[case.id] = self._completion(case)
+        return _Reader(lambda case: checked.pop(case.id, None) or self._completion(case))
 
     def file_entry(self) -> Json:
         name = None if self.name == self._columns["recorded"] else self.name

@@ -50,7 +50,7 @@ def tally(outcomes: Outcomes) -> list[Tally]:
         raise EvalkitError("Give the outcomes as a list with a list of 0s and 1s for each case: [[1, 0], [1, 1]].")
     tallies: list[Tally] = []
     for position, case in enumerate(each_case(outcomes), start=1):
-        attempts = list(case) if isinstance(case, Iterable) else [case]
+        attempts = case if type(case) is list else list(case) if isinstance(case, Iterable) else [case]
         try:
             passes, failures = attempts.count(1), attempts.count(0)
         except (TypeError, ValueError):  # pandas' NA and nested arrays can't be compared with a number.

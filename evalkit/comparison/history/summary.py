@@ -11,7 +11,7 @@ from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.doubts import Doubts, doubts_from, doubts_in_brief
-from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
+from evalkit.analysis.inputs import INPUT_WORDS, changed_inputs
 from evalkit.analysis.judge_doubts import criteria_proviso, doubt_of_win, proviso
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
 from evalkit.analysis.people import JudgeSearches, judge_check_section
@@ -219,7 +219,7 @@ def _line(folder: Path, results: _Results, previous: Record) -> HistoryLine:
         median_latency_s=usage.get("median_latency_s"),
         criteria=overall_status(results.criteria),
         complete=results.complete,
-        changed=[name for name, found in compare_inputs(previous, record).items() if found["same"] is False],
+        changed=changed_inputs(previous, record),
         path=shown_path(folder),
         doubts=doubts_in_brief(results.doubts),
         rating=score.get("rating"),

@@ -1,6 +1,7 @@
 """Whether two short texts that differ may be one answer to a person. That is a doubt, and never a pass."""
 
 import re
+from functools import lru_cache
 
 from evalkit.graders.reading.dates import possible_dates
 from evalkit.graders.reading.filler import word_set
@@ -57,12 +58,13 @@ def _words(text: str) -> list[str]:
     return [word for word in words if word not in _JOINS] or words
 
 
-def _parsed(text: str) -> tuple[Numeral | None, list[str]]:
+@lru_cache(maxsize=256)
+def _parsed(text: str) -> tuple[Numeral | None, tuple[str, ...]]:
     """Its number, if it has just one, and its other words."""
     found = list(numerals(text, ".")) or list(numerals_in_words(text))
     if len(found) != 1 or found[0].value is None:
-        return None, []
-    return found[0], _words(f"{text[: found[0].span[0]]} {text[found[0].end :]}")
+        return None, ()
+    return found[0], tuple(_words(f"{text[: found[0].span[0]]} {text[found[0].end :]}"))
 
 
 def _same_value(one: Numeral, other: Numeral) -> bool:

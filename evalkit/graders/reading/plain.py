@@ -16,6 +16,7 @@ _PAIRS = (
     ("\\(", "\\)"),
     ("\\[", "\\]"),
 )
+_OPENERS = ("#", ">", "~", "\\", *(opener for opener, _ in _PAIRS))
 _DEEPEST_WRAPPING = 12
 _ARTICLES = frozenset(("a", "an", "the"))
 _WORD = re.compile(r"[^\W_]+")
@@ -69,6 +70,8 @@ def unwrapped(text: str, span: Span | None = None) -> Span:
 
 
 def _inside(piece: str) -> Span | None:
+    if not piece.startswith(_OPENERS):
+        return None
     if mark := _LINE_MARK.match(piece):
         return mark.end(), len(piece)
     end = len(piece) - piece.endswith(_FULL_STOPS)
