@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count as count_from
 from pathlib import Path
 from typing import TypedDict
@@ -12,6 +12,7 @@ from evalkit.cases.case_table import file_contents
 from evalkit.cases.caseset import CaseSet, Origin, ReadOptions, is_holdout
 from evalkit.cases.cells import read_tags, typed_value
 from evalkit.cases.columns import ColumnRoles, assign_roles, usual_role
+from evalkit.cases.edit_history import EditHistory, TableState
 from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, tidy_header
 from evalkit.cases.loading import from_table
@@ -27,15 +28,6 @@ from evalkit.folders import FilePlace
 from evalkit.types import Json, fold_header
 from evalkit.wording import count, listing
 
-_MOST_UNDONE = 200
-
-
-@dataclass(frozen=True)
-class _State:
-    headers: list[str]
-    rows: dict[int, Json]
-    """In order, by a key that lasts while rows come and go. A row of the file has its index there as its key."""
-
 
 class EditStatus(TypedDict):
     unsaved: bool
@@ -50,7 +42,6 @@ class EditedFile:
         """Opens `path` if it exists, or else the file that holds exactly these cases; otherwise starts from them."""
         origin = cases.origin
         self.saved, self._with_holdout = cases, holdout
-        self._undone: list[_State] = []
         self._undrawn: set[int] = set()
         """Rows of the file that a workload file's sample leaves out."""
         self._keys = count_from(10**9)
@@ -87,9 +78,7 @@ class EditedFile:
         self._undrawn = {index for case_id in members.keys() - drawn - private for index in members[case_id]}
 
     def _start(self, table: Table, private: Iterable[int]) -> None:
-        self._state = self._on_disk = _State(table.headers, dict(enumerate(table.rows)))
-        self._history: list[_State] = []
-        self._undone.clear()
+        self._history = EditHistory(TableState(table.headers, dict(enumerate(table.rows))))
         self._hidden = set() if self._with_holdout else set(private)
 
     @property
@@ -98,68 +87,72 @@ class EditedFile:
 
     @property
     def headers(self) -> list[str]:
-        return self._state.headers
+        return self._history.now.headers
+
+    @property
+    def _rows(self) -> dict[int, Json]:
+        return self._history.now.rows
 
     def status(self) -> EditStatus:
         """What the toolbar shows."""
         return {
-            "unsaved": self._state is not self._on_disk or (self._file is None and bool(self._state.rows)),
+            "unsaved": self._history.is_changed or (self._file is None and bool(self._rows)),
             "on_disk": self._file is not None,
-            "can_undo": bool(self._history),
-            "can_redo": bool(self._undone),
+            "can_undo": bool(self._history.earlier),
+            "can_redo": bool(self._history.undone),
             "hidden": len(self._hidden),
         }
 
     def visible_rows(self) -> list[tuple[int, int, Json]]:
         """Each row's key, its number as messages give it, and its values."""
-        rows = zip(self._state.rows.items(), self._numbers(), strict=True)
+        rows = zip(self._rows.items(), self._numbers(), strict=True)
         return [
             (key, number, row) for (key, row), number in rows if key not in self._hidden and key not in self._undrawn
         ]
 
     def set_cell(self, key: int, header: str, text: str) -> None:
-        row = self._state.rows.get(key)
+        row = self._rows.get(key)
         if row is not None and header in self.headers and text != cell_text(header, row.get(header)):
-            self._apply(self._state.rows | {key: row | {header: typed_value(text, row.get(header))}})
+            self._history.add(self.headers, self._rows | {key: row | {header: typed_value(text, row.get(header))}})
 
     def add_row(self, key: int) -> None:
         """The grid chooses the key, a time in milliseconds, so that it can show the row at once."""
-        self._apply(self._state.rows | {key: {}})
+        self._history.add(self.headers, self._rows | {key: {}})
 
     def add_column(self, name: str) -> None:
         header = tidy_header(name)
         if not header or fold_header(header) in map(fold_header, self.headers):
             raise EvalkitError(f"There is already a column '{header}'." if header else "Type a name for the column.")
-        self._apply(self._state.rows, [header])
+        self._history.add([*self.headers, header], self._rows)
 
     def duplicate(self, keys: Sequence[int]) -> None:
         id_header, chosen = self._roles().single.get("id"), set(keys)
-        used = {row.get(id_header or "") for row in self._state.rows.values()}
+        used = {row.get(id_header or "") for row in self._rows.values()}
         rows = {}
-        for key, row in self._state.rows.items():
+        for key, row in self._rows.items():
             rows[key] = row
             if key in chosen:
                 rows[next(self._keys)] = copy = dict(row)
                 if id_header and row.get(id_header) is not None:
                     copy[id_header] = next(name for n in count_from(2) if (name := f"{row[id_header]}-{n}") not in used)
                     used.add(copy[id_header])
-        self._apply(rows)
+        self._history.add(self.headers, rows)
 
     def delete(self, keys: Sequence[int]) -> None:
         chosen = set(keys)
-        self._apply({key: row for key, row in self._state.rows.items() if key not in chosen})
+        self._history.add(self.headers, {key: row for key, row in self._rows.items() if key not in chosen})
 
     def tag(self, keys: Sequence[int], text: str) -> None:
         if not (added := read_tags(text)):
             raise EvalkitError("Type the tag to add, such as 'hard'.")
         header = self._roles().single.get("tags", "tags")
-        rows = dict(self._state.rows)
+        rows = dict(self._rows)
         for key in rows.keys() & keys:
             tags = list(dict.fromkeys([*read_tags(rows[key].get(header)), *added]))
             rows[key] = rows[key] | {
                 header: tags if isinstance(rows[key].get(header), list) else cell_text("tags", tags)
             }
-        self._apply(rows, [header])
+        self._history.add([*self.headers, header], rows)
 
     def paste(self, text: str, keys: Sequence[int] = (), header: str | None = None) -> str:
         """Cells with headers become new rows. Others fill `keys` from `header` rightwards, then new rows."""
@@ -182,27 +175,23 @@ class EditedFile:
                 f"The pasted cells are {widest} columns wide, but there is room for {len(headers)}. "
                 "Copy their headers too, or add a column first."
             )
-        rows = dict(self._state.rows)
+        rows = dict(self._rows)
         for at, row in enumerate(cells):
             key = keys[at] if at < len(keys) else next(self._keys)
             old = rows.get(key, {})
             pairs = zip(headers, row or [""] * widest, strict=False)
             rows[key] = old | {name: typed_value(cell, old.get(name)) for name, cell in pairs}
-        self._apply(rows)
+        self._history.add(self.headers, rows)
         return f"Pasted {count(len(cells), 'row')}.{skipped}"
 
     def upload(self, name: str, content: bytes) -> str:
         return self._append(uploaded_table(name, content, self._options.columns))
 
     def undo(self) -> None:
-        if self._history:
-            self._undone.append(self._state)
-            self._state = self._history.pop()
+        self._history.undo()
 
     def redo(self) -> None:
-        if self._undone:
-            self._history.append(self._state)
-            self._state = self._undone.pop()
+        self._history.redo()
 
     def reload(self) -> None:
         self._open(self.path, self._options)
@@ -210,24 +199,24 @@ class EditedFile:
     def keep_unsaved(self) -> None:
         """So that they outlast this editor, and the kernel."""
         kept = UnsavedEdits(start=None if self._file else self.saved.version, headers=self.headers, rows=self._edits())
-        keep_unsaved(self.path, kept if kept["rows"] or self.headers != self._on_disk.headers else None)
+        keep_unsaved(self.path, kept if kept["rows"] or self.headers != self._history.start.headers else None)
 
     def restore_unsaved(self) -> str:
         """Take up what an earlier editor of this file left unsaved. Gives a sentence on that, or nothing."""
         kept = unsaved_edits(self.path)
         if kept is None or (not self._file and kept["start"] != self.saved.version):
             return ""
-        result = merged(kept["rows"], list(self._on_disk.rows.values()), self._known_by())
+        result = merged(kept["rows"], list(self._history.start.rows.values()), self._known_by())
         self._take(result, [*self.headers, *kept["headers"]] if self._file else kept["headers"])
         clashes = f" The file has its own changes to {result.clashes:,} of these rows, so check before you save."
         return f"Your unsaved changes are back. Undo drops them.{clashes if result.clashes else ''}"
 
     def _edits(self) -> list[RowEdit]:
-        return edits_between(list(self._on_disk.rows.values()), self._state.rows)
+        return edits_between(list(self._history.start.rows.values()), self._rows)
 
     def _take(self, result: Merged, headers: Sequence[str]) -> None:
         rows = {next(self._keys) if at is None else at: row for at, row in result.rows}
-        self._become(_State(list(dict.fromkeys(headers)), rows))
+        self._history.add(headers, rows)
 
     def _known_by(self) -> str | None:
         roles = self._file.built.roles.single if self._file else {}
@@ -237,7 +226,7 @@ class EditedFile:
         """Lay the unsaved edits over the file as it now is, unless the two clash."""
         theirs, headers = OpenFile.read(self.path, self._options).table, self.headers
         result = merged(self._edits(), theirs.rows, self._known_by())
-        if result.clashes or not set(self._on_disk.headers) <= set(theirs.headers):
+        if result.clashes or not set(self._history.start.headers) <= set(theirs.headers):
             raise changed_elsewhere(self.path)
         self.reload()
         self._take(result, [*self.headers, *headers])
@@ -250,7 +239,7 @@ class EditedFile:
         merging = self._file is not None and path == before and read_file(path) != self._file.content
         if merging:
             self._merge_outside_edit()
-        numbered = zip(self._state.rows.items(), self._numbers(), strict=True)
+        numbered = zip(self._rows.items(), self._numbers(), strict=True)
         kept = {
             number: (key, dict.fromkeys(self.headers) | row)
             for (key, row), number in numbered
@@ -291,38 +280,30 @@ class EditedFile:
 
     def _options_now(self) -> ReadOptions:
         """A role that the cases lacked is recognised once a column is added for it."""
-        added = {usual_role(header) for header in self.headers if header not in self._on_disk.headers}
+        added = {usual_role(header) for header in self.headers if header not in self._history.start.headers}
         columns = {
             role: value for role, value in self._options.columns.items() if value is not None or role not in added
         }
         return replace(self._options, columns=columns)
 
-    def _apply(self, rows: dict[int, Json], new_headers: Iterable[str] = ()) -> None:
-        self._become(_State(list(dict.fromkeys([*self.headers, *new_headers])), rows))
-
-    def _become(self, state: _State) -> None:
-        self._history = [*self._history[-_MOST_UNDONE:], self._state]
-        self._undone.clear()
-        self._state = state
-
     def _numbers(self) -> list[int]:
         """A row keeps its number in the file, and new rows are numbered on from the last."""
         known = self._file.table.numbers if self._file else ()
         fresh = count_from(max(known, default=self._file.table.header_row if self._file else 1) + 1)
-        return [known[key] if key < len(known) else next(fresh) for key in self._state.rows]
+        return [known[key] if key < len(known) else next(fresh) for key in self._rows]
 
     def _roles(self) -> ColumnRoles:
-        table = Table(self.path.name, self.headers, list(self._state.rows.values()))
+        table = Table(self.path.name, self.headers, list(self._rows.values()))
         return assign_roles(table, self._options_now().columns)
 
     def _append(self, table: Table) -> str:
         if not table.rows:
             raise EvalkitError(f"{table.name} holds headers but no rows.")
-        blank_page = not self._state.rows and self._file is None and self._state is self._on_disk
+        blank_page = not self._rows and self._file is None and not self._history.is_changed
         ours = [] if blank_page else self.headers
         names = match_columns(table, ours, ColumnRoles() if blank_page else self._roles(), self._options.columns)
         added = {next(self._keys): {names[header]: value for header, value in row.items()} for row in table.rows}
-        self._become(_State(list(dict.fromkeys([*ours, *names.values()])), self._state.rows | added))
+        self._history.add([*ours, *names.values()], self._rows | added)
         return " ".join([f"Added {count(len(added), 'row')}.", *table.notes])
 
 
