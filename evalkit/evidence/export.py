@@ -14,7 +14,7 @@ from evalkit.analysis.rows import current_rows
 from evalkit.analysis.score import score_sentence
 from evalkit.bulk import in_bulk
 from evalkit.cases.formats.delimited import csv_bytes
-from evalkit.cases.formats.workbooks import xlsx_bytes
+from evalkit.cases.formats.workbooks import continued, xlsx_bytes
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import bundle_bytes
 from evalkit.evidence.outgoing import Outgoing, Receipt
@@ -142,7 +142,7 @@ def _workbook(frozen: StoredRun) -> bytes:
         ("What else was tried", " ".join(tried_sentences(export["tried"]))),
         *((value["label"], "\n".join(value["lines"]) or NOT_REPORTED) for value in eleven_values(frozen.record)),
     ]
-    return xlsx_bytes({"Results": _results(frozen), "About": (["Item", "Value"], about)})
+    return xlsx_bytes({"Results": continued(*_results(frozen)), "About": continued(["Item", "Value"], about)})
 
 
 _WRITERS: dict[str, Callable[[StoredRun], bytes]] = {

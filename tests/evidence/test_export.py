@@ -8,6 +8,7 @@ import jsonschema
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
+from openpyxl.utils.escape import unescape
 
 import evalkit as ek
 from evalkit.hashing import digest_bytes
@@ -211,3 +212,16 @@ def test_the_command_takes_a_runs_id_and_lists_what_the_export_holds():
     assert "customer" in made["withheld"][0]
     assert command("export", "out/t.zip", "out/t.zip").exit_code == 2
     assert command("export", "missing", "t.zip").exit_code == 2
+
+
+@pytest.mark.parametrize("piece", ["word ", "😀", "\x07_x0041_"])
+def test_a_reply_too_long_for_a_cell_goes_on_in_the_next_columns(piece):
+    reply = "=" + piece * (40_000 // len(piece)) + "end"
+    cases = [{"input": "Long?", "expected": "no"}, {"input": "Short?", "expected": "no"}]
+    bot = ek.App(lambda case: reply if case.input == "Long?" else "no", name="bot", version="1")
+    path = ek.run(ek.Workload("long", cases=cases, graders=["exact"]), bot).export("long.xlsx")
+    headers, long, short = openpyxl.load_workbook(path)["Results"].values
+    parts = [at for at, header in enumerate(headers) if header == "reply" or header.startswith("reply (part ")]
+    assert "".join(unescape(long[at]) for at in parts) == reply
+    assert max(len(long[at].encode("utf-16-le")) // 2 for at in parts) <= 32_767
+    assert [short[at] for at in parts] == ["no", *[None] * (len(parts) - 1)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any
@@ -18,6 +19,7 @@ from evalkit.types import as_text
 
 MAX_CELL_LENGTH = 32_767
 
+_LONGEST_ESCAPE = len("_x0000_")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 # The parts that openpyxl writes back as it found them, and those that a spreadsheet makes again by itself.
 _SAFE_PART = re.compile(
@@ -56,6 +58,39 @@ def xlsx_bytes(
                 _put(cell, value, styles[kind])
             sheet.append(cells)
     return _saved(book)
+
+
+def continued(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> tuple[list[str], list[Sequence[object]]]:
+    """The table, with whatever a cell can't hold carried on in columns at the right: `reply (part 2)` and so on."""
+    cells = [[_cell_sized(value) for value in row] for row in rows]
+    most = [max((len(row[at]) for row in cells), default=1) for at in range(len(headers))]
+    more = [(at, part) for at, parts in enumerate(most) for part in range(1, parts)]
+    return (
+        [*headers, *(f"{headers[at]} (part {part + 1})" for at, part in more)],
+        [
+            [*(parts[0] for parts in row), *(row[at][part] if row[at][part:] else None for at, part in more)]
+            for row in cells
+        ],
+    )
+
+
+def _cell_sized(value: object) -> Sequence[object]:
+    text, parts = as_text(value) if isinstance(value, str | list | dict) else "", []
+    while len(text) * _LONGEST_ESCAPE > MAX_CELL_LENGTH and _stored_length(text) > MAX_CELL_LENGTH:
+        lengths = range(MAX_CELL_LENGTH + 1)
+        fits = bisect_right(lengths, MAX_CELL_LENGTH, key=lambda length: _stored_length(text[:length])) - 1
+        parts.append(text[:fits])
+        text = text[fits:]
+    return [*parts, text] if parts else [value]
+
+
+def _stored_length(text: str) -> int:
+    """A spreadsheet counts an emoji as two."""
+    return len(_escaped(text).encode("utf-16-le")) // 2
+
+
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _lay_out(
@@ -144,7 +179,7 @@ def _is_empty_drawing(content: bytes, name: str) -> bool:
 def _storable(value: Any, header: str) -> str | float | None:
     if value is None or isinstance(value, bool) or (isinstance(value, int | float) and abs(value) < 1e15):
         return value
-    text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
+    text = _escaped(as_text(value))
     if len(text) > MAX_CELL_LENGTH:
         raise EvalkitError(
             f"A cell of '{header}' holds more than the {MAX_CELL_LENGTH:,} characters that a spreadsheet allows. "
