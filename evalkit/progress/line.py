@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from evalkit.runs.progress import GETTING_READY, Progress
-from evalkit.ui.render import render, static_bundle
+from evalkit.ui.render import RECEIPT, render, static_bundle
 from evalkit.wording import count, duration, for_terminal, money
 
 if TYPE_CHECKING:
@@ -22,8 +22,12 @@ def in_notebook() -> bool:
 
 def tell(receipt: str) -> None:
     """Say what was done. A script keeps its standard output for its own results."""
-    if receipt:
-        print(for_terminal(receipt), file=sys.stdout if in_notebook() else sys.stderr)
+    if receipt and in_notebook():
+        from IPython.display import display
+
+        display({"text/plain": for_terminal(receipt)}, raw=True, metadata=RECEIPT)
+    elif receipt:
+        print(for_terminal(receipt), file=sys.stderr)
 
 
 class ProgressLine:
@@ -66,9 +70,9 @@ class ProgressLine:
 
             bundle = static_bundle(render("progress/progress.html", text=text, progress=progress), text)
             if self._handle is None:
-                self._handle = display(bundle, raw=True, display_id=True)
+                self._handle = display(bundle, raw=True, metadata=RECEIPT, display_id=True)
             else:
-                self._handle.update(bundle, raw=True)
+                self._handle.update(bundle, raw=True, metadata=RECEIPT)
         elif self._terminal:
             print(
                 f"\r{for_terminal(text).ljust(self._width)}", end="" if progress else "\n", file=sys.stderr, flush=True

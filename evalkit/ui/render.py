@@ -17,6 +17,8 @@ from evalkit.schema import RunReference
 from evalkit.types import as_text
 
 MIME_TYPE: Final = "application/vnd.evalkit+json"
+RECEIPT: Final = {MIME_TYPE: {"receipt": True}}
+"""The metadata of an output that only says what a cell did. Sharing leaves it out."""
 PACKAGE = Path(__file__).parent.parent
 SHARED_STYLES = "ui/evalkit.css"
 ROOT_CLASSES = "ek tex2jax_ignore mathjax_ignore"

@@ -146,7 +146,7 @@ def confirm_and_export(notebook, results):
 def restart(notebook, form, results, verdict):
     notebook.restart()
     expect(form.locator(".ek-form")).to_be_hidden()  # Nothing typed into it could be saved now.
-    expect(form).to_contain_text("Run this cell to edit it", use_inner_text=True)
+    expect(form).to_contain_text("Set up in", use_inner_text=True)
     notebook.run(RESULTS, allow_errors=True)
     expect(notebook.output(RESULTS)).to_contain_text("This cell needs 'form'")
     assert not any("Traceback" in error for error in notebook.errors())

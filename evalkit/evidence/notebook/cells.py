@@ -5,7 +5,7 @@ from typing import NotRequired, Required, TypedDict
 
 from evalkit.hashing import digest
 from evalkit.schema import Json, RunReference, SharedMetadata
-from evalkit.ui.render import MIME_TYPE, ViewData
+from evalkit.ui.render import MIME_TYPE, RECEIPT, ViewData
 
 
 class Output(TypedDict, total=False):
@@ -51,6 +51,11 @@ def view_in(output: Output) -> ViewData | None:
     """The data of an evalkit view that shows runs."""
     view: ViewData | None = output.get("data", {}).get(MIME_TYPE)
     return view if view and view.get("runs") else None
+
+
+def is_receipt(output: Output) -> bool:
+    """Whether evalkit said it to the person who ran the cell, as it does where a run was saved."""
+    return output.get("metadata", {}).get(MIME_TYPE) == RECEIPT[MIME_TYPE]
 
 
 def references_in(output: Output) -> list[RunReference]:

@@ -27,6 +27,7 @@ from evalkit.evidence.notebook.cells import (
     Output,
     cell_digest,
     is_empty,
+    is_receipt,
     outputs_of,
     references_in,
     view_in,
@@ -183,7 +184,9 @@ def _by_export(view: ViewData, exports: list[str]) -> ViewData:
 
 
 def _shows_something(output: Output) -> bool:
-    """A widget leaves an empty output behind, beside its static view."""
+    """To a recipient. A widget leaves an empty output behind, beside its static view."""
+    if is_receipt(output):
+        return False
     data = output.get("data")
     if data is None or data.keys() - {"text/plain", "text/html"}:
         return True
