@@ -25,6 +25,8 @@ ACCENT, GOOD, BAD, WARN = "#2f81d6", "#2e9958", "#d9534f", "#c27c0e"
 RANGE = "#7096bb"
 SERIES = (ACCENT, WARN, GOOD, "#9a6ad6", BAD, "#1b9aaa", INK)
 _SHARPNESS = 2
+_RATE_WIDTH = 390
+_DASHES = "M0,-1V-.6M0,-.2V.2M0,.6V1"
 _DRAW = f"""
 import resource, sys, vl_convert
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -54,7 +56,8 @@ class RateLine(ScoreFigures):
 def picture(chart: alt.TopLevelMixin, description: str) -> Markup:
     """An `<img>` of a chart. `description` is its alt text, and should say what the chart says.
 
-    Where no chart can be drawn, the description shows in its place.
+    Keep it within 430 px, or a phone shrinks its words too far. Where no chart can be drawn, the description
+    shows in its place.
     """
     png = _png(json.dumps(chart.to_dict(validate=False) | {"config": _CONFIG}))
     if png is None:
@@ -90,29 +93,36 @@ def rate_chart(
     import altair as alt
 
     values = [
-        {"row": row, "label": clip(line["label"], 44), "count": _counted(line, corrected=row in corrected)}
+        {"row": row, "label": clip(line["label"], 70), "count": _counted(line, corrected=row in corrected)}
         | {"value": line["value"], "low": line["low"], "high": line["high"]}
         for row, line in enumerate(lines)
     ]
-    scale, width = alt.Scale(domain=[0, 1]), 360
-    axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title=None)
+    scale = alt.Scale(domain=[0, 1])
+    axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title=None, grid=False, labelFlush=True)
     base = alt.Chart(alt.InlineData(values)).encode(y=alt.Y("row:O", axis=None))
+    # The words stand above each bar, so that a long label does not widen the picture past a phone.
+    room = alt.ExprRef(f"{_RATE_WIDTH} - 7 * length(datum.count) - 10")
     layers = [
-        base.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(
+        base.mark_rule(strokeWidth=4, strokeCap="round", color=GRID, yOffset=7).encode(
+            x=alt.value(0), x2=alt.value(_RATE_WIDTH)
+        ),
+        base.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE, yOffset=7).encode(
             x=alt.X("low:Q", scale=scale, axis=axis), x2="high:Q"
         ),
-        base.mark_circle(size=110, opacity=1, color="#1f6fc0", stroke="white", strokeWidth=1).encode(x="value:Q"),
-        base.mark_text(align="right", dx=-14, color=INK).encode(x=alt.value(0), text="label:N"),
-        base.mark_text(align="left", dx=14, color=INK).encode(x=alt.value(width), text="count:N"),
+        base.mark_circle(size=110, opacity=1, color="#1f6fc0", stroke="white", strokeWidth=1, yOffset=7).encode(
+            x="value:Q"
+        ),
+        base.mark_text(align="left", dy=-7, fontSize=13, limit=room).encode(x=alt.value(0), text="label:N"),
+        base.mark_text(align="right", dy=-7, fontSize=13).encode(x=alt.value(_RATE_WIDTH), text="count:N"),
     ]
     if overall is not None:
-        line = alt.Chart(alt.InlineData([{"value": overall}])).mark_rule(color=INK, strokeDash=[3, 3])
-        layers.insert(0, line.encode(x="value:Q"))
+        dash = base.mark_point(shape=_DASHES, size=256, color=INK, opacity=1, strokeWidth=1.5, yOffset=7)
+        layers.insert(2, dash.encode(x=alt.datum(overall, type="quantitative")))
     said = "; ".join(
         f"{shown['label']}, {shown['count']}" + f" ({percent(line['value'])})" * (shown["row"] not in corrected)
         for shown, line in zip(values, lines, strict=True)
     )
-    return picture(alt.layer(*layers).properties(width=width, height=alt.Step(21)), f"{title}: {said}.")
+    return picture(alt.layer(*layers).properties(width=_RATE_WIDTH, height=alt.Step(38)), f"{title}: {said}.")
 
 
 def _counted(line: RateLine, *, corrected: bool) -> str:

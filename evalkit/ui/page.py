@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from evalkit.runs.stored import StoredRun
 from evalkit.ui.render import ROOT_CLASSES, render, stylesheet
+from evalkit.ui.stacking import stackable
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,6 @@ class Appendix:
 
 
 def page(title: str, fragment: str, styles: Sequence[str] = ()) -> str:
-    """`fragment` comes from `render`, and `styles` names further stylesheets in `static/`."""
+    """`fragment` comes from `render`, and `styles` names further stylesheets."""
     css = Markup(stylesheet(*styles, "ui/page.css"))
-    return render("ui/page.html", title=title, css=css, classes=ROOT_CLASSES, body=Markup(fragment))
+    return render("ui/page.html", title=title, css=css, classes=ROOT_CLASSES, body=Markup(stackable(fragment)))

@@ -27,7 +27,7 @@ _ATTRIBUTES = {
     "details": {"open"},
     "img": {"src", "alt", "width", "height"},
     "ol": {"start"},
-    **{cell: {"colspan", "rowspan", "scope", "align"} for cell in ("td", "th")},
+    **{cell: {"colspan", "rowspan", "scope", "align", "data-label"} for cell in ("td", "th")},
 }
 _STYLES = {
     *("color", "background-color", "font-weight", "font-style", "font-size", "text-align", "text-decoration"),

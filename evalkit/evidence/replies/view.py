@@ -83,7 +83,7 @@ def _within_room(listed: Sequence[ListedRun]) -> dict[ListedRun, dict[str, Marku
 
 def _pile(run: ListedRun, pile: Pile, drawn: dict[str, Markup]) -> _ShownPile:
     ids = [rows[0].case.id for rows in run.piles[pile]]
-    every = {Pile.FAILED: " every time", Pile.PASSED: " every time"}.get(pile, "") if run.frozen.attempts > 1 else ""
+    every = " every time" if run.frozen.attempts > 1 and pile is not Pile.UNGRADED else ""
     return _ShownPile(
         f"{count(len(ids), 'case')} {_PILE_WORDS[pile]}{every}",
         pile is Pile.FAILED,
