@@ -14,8 +14,8 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 import evalkit as ek
 from evalkit.stats import paired, pass_rate
 from evalkit.stats.agreement import cohen_kappa
+from evalkit.stats.bradley_terry import POINTS_PER_LOGIT, bradley_terry
 from evalkit.stats.differences import cases_to_settle, direction, unpaired
-from evalkit.stats.ratings import POINTS_PER_LOGIT, bradley_terry
 from evalkit.stats.significance import fisher_exact, holm, sign_flip
 
 

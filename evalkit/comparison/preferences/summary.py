@@ -13,8 +13,8 @@ from evalkit.comparison.figures import EstimateFigures, estimate_figures, share_
 from evalkit.comparison.preferences.biases import Biases, bias_checks, biases_in
 from evalkit.comparison.preferences.pairs import FOR_FIRST, Ballot, Pair, all_pairs, open_pairs
 from evalkit.schema import Poll
+from evalkit.stats.bradley_terry import Game, bradley_terry
 from evalkit.stats.rates import share_of
-from evalkit.stats.ratings import Game, bradley_terry
 from evalkit.stats.significance import ALPHA, holm, places, sign_flip, tied_with
 from evalkit.wording import count, listing, percent
 
