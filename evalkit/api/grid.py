@@ -91,7 +91,10 @@ class _Features:
             save_page=state.export,
         )
 
-    def review(self, run: RunState, by: Reviewer) -> DOMWidget:
+    def review(self, run: RunState, by: Reviewer, *, checking: bool) -> DOMWidget:
         from evalkit.review.widget import ReviewWidget
 
-        return ReviewWidget(open_review(run, by, None).desk)
+        desk = open_review(run, by, None).desk
+        if checking:
+            desk.tab = "check"
+        return ReviewWidget(desk)

@@ -66,6 +66,7 @@ class GridControls(Controls[GridDesk]):
             "ranking": lambda _: self._show(Sheet("ranking", desk.board.labels)),
             "run": taking(int, lambda at: self._show(Sheet("run", desk.board.labels, at))),
             "review": taking(int, lambda at: self._show(Sheet("review", desk.board.labels, at))),
+            "check": taking(int, lambda at: self._show(Sheet("review", desk.board.labels, at, checking=True))),
             "against": taking(str, lambda label: self._show(self.sheet and replace(self.sheet, against=label))),
             "offer": taking(str, self._accept),
             "export": taking(bool, lambda evidence: self._send(partial(self.session.export, evidence=evidence))),

@@ -9,6 +9,7 @@ from evalkit.grid.board import Board, Kind
 from evalkit.grid.cells import telling
 from evalkit.grid.filters import LineFilters
 from evalkit.grid.lineup import Lineup
+from evalkit.grid.pins import keep_pin, pinned_label
 from evalkit.pane.detail import columns_read
 from evalkit.pane.ledger import Ledger
 from evalkit.pane.state import Pane, Spot
@@ -31,7 +32,6 @@ class GridDesk(Pane):
         self.attempt: int | None = None
         """From 0. None for the most telling."""
         self.opened = False
-        self._arrived: dict[Ledger, tuple[int, int]] = {}
         self.take(lineup)
 
     def take(self, lineup: Lineup) -> None:
@@ -39,14 +39,11 @@ class GridDesk(Pane):
         labels, cases = self.board.labels, self.board.cases
         self.lineup, self.group = lineup, min(self.group, len(lineup.positions) - 1)
         self.runs = [lineup.runs[at] for at in lineup.positions[self.group]]
-        known = {id(ledger.stored): ledger for ledger, size in self._arrived.items() if size == _size(ledger)}
-        # Counted first, so that a reply which lands in between is noticed next time.
-        sizes = [(len(run.stored.replies), len(run.stored.grades)) for run in self.runs]
+        known = {id(ledger.stored): ledger for ledger in self.ledgers if not ledger.is_behind}
         self.ledgers = [known.get(id(run.stored)) or Ledger(run.stored, self.by) for run in self.runs]
-        self._arrived = dict(zip(self.ledgers, sizes, strict=True))
         self.refresh()
         if labels != self.board.labels or [case.id for case in cases] != [case.id for case in self.board.cases]:
-            self._start_afresh(None if self.baseline is None else labels[self.baseline])
+            self._start_afresh(pinned_label(self.board) if self.baseline is None else labels[self.baseline])
         if not self.opened:
             self._list()
 
@@ -89,6 +86,7 @@ class GridDesk(Pane):
     def pin_baseline(self, at: int) -> None:
         """Pinning it again lets it go."""
         self.baseline = None if at == self.baseline or at not in range(len(self.runs)) else at
+        keep_pin(self.board, self.baseline)
         if self.filters.moved:
             self.select(replace(self.filters, moved=None))
 
@@ -161,7 +159,3 @@ class GridDesk(Pane):
         self.counts = {kind: len(found if within is None else within.intersection(found)) for kind, found in kinds}
         self.line = next((line for line in self.listed if line >= self.line), self.listed[-1] if self.listed else 0)
         self.attempt = None
-
-
-def _size(ledger: Ledger) -> tuple[int, int]:
-    return len(ledger.stored.replies), len(ledger.stored.grades)

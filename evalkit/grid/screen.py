@@ -25,6 +25,8 @@ class Sheet:
     column: int = 0
     against: str | None = None
     """The label of the prompt to show the differences from."""
+    checking: bool = False
+    """Whether a review opens at the check of its judge."""
 
 
 class GridScreen(Screen):
@@ -44,6 +46,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         desk=desk,
         advice=advice,
         offers=session.offers,
+        to_check=_unchecked(session, heads),
         behind=session.is_behind,
         nothing=session.no_advice or NOTHING_YET,
         receipt=receipt,
@@ -79,6 +82,14 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
     regions["actions"] = render("grid/hints.html", desk=desk)
     screen["mode"] = "table"
     return screen
+
+
+def _unchecked(session: GridSession, heads: Sequence[ColumnHead]) -> int | None:
+    """A column whose judge nobody has checked: the winner's, if it is one."""
+    desk, winner = session.desk, session.advice.winner if session.advice else None
+    judges = (head.column.doubts.get("judge") for head in heads)
+    unchecked = [at for at, judge in enumerate(judges) if judge and not judge.get("checked")]
+    return min(unchecked, key=lambda at: desk.lineup.positions[desk.group][at] != winner, default=None)
 
 
 def _slices(desk: GridDesk) -> dict[str, list[tuple[int, str, int]]]:

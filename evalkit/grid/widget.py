@@ -33,6 +33,8 @@ class GridWidget(PaneWidget[GridDesk]):
         """Show new runs at once, and then the verdict on them."""
         self._receive(self, Command(do="look"), [])
         if not self._session.desk.lineup.running:
+            for review in self._box.children[1:]:
+                review.redraw()
             self._advise()
 
     def _receive(self, _: object, command: Command, __: object) -> None:
@@ -62,7 +64,8 @@ class GridWidget(PaneWidget[GridDesk]):
         wanted = sheet if sheet and sheet.kind == "review" else None
         if wanted != self._reviewing:
             self._reviewing, before = wanted, self._box.children[1:]
-            review = [self._session.features.review(desk.runs[wanted.column], desk.by)] if wanted else []
+            open_review = self._session.features.review
+            review = [open_review(desk.runs[wanted.column], desk.by, checking=wanted.checking)] if wanted else []
             self._box.children = [self, *review]
             for widget in review:
                 widget.on_msg(self._follow_review)

@@ -19,6 +19,7 @@ class Ledger:
         self.about = Subjects(stored)
         self.attempts = stored.attempts
         self.positions = {case.id: position for position, case in enumerate(stored.cases)}
+        self._arrived = _arrived(stored)  # Counted first, so that a reply which lands in between is noticed next time.
         self._graded = grader_rows(stored)
         self.rows = list(self._graded)
         self.opinions: dict[Subject, Opinions] = {}
@@ -32,6 +33,11 @@ class Ledger:
         self._in_panel = False
         self._size = -1
         self.refresh()
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the run has got replies or grades since, which takes a new ledger."""
+        return self._arrived != _arrived(self.stored)
 
     def indexes(self, position: int) -> range:
         return range(position * self.attempts, (position + 1) * self.attempts)
@@ -100,3 +106,7 @@ class Ledger:
 def _counted(row: Row) -> tuple[object, ...]:
     """All of a row that a figure rests on."""
     return row.outcome, row.unsure, row.rating
+
+
+def _arrived(stored: StoredRun) -> tuple[int, int]:
+    return len(stored.replies), len(stored.grades)

@@ -14,10 +14,11 @@ from evalkit.evidence.html_text import visible_lines
 from evalkit.grid.controls import GridControls
 from evalkit.grid.desk import PAGE
 from evalkit.grid.lineup import Lineup, Offer
+from evalkit.review.desk import Desk
 from evalkit.run_state import RunState
 from evalkit.ui.registry import ViewSource, shared_views
 from evalkit.ui.render import MIME_TYPE
-from tests.support.reviewing import write_csv
+from tests.support.reviewing import judged, write_csv
 from tests.support.scripted import hedging, numbered_cases, scripted_run
 
 pytestmark = pytest.mark.slow
@@ -109,6 +110,37 @@ def test_a_baseline_shows_gains_and_losses_and_lists_them():
     assert grid.do("moved", [1, False]).listed == ["c1"]
     assert grid.do("baseline", 2).changes[0] == (0, 11, "worse")
     assert len(grid.listed) == 12
+
+
+def test_a_pin_outlasts_the_cell_until_it_is_let_go():
+    grid_of("1x", "11", "xx").do("baseline", 1)
+    again = Driver(ek.rank(runs_of("1x", "11", "xx")[::-1][:2]).review())
+    assert again.desk.board.labels[again.desk.baseline] == "app1 1"
+    assert grid_of("1x", "11", workload="other").desk.baseline is None
+    again.do("baseline", again.desk.baseline)
+    assert grid_of("1x", "11", "xx").desk.baseline is None
+
+
+def test_an_unchecked_judge_is_one_click_from_its_check(provider):
+    assert "Check the judge" not in grid_of("1x", "11").text("verdict")
+    run = judged(provider, lambda number: number % 2 == 0)
+    grid = Driver(Grid(Lineup([state_of(run)])))
+    assert "Check the judge" in grid.text("verdict")
+    assert grid.do("check", 0).controls.sheet.checking
+    blind = run.review().blind(10)
+    for case_id in blind.selection["case_id"]:
+        blind.mark(case_id, True)
+    assert "Check the judge" not in grid.text("verdict")
+
+
+def test_a_review_that_was_opened_during_a_run_takes_in_the_later_replies():
+    [run] = runs_of("1x1x")
+    part = unfinished(run, 1)
+    desk = Desk(part)
+    part.stored.replies.update(state_of(run).stored.replies)
+    part.stored.grades.update(state_of(run).stored.grades)
+    desk.refresh()
+    assert [row.outcome for row in desk.ledger.rows] == ["pass", "fail", "pass", "fail"]
 
 
 def test_a_gap_that_rests_on_errors_or_unsure_grades_says_so():
