@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
+from evalkit import log_columns
 from evalkit.cases.caseset import is_holdout
 from evalkit.cases.cells import as_list
 from evalkit.cases.duplicates import grouped, loosely
@@ -19,6 +20,10 @@ MOST_LABELS = 200
 
 SHEET_ERROR = r"#(ref!|value!|name\?|div/0!|num!|null!|n/a|spill!)"
 
+_NEVER_ANSWERS = (
+    *("holdout", "tags", "source", "kept from", "metadata", "session", "user", "asked", "arguments"),
+    *(log_columns.PASSAGES, log_columns.TOOLS, *log_columns.OLD_RESULTS),
+)
 _UNFINISHED = re.compile(rf"tbd|tbc|todo|to do|fixme|\?+|{SHEET_ERROR}|###+")
 _ANSWER_WORDS = re.compile(r"answer|correct|right|label|categor|class|result|output|truth", re.IGNORECASE)
 _LETTER = re.compile(r"\(?([a-z]{1,2})[).]?")
@@ -46,7 +51,8 @@ def blank_answers(cases: Sequence[Case]) -> Iterator[CaseFinding]:
 
 def answer_column_hint(cases: Sequence[Case]) -> str:
     """For a set in which no column was recognised as the expected answer."""
-    others = [name for name in cases[0].fields if name not in ("holdout", "tags")] if cases else []
+    fields = cases[0].fields if cases else {}
+    others = [name for name in fields if name not in _NEVER_ANSWERS]
     others = [name for name in others if name != "assert" and not name.startswith("__")]  # promptfoo's own.
     if not others or any(case.expected is not None for case in cases):
         return ""

@@ -50,6 +50,7 @@ class DeskControls(Controls[Desk]):
             "all_slices": lambda shown: setattr(desk, "all_slices", shown),
             "like": lambda _: desk.list_alike(),
             "keep": taking(list, lambda typed: desk.keep_case(*typed)),
+            "keep_listed": taking(list, lambda typed: desk.keep_listed(*typed)),
             "rename_tag": taking(list, lambda typed: desk.rename_tag(*typed)),
             "rubric": taking(str, lambda tag: setattr(desk, "drafted", tag)),
             "tab": lambda tab: setattr(desk, "tab", tab),

@@ -9,6 +9,7 @@ from evalkit.analysis.people import is_reviewed
 from evalkit.analysis.rows import Row
 from evalkit.errors import EvalkitError
 from evalkit.files import write_atomically
+from evalkit.pane.ledger import Ledger
 from evalkit.pane.state import Pane, Spot, Undo, spelt_like
 from evalkit.review.blind import BlindSample
 from evalkit.review.confusion_matrix import Mixups
@@ -95,6 +96,8 @@ class Desk(Pane):
         self.ledger.save({subject: {"drawn": name} for subject in map(self.ledger.subject, earlier) if subject})
 
     def refresh(self) -> None:
+        if self.ledger.is_behind:
+            self.ledgers[0] = Ledger(self.run.stored, self.by)
         super().refresh()
         if self.ledgers[0] is not self.ledger:
             self._open()
@@ -171,16 +174,21 @@ class Desk(Pane):
     def keep_case(self, right_answer: str, file: str) -> None:
         if self.index is None:
             return
-        path, rows = (
-            Path(file.strip() or self.keep_in).expanduser(),
-            self.ledger.rows_of(self.index // self.ledger.attempts),
-        )
+        rows = self.ledger.rows_of(self.index // self.ledger.attempts)
+        is_new = right_answer.strip() != as_text(answer_to_keep(rows[0].case)).strip()
+        self._keep(clip(rows[0].case.id, 40), rows, right_answer if is_new else "", file)
+
+    def keep_listed(self, right_answer: str, file: str) -> None:
+        rows = [self.ledger.rows[index] for index in self.selected]
+        self._keep(count(len(self.listed), "case"), rows, right_answer, file)
+
+    def _keep(self, what: str, rows: Sequence[Row], right_answer: str, file: str) -> None:
+        path = Path(file.strip() or self.keep_in).expanduser()
         before = path.read_bytes() if path.is_file() else None
-        offered = as_text(answer_to_keep(rows[0].case)).strip()
-        kept = keep(self.ledger.stored, rows, path, "" if right_answer.strip() == offered else right_answer.strip())
+        kept = keep(self.ledger.stored, rows, path, right_answer.strip())
         self.keep_in, self.notice, self.warning = str(path), kept.receipt, kept.warning
         revert = partial(_put_back, path, before, file_digest(path))
-        self.undos.append(Undo(f"{clip(rows[0].case.id, 40)} kept in {path.name}", revert, self.bookmark()))
+        self.undos.append(Undo(f"{what} kept in {path.name}", revert, self.bookmark()))
 
     def rename_tag(self, typed: str, old: str) -> None:
         """For everyone who used it. Giving it another tag's name merges the two."""

@@ -19,6 +19,14 @@ class Review extends Pane {
       asks: true,
       blank: true,
     },
+    keep_listed: {
+      command: "keep_listed",
+      title: "Keep every case in the list",
+      hint: "If one expected answer holds for them all, give it. Otherwise leave this blank.",
+      about: "In the file",
+      asks: true,
+      blank: true,
+    },
     rubric: {
       command: "save_rubric",
       title: "A rubric to try",

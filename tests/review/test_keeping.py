@@ -135,3 +135,23 @@ def test_more_like_this_lists_the_nearest_cases_first():
     panel = Panel(run_of(cases, ["exact"]).review()).press("like")
     assert (panel.listed[:2], panel.slot) == (["c0", "c3"], ("c0", 1))
     assert panel.press("filter", {"like": None}).listed == ["c0", "c1", "c2", "c3"]
+
+
+def test_the_whole_list_is_kept_from_the_panel_and_one_undo_takes_it_back():
+    panel = Panel(run_of().review())
+    assert "Keep all 3" in panel.html("filters")
+    panel.press("keep_listed", ["", "kept.csv"])
+    kept = [(case.id, case.expected) for case in ek.load_cases("kept.csv")]
+    assert kept == [("t2", "shipping"), ("t3", "billing"), ("t5", "shipping")]
+    panel.press("keep_listed", ["other", "kept.csv"])
+    assert [case.expected for case in ek.load_cases("kept.csv")] == ["other"] * 3
+    panel.press("undo")
+    assert [(case.id, case.expected) for case in ek.load_cases("kept.csv")] == kept
+
+
+def test_what_a_kept_conversation_brings_along_is_not_taken_for_its_answer():
+    Path("chats.jsonl").write_text(json.dumps({"messages": CHAT, "metadata": {"channel": "app"}}), encoding="utf-8")
+    run = ek.run(ek.Workload("chats", cases="chats.jsonl"), ek.Recorded("last reply"))
+    kept = ek.load_cases(run.review().select(outcome="all").add_to("kept.jsonl"))
+    assert {"metadata", "source"} <= kept[0].fields.keys()
+    assert "If the answers are in" not in repr(kept) + repr(kept.check())
