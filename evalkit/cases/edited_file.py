@@ -17,7 +17,15 @@ from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import Change, Table, tidy_header
 from evalkit.cases.loading import from_table
 from evalkit.cases.open_file import OpenFile, changed_elsewhere, free_name, read_back
-from evalkit.cases.pasted_rows import filled_cells, headed_table, match_columns, starts_with_headers, uploaded_table
+from evalkit.cases.pasted_rows import (
+    filled_cells,
+    headed_table,
+    match_columns,
+    starts_with_a_case,
+    starts_with_headers,
+    unfamiliar_cells,
+    uploaded_table,
+)
 from evalkit.cases.row_edits import Merged, RowEdit, UnsavedEdits, edits_between, keep_unsaved, merged, unsaved_edits
 from evalkit.cases.saving import save_attachments
 from evalkit.cases.selection import save_selection
@@ -185,7 +193,10 @@ class EditedFile:
         return f"Pasted {count(len(cells), 'row')}.{skipped}"
 
     def upload(self, name: str, content: bytes) -> str:
-        return self._append(uploaded_table(name, content, self._options.columns))
+        table = uploaded_table(name, content, self._options.columns)
+        is_ours = not set(map(fold_header, table.headers)).isdisjoint(map(fold_header, self.headers))
+        cells = None if is_ours else unfamiliar_cells(table)
+        return self.paste(cells) if cells and starts_with_a_case(cells) else self._append(table)
 
     def undo(self) -> None:
         self._history.undo()

@@ -11,7 +11,7 @@ from evalkit.cases.formats.delimited import Dialect, pasted_cells, read_pasted
 from evalkit.cases.formats.reading import Reader
 from evalkit.cases.formats.table import Table
 from evalkit.errors import EvalkitError
-from evalkit.types import fold_header
+from evalkit.types import as_text, fold_header
 
 _LINES_SEARCHED = 5
 _MOST_WORDS_IN_A_HEADER = 4
@@ -49,11 +49,34 @@ def starts_with_headers(text: str) -> bool:
     """A guess. Unfamiliar words count as headers only where they are unlike the cells below them."""
     if headed_table(text, (), {}) is not None:
         return True
-    first, *rows = [[cell.strip() for cell in row] for row in filled_cells(text, with_gaps=False)]
-    columns = [(top, [row[at] for row in rows if at < len(row) and row[at]]) for at, top in enumerate(first) if top]
+    columns = _tops_and_cells(text)
     if any(top in below or not _could_be_header(top) for top, below in columns):
         return False
     return any(len(below) > 1 and _is_unlike(top, below) for top, below in columns)
+
+
+def unfamiliar_cells(table: Table) -> str | None:
+    """A grid in which no header is known, as if it had been pasted whole. Its first row may be a case."""
+    if not table.positions or header_score({})(table.headers):
+        return None
+    at = table.positions.values()
+    top = [[row[column] if column < len(row) else "" for column in at] for row in table.top_rows]
+    body = [[as_text(row[header]) for header in table.positions] for row in table.rows]
+    return "".join(Dialect("\t").line(row, "\n") for row in (*top, *body))
+
+
+def starts_with_a_case(text: str) -> bool:
+    """A guess for a file. Most have headers, so it takes a sign of a case, and none of a header."""
+    columns = _tops_and_cells(text)
+    if any(top in below for top, below in columns):
+        return True
+    is_headed = any(len(below) > 1 and _could_be_header(top) and _is_unlike(top, below) for top, below in columns)
+    return not is_headed and any(not _could_be_header(top) for top, _ in columns)
+
+
+def _tops_and_cells(text: str) -> list[tuple[str, list[str]]]:
+    first, *rows = [[cell.strip() for cell in row] for row in filled_cells(text, with_gaps=False)]
+    return [(top, [row[at] for row in rows if at < len(row) and row[at]]) for at, top in enumerate(first) if top]
 
 
 def with_headers(text: str) -> str:

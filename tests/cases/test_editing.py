@@ -55,6 +55,12 @@ def test_uploaded_and_pasted_rows_go_under_the_matching_columns(encoding):
     assert cells(do(editor, "paste", text=text)) == [["a", "1", ""], ["Zoë", "2", "x"], ["Zoë", "2", "x"]]
 
 
+def test_an_upload_without_headers_keeps_its_first_row():
+    editor = ek.load_cases(write("a.csv", "input,expected\na,1\n")).edit()
+    view = do(editor, "upload", b'"Well,  what is it?",2\nAnd this?,3\n', name="more.csv")
+    assert cells(view) == [["a", "1"], ["Well,  what is it?", "2"], ["And this?", "3"]]
+
+
 def test_a_block_pasted_into_a_cell_fills_down_and_adds_rows():
     editor = ek.load_cases(write("a.csv", "input,expected\na,1\nb,2\n")).edit()
     assert cells(do(editor, "paste", text="x\t8\ny\t9\n", key=1, header="input")) == [

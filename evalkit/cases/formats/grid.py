@@ -78,7 +78,9 @@ def table_from_grid(grid: RawSheet, score: HeaderScore) -> Table:
         for row in body
     ]
     numbers = [index + 1 for index in used]
-    return Table(grid.name, list(positions), rows, numbers, notes=notes, header_row=bottom + 1, positions=positions)
+    table = Table(grid.name, list(positions), rows, numbers, notes=notes, header_row=bottom + 1, positions=positions)
+    table.top_rows = grid.cells[: bottom + 1]
+    return table
 
 
 def _header_cells(grid: RawSheet, top: int, bottom: int) -> list[str]:

@@ -42,6 +42,8 @@ class Table:
     sheet: str | None = None
     header_row: int = 0
     """In a grid, the number of the last row that holds headers."""
+    top_rows: Sequence[Sequence[str]] = ()
+    """In a grid, the rows down to that one, as they were written."""
     positions: Mapping[str, int] = field(default_factory=dict)
     """In a grid, each header's column, from 0."""
     contents: Mapping[str, bytes] = field(default_factory=dict)

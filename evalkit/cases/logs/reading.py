@@ -108,4 +108,4 @@ def _recognised(kind: LogFormat, rows: list[Json], idle: int) -> Iterator[str]:
     if silent := sum(row[column.LAST_REPLY] is None and not row[column.ERROR] for row in rows):
         yield f"No reply was logged in {count(silent, 'trace')}."
     if silent < len(rows):
-        yield f"The replies are in '{column.LAST_REPLY}'. Grade them with ek.Recorded(\"{column.LAST_REPLY}\")."
+        yield f"The replies are in '{column.LAST_REPLY}', and can be graded as recorded ones, with no new call."
