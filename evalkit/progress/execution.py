@@ -9,7 +9,8 @@ from evalkit.analysis.results import record_results
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
 from evalkit.progress.batch import Batch
-from evalkit.progress.line import ProgressLine, spend
+from evalkit.progress.forecast import reasons_not_reused
+from evalkit.progress.line import ProgressLine, spend, tell
 from evalkit.runs.caller import NewSpend
 from evalkit.runs.plan import Plan
 from evalkit.runs.progress import Progress
@@ -34,6 +35,7 @@ class Interrupted(KeyboardInterrupt):
 
 def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None) -> StoredRun:
     title = f"{plan.setup['workload']} on {with_prompt_name(model_name(plan.setup), plan.prompt_name)}"
+    tell(" ".join(reasons_not_reused([plan], runs_dir)))
     line = ProgressLine(title)
     runner = Runner(plan, Execution(runs_dir, concurrency, cap_of(max_cost), line, record_results))
     try:
@@ -53,6 +55,7 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
 def execute_all(batch: Batch, max_cost: float | None, *, for_each_model: bool = False) -> None:
     """Returns once every run has ended. Raises only if no model could finish, or the fault is no one model's."""
     title = _title(batch)
+    tell(" ".join(reasons_not_reused([column.plan for column in batch.columns], batch.runs_dir)))
     line = ProgressLine(title)
     try:
         batch.start(max_cost, for_each_model=for_each_model)

@@ -14,7 +14,7 @@ from evalkit.models.recorded import Recorded
 from evalkit.progress.column import Column
 from evalkit.runs.gathering import gathered_run
 from evalkit.runs.plan import Job, Plan, responder_key
-from evalkit.runs.reuse import reusable_calls, usual_reply_tokens
+from evalkit.runs.reuse import reusable_calls, usual_reply_tokens, why_not_reused
 from evalkit.runs.side_grades import SideJob
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.stored_calls import stored_call_key
@@ -47,6 +47,8 @@ class BatchForecast:
     """Replies that will be reused."""
     loops: bool
     """Whether tools are run, so that a case takes more calls than the first, which alone is counted."""
+    not_reused: Sequence[str] = ()
+    """Why stored replies that she may be counting on are to be paid for again."""
 
     @property
     def calls(self) -> int:
@@ -72,7 +74,7 @@ class BatchForecast:
         judged = sum(line.calls for line in self.lines if line.role == "judge")
         calls = f"{'At least ' if self.loops else ''}{count(self.calls, 'new call')}"
         grading = f" (up to {judged:,} of them for grading)" if 0 < judged < self.calls else ""
-        return f"{calls}{grading}, {self._cost()}.{reused}"
+        return " ".join([f"{calls}{grading}, {self._cost()}.{reused}", *self.not_reused])
 
     def _cost(self) -> str:
         if unpriced := [line.name for line in self.lines if line.least_usd is None]:
@@ -124,7 +126,12 @@ def forecast_of(columns: Sequence[Column], runs_dir: Path) -> BatchForecast:
                 if key not in verdicts[who]:
                     tally.input_tokens[key, job.case.id] = estimate_tokens(request)
     lines = [_priced(tally, runs_dir) for tally in tallies.values() if tally.input_tokens]
-    return BatchForecast(lines, reused, loops=any(column.plan.toolbox.executes for column in columns))
+    loops = any(column.plan.toolbox.executes for column in columns)
+    return BatchForecast(lines, reused, loops, reasons_not_reused([column.plan for column in columns], runs_dir))
+
+
+def reasons_not_reused(plans: Sequence[Plan], runs_dir: Path) -> list[str]:
+    return list(dict.fromkeys(reason for plan in plans for reason in why_not_reused(runs_dir, plan)))
 
 
 def forecast_aside(jobs: Sequence[SideJob], runs_dir: Path) -> BatchForecast:

@@ -63,7 +63,7 @@ def why_not_reused(runs_dir: Path, plan: Plan) -> list[str]:
     if not (stale := {line["key"] for line in lines} & keys):
         return []
     return [
-        f"The stored replies to {count(len(stale), 'case')} were not reused: they answered the logged system prompt "
+        f"The stored replies to {count(len(stale), 'case')} are not reused: they answered the logged system prompt "
         "and the workload's together, and now the workload's replaces the logged one."
     ]
 

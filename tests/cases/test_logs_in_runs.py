@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 import evalkit as ek
+from evalkit.progress.batch import Batch
 from evalkit.runs import plan
 from evalkit.workload.prompts import build_request
 from tests.cases.test_logs import SYSTEM, assistant, completion, user
@@ -79,14 +80,18 @@ def test_the_workloads_system_prompt_replaces_the_logged_one_for_model_and_judge
     assert provider.calls[-1].messages == [SYSTEM, user("Question 0")]
 
 
-def test_a_run_says_why_replies_to_both_system_prompts_are_not_reused(cases, provider, monkeypatch):
+def test_a_run_says_why_replies_to_both_system_prompts_are_not_reused(cases, provider, monkeypatch, capsys):
     workload = ek.Workload("w", cases=cases, system="Be kind.", graders=[ek.graders.Pattern("Question")])
     with monkeypatch.context() as released:
         released.setattr(plan, "build_request", lambda spec, case, **_: build_request(spec, case, both_systems=True))
         ek.run(workload, provider.model())
+    note, said_by_then = "The stored replies to 4 cases are not reused", []
+    assert note in Batch(workload._spec, [provider.model()]).forecast().sentence
+    provider.script = lambda call: said_by_then.append(capsys.readouterr().err) or call.prompt
     run = ek.run(workload, provider.model())
     assert [len(call.messages) for call in provider.calls] == [3] * 4 + [2] * 4
-    assert "The stored replies to 4 cases were not reused" in repr(run)
+    assert note in said_by_then[0]
+    assert note in repr(run)
 
 
 def test_a_comparison_knows_that_the_logged_system_prompt_was_sent(cases, provider):
