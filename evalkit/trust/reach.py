@@ -183,9 +183,16 @@ def _outside(folder: Path, places: list[tuple[Purpose, Path]]) -> list[OutsideRe
         with suppress(OSError, RuntimeError, ValueError):
             if not (real := place.resolve()).is_relative_to(folder.resolve()):
                 concern = digest([purpose, str(real)])
-                shown = "~" if real == Path.home().resolve() else shown_path(real)
-                found[concern] = {"purpose": purpose, "path": shown, "concern": concern}
+                found[concern] = {"purpose": purpose, "path": _shown_from(folder, real), "concern": concern}
     return list(found.values())
+
+
+def _shown_from(folder: Path, real: Path) -> str:
+    """A name within the current folder would read as one beside the file, so it is given from the file's folder."""
+    if real == Path.home().resolve():
+        return "~"
+    is_nearby = real.is_relative_to(Path.cwd()) and real != Path.cwd()
+    return Path(os.path.relpath(real, folder.resolve())).as_posix() if is_nearby else shown_path(real)
 
 
 def _code(settings: WorkloadFile) -> Iterator[CodeUse]:

@@ -159,3 +159,8 @@ def test_ctrl_c_in_the_wait_sends_and_approves_nothing(provider):
         assert command.wait() == 130
     os.close(screen)
     assert (provider.calls, approved_for(FILE)) == ([], frozenset())
+
+
+def test_an_outside_file_is_never_named_as_if_it_lay_beside_the_workload_file():
+    write(cases="../private.csv")
+    assert [read["path"] for read in reach_of(read_workload_file(FILE), FILE)["reads"]] == ["../private.csv"]
