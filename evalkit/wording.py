@@ -3,8 +3,10 @@
 import difflib
 import re
 from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Context, Decimal
 
 UNKNOWN = "unknown"
+_ANY_SIZE = Context(prec=400)
 
 # Escape sequences and direction overrides would let a reply repaint or reorder the terminal.
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,6 +34,12 @@ def did_you_mean(name: str, options: Iterable[str]) -> str:
     return f"Choose from {listing(by_folded.values(), last='or', quote=True)}." if by_folded else ""
 
 
+def rounded(number: float, places: int = 0) -> Decimal:
+    """Halves go up, as in a spreadsheet, also where floating point holds one a hair too low: 57.5 gives 58."""
+    exact = Decimal(f"{number:.12g}")
+    return exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, _ANY_SIZE) if exact.is_finite() else exact
+
+
 def percent(share: float | None) -> str:
     """Whole percents, except where rounding would claim none or all."""
     if share is None:
@@ -40,12 +48,12 @@ def percent(share: float | None) -> str:
         return "<1%"
     if 0.995 <= share < 1:
         return ">99%"
-    return f"{share:.0%}"
+    return f"{rounded(share * 100)}%"
 
 
 def mean_text(mean: float | None) -> str:
     """A mean rating, or a gap between two."""
-    return UNKNOWN if mean is None else f"{mean:z.2f}"
+    return UNKNOWN if mean is None else f"{rounded(mean, 2):zf}"
 
 
 def money(usd: float | None) -> str:
@@ -55,9 +63,9 @@ def money(usd: float | None) -> str:
     if usd == 0:
         return "$0"
     if abs(usd) >= 0.1:
-        return f"${usd:,.2f}"
+        return f"${rounded(usd, 2):,f}"
     leading_zeros = -int(f"{usd:e}".partition("e")[2])
-    return f"${usd:.{leading_zeros + 1}f}"
+    return f"${rounded(usd, leading_zeros + 1):f}"
 
 
 def duration(seconds: float | None) -> str:

@@ -14,7 +14,7 @@ from evalkit.runs.usage import totals
 from evalkit.schema import ScoreFigures, ScoreRecord, UsageTotals
 from evalkit.stats.differences import Difference
 from evalkit.stats.rates import Estimate
-from evalkit.wording import count, listing, percent
+from evalkit.wording import count, listing, percent, rounded
 
 IF_READINGS_HOLD = ", if the unsure grades hold"
 
@@ -113,7 +113,7 @@ def as_difference(gap: GapFigures) -> Difference:
 
 def points(gap: float) -> str:
     """A difference in percentage points, with its sign. Small ones keep a decimal."""
-    size = f"{abs(gap) * 100:.{1 if abs(gap) < 0.0295 else 0}f}".removesuffix(".0")
+    size = str(rounded(abs(gap) * 100, 1 if abs(gap) < 0.0295 else 0)).removesuffix(".0")
     return size if size == "0" else f"{'+' if gap > 0 else '−'}{size}"
 
 
