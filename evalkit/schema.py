@@ -582,6 +582,15 @@ class ScaleRecord(TypedDict):
     """What each level means, for those that are described."""
 
 
+class Stakes(TypedDict):
+    """What the workload means in production. It is in no id or key."""
+
+    volume: NotRequired[Amount]
+    """Cases a month."""
+    failure_cost: NotRequired[Amount | str]
+    """Dollars for each failure, or the column that holds them."""
+
+
 class SetupRecord(ResponderRecord):
     """The part of a record that is known before the first call."""
 
@@ -597,6 +606,7 @@ class SetupRecord(ResponderRecord):
     warnings: list[str]
     """Findings about the prompt and the cases."""
     scale: NotRequired[ScaleRecord]
+    stakes: NotRequired[Stakes]
     regraded_from: NotRequired[str]
     prompt_key: NotRequired[str]
     """A hash of the template, the system prompt and the examples."""
@@ -899,6 +909,8 @@ class TuningRecord(TypedDict):
     held_out: int
     seen: list[int]
     """The positions of the held-out cases that were also run while tuning."""
+    alike: NotRequired[int]
+    """How many of the others have a near copy among the cases tuned on."""
     looks: int
     """How many sets of replies they have had. Unless 0, the output's last run is the winner's on them."""
 
@@ -936,6 +948,8 @@ class RankingOptions(TypedDict):
     failed: NotRequired[list[str]]
     """The models that were asked for and could not finish."""
     tuning: NotRequired[TuningRecord]
+    stakes: NotRequired[Stakes]
+    """Those given to the ranking itself."""
 
 
 class ShownLine(TypedDict):

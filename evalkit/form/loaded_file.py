@@ -20,7 +20,7 @@ from evalkit.scale import Scale, scale_from
 from evalkit.trust.reach import Reach
 from evalkit.types import Case, Json, as_text
 from evalkit.ui.render import render
-from evalkit.wording import count, listing
+from evalkit.wording import count, listing, money
 from evalkit.workload.criteria import describe_criterion
 from evalkit.workload.file import WorkloadFile
 from evalkit.workload.prompts import build_request
@@ -122,6 +122,9 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
         facts["Graded by"] = [_grader_words(grader_settings(each)) for each in draft.workload.graders] or ["a person"]
         facts["Scale"] = scale.in_words() if (scale := draft.workload.rating_scale) else []
         facts["Criteria"] = [describe_criterion(criterion) for criterion in draft.workload.criteria]
+        volume, cost = draft.workload.stakes.get("volume"), draft.workload.stakes.get("failure_cost")
+        facts["Cases a month"] = [f"{volume:,.0f}"] if volume else []
+        facts["A failure costs"] = [] if cost is None else [f"its {cost}" if isinstance(cost, str) else money(cost)]
     return [(label, values) for label, values in facts.items() if values]
 
 

@@ -39,6 +39,7 @@ from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import prompt_warnings
+from evalkit.workload.stakes import check_stakes, checked_stakes
 
 NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'models: [local]' to the file."
 
@@ -140,7 +141,8 @@ def _state_of(file: Path | None) -> tuple[int, int] | None:
 
 def _add_prompts(draft: LoadedFile, settings: WorkloadFile) -> None:
     """Each part is checked apart, so that a fault in one leaves the preview of the others."""
-    bare = settings.model_copy(update={"graders": [], "criteria": [], "scale": None, "pass_at": None})
+    unset = dict.fromkeys(("scale", "pass_at", "volume", "failure_cost"))
+    bare = settings.model_copy(update={"graders": [], "criteria": [], **unset})
     for name in prompt_edits.prompt_names(settings) if draft.cases else ():
         try:
             draft.variants[name] = workload_from_file(prompt_edits.alone(bare, name), draft.path, draft.cases)
@@ -233,6 +235,11 @@ def _add_criteria(draft: LoadedFile, settings: WorkloadFile) -> None:
             check_rating_criteria(criteria, readable_scale(settings))
             for variant in draft.variants.values():
                 variant.criteria = criteria
+    with _noted(draft, CRITERIA):
+        stakes = checked_stakes(settings.volume, settings.failure_cost)
+        for variant in draft.variants.values():
+            check_stakes(stakes, draft.cases.whole)
+            variant.stakes = stakes
 
 
 def _add_models(draft: LoadedFile, settings: WorkloadFile) -> None:

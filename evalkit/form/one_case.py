@@ -41,7 +41,7 @@ class OneCase:
     def __init__(self, workload: WorkloadSpec, case_id: str, settings: WorkloadFile) -> None:
         self._workload, self._settings = copy(workload), settings
         self._workload.cases = workload.cases.with_cases(case for case in workload.cases if case.id == case_id)
-        self._workload.criteria = []
+        self._workload.criteria, self._workload.stakes = [], {}
         self._options = BatchOptions(runs_dir=resolve_runs_dir(None, workload.folder) / TRIES)
         self.cancelled = threading.Event()
 

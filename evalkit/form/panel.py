@@ -10,6 +10,7 @@ import ipywidgets as widgets
 from evalkit.errors import EvalkitError
 from evalkit.form.cases import CasesEditor
 from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
+from evalkit.form.criteria_fields import FAILURE_COST, VOLUME, WHY_STAKES
 from evalkit.form.document import Document
 from evalkit.form.graders import NEW_GRADER, GraderEditor
 from evalkit.form.loaded_file import LoadedFile, form_part, static_html, static_text
@@ -218,7 +219,8 @@ class FormPanel:
         scale = ScaleEditor(settings, lambda changes: self._guard(partial(self._write, changes))).widget
         refill(self._pages[GRADING], note(_NO_GRADER), graders, scale, self._grid(settings, _ALLOWED_ONLY))
         refill(self._pages[MODELS], models, self._grid(settings, _ATTEMPTS))
-        refill(self._pages[CRITERIA], note(_WHY_CRITERIA), criteria)
+        stakes = self._grid(settings, VOLUME, replace(FAILURE_COST, suggestions=columns))
+        refill(self._pages[CRITERIA], note(_WHY_CRITERIA), criteria, note(WHY_STAKES), stakes)
 
     def _grid(self, settings: WorkloadFile, *fields: Field) -> widgets.Widget:
         """Inputs over the file's own keys, each saved by itself."""

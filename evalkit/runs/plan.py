@@ -154,6 +154,8 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         setup["system_prompt"]["replaces_logged"] = True
     if scale:
         setup["scale"] = scale.to_json()
+    if workload.stakes:
+        setup["stakes"] = workload.stakes
     example_files = [file for example in workload.examples for file in example.files.values()]
     name = workload.own_prompt.name
     return Plan(
@@ -193,6 +195,8 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
     }
     if source.scale:
         setup["scale"] = source.scale.to_json()
+    if "stakes" in record:
+        setup["stakes"] = record["stakes"]
     jobs = [
         Job(case, attempt, Request([]), source.replies[case.id, attempt].get("key") or source.id)
         for case in cases

@@ -19,6 +19,7 @@ from evalkit.workload.allowed_answers import held_to_answers
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.named_prompts import Prompt, shown_prompts
 from evalkit.workload.spec import WorkloadSpec
+from evalkit.workload.stakes import check_stakes, checked_stakes
 
 # What a file can ask for, in this order, each with the parameter that a bare number stands for.
 _STEPS: dict[str, tuple[Callable[..., CaseSet], str]] = {"hold_out": (hold_out, "size"), "sample": (sample, "n")}
@@ -59,6 +60,8 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
         cases=cases,
         **settings.model_dump(include={"graders", "objective", "tools", "criteria", "scale", "pass_at"}),
     ).with_prompts(shown_prompts(settings.prompts, shared, folder) or [shared])
+    workload.stakes = checked_stakes(settings.volume, settings.failure_cost)
+    check_stakes(workload.stakes, cases.whole)
     workload.home = TrackedFolder(folder, known_by=path.name)
     workload.graders = [grader.beside(folder) for grader in workload.graders]
     return workload

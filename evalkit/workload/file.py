@@ -43,6 +43,9 @@ class WorkloadFile(BaseModel):
     pass_at: StrictInt | StrictFloat | None = None
     tools: str | list[Json] = Field(default_factory=list)
     criteria: list[Json] = Field(default_factory=list)
+    volume: StrictInt | StrictFloat | str | None = None
+    failure_cost: StrictInt | StrictFloat | str | None = None
+    """Cases a month, and dollars for each failure or the column that holds them."""
     models: list[str | Json] = Field(default_factory=list)
     allowed_answers_only: bool = False
     """The models get a JSON Schema of what the graders allow."""
@@ -61,6 +64,8 @@ _WANTED = {
     "pass_at": "the lowest rating that passes, such as 4",
     "tools": "a list of tool definitions, or the name of the column that holds them",
     "criteria": "a list of mappings, one for each criterion",
+    "volume": "the number of cases a month, such as 20000",
+    "failure_cost": "dollars for each failure, such as 25, or the name of a column of them",
     "models": "a list such as [{name: local, temperature: 0}]",
     "allowed_answers_only": "true or false",
     "attempts": "a whole number, 1 or more",

@@ -18,10 +18,12 @@ from evalkit.graders.trajectory import Trajectory
 from evalkit.graders.transcript import wire_name
 from evalkit.placeholders import check_placeholders, placeholder_names
 from evalkit.scale import Scale, scale_from
+from evalkit.schema import Stakes
 from evalkit.types import Case, holding_column
 from evalkit.wording import did_you_mean, listing
 from evalkit.workload.criteria import Criterion, check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.named_prompts import Prompt
+from evalkit.workload.stakes import check_stakes
 from evalkit.workload.tools import Toolbox
 
 DEFAULT_PROMPT = "{{ input }}"
@@ -67,6 +69,8 @@ class WorkloadSpec:
         self.criteria = [c if isinstance(c, Criterion) else criterion_from_settings(c) for c in as_list(criteria)]
         self.scale = list(scale) if isinstance(scale, Iterator) else scale
         self.pass_at = pass_at
+        self.stakes = Stakes()
+        """From the workload file."""
         self.home: TrackedFolder | None = None
         self.prompts: Sequence[Prompt] = ()
         """The named prompts to run, of which the workload's own is one."""
@@ -124,6 +128,7 @@ class WorkloadSpec:
         check_placeholders(self.system or "", self.cases, where="The system prompt", source=source)
         _check_examples(self.prompt, self.examples)
         check_criteria(self.criteria, self.cases.whole)
+        check_stakes(self.stakes, self.cases.whole)
         _check_wanted_calls(self.graders, self.cases, self.toolbox)
 
 

@@ -1,0 +1,1 @@
+"""What each run would cost in production, with its failures counted."""
