@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 from evalkit.api.decision import Decision, as_run, as_side
 from evalkit.api.result import Run, state_of
+from evalkit.comparison.contests import Contest
+from evalkit.comparison.costs.figures import amounts_at_stake
 from evalkit.comparison.preferences.ballot_box import BallotBox
 from evalkit.comparison.preferences.polls import judge_polls
 from evalkit.comparison.ranking.frames import grid_frame, preferences_frame, table_frame
@@ -20,8 +22,10 @@ from evalkit.progress.batch import Batch
 from evalkit.progress.line import in_notebook
 from evalkit.runs.record import chosen_name
 from evalkit.runs.spending import check_max_cost
+from evalkit.schema import Stakes
 from evalkit.ui.render import View
 from evalkit.workload.spec import WorkloadSpec
+from evalkit.workload.stakes import check_stakes, checked_stakes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,8 +41,13 @@ def rank(
     rubric: str | None = None,
     max_cost: float | None = None,
     weights: Mapping[str, float] | None = None,
+    volume: float | None = None,
+    failure_cost: float | str | None = None,
 ) -> Ranking:
     """Rank runs on the cases that they share, and recommend the cheapest that meets the workload's criteria.
+
+    With `volume`, the cases a month, and `failure_cost`, the dollars that a failure costs or a column of them, the
+    cheapest is the one whose calls and failures together cost least. A workload file can give both.
 
     For open-ended work, a `judge` chooses between each pair of replies in both orders: two calls per pair and case,
     stored like any reply. `rubric` tells it what counts, and `max_cost` caps its new spend in dollars.
@@ -60,20 +69,34 @@ def rank(
             "or ek.rank(ek.history()['path'])."
         )
     _check_judging(judge, rubric, max_cost)
+    stakes = checked_stakes(volume, failure_cost)
     runs_dir = state_of(given[0]).runs_dir
     workload = state_of(given[-1]).workload
     cases = workload.cases if workload else None
-    state = RankingState([as_side(run, "rank") for run in given], weights, votes_dir=runs_dir, cases=cases)
+    state = RankingState(
+        [as_side(run, "rank") for run in given], weights, votes_dir=runs_dir, cases=cases, stakes=stakes
+    )
+    _check_stakes(stakes, state.contests)
     if judge is not None:
         model = Model(judge) if isinstance(judge, str) else judge
         state.polls += judge_polls(state.contests, model, rubric, runs_dir, max_cost)
     return Ranking(state, given)
 
 
-def ranking_of(batch: Batch, workload: WorkloadSpec | None = None) -> Ranking:
+def ranking_of(batch: Batch, workload: WorkloadSpec | None = None, stakes: Stakes | None = None) -> Ranking:
     """Of a batch that has ended. A correction in a run's review reaches `workload`, or else the batch's."""
     runs = [Run(stored, workload or batch.workload) for _, stored in batch.finished]
-    return Ranking(batch_ranking(batch), runs)
+    return Ranking(batch_ranking(batch, stakes), runs)
+
+
+def _check_stakes(stakes: Stakes, contests: Sequence[Contest]) -> None:
+    if stakes and len(contests) > 1:
+        raise EvalkitError(
+            "A volume and a cost of failure belong to one workload. Rank each workload's runs by themselves."
+        )
+    contest = contests[0]
+    if "failure_cost" in stakes and amounts_at_stake(contest.shared, stakes["failure_cost"]) is None:
+        check_stakes(stakes, [case.case for case in contest.shared])
 
 
 def _check_judging(judge: object, rubric: object, max_cost: object) -> None:
@@ -115,7 +138,10 @@ class Ranking(Decision[RankingSummary]):
 
     @property
     def recommended(self) -> Run | None:
-        """The cheapest run that meets the criteria. None if none does, without criteria, or over several workloads."""
+        """The cheapest run that meets the criteria: in total cost, given a volume and a cost of failure, else per pass.
+
+        None if no run meets them, if there are neither criteria nor those two, or over several workloads.
+        """
         position = self._state.recommended
         return None if position is None else self._runs[position]
 

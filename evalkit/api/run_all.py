@@ -15,6 +15,7 @@ from evalkit.progress.batch import Batch, BatchOptions
 from evalkit.progress.execution import execute_all
 from evalkit.runs.spending import check_max_cost
 from evalkit.workload.named_prompts import shown_prompts
+from evalkit.workload.stakes import check_stakes, checked_stakes
 
 
 def run_all(
@@ -28,11 +29,14 @@ def run_all(
     holdout: bool = False,
     max_cost: float | None = None,
     runs_dir: PathLike | None = None,
+    volume: float | None = None,
+    failure_cost: float | str | None = None,
 ) -> Ranking:
     """Run every prompt on every model, side by side, and rank the runs. A model that fails does not stop the others.
 
     `prompts` maps a name to a template, or to a dict of `system`, `prompt` and `examples`; a part left out is the
     workload's own. Without it, the workload's prompt is run, or each of those in its file.
+    `volume` and `failure_cost` are those of `rank`.
     The other options are those of `run`. `concurrency` is for each model, and `max_cost` for the whole.
 
     Example:
@@ -49,6 +53,8 @@ def run_all(
     if not responders:
         raise EvalkitError("ek.run_all needs at least one model, as in ek.run_all(workload, ['local']).")
     check_max_cost(max_cost)
+    stakes = checked_stakes(volume, failure_cost)
+    check_stakes(stakes, spec.cases.whole)
     options = BatchOptions(
         attempts=whole_number("attempts", attempts),
         draw=whole_number("draw", draw),
@@ -59,7 +65,7 @@ def run_all(
     named = [] if prompts is None else shown_prompts(_plain(prompts), spec.own_prompt)
     batch = Batch(spec.with_prompts(named) if named else spec, responders, options)
     execute_all(batch, max_cost)
-    return ranking_of(batch, spec)
+    return ranking_of(batch, spec, stakes)
 
 
 def _plain(value: object) -> object:

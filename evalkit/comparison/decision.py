@@ -8,10 +8,15 @@ from typing import Generic, TypeVar
 from evalkit.analysis.pairing import Side
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.comparison.figures import Conclusion
+from evalkit.comparison.memo.summary import Memo
+from evalkit.comparison.memo.view import STYLES as MEMO_STYLES
+from evalkit.comparison.memo.view import memo_blocks, memo_html
 from evalkit.errors import EvalkitError
 from evalkit.evidence.outgoing import Outgoing, Receipt
 from evalkit.evidence.redact.local_details import clean_all
 from evalkit.evidence.redact.options import Withhold
+from evalkit.evidence.replies.view import STYLES as REPLY_STYLES
+from evalkit.evidence.replies.view import every_reply
 from evalkit.files import PathLike, json_bytes
 from evalkit.ui.page import Appendix, page
 from evalkit.ui.prompt_blocks import prompt_blocks
@@ -34,8 +39,8 @@ class DecisionState(ABC, Generic[Summary]):
     def data(self) -> ViewData: ...
 
     @abstractmethod
-    def _summarise(self, sides: Sequence[Side]) -> Summary:
-        """The same summary, of the `evidence` as it is exported."""
+    def _for_export(self, sides: Sequence[Side]) -> tuple[Summary, Memo | None]:
+        """The same summary, and any memo, of the `evidence` as it is exported."""
 
     @staticmethod
     @abstractmethod
@@ -65,15 +70,17 @@ class DecisionState(ABC, Generic[Summary]):
             raise EvalkitError(f"Name a file that ends in .html, .md or .json, not '{target.name}'.")
         outgoing = Outgoing([side.stored for side in self.evidence()], withhold)
         sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in outgoing.runs]
-        summary = clean_all(self._summarise(sides))
+        summary, memo = clean_all(self._for_export(sides))
         if kind == ".json":
             content = json_bytes(summary, indent=2)
         elif kind == ".md":
-            content = as_markdown([*self._blocks(summary), *prompt_blocks(summary["prompts"])]).encode(
-                "utf-8", "replace"
-            )
+            blocks = [*(memo_blocks(memo) if memo else ()), *self._blocks(summary), *prompt_blocks(summary["prompts"])]
+            content = as_markdown(blocks).encode("utf-8", "replace")
         else:
-            title = f"{summary['workload']}: {summary['headline']}"
-            body = self._fragment(summary, folded=False) + (appendix.fragment(outgoing.runs) if appendix else "")
-            content = page(title, body, [*STYLES, *(appendix.styles if appendix else ())]).encode("utf-8")
+            title = f"{summary['workload']}: {memo['title'] if memo else summary['headline']}"
+            parts = [self._fragment(summary, folded=False), appendix.fragment(outgoing.runs) if appendix else ""]
+            if memo:
+                parts = [memo_html(memo), *parts, every_reply(outgoing.runs)]
+            styles = [*STYLES, *MEMO_STYLES, *REPLY_STYLES, *(appendix.styles if appendix else ())]
+            content = page(title, "".join(parts), styles).encode("utf-8")
         return outgoing.write({target: content})

@@ -78,12 +78,12 @@ def shown_prompts(sides: Sequence[Side]) -> list[PromptText]:
     return prompt_texts(records) if worth_showing(records) else []
 
 
-def doubt_lines(standings: Sequence[Standing]) -> list[str]:
+def doubt_lines(standings: Sequence[Standing], most_named: int = 12) -> list[str]:
     """A line for each run that has doubts. Runs with the same ones share it."""
     holders: dict[str, list[str]] = {}
     for found in standings:
         holders.setdefault(doubts_in_brief(found["doubts"]), []).append(found["label"])
-    return [f"{listing(labels)}: {doubts}." for doubts, labels in holders.items() if doubts]
+    return [f"{listing(labels, limit=most_named)}: {doubts}." for doubts, labels in holders.items() if doubts]
 
 
 def to_settle(replies: int) -> str:

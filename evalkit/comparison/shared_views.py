@@ -18,7 +18,8 @@ def _ranking(source: ViewSource[RankingOptions]) -> MimeBundle:
     options = source.options
     sides, tuning = split_evidence(list(map(side_of, source.runs)), options.get("tuning"))
     polls, failed = options.get("panels") or [], options.get("failed") or []
-    return RankingState(sides, options.get("weights"), polls=polls, failed=failed, tuning=tuning).output()
+    weights, stakes = options.get("weights"), options.get("stakes")
+    return RankingState(sides, weights, polls=polls, failed=failed, tuning=tuning, stakes=stakes).output()
 
 
 def _tiebreak(source: ViewSource[TiebreakOptions]) -> MimeBundle:

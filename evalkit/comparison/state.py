@@ -6,8 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.pairing import Side
+from evalkit.comparison.contests import contest_of
+from evalkit.comparison.costs.figures import check_still_priced
 from evalkit.comparison.decision import DecisionState
+from evalkit.comparison.memo.summary import Finding, Memo, memo_of
+from evalkit.comparison.ranking.summary import ranking_summary, ranking_tables
 from evalkit.comparison.summary import ComparisonSummary, comparison_summary
+from evalkit.comparison.verdict import finding
 from evalkit.comparison.view import comparison_blocks, comparison_html
 from evalkit.comparison.view_data import ComparisonData, comparison_data
 
@@ -21,7 +26,7 @@ class ComparisonState(DecisionState[ComparisonSummary]):
 
     def __init__(self, a: Side, b: Side) -> None:
         self.sides = (a, b)
-        self._summary = self._summarise(self.sides)
+        self._summary = comparison_summary(a, b)
 
     @property
     def summary(self) -> ComparisonSummary:
@@ -40,5 +45,9 @@ class ComparisonState(DecisionState[ComparisonSummary]):
         frame = pd.DataFrame.from_dict(lines, orient="index", columns=["a", "b", "same", "changed"])
         return frame.astype({"same": "boolean"}).rename_axis("input")
 
-    def _summarise(self, sides: Sequence[Side]) -> ComparisonSummary:
-        return comparison_summary(*sides)
+    def _for_export(self, sides: Sequence[Side]) -> tuple[ComparisonSummary, Memo]:
+        summary, contests = comparison_summary(*sides), [contest_of(sides)]
+        if (shown := self.summary["costs"]) and summary["costs"]:
+            check_still_priced(shown, summary["costs"])
+        ranking = ranking_summary(sides, ranking_tables(contests, (), {}), None, (), None)
+        return summary, memo_of(contests, ranking, Finding(summary["headline"], finding(summary), summary["notes"]))

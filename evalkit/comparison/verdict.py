@@ -88,11 +88,16 @@ def _is_one_configuration(facts: ComparisonFacts) -> bool:
     return not _inputs(facts, False) and not _inputs(facts, None)
 
 
+def finding(facts: ComparisonFacts) -> str:
+    """How the verdict opens."""
+    unsure = to_settle(facts["replies_to_read"]) if facts["replies_to_read"] else ""
+    sentences = [f"{_outcome(facts)}: {_gap(facts)}, and {_cause(facts)}.", _by_people(facts), unsure]
+    return " ".join(filter(None, sentences))
+
+
 def verdict(facts: ComparisonFacts) -> str:
     sentences = [
-        f"{_outcome(facts)}: {_gap(facts)}, and {_cause(facts)}.",
-        _by_people(facts),
-        to_settle(facts["replies_to_read"]) if facts["replies_to_read"] else "",
+        finding(facts),
         rating_verdict(facts["rating"], facts["sides"], facts["winner"]) if facts["rating"] else "",
         "" if facts["only_grades_differ"] else _unreported(facts),
         _grouped(facts),

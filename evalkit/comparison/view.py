@@ -9,6 +9,7 @@ from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.diffs import Stretch, word_diff
 from evalkit.analysis.inputs import INPUT_WORDS, InputChange
 from evalkit.comparison.breakdown import MeanChange, PartGap
+from evalkit.comparison.costs.view import cost_blocks, costs_html
 from evalkit.comparison.figures import doubt_lines, p_text, points
 from evalkit.comparison.summary import ComparisonSummary
 from evalkit.ui.charts import RateLine, rate_chart
@@ -35,6 +36,7 @@ def comparison_html(summary: ComparisonSummary, *, folded: bool) -> str:
         change_words=_change_words(summary),
         chart=rate_chart(scores, corrected=[at for at in (0, 1) if "corrected" in summary["sides"][at]["score"]]),
         measures=_measures(summary),
+        costs=costs_html(summary["costs"]) if summary["costs"] else "",
         folded=folded,
         input_words=INPUT_WORDS,
         same_words=SAME_WORDS,
@@ -69,6 +71,8 @@ def comparison_blocks(summary: ComparisonSummary) -> Iterator[Block]:
         yield TextTable(["", "A", "B", "Change, with its likely range"], measures)
     yield from (f"Note: {note}" for note in summary["notes"])
     yield summary["verdict"]
+    if costs := summary["costs"]:
+        yield from (*cost_blocks(costs), *filter(None, [summary["cost_verdict"]]))
 
 
 def _change_words(summary: ComparisonSummary) -> dict[int, str]:
@@ -114,13 +118,18 @@ def _measures(summary: ComparisonSummary) -> list[list[str]]:
         *mean("Mean partial score", summary["partial_score"], percent, points),
         *mean("Cost per reply", summary["cost_per_reply"], money, _signed(money)),
         *plain("Cost per pass", "cost_per_pass_usd", money),
-        *mean("Mean reply time", summary["latency_per_reply"], duration, _signed(duration)),
+        *mean("Mean reply time", summary["latency_per_reply"], duration, _time_change),
         *plain("95% of replies within", "p95_latency_s", duration),
     ]
 
 
 def _signed(shown: Callable[[float], str]) -> Callable[[float], str]:
     return lambda amount: ("+" if amount > 1e-12 else "−" if amount < -1e-12 else "") + shown(round(abs(amount), 12))
+
+
+def _time_change(seconds: float) -> str:
+    """One too small to show has no sign."""
+    return "0 s" if abs(seconds) < 0.005 else _signed(duration)(seconds)
 
 
 def _diff(change: InputChange) -> list[Stretch]:

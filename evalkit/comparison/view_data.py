@@ -45,6 +45,7 @@ class ComparisonData(ViewData, GapFigures):
     partial_score: MeanChange | None
     cost_per_reply: MeanChange | None
     latency_per_reply: MeanChange | None
+    costs: object
 
 
 class RankData(SideData):
@@ -59,6 +60,7 @@ class TableData(TypedDict):
     replies_to_read: int
     lines: list[RankData]
     preferences: list[list[PreferenceLine]]
+    costs: object
 
 
 class RankingData(ViewData):
@@ -94,6 +96,7 @@ def comparison_data(summary: ComparisonSummary) -> ComparisonData:
         "partial_score": summary["partial_score"],
         "cost_per_reply": summary["cost_per_reply"],
         "latency_per_reply": summary["latency_per_reply"],
+        "costs": figures_in(summary["costs"]),
     }
 
 
@@ -139,4 +142,5 @@ def _table(table: RankingTable) -> TableData:
             for line in table["lines"]
         ],
         "preferences": [preference["lines"] for preference in table["preferences"]],
+        "costs": figures_in(table["costs"]),
     }

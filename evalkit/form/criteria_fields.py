@@ -17,9 +17,7 @@ LIMITS = {
     "Few calls end in an error": Field("max_error_rate", "At most this % of calls", "percent", wants=_SHARE),
 }
 VOLUME = Field("volume", "Cases a month", "number", placeholder="such as 20,000", as_typed=False)
-FAILURE_COST = Field(
-    "failure_cost", "What a failure costs, in $", "money", placeholder="25, or a column", as_typed=False
-)
+FAILURE_COST = Field("failure_cost", "A failure costs ($)", "money", placeholder="25, or a column", as_typed=False)
 WHY_STAKES = "Optional. With both, the run that costs least a month, its failures counted, is recommended."
 COLUMN = Field("column", "Column with each case's cost", "choice")
 PERCENTILE = Field(

@@ -35,7 +35,7 @@ def loss_gap(a: Sequence[Exposure], b: Sequence[Exposure]) -> Difference:
     """`b` minus `a` on the same cases. With equal stakes, the interval is `paired`'s."""
     changes = [(second.lost - first.lost, first.cases) for first, second in zip(a, b, strict=True)]
     cases, total = sum(size for _, size in changes), fsum(change for change, _ in changes)
-    # One failure added each way, at the stakes' root mean square, keeps a sample without a costly one from looking sure.
+    # One failure added each way, at the stakes' root mean square, keeps a lucky sample from looking sure.
     usual_size, usual_stake = cases / len(a), sqrt(fsum(group.at_stake**2 for group in a) / len(a))
     padded, weight = [*changes, (usual_stake, usual_size), (-usual_stake, usual_size)], cases + 2 * usual_size
     centre = total / weight

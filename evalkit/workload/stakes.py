@@ -53,7 +53,7 @@ def check_stakes(stakes: Stakes, cases: Sequence[Case]) -> None:
     if unread := [case.id for case in cases if stake_of(case, column) is None]:
         raise EvalkitError(
             f"The column '{column}' gives the cost of a failure, but holds no amount in dollars for "
-            f"{listing(unread, limit=6, quote=True)}. Write a number such as 25 or $1,200, and 0 where it costs nothing."
+            f"{listing(unread, limit=6, quote=True)}. Write a number such as 25 or $1,200, or 0 if it costs nothing."
         )
 
 

@@ -13,6 +13,7 @@ from evalkit.analysis.record_values import start_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import rate_of
 from evalkit.comparison.ranking.standings import RankedRun
+from evalkit.errors import EvalkitError
 from evalkit.schema import Stakes
 from evalkit.stats.differences import direction
 from evalkit.stats.losses import Exposure, loss_gap, mean_loss
@@ -128,6 +129,16 @@ def costs_of(contest: Contest, ranked: Sequence[RankedRun], stakes: Stakes) -> C
     if all(line["by_people_usd"] is not None for line in (best, *rivals)):
         costs["cheapest_by_people"] = min([best, *rivals], key=lambda line: line["by_people_usd"] or 0)["position"]
     return costs
+
+
+def check_still_priced(shown: Costs, exported: Costs) -> None:
+    """An export must not recommend otherwise than the screen did."""
+    if shown["failure_usd"] != exported["failure_usd"]:
+        raise EvalkitError(
+            f"The monthly costs come from the column '{shown['column']}', which this export would withhold, so nothing "
+            "was written. Leave that column in (for held-out cases, with holdout=True), or rank the runs with one "
+            "amount for every failure, as in ek.rank(runs, volume=20_000, failure_cost=25)."
+        )
 
 
 def _order(line: CostLine) -> tuple[float, float, float]:

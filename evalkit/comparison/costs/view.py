@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from markupsafe import Markup
+
 from evalkit.comparison.costs.figures import NOMINAL_VOLUME, CostLine, Costs
 from evalkit.comparison.costs.words import about, dollars, stake_words, unread_words
+from evalkit.ui.render import render
 from evalkit.ui.tables import Block, Heading, TextTable
 
 
@@ -31,7 +34,7 @@ def cost_table(costs: Costs) -> TextTable:
     priced = costs["failure_usd"] is not None
     headers = ["Model", "Calls", "Failures", *(["Their cost", "Total", "Likely range"] if priced else [])]
     rows = [
-        [line["label"], dollars(line["calls_usd"]), about(line["failures"]), *(_totals(line) if priced else [])]
+        [_name(line), dollars(line["calls_usd"]), about(line["failures"]), *(_totals(line) if priced else [])]
         for line in costs["lines"]
     ]
     if any(line["by_people_usd"] is not None for line in costs["lines"]):
@@ -41,9 +44,20 @@ def cost_table(costs: Costs) -> TextTable:
     return TextTable(headers, rows)
 
 
+def costs_html(costs: Costs) -> Markup:
+    if not is_asked_for(costs):
+        return Markup()
+    title, table, note = cost_title(costs), cost_table(costs), cost_note(costs)
+    return Markup(render("comparison/costs.html", title=title, table=table, note=note))
+
+
 def cost_blocks(costs: Costs) -> Iterator[Block]:
     if is_asked_for(costs):
         yield from (Heading(cost_title(costs)), cost_table(costs), cost_note(costs))
+
+
+def _name(line: CostLine) -> str:
+    return line["label"] if line["fit"] else f"{line['label']} (misses a criterion)"
 
 
 def _totals(line: CostLine) -> list[str]:

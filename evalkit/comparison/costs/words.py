@@ -27,10 +27,6 @@ def about(number: float) -> str:
     return f"{rounded(number, 0 if number >= 10 else 1):,}".removesuffix(".0")
 
 
-def period(costs: Costs) -> str:
-    return "a month" if costs["volume"] else f"for every {NOMINAL_VOLUME:,} cases"
-
-
 def line_at(costs: Costs, position: int | None) -> CostLine:
     return next(line for line in costs["lines"] if line["position"] == position)
 
@@ -51,8 +47,6 @@ def lowest_total(costs: Costs, *, has_criteria: bool) -> str:
     """Why the cheapest run is chosen, to follow "it is"."""
     best, fit = line_at(costs, costs["cheapest"]), [line for line in costs["lines"] if line["fit"]]
     among = " of those that meet the criteria" if has_criteria else ""
-    if len(fit) == 1:
-        return f"the only one {'that meets the criteria' if has_criteria else 'with a result'}"
     if best["total_usd"] is None:
         return f"the one whose failures cost least{among} (their prices are unknown)"
     if any(line["total_usd"] is None for line in fit):
@@ -83,7 +77,7 @@ def sureness(costs: Costs) -> list[str]:
     sentences = [_saving(costs, saving)]
     if broken := [line_at(costs, found["rival"])["label"] for found in savings if found["rests_on_errors"]]:
         sentences.append(
-            f"Without the cases that had errors, {listing(broken, limit=2)} would cost less, so run again to retry those."
+            f"Without the cases that had errors, {listing(broken, limit=2)} would cost less. Run again to retry those."
         )
     if unsure := next((found for found in savings if found["replies_to_read"]), None):
         sentences.append(
@@ -127,6 +121,13 @@ def _at_any_cost(costs: Costs) -> str:
     return "however the costs of failure are scaled" if costs["column"] else "whatever a failure costs"
 
 
+def passes_over_unpriced(costs: Costs) -> bool:
+    """Whether a run without a price could cost less than the chosen one."""
+    total = line_at(costs, costs["cheapest"])["total_usd"]
+    unpriced = (line for line in costs["lines"] if line["fit"] and line["total_usd"] is None)
+    return total is not None and any((line["failures_usd"] or 0) < total for line in unpriced)
+
+
 def passed_over(costs: Costs) -> list[str]:
     """The runs that might cost less than the chosen one, and why they are not chosen."""
     best = line_at(costs, costs["cheapest"])
@@ -138,7 +139,7 @@ def passed_over(costs: Costs) -> list[str]:
         sentences.append(
             f"The price of {label} is unknown, and it would be the better choice if its calls cost less than "
             f"{dollars(room)} a month."
-            if room > 0
+            if passes_over_unpriced(costs)
             else f"The price of {listing((line['label'] for line in unpriced), limit=2)} is unknown, but even free "
             "calls would not make up for the failures."
         )

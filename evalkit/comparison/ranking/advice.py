@@ -1,10 +1,9 @@
-"""Which run to ship, and where it still needs a person."""
+"""Which run leads, and where it still needs a person."""
 
 from collections.abc import Sequence
 from math import inf
 
-from evalkit.analysis.criteria import MET, MISSED, hangs_on_readings
-from evalkit.analysis.judge_doubts import doubt_of_criteria, doubt_of_win, gravest, proviso
+from evalkit.analysis.judge_doubts import doubt_of_win, gravest, proviso
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.score import score_of
 from evalkit.comparison.breakdown import cut_shared
@@ -12,7 +11,7 @@ from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, passed_words, result_words, to_settle
 from evalkit.comparison.ranking.standings import RankedRun, cost_of
 from evalkit.schema import CriterionSettings, ScoreFigures
-from evalkit.wording import count, listing, money
+from evalkit.wording import listing, money
 
 _SLICES_NAMED, _RIVALS_NAMED = 6, 3
 
@@ -21,11 +20,6 @@ class WeakSlice(ScoreFigures):
     column: str
     slice: str
     errors: int
-
-
-def recommended(lines: Sequence[RankedRun]) -> RankedRun | None:
-    """The cheapest that meets the criteria. Among equal or unknown costs, the best placed."""
-    return min(_fit(lines), key=cost_of, default=None)
 
 
 def slices_for_people(contest: Contest, line: RankedRun, criteria: Sequence[CriterionSettings]) -> list[WeakSlice]:
@@ -49,16 +43,10 @@ def slices_for_people(contest: Contest, line: RankedRun, criteria: Sequence[Crit
     return sorted(weak, key=lambda part: (part["passed"] / part["total"], -part["total"]))
 
 
-def advice(
-    lines: Sequence[RankedRun], choice: RankedRun | None, for_people: Sequence[WeakSlice], to_read: int
-) -> list[str]:
-    """For runs of which at least one has a pass rate."""
-    has_criteria, leader = bool(lines[0]["criteria"]), _leader(lines, to_read)
-    sentences = [recommendation(lines, choice), leader] if has_criteria else [leader, _bargain(lines)]
+def still_for_people(line: RankedRun, for_people: Sequence[WeakSlice]) -> str:
     named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people)
-    if where := listing(named, limit=_SLICES_NAMED, last="or"):
-        sentences.append(f"With {(choice or lines[0])['label']}, a person is still needed where {where}.")
-    return sentences
+    where = listing(named, limit=_SLICES_NAMED, last="or")
+    return f"With {line['label']}, a person is still needed where {where}." if where else ""
 
 
 def grading_advice(lines: Sequence[RankedRun]) -> list[str]:
@@ -71,40 +59,13 @@ def grading_advice(lines: Sequence[RankedRun]) -> list[str]:
     ]
 
 
-def choice_hangs_on(lines: Sequence[RankedRun], choice: RankedRun | None) -> list[str]:
-    """The runs whose unsure grades could change the recommendation: the chosen one, and any that is cheaper."""
-
-    def order(line: RankedRun) -> tuple[float, int]:
-        return cost_of(line), lines.index(line)
-
-    rivals = [line for line in lines if line["rank"] and (choice is None or order(line) <= order(choice))]
-    return [line["label"] for line in rivals if hangs_on_readings(line["criteria"])]
-
-
-def _fit(lines: Sequence[RankedRun]) -> list[RankedRun]:
-    return [line for line in lines if line["rank"] and line["status"] != MISSED]
-
-
 def lead_proviso(leader: RankedRun, lines: Sequence[RankedRun]) -> str:
     """For a run that is put above every other."""
     rivals = (line for line in lines if line["rank"] and line is not leader)
     return proviso(gravest(doubt_of_win(leader["score"], rival["score"]) for rival in rivals))
 
 
-def choice_proviso(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
-    """For a recommendation, or the lack of one. It rests on the others' misses too."""
-    overlooked = _missed_by_the_judge_alone(lines)
-    if choice is None:
-        return proviso("contradicted" if overlooked else None)
-    return proviso(gravest([doubt_of_criteria(choice["criteria"]), "unconfirmed" if overlooked else None]))
-
-
-def _missed_by_the_judge_alone(lines: Sequence[RankedRun]) -> list[str]:
-    missed = (line for line in lines if line["rank"] and line["status"] == MISSED)
-    return [line["label"] for line in missed if doubt_of_criteria(line["criteria"])]
-
-
-def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
+def leader_words(lines: Sequence[RankedRun], to_read: int) -> str:
     best, result = lines[0], result_words(lines[0]["score"])
     if len(lines) == 1:
         return f"{best['label']} passed {result}."
@@ -121,50 +82,9 @@ def _leader(lines: Sequence[RankedRun], to_read: int) -> str:
     return f"{best['label']} {standing_alone}: it passed {result}."
 
 
-def recommendation(lines: Sequence[RankedRun], choice: RankedRun | None, *, under_headline: bool = False) -> str:
-    """A headline names the choice already, so under one only the reasons are given."""
-    return _choice_words(lines, choice, under_headline) + _doubt(lines, choice)
-
-
-def _choice_words(lines: Sequence[RankedRun], choice: RankedRun | None, under_headline: bool) -> str:
-    doubt, overlooked = choice_proviso(lines, choice), _missed_by_the_judge_alone(lines)
-    by_people = f" By people's grades, {listing(overlooked)} would meet them." if overlooked else ""
-    if choice is None:
-        missed = [criterion["description"] for criterion in lines[0]["criteria"] if criterion["status"] == MISSED]
-        opening = "" if under_headline else f"No run meets the criteria{doubt}; "
-        return f"{opening}{lines[0]['label']} misses {listing(missed, quote=True)}.{by_people}"
-    fit = _fit(lines)
-    unpriced = [line["label"] for line in fit if cost_of(line) == inf]
-    if len(lines) == 1:
-        why = "which meets the criteria"
-    elif len(fit) == 1:
-        why = "the only one that meets the criteria"
-    elif cost_of(choice) == inf:
-        why = "the best of those that meet the criteria (their costs are unknown)"
-    else:
-        unknown = f" (the cost of {listing(unpriced)} is unknown)" if unpriced else ""
-        why = f"the cheapest that meets the criteria, at {money(cost_of(choice))} a pass{unknown}"
-    caveat = "" if choice["status"] == MET else " They are met but not proven: it would take more cases to be sure."
-    own = "" if choice is lines[0] else f" It passed {result_words(choice['score'])}."
-    reason = f"It is {why}" if len(lines) > 1 else "It meets the criteria"
-    opening = reason if under_headline else f"Recommended: {choice['label']}, {why}"
-    return f"{opening}{doubt}.{own}{caveat}{by_people}"
-
-
-def _doubt(lines: Sequence[RankedRun], choice: RankedRun | None) -> str:
-    labels = choice_hangs_on(lines, choice)
-    if not labels:
-        return ""
-    replies = sum(hangs_on_readings(line["criteria"]) for line in lines if line["label"] in labels)
-    return (
-        f" Whether {listing(labels, last='or')} meets the criteria hangs on unsure grades. "
-        f"Read {count(replies, 'reply', 'replies')} to settle it."
-    )
-
-
-def _bargain(lines: Sequence[RankedRun]) -> str:
+def cheapest_of_the_tied(lines: Sequence[RankedRun]) -> str:
+    """To follow a sentence about the leader and those that tie with it."""
     best = lines[0]
     cheapest = min((line for line in lines if line is best or line["label"] in best["tied_with"]), key=cost_of)
     priced = best["tied_with"] and cost_of(cheapest) < inf
-    bargain = f"The cheapest of those is {cheapest['label']}, at {money(cost_of(cheapest))} a pass. " if priced else ""
-    return f"{bargain}Give the workload criteria to get a recommendation."
+    return f"The cheapest of those is {cheapest['label']}, at {money(cost_of(cheapest))} a pass." if priced else ""

@@ -1,6 +1,6 @@
 """The best of several prompts is flattered by the cases that chose it. Held-out cases say by how much."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, TypeAlias
 
@@ -23,6 +23,7 @@ from evalkit.workload.criteria import cases_covered, criterion_from_settings
 Step: TypeAlias = Literal["confirm", "set aside", "add cases"]
 """Run the winner on the held-out cases; hold some out first; or find new ones, since those held out were seen."""
 
+_UNCONFIRMED = "No fresh cases have confirmed it yet."
 _NEW_CASES = "Only cases that no prompt was tried on can confirm it: add some new ones, and hold them out."
 
 
@@ -42,11 +43,15 @@ class Confirmation(TypedDict):
     held_out: int
     seen: int
     """Held-out cases that were also run while tuning, and so don't count."""
+    alike: int
+    """Those that count, but have a near copy among the cases tuned on."""
     looks: int
     step: Step | None
     """What to offer next."""
     result: HeldOutResult | None
     sentence: str
+    brief: str
+    """For a reader who will not run anything."""
 
 
 def confirmation_of(line: RankedRun, side: Side, tuning: Tuning) -> Confirmation:
@@ -70,10 +75,12 @@ def confirmation_of(line: RankedRun, side: Side, tuning: Tuning) -> Confirmation
         "prompts": found["prompts"],
         "held_out": found["held_out"],
         "seen": len(found["seen"]),
+        "alike": found.get("alike", 0),
         "looks": found["looks"],
         "step": step,
         "result": result,
         "sentence": f"{flattered} {then}",
+        "brief": f"The best of {found['prompts']:,} prompts is flattered. {then if result else _UNCONFIRMED}",
     }
 
 
@@ -122,11 +129,17 @@ def _finding(result: HeldOutResult, line: RankedRun, found: TuningRecord) -> str
         + (f" ({doubts})." if doubts else "."),
         f"That is clearly below its {percent(line['score']['value'])} above." if result["worse"] else "",
         _against_criteria(result, unchecked=len(line["criteria"]) - len(result["criteria"])),
-        f"The held-out cases have now been run {found['looks']:,} times, and each look makes them less of a fair test."
-        if found["looks"] > 1
-        else "This is the figure to quote.",
+        " ".join(_spoilers(found)) or "This is the figure to quote.",
     ]
     return " ".join(filter(None, sentences)) + _left_out(len(found["seen"]))
+
+
+def _spoilers(found: TuningRecord) -> Iterator[str]:
+    if alike := found.get("alike"):
+        copies = count(alike, "held-out case has", "held-out cases have")
+        yield f"But {copies} a near copy among those that chose it, so this figure may be flattered too."
+    if (looks := found["looks"]) > 1:
+        yield f"The held-out cases have now been run {looks:,} times, and each look makes them less of a fair test."
 
 
 def _against_criteria(result: HeldOutResult, unchecked: int) -> str:

@@ -9,14 +9,16 @@ from evalkit.analysis.reference import run_reference
 from evalkit.analysis.score import score_of
 from evalkit.cases.caseset import CaseSet
 from evalkit.comparison.contests import contests_of
+from evalkit.comparison.costs.figures import check_still_priced
 from evalkit.comparison.decision import DecisionState
+from evalkit.comparison.memo.summary import Memo, memo_of
 from evalkit.comparison.preferences.polls import people_polls
 from evalkit.comparison.ranking.summary import RankingSummary, ranking_summary, ranking_tables, winning_line
 from evalkit.comparison.ranking.tuning import Tuning, folder_state, split_evidence, tuning_of
 from evalkit.comparison.ranking.view import ranking_blocks, ranking_html
 from evalkit.comparison.ranking.weights import checked_weights
 from evalkit.comparison.view_data import RankingData, ranking_data
-from evalkit.schema import Poll, RankingOptions
+from evalkit.schema import Poll, RankingOptions, Stakes
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,18 @@ class RankingState(DecisionState[RankingSummary]):
         failed: Sequence[str] = (),
         cases: CaseSet | None = None,
         tuning: Tuning | None = None,
+        stakes: Stakes | None = None,
     ) -> None:
         """Votes saved in `votes_dir` count beside `polls`, as they come. `failed` names models that did not finish.
 
         `cases` are the workload's, held-out ones included. Without `tuning`, it is read from beside the runs.
+        `stakes` take the place of those that the runs kept from the workload file.
         """
         self.sides = sides
         self.contests = contests_of(sides, by_workload=weights is not None)
         workloads = [contest.sides[0].stored.workload for contest in self.contests]
         self.weights = None if weights is None else checked_weights(weights, workloads)
-        self.polls = list(polls)
+        self.polls, self._stakes = list(polls), stakes or {}
         self._votes_dir, self._failed, self._cases, self._given_tuning = votes_dir, list(failed), cases, tuning
         self._latest: _Worked | None = None
 
@@ -73,7 +77,13 @@ class RankingState(DecisionState[RankingSummary]):
         """The same ranking, of its runs as they stand after more grading or a correction."""
         votes_dir, failed = self._votes_dir, self._failed
         return RankingState(
-            sides, self.weights, polls=self.polls, votes_dir=votes_dir, failed=failed, cases=self._cases
+            sides,
+            self.weights,
+            polls=self.polls,
+            votes_dir=votes_dir,
+            failed=failed,
+            cases=self._cases,
+            stakes=self._stakes,
         )
 
     def data(self) -> RankingData:
@@ -81,6 +91,8 @@ class RankingState(DecisionState[RankingSummary]):
         options = RankingOptions(weights=self.weights, panels=worked.polls)
         if self._failed:
             options["failed"] = self._failed
+        if self._stakes:
+            options["stakes"] = self._stakes
         if worked.tuning:
             options["tuning"] = worked.tuning.record
         further = [run_reference(side.stored, score_of(side.rows)) for side in self.evidence()[len(self.sides) :]]
@@ -90,10 +102,8 @@ class RankingState(DecisionState[RankingSummary]):
         """Again whenever a vote or a run has come since."""
         polls, folder = self._all_polls(), folder_state(self.sides)
         if self._latest is None or (self._latest.polls, self._latest.folder) != (polls, folder):
-            same_polls = self._latest is not None and self._latest.polls == polls
-            tables = (
-                self._latest.summary["tables"] if self._latest and same_polls else ranking_tables(self.contests, polls)
-            )
+            kept = self._latest.summary["tables"] if self._latest and self._latest.polls == polls else None
+            tables = kept or ranking_tables(self.contests, polls, self._stakes)
             line = winning_line(tables)
             tuning = self._given_tuning or (tuning_of(self.sides, line["position"], self._cases) if line else None)
             summary = ranking_summary(self.sides, tables, self.weights, self._failed, tuning)
@@ -107,8 +117,12 @@ class RankingState(DecisionState[RankingSummary]):
         tuning = self._worked().tuning
         return [*self.sides, tuning.held_out_run] if tuning and tuning.held_out_run else self.sides
 
-    def _summarise(self, sides: Sequence[Side]) -> RankingSummary:
+    def _for_export(self, sides: Sequence[Side]) -> tuple[RankingSummary, Memo]:
         worked = self._worked()
         ranked, tuning = split_evidence(sides, worked.tuning.record if worked.tuning else None)
-        tables = ranking_tables(contests_of(ranked, by_workload=self.weights is not None), worked.polls)
-        return ranking_summary(ranked, tables, self.weights, self._failed, tuning)
+        contests = contests_of(ranked, by_workload=self.weights is not None)
+        tables = ranking_tables(contests, worked.polls, self._stakes)
+        for shown, exported in zip(worked.summary["tables"], tables, strict=True):
+            check_still_priced(shown["costs"], exported["costs"])
+        summary = ranking_summary(ranked, tables, self.weights, self._failed, tuning)
+        return summary, memo_of(contests, summary)

@@ -9,14 +9,14 @@ from evalkit.analysis.score import headline, score_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, Conclusion, passed_words, shown_prompts
 from evalkit.comparison.preferences.summary import PreferenceLine
-from evalkit.comparison.ranking.advice import choice_hangs_on, choice_proviso, lead_proviso, recommendation
+from evalkit.comparison.ranking.advice import lead_proviso
 from evalkit.comparison.ranking.confirmation import Confirmation, confirmation_of
 from evalkit.comparison.ranking.ratings import rated_first
 from evalkit.comparison.ranking.standings import RankedRun
-from evalkit.comparison.ranking.table import RankingTable, ranking_table
+from evalkit.comparison.ranking.table import RankingTable, advice_under_headline, ranking_table
 from evalkit.comparison.ranking.tuning import Tuning
 from evalkit.comparison.ranking.weights import Overall, overall_headline, overall_summary
-from evalkit.schema import Poll, RunReference
+from evalkit.schema import Poll, RunReference, Stakes
 from evalkit.wording import listing
 
 
@@ -31,9 +31,9 @@ class RankingSummary(Conclusion):
     """Only once several prompts have been tried."""
 
 
-def ranking_tables(contests: Sequence[Contest], polls: Sequence[Poll]) -> list[RankingTable]:
+def ranking_tables(contests: Sequence[Contest], polls: Sequence[Poll], stakes: Stakes) -> list[RankingTable]:
     return [
-        ranking_table(contest, [poll for poll in polls if poll["contest"] == position])
+        ranking_table(contest, [poll for poll in polls if poll["contest"] == position], stakes)
         for position, contest in enumerate(contests)
     ]
 
@@ -66,30 +66,26 @@ def ranking_summary(
         "prompts": shown_prompts(sides),
         "headline": overall_headline(overall) + _overall_proviso(overall, tables)
         if overall
-        else _headline(tables[0]) + _proviso(line, confirmation),
-        "verdict": " ".join(_points(overall or tables[0], confirmation, failed)),
+        else _headline(tables[0]) + _proviso(tables[0], line, confirmation),
+        "verdict": " ".join(_points((overall or tables[0])["advice"], confirmation, failed)),
     }
 
 
 def verdict_points(summary: RankingSummary) -> list[str]:
     """The verdict as it reads right under its headline, a paragraph at a time."""
-    table = summary["tables"][0]
-    first, *rest = _points(summary["overall"] or table, summary["confirmation"], summary["failed"])
-    if not summary["overall"] and _goes_by_criteria(table):
-        first = recommendation(table["lines"], _choice(table), under_headline=True)
-    return [first, *rest]
+    return _points(shown_advice(summary), summary["confirmation"], summary["failed"])
 
 
-def _goes_by_criteria(table: RankingTable) -> bool:
-    return table["scored"] and bool(table["lines"][0]["criteria"]) and not table["only_grades_differ"]
+def shown_advice(summary: RankingSummary) -> list[str]:
+    return summary["overall"]["advice"] if summary["overall"] else advice_under_headline(summary["tables"][0])
 
 
 def _choice(table: RankingTable) -> RankedRun | None:
     return next((line for line in table["lines"] if line["position"] == table["recommended"]), None)
 
 
-def _points(whole: Overall | RankingTable, confirmation: Confirmation | None, failed: Sequence[str]) -> list[str]:
-    return [*whole["advice"], *([confirmation["sentence"]] if confirmation else []), *not_ranked(failed)]
+def _points(advice: Sequence[str], confirmation: Confirmation | None, failed: Sequence[str]) -> list[str]:
+    return [*advice, *([confirmation["sentence"]] if confirmation else []), *not_ranked(failed)]
 
 
 def not_ranked(failed: Sequence[str]) -> list[str]:
@@ -97,10 +93,10 @@ def not_ranked(failed: Sequence[str]) -> list[str]:
     return [f"Not ranked, since {they} could not finish: {listing(failed)}."] if failed else []
 
 
-def _proviso(line: RankedRun | None, confirmation: Confirmation | None) -> str:
+def _proviso(table: RankingTable, line: RankedRun | None, confirmation: Confirmation | None) -> str:
     """For a headline that names a winner who then failed on the held-out cases."""
     result = confirmation["result"] if confirmation else None
-    if line is None or result is None or line["status"] == MISSED or (line["status"] is None and line["tied_with"]):
+    if line is None or result is None or line["status"] == MISSED or (not table["grounds"] and line["tied_with"]):
         return ""
     if result["status"] == MISSED:
         return ", but it missed the criteria on the held-out cases"
@@ -115,11 +111,8 @@ def _overall_proviso(overall: Overall, tables: Sequence[RankingTable]) -> str:
 def _headline(table: RankingTable) -> str:
     if table["only_grades_differ"]:
         return f"The same replies, graded {len(table['lines'])} ways"
-    if _goes_by_criteria(table):
-        choice = _choice(table)
-        proviso = IF_READINGS_HOLD if choice_hangs_on(table["lines"], choice) else ""
-        proviso += choice_proviso(table["lines"], choice)
-        return (f"Recommended: {choice['label']}" if choice else "No run meets the criteria") + proviso
+    if table["grounds"]:
+        return table["grounds"]["headline"]
     lines: Sequence[RankedRun | PreferenceLine] = (
         table["lines"] if table["scored"] else table["preferences"][0]["lines"] if table["preferences"] else []
     )

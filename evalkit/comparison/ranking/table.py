@@ -1,6 +1,7 @@
 """Many runs on one set of cases, as a table with its notes and advice."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from typing_extensions import TypedDict
 
@@ -11,12 +12,23 @@ from evalkit.analysis.pairing import Shared, left_out, rows_of, same_replies
 from evalkit.analysis.score import expectation
 from evalkit.cases.caseset import is_holdout
 from evalkit.comparison.contests import Contest
+from evalkit.comparison.costs.figures import Costs, costs_of, stakes_for
+from evalkit.comparison.costs.view import is_asked_for
+from evalkit.comparison.costs.words import half_given
 from evalkit.comparison.preferences.summary import PreferenceSummary, preference_summary
-from evalkit.comparison.ranking.advice import WeakSlice, advice, grading_advice, recommended, slices_for_people
+from evalkit.comparison.ranking.advice import (
+    WeakSlice,
+    cheapest_of_the_tied,
+    grading_advice,
+    leader_words,
+    slices_for_people,
+    still_for_people,
+)
 from evalkit.comparison.ranking.ratings import rating_advice
+from evalkit.comparison.ranking.recommendation import Grounds, grounds_for, recommended
 from evalkit.comparison.ranking.standings import RankedRun, mean_of, ranked_runs, replies_to_read
 from evalkit.comparison.ratings import scale_notes
-from evalkit.schema import Outcome, Poll
+from evalkit.schema import Outcome, Poll, Stakes
 from evalkit.wording import clip, count, listing
 
 _GRID_ROWS = 40
@@ -47,6 +59,11 @@ class RankingTable(TypedDict):
     lines: list[RankedRun]
     recommended: int | None
     """That run's `position`."""
+    grounds: Grounds | None
+    """None without criteria or total costs to go by."""
+    costs: Costs
+    lead: list[str]
+    """The sentences on which run is best."""
     replies_to_read: int
     """Where other readings of unsure replies would undo the leader's clear win, how many they are. Otherwise 0."""
     only_grades_differ: bool
@@ -58,25 +75,36 @@ class RankingTable(TypedDict):
     preferences: list[PreferenceSummary]
 
 
-def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
+def ranking_table(contest: Contest, polls: Sequence[Poll], stakes: Stakes) -> RankingTable:
+    """`stakes` take the place of those that the runs kept."""
     criteria = latest_criteria([side.stored.record for side in contest.sides])
     lines = ranked_runs(contest, criteria)
     scored = lines[0]["rank"] is not None
-    choice = recommended(lines) if criteria else None
-    for_people = slices_for_people(contest, choice or lines[0], criteria) if scored else []
     preferences = [preference_summary(contest, poll) for poll in polls]
     to_read = replies_to_read(contest.shared, lines)
     regraded = len({(line["score"]["passed"], mean_of(line)) for line in lines if line["rank"]}) > 1 and same_replies(
         contest.shared
     )
-    sentences = grading_advice(lines) if regraded else advice(lines, choice, for_people, to_read) if scored else []
-    sentences += [] if regraded else rating_advice(lines)
+    # Where only the grading differs, the lowest total would go to the most lenient grader.
+    costs = costs_of(contest, lines, {} if regraded else stakes_for(contest, stakes))
+    choice = recommended(lines, costs)
+    grounds = grounds_for(lines, choice, costs) if scored and not regraded and (criteria or costs["decides"]) else None
+    for_people = slices_for_people(contest, choice or lines[0], criteria) if scored else []
+    leader, rated = leader_words(lines, to_read) if scored else "", rating_advice(lines)
+    if regraded or not scored:
+        sentences = grading_advice(lines) if regraded else rated
+    else:
+        sentences = [*_advice(lines, grounds, leader, costs), still_for_people(choice or lines[0], for_people), *rated]
+    sentences = list(filter(None, sentences))
     return {
         "workload": contest.workload,
         "cases": len(contest.shared),
         "scored": scored,
         "lines": lines,
         "recommended": choice["position"] if choice else None,
+        "grounds": grounds,
+        "costs": costs,
+        "lead": [leader, *rated[:1]] if scored and not regraded else [],
         "replies_to_read": to_read,
         "only_grades_differ": regraded,
         "for_people": for_people,
@@ -85,6 +113,24 @@ def ranking_table(contest: Contest, polls: Sequence[Poll]) -> RankingTable:
         "advice": sentences + [preference["verdict"] for preference in preferences] or [_NOTHING_TO_RANK_BY],
         "preferences": preferences,
     }
+
+
+def advice_under_headline(table: RankingTable) -> list[str]:
+    """A headline names the choice already, so under one only the reasons are given."""
+    first, *rest = table["advice"]
+    return [_grounds_words(table["grounds"], "reason") if table["grounds"] else first, *rest]
+
+
+def _grounds_words(grounds: Grounds, first: Literal["statement", "reason"]) -> str:
+    return " ".join([grounds[first], *grounds["facts"], *grounds["sureness"]])
+
+
+def _advice(lines: Sequence[RankedRun], grounds: Grounds | None, leader: str, costs: Costs) -> list[str]:
+    missing = half_given(costs) if is_asked_for(costs) and not costs["decides"] else []
+    if grounds:
+        return [_grounds_words(grounds, "statement"), " ".join(grounds["others"]), leader, *missing]
+    bargain = f"{cheapest_of_the_tied(lines)} Give the workload criteria to get a recommendation."
+    return [leader, bargain.lstrip(), *missing]
 
 
 def _grid(shared: Sequence[Shared], positions: Sequence[int]) -> CaseGrid:

@@ -8,7 +8,8 @@ from pathlib import Path
 from evalkit.analysis.other_runs import runs_on_same_cases
 from evalkit.analysis.pairing import Side, side_of
 from evalkit.analysis.record_values import start_of
-from evalkit.cases.caseset import CaseSet
+from evalkit.cases.caseset import CaseSet, is_holdout
+from evalkit.cases.duplicates import near_repeats
 from evalkit.errors import EvalkitError
 from evalkit.runs.plan import chosen_cases
 from evalkit.runs.prompt_names import prompt_key
@@ -47,6 +48,8 @@ def tuning_of(sides: Sequence[Side], winner: int, cases: CaseSet | None) -> Tuni
         record["seen"] = [position for position, case in enumerate(private) if _folded(case.input_text) in known]
     if run is None:
         return Tuning(record)
+    if alike := _near_copies(run.cases, record["seen"], stored):
+        record["alike"] = alike
     return Tuning(record | {"looks": holdout_looks(runs_dir, run.record)}, side_of(run))
 
 
@@ -127,6 +130,14 @@ def _seen_while_tuning(winner: StoredRun, runs_dir: Path) -> Iterator[str]:
                 cases = from_files(read_files(folder, RECORD, CASES), folder.name).cases
                 read.add(_version(record))
                 yield from (_folded(case.input_text) for case in cases)
+
+
+def _near_copies(held_out: Sequence[Case], seen: Sequence[int], winner: StoredRun) -> int:
+    """How many held-out cases, beside those seen, are nearly the same as one that the winner was chosen on."""
+    spoilt = set(seen)
+    fresh = [case for position, case in enumerate(held_out) if position not in spoilt]
+    findings = near_repeats([*winner.cases, *fresh], winner.prompt_columns)
+    return sum(is_holdout(case) for found in findings if found.kind == "holdout_leak" for case in found.cases)
 
 
 def _version(record: Record) -> str:

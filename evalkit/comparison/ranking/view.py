@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from evalkit.analysis.criteria import status_words
 from evalkit.analysis.judge_doubts import criteria_proviso
+from evalkit.comparison.costs.view import cost_blocks, costs_html
 from evalkit.comparison.figures import EstimateFigures, StandingScore, doubt_lines
 from evalkit.comparison.preferences.summary import PreferenceLine, PreferenceSummary
 from evalkit.comparison.ranking.charts import trade_off_charts
 from evalkit.comparison.ranking.standings import RankedRun
-from evalkit.comparison.ranking.summary import RankingSummary, not_ranked
+from evalkit.comparison.ranking.summary import RankingSummary, not_ranked, shown_advice
 from evalkit.comparison.ranking.weights import Overall
 from evalkit.ui.render import render
 from evalkit.ui.tables import SCORE_HEADERS, Block, Heading, TextTable, score_cells, with_ratings
@@ -22,6 +23,8 @@ def ranking_html(summary: RankingSummary, *, folded: bool) -> str:
         folded=folded,
         doubts=ranking_doubts(summary),
         charts=trade_off_charts,
+        costs_html=costs_html,
+        advice=shown_advice(summary),
         place=_place,
         preference_table=_preference_table,
         overall_table=_overall_table,
@@ -49,6 +52,7 @@ def ranking_blocks(summary: RankingSummary) -> Iterator[Block]:
             headers = ["Rank", "Model", *SCORE_HEADERS, "Cost per pass", "Median time", "Criteria", "Run"]
             yield with_ratings(TextTable(headers, rows), [line["score"] for line in table["lines"]], at=-4)
             yield from doubt_lines(table["lines"])
+            yield from cost_blocks(table["costs"])
         for preference in table["preferences"]:
             yield _preference_table(preference)
             yield " ".join(preference["checks"])

@@ -71,8 +71,8 @@ class TiebreakState(DecisionState[ShownTiebreak]):
             **self.summary["figures"],
         }
 
-    def _summarise(self, sides: Sequence[Side]) -> ShownTiebreak:
-        return from_exports(sides, self._options).summary
+    def _for_export(self, sides: Sequence[Side]) -> tuple[ShownTiebreak, None]:
+        return from_exports(sides, self._options).summary, None
 
     @staticmethod
     def _fragment(summary: ShownTiebreak, *, folded: bool) -> str:
