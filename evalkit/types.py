@@ -61,7 +61,7 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Case:
-    """One thing to ask, with its right answer. `fields` holds every other column.
+    """One thing to ask, with its `expected` answer and any `choices`. `fields` holds every other column.
 
     Example:
         >>> case = ek.Case("t1", "I was charged twice.", expected="billing", fields={"language": "en"})

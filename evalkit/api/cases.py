@@ -32,7 +32,7 @@ class Cases(Sequence[Case], View):
     """A set of cases, from `load_cases`. `Cases()` is an empty one. It never changes: each method gives a new set.
 
     Displaying it shows which columns were chosen and what was skipped. `len`, iteration and `to_frame()` include
-    holdout cases; displays and ordinary runs leave them out.
+    held-out cases; displays and ordinary runs leave them out.
 
     Example:
         >>> cases = ek.load_cases([{"question": "2 + 2?", "answer": "4"}])
@@ -109,7 +109,7 @@ class Cases(Sequence[Case], View):
         where: Mapping[str, Any] | None = None,
         equal: bool = False,
     ) -> Cases:
-        """Draw `n` cases: the same ones for the same seed, however the rows are ordered, and never a holdout.
+        """Take `n` cases at random: the same for the same seed, however the rows are ordered, and none held out.
 
         `by` keeps the mix of one or more columns, or with `equal=True` takes as many from each slice. `where` first
         keeps the cases with the given values. A run's record says how they were drawn.
@@ -122,7 +122,9 @@ class Cases(Sequence[Case], View):
         return Cases(sampling.sample(self._set, n, by=by, seed=seed, where=where, equal=equal))
 
     def hold_out(self, size: float, *, by: str | Sequence[str] | None = None, seed: int = 0) -> Cases:
-        """Mark a share (0.25) or a number (5) of the cases as holdouts, which only `run(holdout=True)` runs.
+        """Hold out a share (0.25) or a number (5) of the cases, which only `run(holdout=True)` then runs.
+
+        `by` keeps the mix of one or more columns on both sides.
 
         Example:
             >>> cases = ek.load_cases([{"input": f"Ticket {n}"} for n in range(8)]).hold_out(0.25)
@@ -148,7 +150,7 @@ class Cases(Sequence[Case], View):
     def edit(self, path: PathLike | None = None, *, holdout: bool = False) -> CaseEditor[Cases]:
         """A grid for the notebook, over these cases' own file or over `path`, which Save creates if need be.
 
-        Holdout rows are hidden, and kept, unless `holdout=True`.
+        Held-out cases are hidden, and kept, unless `holdout=True`.
 
         Example:
             >>> editor = ek.Cases().edit("cases.xlsx")

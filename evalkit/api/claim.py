@@ -24,10 +24,10 @@ class Claim(Statement, View):
     """A published score. Give what its source states and leave out the rest; displaying it shows what is hidden.
 
     - The score: `model`, `benchmark`, `score` (0.92 or "92%"), `cases`, `metric`, `k` and `source`.
-    - The three questions: the task set's `version`; `run_by` and `first_party` (did they build the model?); and the
-      decoding, as `sampling` and `budget`.
-    - The other values, as text or True: `model_version`, `endpoint`, `time`, `system_prompt`, `harness`, `retries`,
-      `graders` and `usage`.
+    - The three questions: the benchmark's `version`; `run_by` and `first_party` (did they build the model?); and the
+      model settings, as `sampling` and `budget`.
+    - The other run details, as text or True: `model_version`, `endpoint`, `time`, `system_prompt`, `harness` (the
+      prompt and tools), `retries`, `graders` and `usage`.
     - True or False: `contamination_addressed`, `saturation_addressed`, `fair_baseline`, `like_my_task`,
       `failures_shown` and `cost_shown`.
 
@@ -50,22 +50,22 @@ class Claim(Statement, View):
 
     @property
     def low(self) -> float | None:
-        """The low end of the 95% interval. None without `cases`, or if the score is not a share of them."""
+        """The low end of the likely range. None without `cases`, or if the score is not a share of them."""
         return found.low if (found := interval(self)) else None
 
     @property
     def high(self) -> float | None:
-        """The high end of the 95% interval."""
+        """The high end of the likely range."""
         return found.high if (found := interval(self)) else None
 
     @property
     def hidden_inputs(self) -> list[str]:
-        """Those of the five inputs that are hidden, in whole or in part."""
+        """The parts of the setup that are hidden, in whole or in part."""
         return weigh(self).hidden_inputs
 
     @property
     def hidden_values(self) -> list[str]:
-        """Those of the eleven values that are hidden, by their keys in a run's record."""
+        """The run details that are hidden, by their keys in a run's record."""
         return weigh(self).hidden_values
 
     @property

@@ -33,7 +33,7 @@ def compare(a: Run | PathLike, b: Run | PathLike) -> Comparison:
 class Comparison(Decision[ComparisonSummary]):
     """Two runs, A and B, with people's grades as they stood when it was made.
 
-    `difference` is B's pass rate minus A's, `low` and `high` bound its 95% interval, and `p_value` is the paired
+    `difference` is B's pass rate minus A's, `low` and `high` bound its likely range, and `p_value` is the paired
     test's. `gained` and `lost` are the ids of the cases whose share of passes rose or fell. `winner` is "a" or "b",
     or None where the evidence names neither. `rating` is the gap in mean rating, with its own `difference`, `low`,
     `high` and `p_value`; it is None unless both runs are rated on one scale. `corrected` is likewise the gap in what
@@ -53,5 +53,5 @@ class Comparison(Decision[ComparisonSummary]):
 
     @property
     def inputs(self) -> pd.DataFrame:
-        """The five inputs, with both values and what `changed`. `same` is NA where a side did not report."""
+        """Each part of the setup, with both values and what `changed`. `same` is NA where a side did not report."""
         return self._state.inputs_frame()

@@ -15,7 +15,7 @@ from evalkit.runs.store import resolve_runs_dir
 def history(runs_dir: PathLike | None = None, *, baseline: Run | PathLike | None = None) -> pd.DataFrame:
     """A DataFrame of every stored run, oldest first. In a notebook it shows a chart for each workload too.
 
-    `changed` names the inputs that differ from the workload's run before, and `path` is what `load_run` takes.
+    `changed` names the parts of the setup that differ from the workload's run before. `load_run` takes a `path`.
     With a `baseline`, each other run of its workload is set against it: unpaired, unless its cases are the same.
 
     Example:

@@ -133,7 +133,7 @@ class Ranking(Decision[RankingSummary]):
 
     @property
     def preferences(self) -> pd.DataFrame:
-        """Win rates and Elo-scale ratings, with their intervals, from the judge and from blind votes."""
+        """Win rates and Elo-scale ratings, with their likely ranges, from the judge and from blind votes."""
         return preferences_frame(self._state.summary)
 
     @property

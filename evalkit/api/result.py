@@ -52,7 +52,7 @@ class Run:
 
     @property
     def score(self) -> Score:
-        """The pass rate with its count and interval, counting people's grades."""
+        """The pass rate with its count and likely range, counting people's grades."""
         return Score(self._state.to_show(), self._state.rows())
 
     @property
@@ -62,7 +62,7 @@ class Run:
 
     @property
     def record(self) -> Json:
-        """The contents of `record.json`: the eleven values needed to repeat the run, and the graders' score."""
+        """The contents of `record.json`: the run details needed to repeat it, and the graders' score."""
         return dict(self._state.record())
 
     @property
@@ -76,7 +76,7 @@ class Run:
         return self._state.stored.complete
 
     def slices(self, column: str | None = None) -> pd.DataFrame:
-        """The pass rate and its interval for each value of a column, weakest first.
+        """The pass rate and its likely range for each value of a column, weakest first.
 
         By default, for every column with a few values. `"cause"` and `"input length"` work as columns too. A column
         of many numbers is cut into ranges.

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Review:
     """A run's failures by slice, to read and to grade. Displaying it shows the panel.
 
-    You get one from `run.review()`. What the panel does with a key or a click, these methods do from code.
+    What the panel does with a key or a click, these methods do from code.
 
     Example:
         >>> cases = [{"id": "q1", "input": "2 + 2?", "expected": "4", "bot": "four"}]
@@ -64,7 +64,9 @@ class Review:
     ) -> Review:
         """Set the list's filters, in place of those it had, and give this review back. With none, it lists every row.
 
-        `where` names a slice, as in `{"language": "es"}`. `outcome` may also be `"not passed"`.
+        `where` names a slice, as in `{"language": "es"}`. `outcome` may also be `"not passed"`. `cause` is why a
+        reply did not pass, `tag` one that people gave, and `search` text in an input, reply or note. The rest keep only
+        inconsistent cases (`flaky`), or replies that are `unreviewed`, `disputed` or `unsure`.
         """
         filters = Filters(
             outcome,
@@ -136,7 +138,7 @@ class Review:
         return Agreement(self._session.desk.ledger.stored, self._session.people(person, other))
 
     def flicker(self, *, max_cost: float | None = None) -> Flicker:
-        """Ask the judge afresh about the same replies, to tell its flicker from the model's.
+        """Ask the judge afresh about the same replies, to tell its inconsistency from the model's.
 
         It costs as much as judging them did, once: the second verdicts are stored as a run of their own.
         `max_cost` caps that, in dollars.

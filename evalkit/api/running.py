@@ -30,6 +30,7 @@ def run(
 
     `attempts` asks each case that many times. `draw=2` asks for a second, independent set of replies.
     `holdout=True` runs the held-out cases instead of the others. `max_cost` caps new spend, in dollars.
+    `concurrency` is the most calls to make at once.
     Runs are kept in `runs/`, beside the workload file or else in the current folder, unless `runs_dir` is given.
 
     Example:

@@ -12,7 +12,7 @@ from evalkit.runs.stored import StoredRun
 class Score(ScoreView):
     """`passed` of `total` attempts, where `total` is `cases` × `attempts`.
 
-    `value` is the pass rate from 0 to 1, and `low` and `high` bound its 95% interval.
+    `value` is the pass rate from 0 to 1, and `low` and `high` bound its likely range, a 95% interval.
     All three are None while a row is pending, or when no call succeeded.
     `unsure` counts the grades that a careful person might give otherwise, and that nobody has yet checked.
     `rating` is the mean rating, with its `value`, `low` and `high`. It is None without a scale, or with no result.

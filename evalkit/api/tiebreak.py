@@ -64,17 +64,17 @@ class Tiebreak(Decision[ShownTiebreak]):
 
     @property
     def low(self) -> float | None:
-        """The lower end of the difference's 95% interval."""
+        """The lower end of the difference's likely range."""
         return self._gap["low"] if self._gap else None
 
     @property
     def high(self) -> float | None:
-        """Its upper end."""
+        """The upper end of the difference's likely range."""
         return self._gap["high"] if self._gap else None
 
     @property
     def winner(self) -> Literal["a", "b"] | None:
-        """None where the evidence names neither."""
+        """The better run: "a" or "b", or None where the evidence names neither."""
         return self._state.summary["figures"]["winner"]
 
     @property

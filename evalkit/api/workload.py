@@ -16,7 +16,8 @@ class Workload(WorkloadSettings, View):
 
     `cases` is whatever `load_cases` takes. `prompt` and `system` may name any column as `{{ column }}`; nothing else
     is added to them. `examples` are solved cases, or `(input, answer)` pairs, shown to the model before each case.
-    With no `graders`, a person grades every reply in `run.review()`.
+    With no `graders`, a person grades every reply in `run.review()`. `objective` says in a sentence what the test
+    is for, and `criteria` are the `Criterion`s that a run must meet.
 
     With a `scale`, such as `(1, 5)` or `{1: "Useless", 3: "Needs edits", 5: "Ready to send"}`, judges, people and
     functions give ratings. A reply passes from `pass_at` up, which is three quarters of the way unless given.
@@ -89,6 +90,7 @@ class Workload(WorkloadSettings, View):
         """A public benchmark with its usual prompt and grader: gsm8k, mmlu, arc, bbh or humaneval.
 
         `n` draws a seeded sample. `source` is another copy of the data set: a hub address, a folder or a `Dataset`.
+        `subset` and `revision` are as in `load_cases`.
 
         Example:
             >>> workload = ek.Workload.benchmark("gsm8k", n=50)  # doctest: +SKIP

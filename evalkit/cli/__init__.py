@@ -41,5 +41,5 @@ def main() -> None:
     """Find out whether a language model can do your job.
 
     Exits with 0 for success; 1 for a missed criterion, a regression or a failed verification;
-    and 2 for bad input or set-up.
+    and 2 for bad input or setup.
     """

@@ -1,4 +1,7 @@
-"""Rules for passing or failing a reply. Any function `(reply, case)` that returns a bool or a `Grade` is one too."""
+"""Rules for passing or failing a reply. Any function `(reply, case)` that returns a bool or a `Grade` is one too.
+
+Each built-in grader has a `version`, which goes into the record and rises whenever its grades could change.
+"""
 
 from evalkit.graders.choice import Choice
 from evalkit.graders.code import Code

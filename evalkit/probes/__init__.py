@@ -1,4 +1,7 @@
-"""How much of a score is real? Each probe runs seeded variants of a workload beside it, and ends in a sentence."""
+"""How much of a score is real? Each probe runs seeded variants of a workload beside it, and ends in a sentence.
+
+A probe's `**options` are `run`'s: `attempts`, `draw`, `concurrency`, `runs_dir`, and `max_cost` for all its runs.
+"""
 
 from evalkit.probes.case_templates import from_template
 from evalkit.probes.input_variants import rewritten, typos

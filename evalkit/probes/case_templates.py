@@ -30,7 +30,7 @@ def from_template(
     """Make `n` different cases by filling a template's `{{ placeholders }}`, or those of several templates.
 
     Each of `values` is a list or range to draw from, or a function of a `random.Random`. `answer` is given the values
-    that it names and returns the expected answer, or None to reject that draw. Each value becomes a column.
+    that it names and returns the expected answer, or None to reject them. Each value becomes a column.
 
     Example:
         >>> values = {"boxes": range(2, 9), "pens": range(10, 50)}

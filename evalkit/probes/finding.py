@@ -37,7 +37,7 @@ class Finding(View):
     """A probe's result.
 
     `verdict` is its sentence, and `flagged` says whether it found the flaw: False means that it found none, not that
-    there is none. `value`, `low` and `high` are the figure in that sentence, as shares, with its 95% interval.
+    there is none. `value`, `low` and `high` are the figure in that sentence, as shares, with its likely range.
     `runs` holds every run by name, for `review()` and `compare`.
     """
 

@@ -1,4 +1,4 @@
-"""Numbers in, numbers out: the intervals and tests behind every score and comparison.
+"""Numbers in, numbers out: the likely ranges (95% intervals) and tests behind every score and comparison.
 
 Example:
     >>> round(ek.stats.pass_rate([[1]] * 17 + [[0]] * 3).low, 2)

@@ -14,7 +14,10 @@ _Z_FOR_80_PERCENT_POWER = 0.8416212335729143
 
 @dataclass(frozen=True)
 class Difference:
-    """The second pass rate minus the first, with its 95% interval and a two-sided p-value."""
+    """A gap between two runs: `difference` is the second's figure minus the first's.
+
+    `low` and `high` bound its likely range. `p_value` is how often chance alone would give a gap as large, either way.
+    """
 
     difference: float
     low: float

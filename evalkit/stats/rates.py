@@ -19,7 +19,7 @@ Tally: TypeAlias = tuple[float, int]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval."""
+    """A `value` with its likely range, a 95% interval from `low` to `high`."""
 
     value: float
     low: float

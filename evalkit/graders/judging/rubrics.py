@@ -24,6 +24,10 @@ RUBRICS: Mapping[str, str] = MappingProxyType(
         ),
     }
 )
+"""Ready-made rubrics by name, as in `Judge(model, "answers_the_question")`.
+
+The others are `rightly_declines`, and `supported_by_sources`, which reads the cases' `sources` column.
+"""
 UNNAMED = "rubric"
 
 
