@@ -1,5 +1,6 @@
 """The score card, as HTML and as text."""
 
+from collections.abc import Sequence
 from typing import Literal, assert_never
 
 from markupsafe import Markup
@@ -49,22 +50,27 @@ def card_output(stored: StoredRun, earlier: StoredRun | None = None) -> MimeBund
 def card_html(summary: CardSummary, *, folded: bool = True) -> str:
     """`folded=False` lays everything open, for a page that will be printed."""
     doubts = doubt_sentences(summary["doubts"])
-    places = {name: _place(name) for name in summary["sections"]}
+    places = {name: _places(name) for name in summary["sections"]}
     chart = _slice_chart(summary)
     return render(
         "card/card.html", card=summary, tested=tested(summary), chart=chart, places=places, doubts=doubts, folded=folded
     )
 
 
-def _place(name: SectionName) -> Literal["above the chart", "below the chart", "footer"]:
-    """Where `templates/sections/<name>.html` goes. The footer takes a section's lines, and needs no template."""
+def _places(name: SectionName) -> Sequence[Literal["in view", "folded", "footer"]]:
+    """Where `templates/sections/<name>.html` goes: in view only if it could change what the headline means.
+
+    The footer takes a section's lines, and needs no template.
+    """
     match name:
-        case "criteria" | "ratings":
-            return "above the chart"
-        case "flips" | "judge_check" | "people" | "agent" | "attempts" | "grading":
-            return "below the chart"
+        case "flips" | "criteria" | "judge_check":
+            return ["in view"]
+        case "grading":
+            return ["in view", "folded"]
+        case "ratings" | "people" | "agent" | "attempts":
+            return ["folded"]
         case "exports":
-            return "footer"
+            return ["footer"]
     assert_never(name)
 
 
