@@ -21,17 +21,20 @@ class _Detail(NamedTuple):
     """It was left as it comes."""
 
 
-def run_labels(records: Sequence[SetupRecord]) -> list[str]:
-    """A short name for each run: its model's, with its prompt's where those differ, and whatever else it takes."""
-    return _labels(records, with_prompts=True)
+def run_labels(records: Sequence[SetupRecord], *, in_tables: bool = True) -> list[str]:
+    """A short name for each run: its model's, with its prompt's where those differ, and whatever else it takes.
+
+    Programs read the labels that go `in_tables`, so those keep the released word for a reply set.
+    """
+    return _labels(records, with_prompts=True, reply_set="draw" if in_tables else "reply set")
 
 
 def model_labels(records: Sequence[SetupRecord]) -> list[str]:
     """Likewise without the prompt, for a table that has it in a column of its own."""
-    return _labels(records, with_prompts=False)
+    return _labels(records, with_prompts=False, reply_set="draw")
 
 
-def _labels(records: Sequence[SetupRecord], *, with_prompts: bool) -> list[str]:
+def _labels(records: Sequence[SetupRecord], *, with_prompts: bool, reply_set: str) -> list[str]:
     names, prompts = [model_name(record) for record in records], prompt_labels(records)
     named = len(set(prompts)) > 1 and any(record.get("prompt_name") for record in records)
     labels = list(names)
@@ -40,7 +43,7 @@ def _labels(records: Sequence[SetupRecord], *, with_prompts: bool) -> list[str]:
         twins = [records[place] for place in places]
         by_label = named or not with_prompts or _several_texts(twins)
         own = [prompts[place] or f"prompt {NOT_REPORTED}" for place in places] if by_label else None
-        for at, details in enumerate(_telling_apart(twins, own)):
+        for at, details in enumerate(_telling_apart(twins, own, reply_set)):
             if extra := ", ".join(filter(None, (details, own[at] if own and with_prompts else ""))):
                 labels[places[at]] = f"{name} ({extra})"
     return labels
@@ -60,7 +63,7 @@ def _without_prompt(facts: Facts) -> Facts:
     return replace(facts, needed=needed, optional=optional)
 
 
-def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str] | None) -> list[str]:
+def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str] | None, reply_set: str) -> list[str]:
     """Something of every input that differs, since a name that gave one alone would credit it with the whole gap.
 
     Where the caller has labels for the `prompts`, those are left to it.
@@ -69,7 +72,8 @@ def _telling_apart(records: Sequence[SetupRecord], prompts: Sequence[str] | None
     columns = [
         words for sides in inputs for words in _distinguishing(list(map(_without_prompt, sides)) if prompts else sides)
     ]
-    draws = [_Detail(f"draw {draw}", draw == 1) for draw in (record["harness"].get("draw") or 1 for record in records)]
+    numbers = (record["harness"].get("draw") or 1 for record in records)
+    draws = [_Detail(f"{reply_set} {number}", number == 1) for number in numbers]
     given = [_Detail(prompt) for prompt in prompts or [""] * len(records)]
     if _kinds([given, *columns, draws]) > _kinds([given, *columns]):
         columns.append(draws)

@@ -22,16 +22,15 @@ class Contest:
         return listing(dict.fromkeys(side.stored.workload for side in self.sides))
 
 
-def contest_of(sides: Sequence[Side]) -> Contest:
+def contest_of(sides: Sequence[Side], *, in_tables: bool = True) -> Contest:
     """Scores on different task sets are never subtracted."""
     shared = shared_cases(sides)
     if not shared:
         raise EvalkitError(
-            f"The runs {listing(side.stored.id for side in sides)} have no unchanged case in common, so their "
-            "scores can't be compared. Run each on the same cases. To follow "
-            "successive samples, use ek.history(baseline=run)."
+            f"The runs {listing(side.stored.id for side in sides)} have no unchanged case in common, so their scores "
+            "can't be compared. Run each on the same cases. To follow successive samples, use ek.history(baseline=run)."
         )
-    return Contest(sides, run_labels([side.stored.record for side in sides]), shared)
+    return Contest(sides, run_labels([side.stored.record for side in sides], in_tables=in_tables), shared)
 
 
 def contests_of(sides: Sequence[Side], *, by_workload: bool) -> list[Contest]:

@@ -76,7 +76,7 @@ class ComparisonFacts(OverallGap, ShownPrompts):
 
 
 def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
-    contest, records = contest_of((a, b)), (a.stored.record, b.stored.record)
+    contest, records = contest_of((a, b), in_tables=False), (a.stored.record, b.stored.record)
     sides, labels, shared = contest.sides, contest.labels, contest.shared
     standings = [_standing(contest, side) for side in (0, 1)]
     # An imported reply is known by its content, which two models can have in common.

@@ -27,27 +27,27 @@ Every public name, after `import evalkit as ek`. The [glossary](glossary.md) has
 Wherever there is a `seed`, the same one makes the same random choices. A `max_cost` caps new spend, in dollars.
 
 <!-- Made from the docstrings. Edit those, then run: {COMMAND} -->"""
-# What evalkit hands back but does not export: its module, and what gives one.
+# What evalkit hands back but does not export, and what gives one.
 RETURNED = {
-    "Agreement": ("api.agreement", "review.agreement()"),
-    "CaseCheck": ("preview.cases", "cases.check()"),
-    "CaseDiff": ("preview.cases", "cases.diff()"),
-    "CaseEditor": ("editor.widget", "cases.edit()"),
-    "ClaimForm": ("api.claim", "ek.Claim.form()"),
-    "Comparison": ("api.comparison", "ek.compare()"),
-    "Difference": ("stats.differences", "ek.stats.paired()"),
-    "Draft": ("probes.draft", "ek.probes.paraphrase()"),
-    "Estimate": ("stats.rates", "ek.stats.pass_rate()"),
-    "Finding": ("probes.finding", "ek.probes.typos()"),
-    "Flicker": ("api.agreement", "review.flicker()"),
-    "Grid": ("api.grid", "ranking.review()"),
-    "Ranking": ("api.ranking", "ek.run_all()"),
-    "Review": ("api.review", "run.review()"),
-    "Score": ("api.score", "run.score"),
-    "Setup": ("api.form", "ek.setup()"),
-    "Tiebreak": ("api.tiebreak", "ek.tiebreak()"),
-    "TriedRubrics": ("api.agreement", "review.try_rubrics()"),
-    "Verification": ("api.verification", "ek.verify()"),
+    "Agreement": "review.agreement()",
+    "CaseCheck": "cases.check()",
+    "CaseDiff": "cases.diff()",
+    "CaseEditor": "cases.edit()",
+    "ClaimForm": "ek.Claim.form()",
+    "Comparison": "ek.compare()",
+    "Difference": "ek.stats.paired()",
+    "Draft": "ek.probes.paraphrase()",
+    "Estimate": "ek.stats.pass_rate()",
+    "Finding": "ek.probes.typos()",
+    "Flicker": "review.flicker()",
+    "Grid": "ranking.review()",
+    "Ranking": "ek.run_all()",
+    "Review": "run.review()",
+    "Score": "run.score",
+    "Setup": "ek.setup()",
+    "Tiebreak": "ek.tiebreak()",
+    "TriedRubrics": "review.try_rubrics()",
+    "Verification": "ek.verify()",
 }
 MODULES = {"graders": "Graders", "probes": "Probes", "stats": "Statistics"}
 SECTIONS = ("Functions", "Classes", "Results", *MODULES.values())
@@ -116,8 +116,18 @@ def _imported_by(node):
 
 def _returned(name):
     assert name in RETURNED, f"Add {name} to RETURNED in {Path(__file__).name}."
-    kind = getattr(import_module(f"evalkit.{RETURNED[name][0]}"), name)
+    kind = getattr(import_module(_homes()[name]), name)
     return Name(name, kind, None, _doc(kind))
+
+
+@cache
+def _homes():
+    """Each class's module. test_structure.py sees to it that no two share a name."""
+    return {
+        name: ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        for path in sorted((ROOT / "evalkit").rglob("*.py"))
+        for name in re.findall(r"^class (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    }
 
 
 def _member(owner, name, parameters):
@@ -215,7 +225,7 @@ def _entry(name):
     if name.parameters is not None:
         yield _signature(f"ek.{name.path}", name)
     if name.path in RETURNED:
-        yield f"*From `{RETURNED[name.path][1]}`*"
+        yield f"*From `{RETURNED[name.path]}`*"
     yield _markdown(name.doc)
     yield "\n".join(_attribute(member) for member in name.members if member.parameters is None and member.doc)
     for method in (member for member in name.members if member.parameters is not None):
