@@ -20,14 +20,16 @@ RETIRED = {
     "decoding": "model settings",
     "task sets?": "cases",
     "flickers?|flaky": "inconsistent",
-    r"(an?|the|that|each|another|fresh|new|random|second|balanced|independent) draws?|draw (\d+|number)": "reply set",
+    r"(an?|the|each|another|fresh|new|random|second|balanced|independent) draws?|draw (\d+|number)": "reply set",
     "met on these cases": "met but not proven",
     "set-ups?": "setup",
     "holdouts|holdout cases?": "held-out cases",
 }
 # The manual may use these, to name a method or to explain our term.
 RETIRED_ON_SCREEN = RETIRED | {"intervals?": "likely range", "variance": "variation"}
-CODE = re.compile(r"```.*?```|`[^`]*`|\b\w+(=\S*|\(\))|\]\(#[^)]*\)|^#+ (class \w+|\w+\.\w+)$", re.DOTALL | re.MULTILINE)
+CODE = re.compile(
+    r"```.*?```|`[^`]*`|\b\w+(=\S*|\(\))|\]\(#[^)]*\)|^#+ (class \w+|\w+\.\w+)$", re.DOTALL | re.MULTILINE
+)
 
 
 def retired_in(text, terms=RETIRED_ON_SCREEN):

@@ -26,7 +26,8 @@ Every public name, after `import evalkit as ek`. The [glossary](glossary.md) has
 [commands](command-line.md) and the [workload file](form.md) have pages of their own.
 Wherever there is a `seed`, the same one makes the same random choices. A `max_cost` caps new spend, in dollars.
 
-<!-- Made from the docstrings. Edit those, then run: {COMMAND} -->"""
+<!-- Made from the docstrings. Edit those, then run: {COMMAND} -->
+<!-- fmt: off -->"""
 # What evalkit hands back but does not export, and what gives one.
 RETURNED = {
     "Agreement": "review.agreement()",
