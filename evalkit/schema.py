@@ -362,6 +362,23 @@ class ExportLine(RunStanding):
     time: str
 
 
+class FreshRun(TypedDict):
+    requests: str
+    """As in its record's `keys`."""
+    questions: list[str]
+    """A short hash of each request and whom it goes to, whatever the draw."""
+
+
+class FreshLine(TypedDict):
+    """Written whenever `evalkit run --fresh` starts or carries on."""
+
+    workload: str
+    draw: Count
+    time: str
+    """When it first started."""
+    runs: list[FreshRun]
+
+
 class PromptNameLine(TypedDict):
     workload: str
     prompt: str

@@ -9,12 +9,10 @@ from evalkit.analysis.people import JudgeCheckSection, judge_check_section
 from evalkit.analysis.record_values import model_of
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
+from evalkit.runs.fresh import OLD_AFTER_S
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import Doubt, DoubtKind, Record, ScoreRecord
 from evalkit.wording import count, duration, listing, percent
-
-OLD_AFTER_S = 86_400
-"""A reply reused from the same day's work is no cause for doubt."""
 
 
 class UnsureDoubt(Doubt):

@@ -4,14 +4,15 @@ from typing import Any
 
 from evalkit.api.form_results import FormResults
 from evalkit.api.grid import Grid
-from evalkit.api.ranking import Ranking
-from evalkit.api.run_all import run_all
+from evalkit.api.ranking import Ranking, ranking_of
 from evalkit.api.workload import Workload, as_workload
 from evalkit.files import PathLike
 from evalkit.form.loaded_file import static_html, static_text
 from evalkit.form.session import FormSession
 from evalkit.models.base import Responder
+from evalkit.progress.execution import execute_all
 from evalkit.progress.line import in_notebook
+from evalkit.runs.spending import check_max_cost
 from evalkit.ui.render import View
 from evalkit.workload.named_prompts import as_given
 
@@ -50,7 +51,10 @@ class Setup(View):
 
     def run(self, *, max_cost: float | None = None) -> Ranking:
         """Run every prompt on every model, as the Run button does. `max_cost` caps new spend, in dollars."""
-        return run_all(self.workload, self.models, attempts=self.attempts, max_cost=max_cost)
+        check_max_cost(max_cost)
+        batch = self._session.runs.plan()
+        execute_all(batch, max_cost)
+        return ranking_of(batch)
 
     def results(self) -> Grid:
         """The stored replies to the form's prompts and models, side by side. It makes no call, and follows Run."""

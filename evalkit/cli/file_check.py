@@ -42,7 +42,7 @@ def check_workload_file(path: Path, *, as_json: bool) -> tuple[CaseSet, CheckSum
     findings = [CaseFinding("retired_model", "warning", "A model is retired", notice) for notice in notices if notice]
     approved = approved_for(path)
     if (
-        any(not (use["sandboxed"] or use["concern"] in approved) for use in reach["runs"])
+        any(not (use["sandboxed"] or use["concern"] in approved) for use in reach["runs"] if use["what"] == "replies")
         and available_walls() == "none"
     ):
         workload.graders = [_Untried(each.describe()) if isinstance(each, Code) else each for each in workload.graders]

@@ -9,6 +9,7 @@ _LABELS = {
     "json": "Valid JSON",
     "memory_mb": "Memory",
     "on": "What to judge",
+    "python": "Your own function, in Python",
     "schema": "JSON Schema",
     "all_of": "The answer has several parts, and needs them all",
     "reader": "Ask a model about replies that are hard to read",

@@ -9,15 +9,18 @@ import ipywidgets as widgets
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
 from evalkit.form.models import ModelEditor, Surroundings, helper_model
 from evalkit.form.rubric import rubric_editor
+from evalkit.graders.named_function import PYTHON
 from evalkit.graders.registry import Entry, Option, catalogue
 from evalkit.types import Json, as_text
 from evalkit.ui.fields import Field, Kind, OnChange
 from evalkit.ui.inputs import FieldGroup, Input
 from evalkit.ui.layout import box, folded, note, refill
+from evalkit.workload.own_code import is_function
 
 NEW_GRADER = "exact"
 
 _READER = "reader"
+_FUNCTION = Field(PYTHON, "Function", placeholder="module:function", as_typed=False, wide=True)
 _KINDS: Mapping[str, Kind] = {
     "bool": "switch",
     "int": "number",
@@ -37,7 +40,9 @@ class GraderEditor:
         """Each grader's options, should the user come back to it."""
         self._earlier_reader: object = None
         kind, options = kind_and_options(value)
-        field = Field("kind", "Grader", "choice", choices=[(words(name), name) for name in self._entries], wide=True)
+        self._function = value[PYTHON] if is_function(value) else ""
+        kinds = [*self._entries, *([PYTHON] if kind == PYTHON else [])]
+        field = Field("kind", "Grader", "choice", choices=[(words(name), name) for name in kinds], wide=True)
         self._body = box("ek-stack")
         self.widget = box("ek-stack", Input(field, kind, self._switch).widget, self._body)
         self._draw(kind, options)
@@ -50,11 +55,21 @@ class GraderEditor:
         self._changed(self._fields.values)
 
     def _changed(self, options: Json) -> None:
-        self._on_change({self._kind: options} if options else self._kind)
+        if self._kind == PYTHON:
+            self._on_change({PYTHON: self._function or ""})
+        else:
+            self._on_change({self._kind: options} if options else self._kind)
+
+    def _name_function(self, typed: str | None) -> None:
+        self._function = typed
+        self._changed({})
 
     def _draw(self, kind: str, values: Json) -> None:
         self._kind = kind
         self._fields = FieldGroup(values, self._changed)
+        if kind == PYTHON:
+            refill(self._body, Input(_FUNCTION, self._function, self._name_function).widget)
+            return
         entry = self._entries.get(kind, Entry(kind, "", ()))
         needed = [option for option in entry.options if option.required]
         others = [option for option in entry.options if option not in needed]

@@ -13,8 +13,10 @@ from evalkit.form.case_file import Layout
 from evalkit.form.problems import Problem
 from evalkit.form.prompt_edits import is_hidden
 from evalkit.graders.label import Label
+from evalkit.graders.named_function import PYTHON
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
+from evalkit.models.named_app import NamedApp
 from evalkit.preview.workload import ReadableMessage, readable_messages
 from evalkit.scale import Scale, scale_from
 from evalkit.trust.reach import Reach
@@ -23,6 +25,7 @@ from evalkit.ui.render import render
 from evalkit.wording import count, listing, money
 from evalkit.workload.criteria import describe_criterion
 from evalkit.workload.file import WorkloadFile
+from evalkit.workload.own_code import is_function
 from evalkit.workload.prompts import build_request
 from evalkit.workload.spec import WorkloadSpec
 
@@ -129,6 +132,9 @@ def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
 
 
 def _model_words(model: Responder) -> str:
+    if isinstance(model, NamedApp):
+        version = model.file_entry()["version"]
+        return _with_options(f"the app {model.code.reference}", {"version": version} if version else {})
     settings = {_SETTING_WORDS.get(key, key): value for key, value in model.file_entry().items() if key != "name"}
     if "response_format" in settings:
         del settings["response_format"]
@@ -137,6 +143,8 @@ def _model_words(model: Responder) -> str:
 
 
 def _grader_words(settings: str | Json) -> str:
+    if is_function(settings):
+        return f"the function {settings[PYTHON]}"
     return settings if isinstance(settings, str) else _with_options(*next(iter(settings.items())))
 
 

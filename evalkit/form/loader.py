@@ -27,17 +27,18 @@ from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
 from evalkit.graders.expected import BadCase, NoExpected
 from evalkit.graders.grading import graders_and_problems
-from evalkit.graders.registry import BUILT_IN, as_grader
+from evalkit.graders.registry import BUILT_IN
 from evalkit.hashing import digest
 from evalkit.scale import scale_from
 from evalkit.trust.consent import Consent
-from evalkit.trust.reach import model_entries, reach_of
+from evalkit.trust.reach import model_entries, own_functions, reach_of
 from evalkit.types import Case, as_text
 from evalkit.wording import listing
 from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
+from evalkit.workload.own_code import grader_in_file
 from evalkit.workload.spec import prompt_warnings
 from evalkit.workload.stakes import check_stakes, checked_stakes
 
@@ -64,8 +65,8 @@ class FileLoader:
         self._loaded_for: object = None
         self._loaded = self._unread = _Cases()
 
-    def load(self, path: Path, consent: Consent | None, *, afresh: bool = False) -> LoadedFile:
-        """With `consent`, nothing outside the file's folder is read before that is approved.
+    def load(self, path: Path, consent: Consent, *, asks: bool, afresh: bool = False) -> LoadedFile:
+        """Where it `asks`, or the file names its own code, nothing outside its folder is read before that is approved.
 
         `afresh` reads the cases even if nothing seems to have changed, as after the hub could not be reached.
         """
@@ -76,7 +77,8 @@ class FileLoader:
             draft.settings = read_workload_file(path)
         if settings := draft.settings:
             draft.reach = reach_of(settings, path)
-            draft.unapproved = consent.missing(path, draft.reach) if consent else frozenset()
+            if asks or own_functions(draft.reach):
+                draft.unapproved = consent.missing(path, draft.reach)
             if not any(read["concern"] in draft.unapproved for read in draft.reach["reads"]):
                 loaded = self._cases(settings, path)
                 draft.cases, draft.layout = loaded.cases, loaded.layout
@@ -170,10 +172,10 @@ def _add_graders(draft: LoadedFile, settings: WorkloadFile) -> None:
     if unfinished or not draft.cases:
         return
     with _noted(draft, GRADING):
-        graders = [as_grader(grader).beside(draft.path.parent) for grader in settings.graders]
+        graders = [grader_in_file(each, draft.path.parent, trusted=not draft.unapproved) for each in settings.graders]
         for variant in draft.variants.values():
             variant.graders = graders
-        problems, first = _grader_problems(json.dumps(settings.graders), draft.cases), draft.cases[0]
+        problems, first = _grader_problems(json.dumps(settings.graders), draft.path.parent, draft.cases), draft.cases[0]
         if draft.layout.headers and "expected" not in first.roles and any(_misses_answer(g, first) for g in graders):
             draft.problems.append(Problem(TASK, _NO_ANSWERS))
         else:
@@ -194,9 +196,10 @@ def _unfinished_graders(settings: WorkloadFile, folder: Path) -> Iterator[Proble
 
 
 @lru_cache(maxsize=1)
-def _grader_problems(settings: str, cases: CaseSet) -> list[str]:
+def _grader_problems(settings: str, folder: Path, cases: CaseSet) -> list[str]:
     """Code's own check runs every reference solution, so that is left to the run."""
-    graders = [grader for grader in map(as_grader, json.loads(settings)) if not isinstance(grader, Code)]
+    made = (grader_in_file(entry, folder) for entry in json.loads(settings))
+    graders = [grader for grader in made if not isinstance(grader, Code)]
     return graders_and_problems(graders, [case for case in cases if not is_holdout(case)], cases.whole)[1]
 
 
@@ -255,7 +258,7 @@ def _add_models(draft: LoadedFile, settings: WorkloadFile) -> None:
             text = f"{listing(free)} can't be held to the allowed answers, and will be asked in the usual way."
             draft.warnings += [Problem(GRADING, text)] if free else []
     for entry in entries:
-        made = model_advice.built(entry, settings, folder, MODELS)
+        made = model_advice.built(entry, settings, folder, MODELS, trusted=not draft.unapproved)
         if isinstance(made, Problem):
             draft.problems.append(made)
         else:

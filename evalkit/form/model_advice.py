@@ -12,23 +12,25 @@ from evalkit.models.base import Responder
 from evalkit.models.catalogue import listing_of, retirement_notice
 from evalkit.models.model import Model
 from evalkit.models.parameters import SettingRefused
-from evalkit.models.settings import model_from_settings
 from evalkit.trust.reach import MODEL_OPTIONS
 from evalkit.types import Json, as_text
 from evalkit.wording import listing
 from evalkit.workload.file import WorkloadFile
+from evalkit.workload.own_code import model_in_file
 
 _TOO_SHORT_TO_THINK = 1024
 _ALWAYS_THERE = ("api_version", "base_model")
 
 
-def built(entry: str | Json, settings: WorkloadFile, folder: Path, where: str) -> Responder | Problem:
+def built(
+    entry: str | Json, settings: WorkloadFile, folder: Path, where: str, *, trusted: bool = False
+) -> Responder | Problem:
     given = entry if isinstance(entry, dict) else {"name": entry}
     name = as_text(given.get("name"))
     if "name" in given and (not name or name.endswith("/")):
         return Problem(where, "A model needs a name. Choose its provider, then type or choose one under Model.")
     try:
-        model = model_from_settings(entry, folder)
+        model = model_in_file(entry, folder, trusted=trusted)
     except SettingRefused as refusal:
         return _refused_here(refusal, given, settings, where)
     except EvalkitError as error:

@@ -15,6 +15,7 @@ from evalkit.types import Json, as_text
 from evalkit.ui.fields import Field, OnChange
 from evalkit.ui.inputs import FieldGroup, Input
 from evalkit.ui.layout import box, button, folded, note, refill
+from evalkit.workload.own_code import APP
 
 LOCAL, RECORDED, OTHER, OLLAMA = "local", "recorded", "other", "ollama_chat"
 NEW_MODEL = {"name": LOCAL, "temperature": 0}
@@ -29,6 +30,10 @@ _ADVICE = {
     GATEWAY: f"As your server names it. Results show it as {GATEWAY}/NAME.",
     "azure": "The name of your deployment.",
 }
+_APP_FIELDS = (
+    Field(APP, "Function", placeholder="module:function", as_typed=False, wide=True),
+    Field("version", "Version", help="With one, replies are reused until it or the code changes.", wide=True),
+)
 _NO_OLLAMA = "No Ollama answers. Start it and press Reload, or fill in its address under More settings."
 
 
@@ -51,6 +56,7 @@ class ModelEditor:
         self._earlier: dict[str, Json] = {}
         """What was set for each provider, should the user come back to it."""
         choices = _providers(around.folder, recorded=bool(around.columns))
+        choices += [("Your own app, in Python", APP)] if self._provider == APP else []
         provider = Input(
             Field("provider", "Provider", "choice", choices=choices, wide=True), self._provider, self._switch
         )
@@ -89,6 +95,11 @@ class ModelEditor:
     def _draw(self, entry: Json) -> None:
         self._entry = entry
         refill(self._price)
+        if self._provider == APP:
+            self._fields = FieldGroup(entry, lambda edited: self._changed({APP: ""} | edited))
+            refill(self._naming, self._fields.grid(_APP_FIELDS))
+            refill(self._settings)
+            return
         if self._provider == RECORDED:
             choices = [(column, column) for column in self._around.columns]
             column = Field(RECORDED, "Column with the replies", "choice", choices=choices)
@@ -127,7 +138,7 @@ class ModelEditor:
 
     def _changed(self, entry: Json) -> None:
         before = self._entry
-        if self._provider == RECORDED:
+        if self._provider in (RECORDED, APP):
             self._entry = entry
             self._on_change(entry)
             return
@@ -170,6 +181,8 @@ def _as_mapping(value: object) -> Json:
 
 
 def _provider_of(entry: Json) -> str:
+    if APP in entry:
+        return APP
     name = as_text(entry.get("name"))
     provider = RECORDED if RECORDED in entry else LOCAL if name == LOCAL else provider_of(name)
     if is_ollama(provider):

@@ -17,7 +17,7 @@ from evalkit.models.library import warm_up
 from evalkit.progress.batch import Batch, BatchOptions
 from evalkit.runs.store import resolve_runs_dir, run_folders
 from evalkit.trust.notice import reach_text
-from evalkit.trust.reach import reach_of
+from evalkit.trust.reach import own_functions, reach_of
 from evalkit.workload.configuration import models_from_file, workload_from_file
 from evalkit.workload.editing import update_workload_file
 from evalkit.workload.file import WorkloadFile, read_workload_file
@@ -46,14 +46,16 @@ class FormSession:
         self._loader = FileLoader()
         self._panel: FormPanel | None = None
         self._asks = False
-        """Only a form that someone can click on asks about a file. A script would stop for good."""
+        """Only a form that someone can click on asks about a file. A script would stop for good.
+        A file that names its own code must be approved all the same.
+        """
 
     @property
     def is_shown(self) -> bool:
         return self._panel is not None
 
     def load(self, *, afresh: bool = False) -> LoadedFile:
-        return self._loader.load(self.document.path, self.document.consent if self._asks else None, afresh=afresh)
+        return self._loader.load(self.document.path, self.document.consent, asks=self._asks, afresh=afresh)
 
     def settings(self) -> WorkloadFile:
         if self._panel:
@@ -80,23 +82,26 @@ class FormSession:
 
     def _approved(self) -> WorkloadFile:
         settings, path = self.settings(), self.document.path
-        if self._asks and self.document.consent.missing(path, reach := reach_of(settings, path)):
+        reach = reach_of(settings, path)
+        if (self._asks or own_functions(reach)) and self.document.consent.missing(path, reach):
             advice = "If you trust it, press “I trust this file” in the form."
+            advice += "" if self._asks else f" With nobody there, use: evalkit run {path.name} --trust"
             raise EvalkitError(
                 f"{path.name} is not yet approved on this computer. {advice}\n{reach_text(reach, path.name)}"
             )
         return settings
 
     def _workload(self, settings: WorkloadFile) -> WorkloadSpec:
+        """`settings` come from `_approved`, here and in `_models`."""
         try:
-            return workload_from_file(settings, self.document.path)
+            return workload_from_file(settings, self.document.path, trusted=True)
         except ColumnsUnclear:
             if self._panel:
                 raise EvalkitError(f"The form is not finished. {_CHOOSE_COLUMNS}") from None
             raise
 
     def _models(self, settings: WorkloadFile, workload: WorkloadSpec | None = None) -> list[Responder]:
-        if models := models_from_file(settings, self.document.path, workload):
+        if models := models_from_file(settings, self.document.path, workload, trusted=True):
             return models
         raise EvalkitError(NO_MODEL)
 
@@ -106,7 +111,7 @@ class FormSession:
     def _plan(self) -> Batch:
         settings = self._approved()
         workload = self._workload(settings)
-        return Batch(workload, self._models(settings, workload), BatchOptions(attempts=settings.attempts))
+        return Batch(workload, self._models(settings, workload), BatchOptions(settings.attempts, "newest"))
 
 
 def _someone_is_there() -> bool:

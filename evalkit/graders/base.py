@@ -63,6 +63,9 @@ class Grader(ABC):
         """Why some of these cases can't be graded, each with its fix. Any problem stops a run before it starts."""
         return []
 
+    def load_code(self) -> None:  # noqa: B027  Most graders have none.
+        """Import the user's code, before any spend. Raises `EvalkitError`."""
+
     def beside(self, folder: Path | None) -> Self:
         """One whose models look for keys in this folder's `.env`, unless they came from another workload file."""
         return self

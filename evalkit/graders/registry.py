@@ -19,6 +19,7 @@ from evalkit.graders.format import Format
 from evalkit.graders.function import Absent, Function
 from evalkit.graders.judge import Judge
 from evalkit.graders.label import Label
+from evalkit.graders.named_function import PYTHON, NamedFunction
 from evalkit.graders.number import Number
 from evalkit.graders.pattern import Pattern
 from evalkit.graders.refusal import Refusal
@@ -94,10 +95,12 @@ def as_grader(value: object) -> Grader:
 
 def grader_settings(grader: Grader) -> str | Json:
     """What a workload file holds for a grader: its name, with any options that differ from the defaults."""
+    if isinstance(grader, NamedFunction):
+        return {PYTHON: grader.code.reference}
     if not isinstance(grader, BuiltIn):
         raise EvalkitError(
             f"The grader '{grader.name}' is Python code, which a workload file can't hold. "
-            "Add it in the notebook, with ek.Workload(…, graders=[…])."
+            f'Save it in a module, and name it as {{{PYTHON}: "module:function"}}.'
         )
     settings = grader.settings()
     return {grader.kind: settings} if settings else grader.kind

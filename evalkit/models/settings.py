@@ -22,8 +22,8 @@ def model_from_settings(value: str | Mapping[str, Any], folder: Path | None = No
     settings = {str(key): item for key, item in value.items()}
     if "app" in settings:
         raise EvalkitError(
-            f"'{settings['app']}' is an App, which is Python code and can't be built from a file. "
-            "Pass ek.App(your_function) to ek.run."
+            f"'{settings['app']}' is an app, which is Python code and can't be named here. "
+            "List it under a workload file's models, or pass ek.App(your_function) to ek.run."
         )
     if "recorded" in settings:
         return _recorded(settings.pop("recorded"), settings)

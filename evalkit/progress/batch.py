@@ -5,13 +5,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from evalkit.analysis.results import record_results
 from evalkit.errors import EvalkitError
+from evalkit.graders.named_function import NamedFunction
 from evalkit.measures import total_of
 from evalkit.models.base import Responder
-from evalkit.progress.column import Column, ModelFailure, columns_of, failures_of
+from evalkit.progress.column import Column, ModelFailure, columns_of, failures_of, planners_of
 from evalkit.progress.forecast import BatchForecast, forecast_of
+from evalkit.runs.fresh import fresh_start, newest_plans
 from evalkit.runs.progress import Progress
 from evalkit.runs.prompt_names import PromptNames
 from evalkit.runs.runner import Execution, Runner
@@ -25,7 +28,8 @@ from evalkit.workload.spec import WorkloadSpec
 @dataclass(frozen=True)
 class BatchOptions:
     attempts: int = 1
-    draw: int = 1
+    draw: int | Literal["newest", "fresh"] = 1
+    """`fresh` asks anew, and `newest` follows the latest run that did."""
     holdout: bool = False
     concurrency: int | None = None
     """For each model, over all its prompts."""
@@ -42,7 +46,14 @@ class Batch:
         self.workload, self.models = workload, list(models)
         self.options = options = options or BatchOptions()
         self.runs_dir = resolve_runs_dir(options.runs_dir, workload.folder)
-        self.asked = columns_of(workload, models, attempts=options.attempts, draw=options.draw, holdout=options.holdout)
+        variants = workload.variants()
+        planners = planners_of(variants, models, attempts=options.attempts, holdout=options.holdout)
+        self.fresh = fresh_start(planners, self.runs_dir) if options.draw == "fresh" else None
+        if isinstance(options.draw, int):
+            plans = [planner(options.draw) for planner in planners]
+        else:
+            plans = self.fresh.plans if self.fresh else newest_plans(planners, self.runs_dir)
+        self.asked = columns_of(variants, plans)
         """A column for each model and prompt, model by model. Those that ask the very same are one object."""
         self.columns = list(dict.fromkeys(self.asked))
         self._threads: list[threading.Thread] = []
@@ -70,6 +81,8 @@ class Batch:
         """Returns at once. `max_cost` caps new spend over the whole, judges included, unless it is `for_each_model`."""
         if self._threads:
             raise EvalkitError("These runs were started already.")
+        if self.fresh:
+            self.fresh.save(self.runs_dir)
         self._name_prompts()
         traffic, caps = Traffic(self.options.concurrency), dict[int, SpendingCap]()
         for column in self.columns:
@@ -134,6 +147,8 @@ class Batch:
 
     def _can_be_graded(self, column: Column) -> bool:
         """Without a call. A run of the same requests may lack some replies, and still outlives a correction."""
+        if any(isinstance(grader, NamedFunction) for grader in column.plan.graders):
+            return False  # Looking at results never runs a file's own code.
         lines = forecast_of([column], self.runs_dir).lines
         if any(line.role == "judge" for line in lines):
             return False

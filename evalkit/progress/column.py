@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from evalkit.analysis.prompts import prompt_label
 from evalkit.analysis.run_labels import model_labels, run_labels
 from evalkit.models.base import Responder
+from evalkit.runs.fresh import Planner
 from evalkit.runs.journal import latest_folder, read_if_whole
 from evalkit.runs.plan import Plan, plan_run
 from evalkit.runs.progress import Progress
@@ -112,20 +114,28 @@ class ModelFailure:
         return f"{self.who} could not finish. {self.error}"
 
 
-def columns_of(
-    workload: WorkloadSpec, models: Sequence[Responder], *, attempts: int, draw: int, holdout: bool
-) -> list[Column]:
-    """Model by model. A model or a prompt that repeats another gives that one's column again."""
-    variants = workload.variants()
+def planners_of(
+    variants: Sequence[WorkloadSpec], models: Sequence[Responder], *, attempts: int, holdout: bool
+) -> list[Planner]:
+    """Model by model."""
+
+    def planner(variant: WorkloadSpec, model: Responder) -> Planner:
+        return cache(lambda draw: plan_run(variant, model, attempts=attempts, draw=draw, holdout=holdout))
+
+    return [planner(variant, model) for model in models for variant in variants]
+
+
+def columns_of(variants: Sequence[WorkloadSpec], plans: Sequence[Plan]) -> list[Column]:
+    """`plans` go model by model. A model or a prompt that repeats another gives that one's column again."""
     asked: list[Column] = []
     by_id: dict[str, Column] = {}
-    for position, model in enumerate(models):
-        for variant in variants:
-            made = Column(variant, plan_run(variant, model, attempts=attempts, draw=draw, holdout=holdout), position)
-            column = by_id.setdefault(made.plan.id, made)
-            if made.prompt != column.prompt and made.prompt not in column.twins:
-                column.twins.append(made.prompt)
-            asked.append(column)
+    for number, plan in enumerate(plans):
+        model_position, prompt_position = divmod(number, len(variants))
+        made = Column(variants[prompt_position], plan, model_position)
+        column = by_id.setdefault(plan.id, made)
+        if made.prompt != column.prompt and made.prompt not in column.twins:
+            column.twins.append(made.prompt)
+        asked.append(column)
     setups = [_named_setup(column.plan) for column in by_id.values()]
     for column, label, model_label in zip(by_id.values(), run_labels(setups), model_labels(setups), strict=True):
         column.label, column.model = label, model_label

@@ -172,7 +172,7 @@ def _sent(calls: Sequence[ReplyLine]) -> Json:
 def _time(time: TimeRecord, calls: Sequence[ReplyLine], *, changed: bool) -> TimeRecord:
     made = sorted(line["time"] for line in calls if isinstance(line.get("time"), str))
     reused = [line for line in calls if "reused_from" in line]
-    ages = [age for line in reused if (age := _seconds_between(line.get("time"), time["start"])) is not None]
+    ages = [age for line in reused if (age := seconds_between(line.get("time"), time["start"])) is not None]
     oldest = round(max(ages)) if ages else None
     return time | {
         "end": now() if changed or not time["end"] else time["end"],
@@ -183,7 +183,7 @@ def _time(time: TimeRecord, calls: Sequence[ReplyLine], *, changed: bool) -> Tim
     }
 
 
-def _seconds_between(earlier: str | None, later: str | None) -> float | None:
+def seconds_between(earlier: str | None, later: str | None) -> float | None:
     try:
         return max(0.0, (datetime.fromisoformat(later or "") - datetime.fromisoformat(earlier or "")).total_seconds())
     except (TypeError, ValueError):  # Recorded replies carry dates as their owner typed them.

@@ -105,6 +105,8 @@ class Runner:
     def _open(self) -> Journal:
         """Gather the replies that exist and check the models. Nothing is written unless the run can start."""
         plan, runs_dir = self._plan, self._execution.runs_dir
+        for grader in plan.graders:
+            grader.load_code()
         stored, resumed = gathered_run(plan, runs_dir)
         unanswered = [job for job in plan.jobs if not is_reply(stored.replies.get(job.slot))]
         self.progress.reused = len(plan.jobs) - len(unanswered)

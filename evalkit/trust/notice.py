@@ -54,5 +54,7 @@ def _reading(part: OutsideRead) -> str:
 
 
 def _running(part: CodeUse) -> str:
+    if part["what"] != "replies":
+        return f"Runs the {part['what']} {part['function']}: Python code that can reach your files, keys and network."
     how = "in a sandbox" if part["sandboxed"] else "even with no sandbox, where it can reach your files and the network"
     return f"Runs code from the cases and the replies, {how}."

@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias, TypedDict
 from evalkit.cases.hub_session import SCHEME
 from evalkit.files import shown_path
 from evalkit.graders.code import Code
+from evalkit.graders.named_function import PYTHON
 from evalkit.graders.registry import built_in_named
 from evalkit.hashing import digest
 from evalkit.models import local, ollama
@@ -22,6 +23,7 @@ from evalkit.models.parameters import Settings
 from evalkit.types import Json, as_text
 from evalkit.workload.file import WorkloadFile
 from evalkit.workload.named_prompts import prompt_entries
+from evalkit.workload.own_code import APP, is_app, is_function
 
 Role: TypeAlias = Literal["model", "judge", "reader"]
 Purpose: TypeAlias = Literal["cases", "examples", "attachments", "weights"]
@@ -51,9 +53,11 @@ class OutsideRead(TypedDict):
 
 
 class CodeUse(TypedDict):
-    what: Literal["replies"]
+    what: Literal["replies", "app", "grader"]
+    function: str | None
+    """The `module:function` of an app or a grader."""
     sandboxed: bool
-    """False where the file allows it to run without a sandbox."""
+    """False where the file allows it to run without a sandbox, and for an app or a grader."""
     concern: str
 
 
@@ -69,7 +73,7 @@ def reach_of(settings: WorkloadFile, path: Path) -> Reach:
     return {
         "sends": [_sending(role, entry, folder) for role, entry in models],
         "reads": _outside(folder, [*_places(settings, folder), *_weights(models)]),
-        "runs": list(_code(settings)),
+        "runs": [*_code(settings), *_own_code(settings)],
     }
 
 
@@ -77,6 +81,11 @@ def concerns_in(reach: Reach) -> frozenset[str]:
     """What must be approved. A file with none of these can be used without a question."""
     parts: list[Sending | OutsideRead | CodeUse] = [*reach["sends"], *reach["reads"], *reach["runs"]]
     return frozenset(part["concern"] for part in parts if part["concern"])
+
+
+def own_functions(reach: Reach) -> list[str]:
+    """The apps and graders that it names. Unlike the rest, these never run on a silence: a script is refused too."""
+    return list(dict.fromkeys(use["function"] for use in reach["runs"] if use["function"] is not None))
 
 
 def model_entries(settings: WorkloadFile) -> Iterator[tuple[Role, Json]]:
@@ -87,7 +96,7 @@ def model_entries(settings: WorkloadFile) -> Iterator[tuple[Role, Json]]:
     for role, entry in given:
         if isinstance(entry, str):
             yield role, {"name": entry.strip()}
-        elif isinstance(entry, dict) and "recorded" not in entry:
+        elif isinstance(entry, dict) and not entry.keys() & {"recorded", APP}:
             yield role, entry | {"name": as_text(entry.get("name")).strip()}
 
 
@@ -199,4 +208,13 @@ def _code(settings: WorkloadFile) -> Iterator[CodeUse]:
     for kind, options in _graders(settings):
         if built_in_named(kind) is Code:
             sandboxed = not options.get("allow_unsandboxed")
-            yield {"what": "replies", "sandboxed": sandboxed, "concern": digest(["code", sandboxed])}
+            yield CodeUse(what="replies", function=None, sandboxed=sandboxed, concern=digest(["code", sandboxed]))
+
+
+def _own_code(settings: WorkloadFile) -> Iterator[CodeUse]:
+    def use(what: Literal["app", "grader"], reference: object) -> CodeUse:
+        function = as_text(reference).strip()
+        return CodeUse(what=what, function=function, sandboxed=False, concern=digest([what, function]))
+
+    yield from (use("app", entry[APP]) for entry in settings.models if is_app(entry))
+    yield from (use("grader", entry[PYTHON]) for entry in settings.graders if is_function(entry))

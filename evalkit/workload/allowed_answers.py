@@ -6,6 +6,7 @@ from evalkit.errors import EvalkitError
 from evalkit.graders.structured import response_format
 from evalkit.models.abilities import follows_json_schema
 from evalkit.types import Json, as_text
+from evalkit.workload.own_code import APP
 from evalkit.workload.spec import WorkloadSpec
 
 _NOTHING_ALLOWED = (
@@ -31,4 +32,4 @@ def held_to_answers(models: Sequence[str | Json], workload: WorkloadSpec) -> lis
 def can_be_held(entry: Json) -> bool:
     """A model that is not listed, as on one's own server, is tried. Its refusal stops the run and says why."""
     name, base_model = as_text(entry.get("name")), as_text(entry.get("base_model")) or None
-    return "recorded" not in entry and follows_json_schema(name, base_model=base_model) is not False
+    return not entry.keys() & {"recorded", APP} and follows_json_schema(name, base_model=base_model) is not False

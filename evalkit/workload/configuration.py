@@ -12,12 +12,12 @@ from evalkit.cases.sources import read_cases, read_examples
 from evalkit.errors import EvalkitError
 from evalkit.folders import TrackedFolder
 from evalkit.models.base import Responder
-from evalkit.models.settings import model_from_settings
 from evalkit.types import Json
 from evalkit.wording import did_you_mean
 from evalkit.workload.allowed_answers import held_to_answers
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.named_prompts import Prompt, shown_prompts
+from evalkit.workload.own_code import grader_in_file, model_in_file
 from evalkit.workload.spec import WorkloadSpec
 from evalkit.workload.stakes import check_stakes, checked_stakes
 
@@ -34,21 +34,26 @@ class Configuration:
     attempts: int
 
 
-def load_configuration(path: Path) -> Configuration:
+def load_configuration(path: Path, *, trusted: bool = False) -> Configuration:
+    """Loading imports none of the code that the file names. Unless it is `trusted`, that can't be run later either."""
     settings = read_workload_file(path)
-    workload = workload_from_file(settings, path)
-    return Configuration(workload, models_from_file(settings, path, workload), settings.attempts)
+    workload = workload_from_file(settings, path, trusted=trusted)
+    return Configuration(workload, models_from_file(settings, path, workload, trusted=trusted), settings.attempts)
 
 
-def models_from_file(settings: WorkloadFile, path: Path, workload: WorkloadSpec | None = None) -> list[Responder]:
+def models_from_file(
+    settings: WorkloadFile, path: Path, workload: WorkloadSpec | None = None, *, trusted: bool = False
+) -> list[Responder]:
     """`workload` is the file's own, where it has been loaded already."""
     entries = settings.models
     if settings.allowed_answers_only:
         entries = held_to_answers(entries, workload or workload_from_file(settings, path))
-    return [model_from_settings(entry, path.absolute().parent) for entry in entries]
+    return [model_in_file(entry, path.absolute().parent, trusted=trusted) for entry in entries]
 
 
-def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None = None) -> WorkloadSpec:
+def workload_from_file(
+    settings: WorkloadFile, path: Path, cases: CaseSet | None = None, *, trusted: bool = False
+) -> WorkloadSpec:
     """`cases` are the file's own, where they have been loaded already."""
     folder = path.absolute().parent
     examples = settings.examples
@@ -58,12 +63,12 @@ def workload_from_file(settings: WorkloadFile, path: Path, cases: CaseSet | None
     workload = WorkloadSpec(
         settings.name or path.stem,
         cases=cases,
-        **settings.model_dump(include={"graders", "objective", "tools", "criteria", "scale", "pass_at"}),
+        graders=[grader_in_file(entry, folder, trusted=trusted) for entry in settings.graders],
+        **settings.model_dump(include={"objective", "tools", "criteria", "scale", "pass_at"}),
     ).with_prompts(shown_prompts(settings.prompts, shared, folder) or [shared])
     workload.stakes = checked_stakes(settings.volume, settings.failure_cost)
     check_stakes(workload.stakes, cases.whole)
     workload.home = TrackedFolder(folder, known_by=path.name)
-    workload.graders = [grader.beside(folder) for grader in workload.graders]
     return workload
 
 

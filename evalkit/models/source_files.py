@@ -1,0 +1,112 @@
+"""Finding a team's Python module, and the others of theirs that it imports, without running any of them."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from evalkit.files import explained
+from evalkit.hashing import digest, digest_bytes
+
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    content_hash: str
+    imports: frozenset[str]
+    """Whatever might be a module's name, the packages above it included."""
+
+    @property
+    def is_installed(self) -> bool:
+        return _is_installed(self.path)
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: Mapping[str, SourceFile]
+    """By module. Empty if the module that was asked for is nowhere."""
+
+    def hash_of(self, module: str) -> str:
+        """Changes with the module, and with any of these that it imports, however indirectly."""
+        reached, waiting = {module}, [module]
+        while waiting:
+            found = (self.files[waiting.pop()].imports & self.files.keys()) - reached
+            reached |= found
+            waiting += found
+        return digest({name: self.files[name].content_hash for name in reached})
+
+
+def find_sources(module: str, folder: Path) -> Sources:
+    """Looks in `folder`, then where Python would. Of installed libraries, only the module's own package counts."""
+    package = module.partition(".")[0]
+    home = [] if _file_of(module, [folder]) else _homes_of(package)
+    shared = [folder, *(place for place in home if not _is_installed(place))]
+    files: dict[str, SourceFile] = {}
+    seen, waiting = {module}, [module]
+    while waiting:
+        name = waiting.pop()
+        if path := _file_of(name, (home or [folder]) if name.partition(".")[0] == package else shared):
+            files[name] = _read(name, path)
+            waiting += files[name].imports - seen
+            seen |= files[name].imports
+    return Sources(files)
+
+
+def _is_installed(place: Path) -> bool:
+    return not _INSTALLED.isdisjoint(place.parts)
+
+
+def _homes_of(package: str) -> list[Path]:
+    """The folders that hold it. What is loaded already is not asked: it may be another project's."""
+    with suppress(ImportError, ValueError):
+        spec = PathFinder.find_spec(package) or importlib.util.find_spec(package)
+        if spec and spec.submodule_search_locations:
+            return [Path(place).parent for place in spec.submodule_search_locations]
+        if spec and spec.has_location and spec.origin:
+            return [Path(spec.origin).parent]
+    return []
+
+
+def _file_of(module: str, roots: Sequence[Path]) -> Path | None:
+    places = (root.joinpath(*module.split(".")) for root in roots)
+    with suppress(OSError):
+        return next((f for at in places for f in (at / "__init__.py", at.with_suffix(".py")) if f.is_file()), None)
+    return None
+
+
+def _read(module: str, path: Path) -> SourceFile:
+    with explained("read", path):
+        content = path.read_bytes().replace(b"\r\n", b"\n")  # Git may check it out either way.
+    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    return SourceFile(path, digest_bytes(content), _imports(content, package))
+
+
+@lru_cache(maxsize=2_000)
+def _imports(content: bytes, package: str) -> frozenset[str]:
+    """The form asks at every keystroke."""
+    names = [package]
+    with suppress(SyntaxError, ValueError, RecursionError):  # Importing it will say what is wrong.
+        names += [name for node in ast.walk(ast.parse(content)) for name in _named_in(node, package)]
+    parts = [name.split(".") for name in names if name]
+    return frozenset(".".join(each[:length]) for each in parts for length in range(1, len(each) + 1))
+
+
+def _named_in(node: ast.AST, package: str) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        with suppress(ImportError):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+
+
+def is_loaded_from(module: str, path: Path) -> bool:
+    loaded = getattr(sys.modules.get(module), "__file__", None)
+    return isinstance(loaded, str) and Path(loaded).resolve() == path.resolve()
