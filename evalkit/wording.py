@@ -85,6 +85,17 @@ def clip(text: str, limit: int = 80) -> str:
     return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
 
 
+def both_ends(text: str, limit: int, gap: str = "\n[…]\n") -> str:
+    """Long text with its middle cut out, since an answer is usually at one end."""
+    half = limit // 2
+    return text if len(text) <= limit else text[:half] + gap + text[-half:]
+
+
+def well_formed(text: str) -> str:
+    """Without half a surrogate pair, which providers do send and which browsers, pandas and tokenizers refuse."""
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
 def for_terminal(text: str) -> str:
     """Show control characters instead of obeying them."""
     return _TERMINAL_CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -11,6 +11,7 @@ from evalkit.analysis.slices import slice_scores
 from evalkit.errors import EvalkitError
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import CorrectedFigures, RatingFigures
+from evalkit.wording import well_formed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,8 +62,7 @@ def with_rating_columns(table: pd.DataFrame, ratings: Sequence[RatingFigures | N
 
 
 def _encodable(value: object) -> object:
-    """Half a surrogate pair, which providers do send, could be neither shown nor saved."""
-    return value.encode("utf-8", "replace").decode("utf-8") if isinstance(value, str) and not value.isascii() else value
+    return well_formed(value) if isinstance(value, str) and not value.isascii() else value
 
 
 def _dtype(values: Sequence[object]) -> str | None:

@@ -12,7 +12,7 @@ from evalkit.cases.caseset import is_holdout
 from evalkit.cases.findings import CaseFinding, each
 from evalkit.dialects import INSTRUCTING
 from evalkit.types import Case, as_text
-from evalkit.wording import count
+from evalkit.wording import both_ends, count
 
 NEARLY_THE_SAME = 90
 """Out of 100: the share of characters that two inputs have in common, in order."""
@@ -117,7 +117,7 @@ def _clusters(texts: Sequence[str]) -> list[list[int]]:
         start = len(os.path.commonprefix(list(texts)))  # noqa: RUF071  These are not paths.
         end = len(os.path.commonprefix([text[start:][::-1] for text in texts]))  # noqa: RUF071
         texts = [text[start : len(text) - end] for text in texts]
-    texts = [_ends(text, _LONGEST_COMPARED) for text in texts]
+    texts = [both_ends(text, _LONGEST_COMPARED, "") for text in texts]
     leaders = list(range(len(texts)))
 
     def leader(index: int) -> int:
@@ -133,15 +133,11 @@ def _clusters(texts: Sequence[str]) -> list[list[int]]:
     return [cluster for cluster in grouped(range(len(texts)), leader) if len(cluster) > 1]
 
 
-def _ends(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length // 2] + text[-length // 2 :]
-
-
 def _candidate_pairs(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
     from rapidfuzz import fuzz, process
 
     if len(texts) <= 2_000 and sum(map(len, texts)) <= _EVERY_PAIR_UP_TO:
-        ends = [_ends(text, _LONGEST_SCREENED) for text in texts]
+        ends = [both_ends(text, _LONGEST_SCREENED, "") for text in texts]
         cutoff = NEARLY_THE_SAME if ends == texts else _WORTH_COMPARING
         scores = process.cdist(ends, ends, scorer=fuzz.ratio, score_cutoff=cutoff)
         yield from (

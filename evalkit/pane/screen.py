@@ -23,6 +23,7 @@ from evalkit.scale import Scale
 from evalkit.schema import Outcome
 from evalkit.types import as_text
 from evalkit.ui.render import render
+from evalkit.wording import well_formed
 
 
 class Screen(TypedDict):
@@ -100,17 +101,12 @@ def mark_of(pane: Pane, row: Row) -> Mark:
     return Mark("pass" if own else "fail", "passed" if own else "failed", True, rating=rating)
 
 
-def sendable(text: str) -> str:
-    """Half a surrogate pair can't be sent to a browser."""
-    return text.encode("utf-8", "replace").decode("utf-8")
-
-
 def _editors(pane: Pane, row: Row) -> dict[str, str]:
     """The likeliest right answer is the one that the model gave."""
     texts = {"note": pane.held(row)["note"]}
     if not pane.blind:
         texts["expected"] = as_text(row.case.expected if row.passed or row.answer is None else row.answer)
-    return {name: sendable(text) for name, text in texts.items()}
+    return {name: well_formed(text) for name, text in texts.items()}
 
 
 def shown_reply(pane: Pane, spot: Spot) -> ShownReply:

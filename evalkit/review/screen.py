@@ -15,7 +15,7 @@ from evalkit.analysis.score import expectation, headline
 from evalkit.analysis.slices import CAUSE
 from evalkit.analysis.transcript import last_question
 from evalkit.pane.detail import outcome_words
-from evalkit.pane.screen import Mark, Screen, mark_of, pane_screen, sendable
+from evalkit.pane.screen import Mark, Screen, mark_of, pane_screen
 from evalkit.review.blind import USUAL_SIZE
 from evalkit.review.desk import PAGE, Desk
 from evalkit.review.keeping import answer_to_keep
@@ -23,7 +23,7 @@ from evalkit.review.slices import ALL, NOT_PASSED, TO_CHECK, slice_count, slice_
 from evalkit.review.tags import rubric_draft
 from evalkit.types import as_text
 from evalkit.ui.render import render
-from evalkit.wording import clip
+from evalkit.wording import clip, well_formed
 
 SLICES_SHOWN = 6
 BY_CAUSE = (f"({CAUSE})",)
@@ -79,7 +79,7 @@ def desk_screen(desk: Desk, problem: str = "") -> DeskScreen:
         list=_list(desk),
     )
     if desk.row and not desk.blind:
-        screen["editors"]["keep"] = sendable(as_text(answer_to_keep(desk.row.case)))
+        screen["editors"]["keep"] = well_formed(as_text(answer_to_keep(desk.row.case)))
     return DeskScreen(**screen, search=desk.filters.search, keep_in=desk.keep_in)
 
 

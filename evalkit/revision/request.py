@@ -11,6 +11,7 @@ from evalkit.graders.reading.thinking import split_thinking
 from evalkit.placeholders import column_text
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Request, as_text
+from evalkit.wording import both_ends
 from evalkit.workload.spec import WorkloadSpec, prompt_columns
 
 MOST_FAILURES = 8
@@ -102,16 +103,11 @@ def _described(row: Row, columns: Sequence[str]) -> Iterator[str]:
         "The analyst's remarks": _remarks(row),
     }
     labelled = {f"{{{{ {column} }}}}": text for column, text in parts.items()} | facts
-    return (f"{label}: {_shortened(text)}" for label, text in labelled.items() if text)
+    return (f"{label}: {both_ends(text, _LONGEST_TEXT, ' […] ')}" for label, text in labelled.items() if text)
 
 
 def _remarks(row: Row) -> str:
     return "; ".join(filter(None, (row.people.note, *row.people.tags))) if row.people else ""
-
-
-def _shortened(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]} […] {text[-half:]}"
 
 
 def _tagged(tag: str, text: str | None) -> str:

@@ -1,17 +1,17 @@
 """How long 100,000 cases take to load, against pandas reading the same file as text, in CPU seconds.
 
-Run: python tests/benchmarks/case_files.py [rows]
+Run: python -m tests.benchmarks.case_files [rows]
 """
 
 import random
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pandas as pd
 
 import evalkit as ek
+from tests.support.timing import seconds
 
 PANDAS = {
     ".csv": lambda path: pd.read_csv(path, dtype=str).to_dict("records"),
@@ -19,12 +19,6 @@ PANDAS = {
     ".parquet": lambda path: pd.read_parquet(path).to_dict("records"),
     ".xlsx": lambda path: pd.read_excel(path, dtype=str, engine="openpyxl").to_dict("records"),
 }
-
-
-def seconds(action, *arguments):
-    start = time.process_time()
-    action(*arguments)
-    return time.process_time() - start
 
 
 def main(size):

@@ -9,20 +9,14 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import evalkit as ek
 from tests.support.awkward_replies import PIECES, READERS
+from tests.support.timing import seconds
 
 MEGABYTE = 1_000_000
 MODELS = ("6b_finetuning", "6b_verification", "175b_finetuning", "175b_verification")
-
-
-def seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
 
 
 def repeated(piece, size):

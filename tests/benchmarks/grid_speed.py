@@ -9,6 +9,7 @@ import time
 import evalkit as ek
 from evalkit.api.grid import session_of
 from evalkit.grid.controls import GridControls
+from tests.support.timing import seconds
 
 SIZES, COLUMNS = (25, 2_000), 15
 TEAMS = ("account", "billing", "shipping", "technical")
@@ -34,19 +35,12 @@ def make_ranking(size, folder):
     return ek.rank([ek.run(workload, ek.Recorded(f"bot {at}"), runs_dir=folder) for at in range(COLUMNS)])
 
 
-def timed(action):
-    """Processor time, which a busy machine does not inflate."""
-    start = time.process_time()
-    action()
-    return time.process_time() - start
-
-
 def measure(ranking):
     start = time.process_time()
     session = session_of(ranking.review())
     controls = GridControls(session)
     live = len(json.dumps(controls.screen()))
-    seconds = {"draw the grid": time.process_time() - start, "verdict": timed(session.advise)}
+    taken = {"draw the grid": time.process_time() - start, "verdict": seconds(session.advise)}
 
     def key(*command):
         assert controls.do(*command), controls.problem
@@ -55,7 +49,7 @@ def measure(ranking):
     def overrule():
         key("grade", not session.desk.row.passed)
 
-    seconds["first pin"] = timed(lambda: key("baseline", 0))
+    taken["first pin"] = seconds(lambda: key("baseline", 0))
     actions = {
         "next case": lambda: key("move", 1),
         "filter": lambda: key("kind", "differ"),
@@ -63,8 +57,8 @@ def measure(ranking):
         "open a row": lambda: key("open"),
         "overrule": overrule,
     }
-    seconds |= {name: statistics.median(timed(action) for _ in range(5)) for name, action in actions.items()}
-    return seconds, {"live": live, "saved": len(json.dumps(session.output()))}
+    taken |= {name: statistics.median(seconds(action) for _ in range(5)) for name, action in actions.items()}
+    return taken, {"live": live, "saved": len(json.dumps(session.output()))}
 
 
 def main():

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import evalkit as ek
-from tests.benchmarks.case_files import seconds
+from tests.support.timing import seconds
 
 SAMPLES = Path(__file__).parents[1] / "cases" / "files" / "logs"
 IDS = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f-]{36})"')

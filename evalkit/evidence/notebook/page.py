@@ -15,7 +15,7 @@ from evalkit.runs.stored import StoredRun
 from evalkit.types import as_text
 from evalkit.ui.page import page
 from evalkit.ui.render import PACKAGE, SHARED_STYLES, asset, render
-from evalkit.wording import for_terminal
+from evalkit.wording import for_terminal, well_formed
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _EMBEDDED = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml)[;,]")
@@ -98,7 +98,7 @@ def _markdown(source: str, attachments: Mapping[str, Mapping[str, str]]) -> Mark
 def _sanitised(html: str) -> Markup:
     return Markup(
         nh3.clean(
-            html.encode("utf-8", "replace").decode("utf-8"),
+            well_formed(html),
             tags=nh3.ALLOWED_TAGS - {"map", "area"},
             attributes=_ATTRIBUTES,
             attribute_filter=_offline,

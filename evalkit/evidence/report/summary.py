@@ -16,7 +16,7 @@ from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import WITHHELD, CriterionResult, CriterionStatus, Outcome, is_reply
 from evalkit.types import as_text
-from evalkit.wording import count, listing, percent
+from evalkit.wording import both_ends, count, listing, percent
 
 _SAMPLES, _LONGEST_TEXT = 5, 700
 _WIDE_INTERVAL = 0.2
@@ -133,14 +133,8 @@ def _sample(row: Row) -> SampleFailure:
         "case_id": row.case.id,
         "outcome": row.outcome,
         "cause": rated_words(row, CAUSE_WORDS.get(row.cause or "", row.cause or row.outcome)),
-        "texts": {label: _shortened(as_text(text)) for label, text in texts.items() if text is not None},
+        "texts": {label: both_ends(as_text(text), _LONGEST_TEXT) for label, text in texts.items() if text is not None},
     }
-
-
-def _shortened(text: str) -> str:
-    """An answer tends to come at the end, so the middle goes."""
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
 def _limits(frozen: StoredRun, rows: Sequence[Row], card: CardSummary) -> Iterator[str]:

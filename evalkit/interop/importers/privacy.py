@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from evalkit.models.key_shapes import credentials_in
 from evalkit.models.keys import HIDDEN
 from evalkit.node import Node
+from evalkit.wording import well_formed
 
 HOST = "[host hidden]"
 
@@ -66,7 +67,7 @@ class Private:
 
     def _content(self, text: str) -> str:
         text = self._keys.sub(HIDDEN, text) if self._keys else text
-        text = _KEY.sub(HIDDEN, text).encode("utf-8", "replace").decode("utf-8")  # pandas refuses lone surrogates.
+        text = well_formed(_KEY.sub(HIDDEN, text))
         return self._homes.sub("~", text) if self._homes else text
 
     def _settings(self, text: str) -> str:

@@ -11,6 +11,7 @@ from evalkit.errors import EvalkitError
 from evalkit.models.local.convert import read_tensors, save_spec
 from evalkit.models.local.files import ModelKind, read_json
 from evalkit.models.local.weights import ENGINE_FOLDER, weights_of
+from evalkit.wording import well_formed
 
 Vectors = NDArray[np.float32]
 """A row of length 1 for each text."""
@@ -37,7 +38,7 @@ class SentenceEncoder:
         found: dict[str, Vectors] = {}
         for start in range(0, len(distinct), _BATCH):
             batch = distinct[start : start + _BATCH]
-            readable = [text[: 20 * _MOST_TOKENS].encode("utf-8", "replace").decode() for text in batch]
+            readable = [well_formed(text[: 20 * _MOST_TOKENS]) for text in batch]
             ids = [encoding.ids for encoding in self._tokenizer.encode_batch(readable)]
             states = np.array(self._encoder.forward_batch(ids).last_hidden_state)
             found |= {text: state[: len(row)].mean(axis=0) for text, state, row in zip(batch, states, ids, strict=True)}

@@ -17,6 +17,7 @@ from evalkit.models.local.chat import Chat
 from evalkit.models.local.files import read_json
 from evalkit.models.local.weights import ENGINE_FOLDER
 from evalkit.models.parameters import Settings
+from evalkit.wording import well_formed
 
 _MOST_THREADS = 8
 _SEEDS = 2**32 - 1  # CTranslate2 reads the highest value as no seed.
@@ -62,7 +63,7 @@ class Engine:
             self._unpredictable = seed is None
 
     def generate(self, prompt: str, settings: Settings, abandoned: threading.Event) -> Generation:
-        readable = prompt.encode("utf-8", "replace").decode("utf-8")  # The tokenizer refuses half a surrogate pair.
+        readable = well_formed(prompt)
         tokens = self._tokenizer.encode(readable, add_special_tokens=False).ids
         if len(tokens) >= self._context:
             raise TooLongError(
