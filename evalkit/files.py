@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -105,7 +106,12 @@ def rename_patiently(source: Path, target: Path) -> None:
 
 def json_bytes(value: object, *, indent: int | None = None) -> bytes:
     """Readable UTF-8 JSON with a final newline. Half a surrogate pair, which providers do send, is escaped."""
-    return (json.dumps(value, ensure_ascii=False, indent=indent) + "\n").encode("utf-8", "backslashreplace")
+    return (_encoder(indent).encode(value) + "\n").encode("utf-8", "backslashreplace")
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, indent=indent)
 
 
 def jsonl_bytes(lines: Iterable[Mapping[str, object]]) -> bytes:

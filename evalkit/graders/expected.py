@@ -28,7 +28,9 @@ class NoExpected(BadCase):
 
 def listed(cell: Any) -> list[Any]:
     """The values in a cell that holds one, a list or a JSON array. Blanks are dropped; no separator splits a cell."""
-    if isinstance(cell, str) and cell.lstrip().startswith("["):
+    if isinstance(cell, str):
+        if not (text := cell.lstrip()).startswith("["):
+            return [cell] if text else []
         parsed = parsed_json(cell)
         cell = parsed if isinstance(parsed, list) and parsed else cell
     values = cell if isinstance(cell, list | tuple) else [cell]

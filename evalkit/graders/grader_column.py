@@ -40,7 +40,9 @@ def renamed(grader: Grader, name: str) -> Grader:
 
 
 def _picks(case: Case) -> dict[str, object]:
-    picks = (parsed_json(pick) for pick in listed(case.in_role("grader")))
+    if (cell := case.in_role("grader")) is None:
+        return {}
+    picks = map(parsed_json, listed(cell))
     return {fold_header(_name_of(pick)): pick for pick in picks}
 
 

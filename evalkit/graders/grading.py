@@ -180,7 +180,7 @@ def _plain(value: Any) -> Any:
     if value is None or type(value) is str:
         return value
     try:
-        return json.loads(json.dumps(value, default=_simplified), parse_constant=str)
+        return _DECODER.decode(_ENCODER.encode(value))
     except (TypeError, ValueError, RecursionError):
         return clip(repr(value), _LONGEST_ERROR)
 
@@ -191,3 +191,6 @@ def _simplified(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+_ENCODER, _DECODER = json.JSONEncoder(default=_simplified), json.JSONDecoder(parse_constant=str)

@@ -24,7 +24,7 @@ def is_respelt(one: str, other: str) -> bool:
     """The same words, number or day, written another way."""
     if max(len(one), len(other)) > _LONGEST:
         return False
-    if possible_dates(one) & possible_dates(other):
+    if (days := possible_dates(one)) and days & possible_dates(other):
         return True
     (number, words), (other_number, other_words) = _parsed(one), _parsed(other)
     if number and other_number:
