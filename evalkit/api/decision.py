@@ -10,6 +10,7 @@ from evalkit.api.loading import load_run
 from evalkit.api.result import Run, state_of
 from evalkit.comparison.decision import STYLES, DecisionState, Summary
 from evalkit.errors import EvalkitError
+from evalkit.evidence.outgoing import tell_what_is_left
 from evalkit.evidence.redact.options import Withhold
 from evalkit.files import PathLike
 from evalkit.runs.store import resolve_runs_dir
@@ -47,7 +48,7 @@ class Decision(View, Generic[Summary]):
         It counts people's grades as they stand now. `redact`, `holdout` and `scores_only` work as in `Run.export`.
         To let someone recheck the figures, export the runs too.
         """
-        self._state.export(path, Withhold(redact, holdout, scores_only))
+        tell_what_is_left(self._state.export(path, Withhold(redact, holdout, scores_only)))
         return Path(path).expanduser()
 
     def _html(self) -> str:

@@ -47,12 +47,13 @@ _WORTH_A_LOOK = re.compile(
 )
 
 
+def sensitive_spans(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    for name, (pattern, confirm) in _PATTERNS.items() if _WORTH_A_LOOK.search(text) else ():
+        yield from ((name, match.span()) for match in pattern.finditer(text) if confirm(match[0]))
+
+
 def _sensitive_kinds(text: str) -> list[str]:
-    if not _WORTH_A_LOOK.search(text):
-        return []
-    return [
-        name for name, (pattern, confirm) in _PATTERNS.items() if any(confirm(m[0]) for m in pattern.finditer(text))
-    ]
+    return list(dict.fromkeys(name for name, _ in sensitive_spans(text)))
 
 
 def masked(text: str) -> str:

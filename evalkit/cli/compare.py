@@ -32,6 +32,7 @@ def compare(
     from evalkit.api.decision import as_side
     from evalkit.bulk import in_bulk
     from evalkit.comparison.state import ComparisonState
+    from evalkit.evidence.outgoing import tell_what_is_left
     from evalkit.evidence.redact.options import Withhold
 
     withhold = Withhold(redact, holdout, scores_only)
@@ -40,6 +41,6 @@ def compare(
     with in_bulk():
         comparison = ComparisonState(as_side(baseline, "compare"), as_side(candidate, "compare"))
     if output:
-        comparison.export(output, withhold)
+        tell_what_is_left(comparison.export(output, withhold))
     report(comparison.text(), comparison.summary, as_json=as_json)
     raise SystemExit(MISSED if comparison.summary["winner"] == "a" else SUCCESS)

@@ -32,6 +32,7 @@ def export(
     from evalkit.errors import EvalkitError
     from evalkit.evidence.export import write_export
     from evalkit.evidence.loading import load_stored
+    from evalkit.evidence.redact.leftovers import search_lines
     from evalkit.evidence.redact.options import Withhold
     from evalkit.evidence.report.view import contents
 
@@ -41,4 +42,4 @@ def export(
     text = (
         f"Wrote {made['path']}: export {made['id']} of run {made['run']}.\n{contents(made['holds'], made['withheld'])}"
     )
-    report(text, made, as_json=as_json)
+    report("\n".join([text, *search_lines(made["search"])]), made, as_json=as_json)

@@ -45,7 +45,7 @@ def share(
     if os.environ.get(SNAPSHOTS):  # The notebook that is being shared holds `!evalkit share` in a cell.
         return
     target = _target(notebook, output)
-    execute = partial(sharing.ExecutedNotebook, notebook, on_step=partial(say, err=True))
+    execute = partial(sharing.ExecutedNotebook, notebook, redact=redact, on_step=partial(say, err=True))
     try:
         executed = execute(may_spend=yes)
     except NewSpend as spend:
@@ -69,6 +69,8 @@ def _target(notebook: Path, output: Path | None) -> Path:
 
 
 def _receipt(made: "ShareReceipt") -> str:
+    from evalkit.evidence.redact.leftovers import search_lines
+
     lines = [f"Wrote {made['notebook']} and {made['page']}."]
     lines += [f"Export {run['export']} of run {run['run']} holds {listing(run['holds'])}." for run in made["runs"]]
     if not made["runs"]:
@@ -78,4 +80,4 @@ def _receipt(made: "ShareReceipt") -> str:
         lines.append(
             f"Too large to go inside the notebook, so send these with it: {listing(made['beside'], limit=99)}."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, *search_lines(made["search"])])

@@ -17,12 +17,12 @@ from evalkit.cases.formats.delimited import csv_bytes
 from evalkit.cases.formats.workbooks import continued, xlsx_bytes
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import bundle_bytes
-from evalkit.evidence.outgoing import Outgoing, Receipt
+from evalkit.evidence.outgoing import Outgoing, Receipt, tell_what_is_left
 from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.report.summary import bundle_holds, report_summary
 from evalkit.evidence.report.view import contents, report_markdown, report_page
 from evalkit.files import json_bytes, shown_path
-from evalkit.interop.every_eval_ever_export import write_eee
+from evalkit.interop.every_eval_ever_export import eee_files
 from evalkit.runs.exports import log_export
 from evalkit.runs.stored import StoredRun
 from evalkit.wording import listing
@@ -50,7 +50,7 @@ class ExportReceipt(Receipt):
 def export_run(
     stored: StoredRun, path: Path, *, redact: Sequence[str] = (), holdout: bool = False, scores_only: bool = False
 ) -> Path:
-    write_export(stored, path, Withhold(redact, holdout, scores_only))
+    tell_what_is_left(write_export(stored, path, Withhold(redact, holdout, scores_only)))
     return path.expanduser()
 
 
@@ -64,10 +64,7 @@ def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> ExportRec
         raise EvalkitError(f"{shown_path(path)} is inside the run's own folder. Export it to another place.")
     outgoing = Outgoing([stored], withhold)
     [frozen] = outgoing.runs
-    if suffix == ".eee":
-        write_eee(frozen, path)
-    else:
-        outgoing.write({path: _WRITERS[suffix](frozen)})
+    receipt = outgoing.write(eee_files(frozen, path) if suffix == ".eee" else {path: _WRITERS[suffix](frozen)})
     remember(stored, frozen)
     export = frozen.record["export"]
     holds = _HOLDS.get(suffix) or bundle_holds(frozen)
@@ -76,7 +73,7 @@ def write_export(stored: StoredRun, path: Path, withhold: Withhold) -> ExportRec
         "run": stored.id,
         "path": shown_path(path),
         "holds": holds,
-        "withheld": export["withheld"],
+        **receipt,
     }
 
 

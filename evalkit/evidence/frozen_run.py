@@ -1,6 +1,6 @@
 """A run as it leaves this computer: with its people's grades, without what is withheld, under an id to quote."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -14,6 +14,7 @@ from evalkit.evidence.redact.lines import Line
 from evalkit.evidence.redact.local_details import clean, clean_all
 from evalkit.evidence.redact.options import Withhold, text_of
 from evalkit.evidence.redact.quotations import Scrubber
+from evalkit.evidence.redact.values import Redactor
 from evalkit.files import now
 from evalkit.models.keys import protect_keys_of
 from evalkit.runs.draws import draws_of
@@ -29,26 +30,23 @@ _CLEANED = "A key, the home folder's path or this computer's name, where one app
 _SHORTEST_TELLING_ID = 4
 
 
-def freeze_all(runs: Sequence[StoredRun], withhold: Withhold, known_cases: Iterable[Case] = ()) -> list[StoredRun]:
+def freeze_all(runs: Sequence[StoredRun], withhold: Withhold, redactor: Redactor | None = None) -> list[StoredRun]:
     """Freeze runs together, so that a case is the same in two of them exactly if it was before.
 
-    `known_cases` are others whose redacted values must not be quoted either.
+    A `redactor` may know more values than these runs hold.
     """
-    cases = [*(case for stored in runs for case in stored.cases), *known_cases]
-    withhold.check(cases)
-    freezer = _Freezer(withhold, cases)
-    return list(map(freezer.freeze, runs))
+    cases = [case for stored in runs for case in stored.cases]
+    return list(map(_Freezer(withhold, cases, redactor or withhold.redactor(cases)).freeze, runs))
 
 
 class _Freezer:
-    def __init__(self, withhold: Withhold, cases: Sequence[Case]) -> None:
-        self._withhold = withhold
-        self._scrubber = Scrubber(map(withhold.secrets, cases))
+    def __init__(self, withhold: Withhold, cases: Sequence[Case], redactor: Redactor) -> None:
+        self._withhold, self._redactor = withhold, redactor
         self._variants: dict[tuple[str, str], list[str]] = {}
         self._new_ids: dict[str, str] = {}
         self._hides_ids = any(
             "id" in withhold.columns(case)
-            or (len(case.id) >= _SHORTEST_TELLING_ID and self._scrubber.mentioned_in(case.id))
+            or (len(case.id) >= _SHORTEST_TELLING_ID and redactor.is_given_away(case.id, withhold.secrets(case)))
             for case in cases
         )
 
@@ -56,7 +54,7 @@ class _Freezer:
         earlier = stored.record.get("export")
         original = _as_it_stands(stored)
         protect_keys_of(stored.record["model"])
-        withholder = Withholder(original, self._withhold, self._scrubber)
+        withholder = Withholder(original, self._withhold, self._redactor)
         withheld = withholder.sentences()
         frozen = withholder.run() if withheld else original
         if cleaned := _cleaned(frozen):

@@ -14,7 +14,7 @@ from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import expectation, score_of, score_sentence
 from evalkit.analysis.transcript import content_text
 from evalkit.errors import EvalkitError
-from evalkit.files import explained, json_bytes, jsonl_bytes, write_atomically
+from evalkit.files import explained, json_bytes, jsonl_bytes
 from evalkit.graders.expected import parsed_json
 from evalkit.hashing import digest, short
 from evalkit.interop.importers.every_eval_ever import OWN, PARTIAL, SAMPLES, plain_case
@@ -34,7 +34,7 @@ _RESULT = "pass_rate"
 _RESERVED = re.compile(r"data|unknown|(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?", re.IGNORECASE)
 
 
-def write_eee(frozen: StoredRun, folder: Path) -> None:
+def eee_files(frozen: StoredRun, folder: Path) -> dict[Path, bytes]:
     """Several runs can share a folder. A later export of one run takes the place of its earlier one."""
     rows = current_rows(frozen)
     score = score_of(rows)
@@ -61,8 +61,7 @@ def write_eee(frozen: StoredRun, folder: Path) -> None:
     totals = common | _totals(frozen, score, model_id) | {"detailed_evaluation_results": detail}
     with explained("save", folder):
         folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(folder / (place + SAMPLES), samples)
-    write_atomically(folder / f"{place}.json", json_bytes(totals, indent=2))
+    return {folder / (place + SAMPLES): samples, folder / f"{place}.json": json_bytes(totals, indent=2)}
 
 
 def _portable(name: str) -> str:

@@ -20,7 +20,7 @@ class Command(TypedDict):
     seen: NotRequired[str | None]
 
 
-class Receipt(TypedDict, total=False):
+class Acknowledgement(TypedDict, total=False):
     """To the browser, for every command, so that it can tell a saved grade from one still on its way."""
 
     token: str | None
@@ -64,7 +64,7 @@ class PaneWidget(anywidget.AnyWidget, Generic[AnyPane]):
             for run in () if controls.pane.blind else controls.pane.runs:  # A card would show her the result.
                 self._live.guard(run.update_cards)
             return
-        receipt, buffers = Receipt(token=command.get("token")), []
+        receipt, buffers = Acknowledgement(token=command.get("token")), []
         with self._live.lock:
             row = controls.pane.row
             if command["do"] == "file" and row and (file := row.case.files.get(str(value))):

@@ -9,7 +9,8 @@ from evalkit.api.result import state_of
 from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.notebook.censor import Censor
 from evalkit.evidence.redact.options import Withhold
-from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
+from evalkit.evidence.redact.quotations import Scrubber
+from evalkit.evidence.redact.values import Redactor, secrets_in
 from tests.support.evidence import NAMES, text_in, ticket_run, tickets
 from tests.support.provider import Answer
 
@@ -58,7 +59,8 @@ def assert_gone(run, pattern, **choices):
     ],
 )
 def test_a_value_is_found_however_it_is_quoted(secret, text, left):
-    assert CaseScrubber(Scrubber([secret]), [secret])(text) == left
+    secrets = list(secrets_in("column", secret))
+    assert Redactor(secrets).in_case(secrets)(text) == left
 
 
 def test_what_is_public_is_no_secret_however_it_is_spaced():
@@ -73,7 +75,8 @@ def test_withheld_labels_give_no_confusion_matrix():
 
 
 def test_hiding_pictures_keeps_the_table_around_them():
-    censor = Censor(Withhold(["customer"]), [state_of(ticket_run()).stored], [])
+    withhold, stored = Withhold(["customer"]), state_of(ticket_run()).stored
+    censor = Censor(withhold, [stored], [], withhold.redactor(stored.cases))
     html = '<img alt="Quist" src="data:image/png;base64,AAAA"><table><td>70%</td></table>'
     shown = censor.output({"output_type": "display_data", "data": {"text/html": html}})
     assert shown["data"]["text/html"] == "[picture withheld]<table><td>70%</td></table>"

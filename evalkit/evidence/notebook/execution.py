@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -69,20 +69,25 @@ def read_notebook(path: Path) -> NotebookNode:
 
 
 def write_notebook(notebook: NotebookNode, path: Path) -> None:
-    write_atomically(path, f"{nbformat.writes(notebook)}\n".encode("utf-8", "backslashreplace"))
+    write_atomically(path, notebook_bytes(notebook))
+
+
+def notebook_bytes(notebook: NotebookNode) -> bytes:
+    return f"{nbformat.writes(notebook)}\n".encode("utf-8", "backslashreplace")
 
 
 def execute_notebook(
     path: Path,
     *,
     environment: Mapping[str, str] | None = None,
+    extensions: Sequence[str] = (),
     on_step: Callable[[str], None] = lambda _: None,
     on_activity: Callable[[str], None] = lambda _: None,
 ) -> NotebookNode:
     """The notebook with fresh outputs, run in its own folder. The file is left as it is.
 
     `on_step` gets a line as each code cell starts, and `on_activity` the text of the cell's progress displays.
-    `environment` holds variables for the kernel, beside this process's own.
+    `environment` holds variables for the kernel, beside this process's own. It loads the `extensions`.
     """
     notebook = read_notebook(path)
     steps = _steps(notebook)
@@ -98,6 +103,7 @@ def execute_notebook(
     notebook.metadata.pop("widgets", None)
     client = _Client(notebook, path.parent, on_activity)
     client.on_cell_execute = begin
+    client.extra_arguments = [*client.extra_arguments, *(f"--ext={module}" for module in extensions)]
     try:
         client.execute(cleanup_kc=True, stdout=subprocess.DEVNULL, env={**os.environ, **(environment or {})})
     except CellExecutionError as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypedDict
@@ -13,8 +13,8 @@ from evalkit.cases.snapshots import SNAPSHOTS, kept_cases
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import build_fingerprint
 from evalkit.evidence.export import bundle_of, remember
-from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.html_text import visible_lines
+from evalkit.evidence.notebook import frames
 from evalkit.evidence.notebook.carried_runs import (
     MOST_CARRIED,
     beside_name,
@@ -32,12 +32,15 @@ from evalkit.evidence.notebook.cells import (
     references_in,
     view_in,
 )
-from evalkit.evidence.notebook.censor import Censor
-from evalkit.evidence.notebook.execution import CellFailed, execute_notebook, write_notebook
+from evalkit.evidence.notebook.censor import Censor, values_in_tables
+from evalkit.evidence.notebook.execution import CellFailed, execute_notebook, notebook_bytes
+from evalkit.evidence.notebook.labelled import Headers
 from evalkit.evidence.notebook.page import notebook_page
+from evalkit.evidence.outgoing import Outgoing, Receipt
 from evalkit.evidence.redact.local_details import clean_all, protect_keys_in, without_host
 from evalkit.evidence.redact.options import Withhold
-from evalkit.files import now, shown_path, write_atomically
+from evalkit.evidence.redact.values import Secret, secrets_in
+from evalkit.files import now, shown_path
 from evalkit.models.keys import protect_keys_beside
 from evalkit.runs.caller import STORED_ONLY, NewSpend
 from evalkit.runs.snapshots import kept_runs
@@ -58,11 +61,10 @@ class SharedRun(TypedDict):
     holds: list[str]
 
 
-class ShareReceipt(TypedDict):
+class ShareReceipt(Receipt):
     notebook: str
     page: str
     runs: list[SharedRun]
-    withheld: list[str]
     beside: list[str]
     """The bundles that were too large to go inside."""
 
@@ -70,17 +72,29 @@ class ShareReceipt(TypedDict):
 class ExecutedNotebook:
     """A notebook with fresh outputs, each run as it stood when a cell showed it, and every case that was loaded."""
 
-    def __init__(self, path: Path, *, may_spend: bool, on_step: Callable[[str], None] = lambda _: None) -> None:
-        """Raises `NewSpend` unless `may_spend`, before any call that may cost money."""
+    def __init__(
+        self,
+        path: Path,
+        *,
+        may_spend: bool,
+        redact: Sequence[str] = (),
+        on_step: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """Raises `NewSpend` unless `may_spend`, before any call that may cost money.
+
+        The columns in `redact` are also noted from the notebook's DataFrames.
+        """
         with TemporaryDirectory() as folder:
             environment = {SNAPSHOTS: folder} | ({} if may_spend else {STORED_ONLY: "1"})
+            environment[frames.REDACTED], extensions = json.dumps(redact), [frames.__name__] if redact else []
             try:
-                executed = execute_notebook(path, environment=environment, on_step=on_step)
+                executed = execute_notebook(path, environment=environment, extensions=extensions, on_step=on_step)
             except CellFailed as failure:
                 failure.raise_if(NewSpend)
                 raise EvalkitError(f"{failure}\nNothing was shared.") from None
             self.notebook: Notebook = json.loads(json.dumps(executed))
             self.cases: list[Case] = kept_cases(Path(folder))
+            self.columns = frames.noted_columns(Path(folder))
             self.shown, self.last = kept_runs(Path(folder))
         protect_keys_beside(path.parent)
         for cell in self.notebook["cells"]:
@@ -90,11 +104,12 @@ class ExecutedNotebook:
 def share(executed: ExecutedNotebook, target: Path, withhold: Withhold, *, hide_code: bool) -> ShareReceipt:
     """Write `target` and its page."""
     originals = _runs_to_carry(executed)
-    frozen = dict(zip(originals, freeze_all([*originals.values()], withhold, executed.cases), strict=True))
+    outgoing = Outgoing([*originals.values()], withhold, executed.cases, _values_in_no_case(executed, withhold))
+    frozen = dict(zip(originals, outgoing.runs, strict=True))
     # A state that was shown and is also a run's last one must come last.
     carried = {_export(stored): stored for stored in reversed(frozen.values())}
     carried = dict(reversed(carried.items()))
-    censor = Censor(withhold, [*executed.shown.values(), *executed.last], executed.cases)
+    censor = Censor(withhold, [*executed.shown.values(), *executed.last], executed.cases, outgoing.redactor)
     notebook = _tidied(executed.notebook)
     for cell in notebook["cells"]:
         _rewrite(cell, frozen, carried, censor)
@@ -113,10 +128,8 @@ def share(executed: ExecutedNotebook, target: Path, withhold: Withhold, *, hide_
         "runs": entries,
     }
     page = notebook_page(notebook, [*carried.values()])
-    for name, content in beside.items():
-        write_atomically(target.with_name(name), content)
-    write_notebook(nbformat.from_dict(notebook), target)
-    write_atomically(target.with_suffix(".html"), page.encode("utf-8"))
+    files = {target: notebook_bytes(nbformat.from_dict(notebook)), target.with_suffix(".html"): page.encode("utf-8")}
+    receipt = outgoing.write({target.with_name(name): content for name, content in beside.items()} | files)
     for stored in executed.last:
         remember(stored, frozen[stored.id])
     return {
@@ -124,8 +137,19 @@ def share(executed: ExecutedNotebook, target: Path, withhold: Withhold, *, hide_
         "page": shown_path(target.with_suffix(".html")),
         "runs": [{"run": entry["id"], "export": entry["export"], "holds": entry["holds"]} for entry in entries],
         "withheld": withheld,
+        "search": receipt["search"],
         "beside": list(beside),
     }
+
+
+def _values_in_no_case(executed: ExecutedNotebook, withhold: Withhold) -> list[Secret]:
+    """Ids are left out: they are renumbered, and are no secret in other text."""
+    headers = withhold.headers(executed.cases)
+    noted = (secret for header, texts in executed.columns.items() for secret in secrets_in(header, texts))
+    shown = values_in_tables(executed.notebook, Headers(headers)) if headers else ()
+    return [
+        secret for secret in (*noted, *shown) if not any(c.column(secret.header) == "id" for c in executed.cases[:1])
+    ]
 
 
 def _runs_to_carry(executed: ExecutedNotebook) -> dict[str, StoredRun]:

@@ -10,7 +10,8 @@ from evalkit.analysis.slices import slice_columns
 from evalkit.errors import EvalkitError
 from evalkit.evidence.redact.lines import Line, without_text
 from evalkit.evidence.redact.options import Withhold, text_of
-from evalkit.evidence.redact.quotations import CaseScrubber, Scrubber
+from evalkit.evidence.redact.quotations import Scrubber
+from evalkit.evidence.redact.values import CaseScrubber, Redactor, Secret
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import (
     WITHHELD,
@@ -27,14 +28,14 @@ from evalkit.wording import count, listing
 
 
 class Withholder:
-    """Applies one choice to one run. `scrubber` knows the redacted values of every case, also in other runs."""
+    """Applies one choice to one run. `redactor` knows the redacted values of every case, also in other runs."""
 
-    def __init__(self, stored: StoredRun, withhold: Withhold, scrubber: Scrubber) -> None:
-        self._stored, self._withhold, self._scrubber = stored, withhold, scrubber
+    def __init__(self, stored: StoredRun, withhold: Withhold, redactor: Redactor) -> None:
+        self._stored, self._withhold, self._redactor = stored, withhold, redactor
         self._cases = {case.id: case for case in stored.cases}
         self._redacted = {column for case in stored.cases for column in withhold.columns(case)}
         self._blanked = {case.id for case in stored.cases if withhold.blanks(case)}
-        self._own: dict[str, CaseScrubber] = {}
+        self._scrubbers: dict[tuple[Secret, ...], CaseScrubber] = {}
         self._aliases: dict[tuple[str, str], str] = {}
         self._named, self._summed = self._read_by_criteria() if self._redacted or self._blanked else (set(), set())
         self._nested = {name for name in (*(name for name, _ in self._named), *self._summed) if "." in name}
@@ -49,7 +50,7 @@ class Withholder:
             sentences.append(f"The text of {count(len(self._blanked), 'held-out case')} and of the replies to them.")
         if self._redacted:
             columns = listing(sorted(self._redacted), quote=True, limit=len(self._redacted))
-            sentences.append(f"The text of {columns}, also where it was quoted in a case, message, reply or reason.")
+            sentences.append(f"The values of {columns}, also where they were recognised in other text.")
         return sentences
 
     def run(self) -> StoredRun:
@@ -65,7 +66,10 @@ class Withholder:
         )
 
     def _scrub(self, case: Case) -> CaseScrubber:
-        return CaseScrubber(self._scrubber, self._withhold.secrets(case))
+        secrets = tuple(self._withhold.secrets(case))
+        if secrets not in self._scrubbers:
+            self._scrubbers[secrets] = self._redactor.in_case(secrets)
+        return self._scrubbers[secrets]
 
     def _case(self, case: Case, *, blank: bool) -> Case:
         scrub = self._scrub(case)
@@ -123,12 +127,10 @@ class Withholder:
 
     def _line(self, line: Line) -> Line:
         case = self._cases[line["case_id"]]
-        if case.id not in self._blanked and case.id not in self._own:
-            self._own[case.id] = self._scrub(case)
-        return without_text(line, self._own.get(case.id))
+        return without_text(line, None if case.id in self._blanked else self._scrub(case))
 
     def _record(self) -> Record:
-        record, scrub = self._stored.record.copy(), CaseScrubber(self._scrubber, ())
+        record, scrub = self._stored.record.copy(), self._redactor.in_case(())
         record["objective"] = scrub.within(record.get("objective"))
         record["system_prompt"] = scrub.within(record.get("system_prompt"))
         record["warnings"] = scrub.within(record.get("warnings") or [])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
-from evalkit.evidence.redact.quotations import CaseScrubber
+from evalkit.evidence.redact.values import CaseScrubber
 from evalkit.schema import WITHHELD, AttemptLine, CallLine, DecidedEntry, GradeDetail, GradeLine, ReviewLine
 from evalkit.validation import figure_keys
 

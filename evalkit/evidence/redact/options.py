@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.errors import EvalkitError
+from evalkit.evidence.redact.values import Redactor, Secret, secrets_in
 from evalkit.placeholders import available_columns
-from evalkit.types import Attachment, Case
+from evalkit.types import Attachment, Case, fold_header
 from evalkit.wording import did_you_mean
 
 
@@ -29,15 +30,25 @@ class Withhold:
     def columns(self, case: Case) -> list[str]:
         return [column for name in self.redact if (column := case.column(name))]
 
-    def secrets(self, case: Case) -> list[object]:
+    def secrets(self, case: Case) -> list[Secret]:
         columns = [column for column in self.columns(case) if column != "id"]
-        files = [text_of(case.files[column]) for column in columns if column in case.files]
-        return [*map(case.get, columns), *files]
+        files = [(column, text_of(case.files[column])) for column in columns if column in case.files]
+        cells = [(column, case.get(column)) for column in columns]
+        return [secret for column, value in (*cells, *files) for secret in secrets_in(column, value)]
 
-    def check(self, cases: Sequence[Case]) -> None:
+    def headers(self, cases: Sequence[Case]) -> set[str]:
+        """Each name that a redacted column goes by: as asked for, in the cases, and in their file."""
+        columns = {(column, case.roles.get(column, column)) for case in cases for column in self.columns(case)}
+        return {*self.redact, *(name for names in columns for name in names)}
+
+    def redactor(self, cases: Sequence[Case], other_values: Sequence[Secret] = ()) -> Redactor:
+        self._check(cases, {fold_header(secret.header) for secret in other_values})
+        return Redactor([*(secret for case in cases for secret in self.secrets(case)), *other_values])
+
+    def _check(self, cases: Sequence[Case], known: set[str]) -> None:
         """A misspelt column must not pass for a redacted one."""
         for name in self.redact:
-            if not any(case.column(name) for case in cases):
+            if fold_header(name) not in known and not any(case.column(name) for case in cases):
                 hint = did_you_mean(name, available_columns(cases))
                 raise EvalkitError(f"There is no column '{name}' to redact, so nothing was written. {hint}")
 
