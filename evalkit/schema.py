@@ -855,6 +855,8 @@ class Manifest(TypedDict):
     withheld: list[str]
     files: dict[str, str]
     """Each file's hash, by name."""
+    lines: NotRequired[dict[str, str]]
+    """For each file of lines, the start of each line's hash, with spaces between. They say which case was changed."""
 
 
 class CarriedRun(TypedDict):

@@ -105,6 +105,8 @@ def ranking_data(summary: RankingSummary, options: RankingOptions, further: Sequ
     return {
         "view": "ranking",
         "options": options,
+        "on_trust": ["A judge's or people's choices between replies count as they were given."]
+        * bool(options["panels"]),
         "runs": [*summary["runs"], *further],
         "confirmation": figures_in(summary["confirmation"]),
         "verdict": summary["verdict"],

@@ -61,6 +61,15 @@ def export_id(files: Mapping[str, bytes]) -> str:
     return short(digest([record | {"export": export}, hashes]))
 
 
+def line_hash(line: bytes) -> str:
+    return short(digest_bytes(line), 8)
+
+
+def line_hashes(files: Mapping[str, bytes]) -> dict[str, str]:
+    names = (name for name in files if name.endswith(".jsonl") and "/" not in name)
+    return {name: " ".join(map(line_hash, files[name].splitlines())) for name in names}
+
+
 def bundle_bytes(frozen: StoredRun, report: str, holds: Sequence[str]) -> bytes:
     export = frozen.record["export"]
     files = evidence_files(frozen) | {REPORT: report.encode("utf-8")}
@@ -71,6 +80,7 @@ def bundle_bytes(frozen: StoredRun, report: str, holds: Sequence[str]) -> bytes:
         "holds": list(holds),
         "withheld": export["withheld"],
         "files": {name: digest_bytes(content) for name, content in files.items()},
+        "lines": line_hashes(files),
     }
     files[MANIFEST] = json_bytes(manifest, indent=2)
     size = sum(map(len, files.values()))

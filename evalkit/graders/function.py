@@ -63,6 +63,7 @@ class Absent(Grader):
     def __init__(self, description: GraderRecord) -> None:
         self._description = description
         self.name = str(description.get("name", "grader"))
+        self.only_when_picked = description.get("only_when_picked") is True
 
     def describe(self) -> GraderRecord:
         return self._description

@@ -15,9 +15,9 @@ from evalkit.models.endpoints import Endpoint, public_address, shown_address
 from evalkit.models.key_shapes import secrets_among
 from evalkit.models.keys import protect, protect_keys_beside, without
 from evalkit.models.ollama import is_ollama
-from evalkit.models.parameters import BUDGET, SAMPLING, SettingRefused, checked, only
+from evalkit.models.parameters import BUDGET, SAMPLING, SettingRefused, checked
 from evalkit.models.prices import Price
-from evalkit.models.spec import ModelSpec
+from evalkit.models.spec import ModelSpec, model_identity
 from evalkit.schema import EndpointRecord, ModelRecord, ResponderRecord
 from evalkit.types import Case, Json, Request
 
@@ -100,12 +100,10 @@ class Model(Responder):
 
     def identity(self) -> Json:
         spec = self._spec
-        if spec.weights:
-            return {"weights": local.weights_of(spec.weights).to_json(), **spec.decoding}
-        routing = only(spec.settings, "api_version", "base_model", "headers_env")
+        weights = local.weights_of(spec.weights).to_json() if spec.weights else None
         endpoint = spec.endpoint()
         address = public_address(endpoint.url) if endpoint.url and endpoint.is_custom else None
-        return {"name": self.name, "address": address, **routing, **spec.decoding}
+        return model_identity(spec.settings, spec.decoding, address, weights)
 
     def describe(self) -> ResponderRecord:
         spec, endpoint, price = self._spec, self.endpoint(), self.token_price()

@@ -1,5 +1,6 @@
 """A model's checked settings, and all that follows from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from evalkit.models.base import DEFAULT_TIMEOUT
 from evalkit.models.endpoints import Endpoint, endpoint_of
 from evalkit.models.parameters import BUDGET, SAMPLING, SERVER, Settings, only
 from evalkit.models.prices import Price, find_price
+from evalkit.schema import WeightsRecord
 from evalkit.types import Json
 
 
@@ -46,3 +48,13 @@ class ModelSpec:
 
     def price(self) -> Price | None:
         return find_price(self.settings, self.endpoint())
+
+
+def model_identity(
+    settings: Mapping[str, object], decoding: Json, custom_address: str | None, weights: WeightsRecord | None
+) -> Json:
+    """All that decides a model's replies. Verification works it out again from a record."""
+    if weights:
+        return {"weights": weights, **decoding}
+    routing = only(settings, "api_version", "base_model", "headers_env")
+    return {"name": settings["name"], "address": custom_address, **routing, **decoding}

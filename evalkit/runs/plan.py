@@ -23,8 +23,9 @@ from evalkit.schema import (
     ResponderRecord,
     ReuseKeys,
     SetupRecord,
+    ToolsRecord,
 )
-from evalkit.types import Attachment, Case, Request, as_text
+from evalkit.types import Attachment, Case, Request, as_text, fold_header
 from evalkit.workload.criteria import criterion_settings
 from evalkit.workload.prompts import build_request, logged_system
 from evalkit.workload.spec import WorkloadSpec, prompt_columns, prompt_warnings
@@ -91,10 +92,15 @@ class Plan:
         return not self.toolbox.executes and all(grader.rule_based for grader in self.graders)
 
 
-def run_id(setup: SetupRecord, keys: ReuseKeys) -> str:
+def run_id(setup: SetupRecord, keys: ReuseKeys, *, with_roles: bool = True) -> str:
+    """Without the roles it is the id that evalkit 0.1 gave."""
     decided_by: list[object] = [setup["workload"], setup["task_set"]["version"], keys["requests"], setup["graders"]]
     if "scale" in setup:
         decided_by.append(setup["scale"])
+    columns = setup["task_set"]["columns"]
+    # These two move the likely range and the grades, while the cases' version stays as it is.
+    if with_roles and (roles := {role: fold_header(columns[role]) for role in ("group", "grader") if role in columns}):
+        decided_by.append(roles)
     return f"{folder_name(setup['workload'])}-{short(digest(decided_by))}"
 
 
@@ -104,6 +110,11 @@ def responder_key(responder: Responder) -> str:
 
 def call_key(responder: str, request: Request, *more: object) -> str:
     return digest([responder, request.messages, request.tools, *more])
+
+
+def key_salt(draw: int, run_tools: ToolsRecord | None, *, reusable: bool) -> list[object]:
+    """What else goes into the keys of a run's replies. `run_tools` is None unless tools are carried out."""
+    return [draw, run_tools, None if reusable else secrets.token_hex()]
 
 
 @in_bulk()
@@ -118,7 +129,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
     # An app or a recording brings its own loop, so that one workload can compare it with a model.
     toolbox = workload.toolbox if isinstance(responder, Model) else workload.toolbox.without_functions()
     who = responder_key(responder)
-    salt = [draw, toolbox.describe() if toolbox.executes else None, None if responder.reusable else secrets.token_hex()]
+    salt = key_salt(draw, toolbox.describe() if toolbox.executes else None, reusable=responder.reusable)
     jobs: list[Job] = []
     former_keys: set[str] = set()
     for case in cases:
@@ -130,7 +141,7 @@ def plan_run(workload: WorkloadSpec, responder: Responder, *, attempts: int, dra
         asked = call_key(who, request, responder.reads(case), salt)
         jobs += [Job(case, attempt, request, f"{asked}/{attempt}") for attempt in range(1, attempts + 1)]
     described = responder.describe()
-    system = workload.system or _reported_system_prompt(described)
+    system = workload.system or reported_system_prompt(described)
     reads = prompt_columns(workload.prompt, workload.system, cases)
     examples = [example.to_json() for example in workload.examples]
     harness = HarnessRecord(prompt=workload.prompt, examples=examples, attempts=attempts, draw=draw)
@@ -206,7 +217,7 @@ def plan_regrade(source: StoredRun, graders: Sequence[Grader], cases: CaseSet) -
     return Plan(setup, list(cases), jobs, prepared, source=source)
 
 
-def _reported_system_prompt(described: ResponderRecord) -> str | None:
+def reported_system_prompt(described: ResponderRecord) -> str | None:
     """An app has a system prompt of its own, and may give it in its settings."""
     return as_text((described["model"].get("settings", {}).get("settings") or {}).get("system_prompt")) or None
 

@@ -87,6 +87,13 @@ def stylesheet(*extra: str) -> str:
     return "\n".join(map(asset, (SHARED_STYLES, *extra)))
 
 
+def styles_in(outputs: Sequence[str]) -> list[str]:
+    """The names of the stylesheets that these outputs carry, beside the shared one."""
+    names = (file.relative_to(PACKAGE).as_posix() for file in sorted(PACKAGE.glob("*/*.css")))
+    sheets = {name: asset(name) for name in names if name != SHARED_STYLES}
+    return [name for name, css in sheets.items() if any(css in html for html in outputs)]
+
+
 def styled(fragment: str, *extra_styles: str) -> str:
     """A fragment with its styles, ready for a notebook's output."""
     return f'<style>{stylesheet(*extra_styles)}</style>\n<div class="{ROOT_CLASSES}">\n{fragment}\n</div>'

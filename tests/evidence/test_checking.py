@@ -14,6 +14,7 @@ from evalkit.evidence import frozen_run as freezing
 from evalkit.evidence.export import bundle_of
 from evalkit.evidence.html_text import visible_lines
 from evalkit.evidence.verify import bundle as checking
+from evalkit.runs.plan import run_id
 from tests.support.evidence import command, edited_json, edited_line, files_in, forged, ticket_run, tickets, zipped
 
 pytestmark = pytest.mark.slow
@@ -66,9 +67,10 @@ def passing(grade):
 
 
 FORGERIES = {
-    "reply": ("replies.jsonl", edited_line(1, lambda r: r.update(text="tech")), "Case t1: the stored grade has a pass"),
-    "harmless reply": ("replies.jsonl", edited_line(1, lambda r: r.update(text="billing")), "not the files of export"),
-    "reviewed reply": ("replies.jsonl", edited_line(3, lambda r: r.update(text="tech")), "no longer match"),
+    "reply": ("replies.jsonl", edited_line(1, lambda r: r.update(text="tech")), "Case t1: its reply is 'tech'"),
+    "harmless reply": ("replies.jsonl", edited_line(1, lambda r: r.update(text="billing")), "Case t1: its reply"),
+    "review moved": ("reviews.jsonl", edited_line(0, lambda r: r.update(case_id="t0")), "no longer match"),
+    "objective": ("record.json", edited_json(lambda r: r.update(objective="Another.")), "Another."),
     "cost": ("replies.jsonl", lambda t: t.replace('"retries"', '"cost_usd": 1, "retries"'), "usage.cost_usd"),
     "outcome": ("grades.jsonl", edited_line(0, lambda g: g.update(outcome="pass")), "Case t0"),
     "grade": ("grades.jsonl", edited_line(0, passing), "the label grader gives its reply a fail"),
@@ -83,7 +85,7 @@ FORGERIES = {
     "interval": ("record.json", edited_json(lambda r: r["score"].update(low=0.69)), "score.low as 0.69"),
     "slice": ("record.json", edited_json(lambda r: r["slices"]["language"][0].update(passed=4)), "language.de.passed"),
     "verdict": ("record.json", edited_json(lambda r: r["criteria"][0].update(status="met")), "criteria[0].status"),
-    "model": ("record.json", edited_json(lambda r: r["model"].update(name="cheap")), "tickets on cheap"),
+    "model": ("record.json", edited_json(lambda r: r["model"].update(name="cheap")), "model.name as cheap"),
     "grader's version": ("record.json", edited_json(lambda r: r["graders"][0].update(version=0)), "not those of run"),
     "shown score": ("report.html", lambda t: t.replace("8 of 10 passed (80%)", "9 of 10 passed (90%)"), "9 of 10"),
     "shown verdict": ("report.html", lambda t: t.replace("Criteria missed.", "Criteria met."), "Criteria met."),
@@ -141,6 +143,7 @@ def test_a_changed_grade_is_not_excused_by_another_version_or_by_calling_it_with
     stored.record["export"]["withheld"] = ["Something."]
     if version is not None:
         stored.record["graders"][0]["version"] = version
+        stored.record["id"] = run_id(stored.record, stored.record["keys"])
     [frozen] = freezing.freeze_all([stored], freezing.Withhold())
     assert named in verified(bundle_of(frozen)).differences[0]
 
@@ -184,7 +187,7 @@ def test_a_forged_report_of_another_build_verifies_only_in_part(honest, later_bu
 @pytest.mark.parametrize("forgery", [name for name in FORGERIES if FORGERIES[name][0] != "report.html"])
 def test_forged_data_fails_whichever_build_it_claims(honest, later_build, forgery):
     name, change, named = FORGERIES[forgery]
-    named = {"model": "not the files of export"}.get(forgery, named)
+    named = {"objective": "not the files of export"}.get(forgery, named)
     assert named in " ".join(verified(forged(honest, name, change)).differences)
 
 
@@ -224,7 +227,7 @@ def test_a_chart_that_another_computer_drew_otherwise_or_not_at_all_is_no_differ
 
     found = verified(forged(honest, "report.html", redrawn))
     assert found.ok
-    assert "draws differently" in found.not_rechecked[0]
+    assert "draws differently" in found.not_rechecked[-1]
 
 
 def test_a_stylesheet_is_not_read_as_text():

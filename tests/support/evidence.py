@@ -82,6 +82,17 @@ def forged(bundle, name, change):
     return zipped(files | {"manifest.json": json.dumps(manifest).encode()})
 
 
+def edit_folder(run, name, change):
+    """Change a file of a run where it is stored."""
+    path = run.path / name
+    path.write_text(change(path.read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def edited_lines(edit):
+    """`edit` takes the list of a file's lines, and gives those to keep."""
+    return lambda text: "".join(json.dumps(line) + "\n" for line in edit(list(map(json.loads, text.splitlines()))))
+
+
 def edited_json(edit):
     def change(text):
         value = json.loads(text)

@@ -6,7 +6,9 @@ from markupsafe import Markup
 
 from evalkit.analysis.card import CardSummary, tested
 from evalkit.analysis.doubts import doubt_sentences
+from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.rating_words import rating_sentences
+from evalkit.analysis.record_values import model_name
 from evalkit.card.view import card_html
 from evalkit.evidence.replies.view import STYLES, every_reply
 from evalkit.evidence.report.summary import ReportSummary, report_summary
@@ -22,19 +24,21 @@ _KEPT_IN = "the .zip or .xlsx export of the same id"
 
 
 def report_page(frozen: StoredRun, holds: Sequence[str]) -> str:
+    title = f"{frozen.workload} on {with_prompt_name(model_name(frozen.record), frozen.record.get('prompt_name'))}"
+    return page(title, report_html(frozen, holds) + str(every_reply([frozen], kept_in=_KEPT_IN)), STYLES)
+
+
+def report_html(frozen: StoredRun, holds: Sequence[str]) -> str:
     report = report_summary(frozen)
     card = report["card"]
     shown = Markup(card_html(card | {"notes": [], "objective": None}, folded=False))
-    fragment = render(
+    return render(
         "evidence/report.html",
         report=report,
         card=card,
         tested=tested(card),
         card_html=shown,
         holds=holds,
-    )
-    return page(
-        f"{card['workload']} on {tested(card)}", fragment + str(every_reply([frozen], kept_in=_KEPT_IN)), STYLES
     )
 
 

@@ -1,4 +1,4 @@
-"""Rechecking one bundle: its hashes, its grades, its figures and its report."""
+"""Rechecking one bundle. Causes come before what follows from them, and checking stops at the first that differs."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,7 +7,6 @@ from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import current_rows, grader_rows
 from evalkit.analysis.score import score_of
 from evalkit.analysis.slices import slice_scores
-from evalkit.cases.caseset import CaseSet
 from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import MANIFEST, REPORT, build_fingerprint, export_id, read_manifest
 from evalkit.evidence.export import bundle_report
@@ -16,8 +15,8 @@ from evalkit.evidence.verify.display import compare_display
 from evalkit.evidence.verify.figures import compare_figures
 from evalkit.evidence.verify.findings import Findings
 from evalkit.evidence.verify.grades import GradeCheck
-from evalkit.hashing import digest_bytes
-from evalkit.runs.plan import run_id
+from evalkit.evidence.verify.hashes import check_hashes
+from evalkit.evidence.verify.record import check_record
 from evalkit.runs.reviews import applicable_reviews
 from evalkit.runs.stored import GRADES, RECORD, REPLIES, StoredRun
 from evalkit.runs.usage import usage_of
@@ -30,7 +29,7 @@ def check_bundle(files: Mapping[str, bytes], what: str) -> tuple[StoredRun | Non
     """The run, unless it is too damaged to open, and what was found."""
     findings = Findings()
     manifest = read_manifest(files, what)
-    _check_hashes(files, manifest, findings)
+    check_hashes(files, manifest, findings)
     try:
         stored = open_run(files, what)
         if "export" not in stored.record:
@@ -47,68 +46,52 @@ def check_bundle(files: Mapping[str, bytes], what: str) -> tuple[StoredRun | Non
 
 
 def _check_run(stored: StoredRun, files: Mapping[str, bytes], manifest: Manifest | None, findings: Findings) -> None:
-    export = stored.record["export"]
-    same_build = findings.display_checked = export.get("build") == build_fingerprint()
-    _check_lines(stored, files, findings)
-    GradeCheck(stored, findings).check()
-    _check_figures(stored, findings, same_build=same_build)
-    if same_build:
+    """A changed hash says only where, so the data is still searched for what the change does."""
+    same_build = findings.display_checked = stored.record["export"].get("build") == build_fingerprint()
+    found = Findings()
+    found.until_one_differs(
+        lambda: _check_lines(stored, files, found),
+        lambda: check_record(stored, found),
+        lambda: GradeCheck(stored, found).check(),
+        lambda: _check_people(stored, found),
+        lambda: _check_figures(stored, found, same_build=same_build),
+    )
+    findings.add(found)
+    if same_build and not findings.differences:
         findings.add(compare_display(REPORT, files.get(REPORT, b"").decode("utf-8", "replace"), bundle_report(stored)))
-    where = f"{RECORD} and {REPORT}" if same_build else RECORD
-    findings.checked.append(f"The score, slices, criteria and usage in {where} were recomputed.")
-    _check_identity(stored, findings)
-    if (now := export_id(files)) != export["id"]:
-        findings.differences.append(f"These are not the files of export {export['id']}: their id would be {now}.")
-    if manifest:
-        stated = {"export": export["id"], "run": stored.id, "withheld": export["withheld"]}
-        findings.add(compare_figures(MANIFEST, {key: manifest.get(key) for key in stated}, stated))
-    if people := sum(row.by_person for row in current_rows(stored)):
-        replies = count(people, "reply", "replies")
-        findings.not_rechecked.append(f"People's grades of {replies}, which count as they were given.")
-    if "corrected" in export["score"]:
-        grades = count(export["score"].get("blind_grades", 0), "blind grade")
-        findings.not_rechecked.append(f"That the {grades} behind the corrected score were drawn and given blind.")
-
-
-def _check_hashes(files: Mapping[str, bytes], manifest: Manifest | None, findings: Findings) -> None:
-    if manifest is None:
-        findings.differences.append(f"{MANIFEST} is missing or can't be read, so no hash could be checked.")
-        return
-    listed, present = manifest["files"], files.keys() - {MANIFEST}
-    faults = {
-        "Missing": listed.keys() - present,
-        "Not in the manifest": present - listed.keys(),
-        "Changed since the manifest was written": {
-            name for name in present & listed.keys() if digest_bytes(files[name]) != listed[name]
-        },
-    }
-    findings.differences += [
-        f"{fault}: {listing(map(clip, sorted(names)))}." for fault, names in faults.items() if names
-    ]
-    findings.checked.append(f"The hashes of {count(len(present), 'file')} were compared with the manifest.")
+        findings.checked.append(f"{REPORT} was drawn again and compared.")
+    if not findings.differences:
+        _check_export_id(stored, files, manifest, findings)
 
 
 def _check_lines(stored: StoredRun, files: Mapping[str, bytes], findings: Findings) -> None:
     """A reader passes over lines that it can't use, but an export never has any."""
-    findings.differences += stored.damage
-    slots = set(stored.slots)
+    slots, faults = set(stored.slots), list(stored.damage)
     for name, used in ((REPLIES, stored.replies), (GRADES, stored.grades)):
         if spare := len(files.get(name, b"").splitlines()) - len(slots & used.keys()):
-            findings.differences.append(f"{name} has {count(spare, 'line')} with no place in the run.")
-    if lapsed := len(stored.reviews) - len(applicable_reviews(stored)):
-        findings.differences.append(f"{count(lapsed, 'review')} by people no longer match their case or reply.")
+            strays = dict.fromkeys(clip(case_id, 40) for case_id, _ in sorted(used.keys() - slots))
+            cases = f", for case {listing(strays, limit=3)}" if strays else ""
+            faults.append(f"{name} has {count(spare, 'line')} with no place in the run{cases}.")
+    findings.differences += faults[:1]
 
 
-def _check_identity(stored: StoredRun, findings: Findings) -> None:
-    """The hashes that the run was given before anyone saw a result. Withholding text changes what they cover."""
-    record = stored.record
-    if record["export"]["withheld"]:
-        findings.not_rechecked.append("The version of the cases, since some text was withheld.")
-    elif not record.get("imported"):
-        if CaseSet(stored.cases).version != record["task_set"]["version"]:
-            findings.differences.append("The cases are not the version that the record names.")
-        if not record.get("keys") or not stored.id.startswith(run_id(record, record["keys"])):
-            findings.differences.append(f"The record's workload, cases or graders are not those of run {stored.id}.")
+def _check_people(stored: StoredRun, findings: Findings) -> None:
+    applying = applicable_reviews(stored)
+    if len(applying) < len(stored.reviews):
+        cases = {line["case_id"] for line in stored.reviews} - {line["case_id"] for line in applying}
+        reviews = count(len(stored.reviews) - len(applying), "review")
+        named = f": case {listing(map(clip, sorted(cases)), limit=3)}" if cases else ""
+        findings.differences.append(f"{reviews} by people no longer match their case or reply{named}.")
+    opinions = [row.people for row in current_rows(stored) if row.people]
+    if graded := sum(bool(people.verdicts) for people in opinions):
+        replies = count(graded, "reply", "replies")
+        findings.trust("grades", f"People's grades of {replies}, which count as they were given.")
+    score = stored.record["export"]["score"]
+    if "corrected" in score:
+        grades = count(score.get("blind_grades", 0), "blind grade")
+        findings.trust("grades", f"That the {grades} behind the corrected score were drawn and given blind.")
+    elif blind := sum(bool(people.blind) for people in opinions):
+        findings.trust("grades", f"People's blind grades of {count(blind, 'reply', 'replies')}.")
 
 
 def _check_figures(stored: StoredRun, findings: Findings, *, same_build: bool) -> None:
@@ -130,3 +113,15 @@ def _check_figures(stored: StoredRun, findings: Findings, *, same_build: bool) -
     }
     stated, fresh = ({name: pair[side] for name, pair in sides.items()} for side in (0, 1))
     findings.add(compare_figures(RECORD, stated, fresh, same_build=same_build))
+    findings.checked.append(f"The score, slices, criteria and usage in {RECORD} were recomputed.")
+
+
+def _check_export_id(
+    stored: StoredRun, files: Mapping[str, bytes], manifest: Manifest | None, findings: Findings
+) -> None:
+    export = stored.record["export"]
+    if (now := export_id(files)) != export["id"]:
+        findings.differences.append(f"These are not the files of export {export['id']}: their id would be {now}.")
+    elif manifest:
+        stated = {"export": export["id"], "run": stored.id, "withheld": export["withheld"]}
+        findings.add(compare_figures(MANIFEST, {key: manifest.get(key) for key in stated}, stated))

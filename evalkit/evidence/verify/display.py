@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import starmap
 
 from evalkit.evidence.html_text import plain_lines, visible_lines
-from evalkit.evidence.verify.findings import MOST_NAMED, Findings
+from evalkit.evidence.verify.findings import Findings
 from evalkit.wording import clip
 
 _PICTURE = re.compile(r' src="data:image/png;base64,[\w+/=]*"|(?<=class="ek-chart") width="\d+"')
@@ -17,15 +17,22 @@ _MOST_LINES = 5_000
 def compare_display(where: str, shown: str, fresh: str, *, html: bool = True) -> Findings:
     if shown.split() == fresh.split():
         return Findings()
-    lines = map(visible_lines if html else plain_lines, (shown, fresh))
-    differences = [
-        f"{where} shows {_quoted(was, now)}, but the evidence gives {_quoted(now, was)}."
-        for was, now in islice(_changed_lines(*lines), MOST_NAMED)
+    findings, lines = Findings(), map(visible_lines if html else plain_lines, (shown, fresh))
+    faults = [
+        f"{where} shows {was}, but the evidence gives {now}."
+        for was, now in starmap(quoted_apart, _changed_lines(*lines))
     ]
-    if not differences and _PICTURE.sub("", shown).split() == _PICTURE.sub("", fresh).split():
-        said = f"{where} has a picture that this computer draws differently. Its description matches the evidence."
-        return Findings(not_rechecked=[said])
-    return Findings(differences or [f"{where} has markup or styles that evalkit did not write."])
+    if faults:
+        findings.name_first(faults, "passage")
+    elif _PICTURE.sub("", shown).split() == _PICTURE.sub("", fresh).split():
+        findings.trust(
+            "charts",
+            f"{where} has a chart that this computer draws differently: it was swapped, or drawn with other fonts. "
+            "Go by the charts that evalkit verify --report draws.",
+        )
+    else:
+        findings.differences.append(f"{where} has markup or styles that evalkit did not write.")
+    return findings
 
 
 def _changed_lines(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, str]]:
@@ -34,6 +41,10 @@ def _changed_lines(shown: list[str], fresh: list[str]) -> Iterator[tuple[str, st
     for kind, start, end, first, last in SequenceMatcher(None, shown[:_MOST_LINES], fresh[:_MOST_LINES]).get_opcodes():
         if kind != "equal":
             yield " ".join(shown[start:end]), " ".join(fresh[first:last])
+
+
+def quoted_apart(one: str, other: str) -> tuple[str, str]:
+    return _quoted(one, other), _quoted(other, one)
 
 
 def _quoted(text: str, other: str) -> str:

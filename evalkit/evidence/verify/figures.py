@@ -6,10 +6,9 @@ there only what it stated counts, and of that only numbers, truth values and the
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import NamedTuple
 
-from evalkit.evidence.verify.findings import MOST_NAMED, Findings
+from evalkit.evidence.verify.findings import Findings
 from evalkit.types import as_text
 from evalkit.wording import clip, listing
 
@@ -29,10 +28,14 @@ class _Mismatch(NamedTuple):
 
 def compare_figures(where: str, stated: object, fresh: object, *, same_build: bool = True) -> Findings:
     findings, found = Findings(), list(_mismatches(stated, fresh, "", same_build))
-    for path, was, now, _ in islice((mismatch for mismatch in found if mismatch.comparable), MOST_NAMED):
-        findings.differences.append(f"{where} gives {path} as {_shown(was)}, but the evidence gives {_shown(now)}.")
+    faults = [
+        f"{where} gives {path} as {_shown(was, now)}, but the evidence gives {_shown(now, was)}."
+        for path, was, now, comparable in found
+        if comparable
+    ]
+    findings.name_first(faults, "value")
     if unknown := [clip(mismatch.path, 60) for mismatch in found if not mismatch.comparable]:
-        names = listing(unknown, limit=MOST_NAMED)
+        names = listing(unknown, limit=3)
         findings.trust("figures", f"{where} gives {names}, which this version does not work out.")
     return findings
 
@@ -73,5 +76,10 @@ def _is_prose(value: object) -> bool:
     return all(isinstance(part, str | None) for part in (value if isinstance(value, list | tuple) else [value]))
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, other: object) -> str:
+    """A fraction gets no more digits than it takes to tell it from the other."""
+    if isinstance(value, float) and not value.is_integer():
+        rival = other if isinstance(other, int | float) else math.nan
+        digits = next((n for n in range(3, 12) if f"{value:.{n}g}" != f"{rival:.{n}g}"), 12)
+        return f"{value:,.{digits + len(str(int(abs(value)))) - 1}g}"
     return "nothing" if value is None else clip(as_text(value), 80)

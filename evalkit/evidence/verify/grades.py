@@ -1,21 +1,25 @@
 """Rechecking the grades of an export from its raw replies."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 
 from evalkit.evidence.redact.local_details import may_be_cleaned
-from evalkit.evidence.verify.findings import Findings
+from evalkit.evidence.verify.findings import Findings, place_of
+from evalkit.graders.function import Absent
+from evalkit.graders.grader_column import graders_for
 from evalkit.graders.grading import combined
 from evalkit.graders.rating import rating_fault
+from evalkit.models.parameters import only
 from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_based_graders, with_readers
 from evalkit.runs.stored import Slot, StoredRun
-from evalkit.schema import WITHHELD, CombinedGrade, GradeLine, is_reply
+from evalkit.schema import WITHHELD, CombinedGrade, GradeDetail, GradeEntry, GradeLine, is_reply
 from evalkit.types import Case, as_text
 from evalkit.validation import figure_keys
 from evalkit.wording import clip, count, listing
 
 _COMBINED = tuple(dict.fromkeys(("outcome", "rating", "cause", "grader", *figure_keys(CombinedGrade))))
-_MOST_NAMED = 10
+_DETAILS = figure_keys(GradeDetail)
 _WHY_NOT = {
     "judge": "a judge is a model, and verifying calls none",
     "code": "verifying runs no code",
@@ -31,6 +35,7 @@ class GradeCheck:
         self._stored, self._findings = stored, findings
         self._graders = rule_based_graders(stored.record)
         self._recorded = {entry["name"]: entry for entry in stored.record.get("graders") or ()}
+        self._others = [Absent(entry) for name, entry in self._recorded.items() if name not in self._graders]
         self._scale = stored.scale
         self._faults: list[str] = []
         self._regraded: set[Slot] = set()
@@ -38,14 +43,17 @@ class GradeCheck:
         self._moved: dict[str, list[str]] = {}
         self._withheld = 0
         self._with_readers = with_readers(stored.record)
-        self._by_readers = 0
+        self._by_readers = self._unconfirmed = 0
+        self._whole = not stored.record["export"]["withheld"]
 
     def check(self) -> None:
         stored = self._stored
         for case in stored.cases:
             for attempt in range(1, stored.attempts + 1):
                 if grade := stored.grades.get((case.id, attempt)):
+                    named = len(self._faults)
                     self._check_one(case, attempt, grade)
+                    del self._faults[named + 1 :]
                 elif stored.record.get("complete") and is_reply(stored.replies.get((case.id, attempt))):
                     self._faults.append(f"{self._place(case, attempt)}: its reply has no grade.")
         self._conclude()
@@ -53,23 +61,22 @@ class GradeCheck:
     def _check_one(self, case: Case, attempt: int, grade: GradeLine) -> None:
         place, entries = self._place(case, attempt), {entry["name"]: entry for entry in grade.get("grades") or ()}
         if self._stored.record.get("imported") and not self._graders:  # Another tool has its own way to a verdict.
-            self._findings.add(Findings(on_trust=["grades"]))
+            self._findings.trust("grades", "The grades, which another tool gave.")
         else:
             whole = combined(list(entries.values()))
             # Which of several failures speaks for a reply is part of how a version grades.
             moved = any(map(self._is_other_release, self._graders))
-            if parts := differing(
-                grade,
-                whole,
-                ("outcome", "rating") if moved else _COMBINED,
-            ):
+            if parts := differing(grade, whole, ("outcome", "rating") if moved else _COMBINED):
                 self._faults.append(_fault(place, parts[0], grade, whole, "its graders' own entries give"))
+            self._unconfirmed += self._whole and bool(differing(grade, whole, (*_COMBINED, "answer", "reason")))
             if problem := rating_fault(grade, self._scale):
                 self._faults.append(f"{place}: {problem}")
         if grade.get("withheld") and self._lost_text(case, attempt):
             self._withheld += 1
             return
         self._skipped.update(entries.keys() - self._graders.keys())
+        if missing := self._owed(case) - entries.keys():
+            self._faults.append(f"{place}: the grade by '{clip(min(missing), 40)}' is missing.")
         reply = self._stored.replies[case.id, attempt]
         fresh = regrade(self._graders, reply, case) if is_reply(reply) else {}
         for name in (name for name in self._graders if name in fresh or name in entries):
@@ -83,12 +90,20 @@ class GradeCheck:
                 self._moved.setdefault(name, []).extend([case.id] if differing(was, now, ("passed",)) else [])
             elif parts := differing(was, now):
                 self._faults.append(_fault(place, parts[0], was, now, f"the {name} grader gives its reply"))
+            if self._whole and was and now and was.get("passed") == now.get("passed"):
+                self._unconfirmed += bool(differing(was, now)) or _workings(entries[name]) != _workings(fresh[name])
+
+    def _owed(self, case: Case) -> set[str]:
+        """The judges, code and functions that graded this case. Leaving out a fail of theirs would make it a pass."""
+        if self._stored.record.get("imported"):
+            return set()
+        return {grader.name for grader in graders_for(self._others, case)}
 
     def _lost_text(self, case: Case, attempt: int) -> bool:
         """Whether anything that a grade rests on shows a gap. Calling a grade withheld does not excuse it."""
         record = self._stored.record
-        read = as_text([case.to_json(), self._stored.replies[case.id, attempt], record.get("graders")])
-        return bool(record["export"]["withheld"]) and (WITHHELD.rstrip("]") in read or may_be_cleaned(read))
+        read = [case.to_json(), self._stored.replies[case.id, attempt], record.get("graders")]
+        return bool(record["export"]["withheld"]) and shows_a_gap(read)
 
     def _is_other_release(self, name: str) -> bool:
         """A built-in grader's versions count from 1."""
@@ -96,13 +111,15 @@ class GradeCheck:
         return type(then) is int and then >= 1 and then != self._graders[name].version
 
     def _place(self, case: Case, attempt: int) -> str:
-        return f"Case {clip(case.id, 40)}" + (f", attempt {attempt}" if self._stored.attempts > 1 else "")
+        return place_of((case.id, attempt), self._stored.attempts)
 
     def _conclude(self) -> None:
         findings = self._findings
-        findings.differences += self._faults[:_MOST_NAMED]
-        if more := len(self._faults[_MOST_NAMED:]):
-            findings.differences.append(f"The same goes for {count(more, 'more grade')}.")
+        findings.name_first(self._faults, "grade")
+        if self._unconfirmed and not self._faults:
+            findings.trust(
+                "grades", "The workings of some grades, such as what was read, which come out otherwise here."
+            )
         if self._regraded:
             findings.checked.append(f"{_replies(len(self._regraded))} graded again by {listing(self._graders)}.")
         for name, ids in self._moved.items():
@@ -131,6 +148,17 @@ class GradeCheck:
                 f"{versions}, so a grade that differs is no sign of tampering. {change}"
             )
             self._findings.trust("grades", f"{grades} that only version {then} of the {name} grader could confirm.")
+
+
+def shows_a_gap(value: object) -> bool:
+    """Whether an export may have left something out of it."""
+    text = as_text(value)
+    return WITHHELD.rstrip("]") in text or may_be_cleaned(text)
+
+
+def _workings(entry: GradeEntry) -> str:
+    """What figures are made of beside the verdict: each field's result, and how a stricter reading would go."""
+    return json.dumps([entry.get("parts"), only(entry.get("detail") or {}, *_DETAILS)], sort_keys=True)
 
 
 def _fault(place: str, part: str, stored: Mapping[str, object], fresh: Mapping[str, object], source: str) -> str:

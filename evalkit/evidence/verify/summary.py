@@ -1,27 +1,29 @@
-"""Verifying whatever a path holds, and what came of it as plain data."""
+"""What came of a verification, as plain data."""
 
 from pathlib import Path
 from typing import TypedDict
 
+from evalkit.analysis.criteria import assess_criteria
 from evalkit.analysis.doubts import Doubts, doubts_of
 from evalkit.analysis.prompts import with_prompt_name
 from evalkit.analysis.record_values import model_name
-from evalkit.analysis.rows import current_rows
+from evalkit.analysis.rows import current_rows, grader_rows
 from evalkit.analysis.score import expectation, headline, score_of
-from evalkit.errors import EvalkitError
-from evalkit.evidence.bundle import MANIFEST, REPORT, read_bundle
-from evalkit.evidence.verify.bundle import check_bundle
+from evalkit.evidence.verify.checked import Checked
 from evalkit.evidence.verify.findings import Findings, Trusted
-from evalkit.evidence.verify.notebook import check_notebook
-from evalkit.files import shown_path
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import ScoreRecord
+from evalkit.schema import CriterionResult, ScoreRecord
 from evalkit.wording import count, listing
 
 _ANOTHER_BUILD = (
     "The display: its text, tables and charts, since another version of evalkit drew them. They could have been "
-    "altered unseen, so go by the scores given here, which were worked out afresh."
+    "altered unseen, so go by the scores given here, or by the page that evalkit verify --report draws."
 )
+_IN_NO_ID = [
+    "The objective, criteria, prices, dates, names and version numbers; the wording of graders' reasons; parts of "
+    "examples that are not sent; where the cases came from and how they were chosen.",
+    "That no grade by a person, and no other run, was left out.",
+]
 _CAVEAT = (
     "This shows consistency, not authorship: it can't show who made the file, or that a model gave these replies. "
     "Check the export's id against the one quoted with the score, and use evalkit rerun to ask the model yourself."
@@ -34,6 +36,11 @@ class RecomputedRun(TypedDict):
     workload: str
     model: str
     score: ScoreRecord
+    """Counting people's grades."""
+    graders_score: ScoreRecord
+    graded_by_people: int
+    """The replies whose outcome they decide."""
+    criteria: list[CriterionResult]
     headline: str
     expectation: str
     doubts: Doubts
@@ -42,28 +49,34 @@ class RecomputedRun(TypedDict):
 class VerificationSummary(TypedDict):
     file: str
     ok: bool
+    complete: bool
     headline: str
     runs: list[RecomputedRun]
     differences: list[str]
     newer_graders: list[str]
     not_rechecked: list[str]
+    """All that this evidence leaves on trust."""
+    always_on_trust: list[str]
+    """What even complete evidence leaves on trust: some of the above, and what holds for any evidence."""
     checked: list[str]
     on_trust: list[Trusted]
     display_checked: bool
     caveat: str
 
 
-def verification_summary(path: Path) -> VerificationSummary:
-    source = path.expanduser()
-    runs, findings = _check(source)
+def verification_summary(path: Path, checked: Checked) -> VerificationSummary:
+    findings = checked.findings
+    display = [] if findings.display_checked else [_ANOTHER_BUILD]
     return {
-        "file": source.name,
+        "file": path.expanduser().absolute().name,
         "ok": not findings.differences,
+        "complete": findings.complete,
         "headline": _headline(findings),
-        "runs": list(map(_recomputed, runs)),
+        "runs": list(map(_recomputed, checked.runs)),
         "differences": findings.differences,
         "newer_graders": findings.newer_graders,
-        "not_rechecked": ([] if findings.display_checked else [_ANOTHER_BUILD]) + findings.not_rechecked,
+        "not_rechecked": [*display, *findings.not_rechecked, *findings.beyond_reach],
+        "always_on_trust": [*findings.beyond_reach, *_IN_NO_ID],
         "checked": findings.checked,
         "on_trust": findings.on_trust,
         "display_checked": findings.display_checked,
@@ -71,32 +84,15 @@ def verification_summary(path: Path) -> VerificationSummary:
     }
 
 
-def _check(source: Path) -> tuple[list[StoredRun], Findings]:
-    what, suffix = shown_path(source), source.suffix.lower()
-    if suffix == ".ipynb":
-        return check_notebook(source)
-    if suffix == ".html" and source.with_suffix(".ipynb").is_file():
-        return check_notebook(source.with_suffix(".ipynb"), page=source)
-    is_bundle = suffix == ".zip" or not source.exists() or (source / MANIFEST).exists()
-    files = read_bundle(source) if is_bundle else {}
-    if not files.keys() & {MANIFEST, REPORT}:
-        raise EvalkitError(
-            f"{what} is not evidence that can be verified. That takes the raw replies: a .zip from run.export or "
-            "evalkit export, or a notebook from evalkit share."
-        )
-    stored, findings = check_bundle(files, what)
-    return [stored] if stored else [], findings
-
-
 def _headline(findings: Findings) -> str:
     if findings.differences:
         return f"Failed verification, with {count(len(findings.differences), 'difference')}"
+    if findings.complete:
+        return "Verified: the figures follow from the evidence"
     trusted = f"some {listing(findings.on_trust)} could not be rechecked" if findings.on_trust else ""
     if not findings.display_checked:
         return f"Verified in part: the data adds up, but the display was not checked{trusted and f', and {trusted}'}"
-    if trusted:
-        return f"Verified in part: nothing differs, but {trusted}"
-    return "Verified: the figures follow from the evidence"
+    return f"Verified in part: nothing differs, but {trusted}"
 
 
 def _recomputed(stored: StoredRun) -> RecomputedRun:
@@ -108,6 +104,9 @@ def _recomputed(stored: StoredRun) -> RecomputedRun:
         "workload": stored.workload,
         "model": with_prompt_name(model_name(stored.record), stored.record.get("prompt_name")),
         "score": score,
+        "graders_score": score_of(grader_rows(stored)),
+        "graded_by_people": sum(row.by_person for row in rows),
+        "criteria": assess_criteria(stored, rows),
         "headline": headline(score),
         "expectation": expectation(score),
         "doubts": doubts_of(stored, rows),
