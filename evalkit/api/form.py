@@ -1,11 +1,13 @@
 """`setup`: a form over a workload file."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from evalkit.api.form_results import FormResults
 from evalkit.api.grid import Grid
 from evalkit.api.ranking import Ranking, ranking_of
 from evalkit.api.workload import Workload, as_workload
+from evalkit.cases.caseset import CaseSet
 from evalkit.files import PathLike
 from evalkit.form.loaded_file import static_html, static_text
 from evalkit.form.session import FormSession
@@ -15,6 +17,9 @@ from evalkit.progress.line import in_notebook
 from evalkit.runs.spending import check_max_cost
 from evalkit.ui.render import View
 from evalkit.workload.named_prompts import as_given
+
+if TYPE_CHECKING:
+    from ipywidgets import DOMWidget
 
 
 class Setup(View):
@@ -85,4 +90,10 @@ def setup(path: PathLike) -> Setup:
         >>> form.models
         [Model('local', temperature=0)]
     """
-    return Setup(FormSession(path))
+    return Setup(FormSession(path, _open_editor))
+
+
+def _open_editor(cases: CaseSet, on_save: Callable[[], None]) -> "DOMWidget":
+    from evalkit.editor.widget import editor_within  # Scripts need no widgets.
+
+    return editor_within(cases, on_save)

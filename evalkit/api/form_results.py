@@ -78,7 +78,7 @@ class FormResults:
 
     def _offers(self, batch: Batch, columns: list[Column], advice: Advice) -> list[Offer]:
         if advice.next_step in ("set aside", "add cases") and self._session.is_shown:
-            return [Offer("Set new cases aside", self._ask_for_new_cases)]
+            return [Offer("Hold out new cases", self._ask_for_new_cases)]
         if advice.next_step != "confirm" or advice.winner is None or self._waits_for_runs(batch):
             return []
         winner = columns[advice.winner]

@@ -8,6 +8,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from evalkit.errors import EvalkitError
 from evalkit.evidence.notebook.execution import write_notebook
 from evalkit.files import write_atomically
+from evalkit.form.prompt_edits import STAND_IN_PROMPT
 from evalkit.runs.store import folder_name
 from evalkit.workload.editing import update_workload_file
 
@@ -20,7 +21,7 @@ It stopped charging after a week.,negative,product
 """
 _SETTINGS = {
     "cases": "cases.csv",
-    "prompt": "Is this review positive or negative? Reply with one word.\n\n{{ input }}",
+    "prompt": STAND_IN_PROMPT,
     "graders": ["label"],
     "models": [{"name": "local", "temperature": 0}],
     "attempts": 1,
@@ -32,8 +33,8 @@ _STEPS = (
 
 Choose **Run ▸ Run All Cells** to open the form and the results. That spends nothing, now or later.
 
-1. Under **Task**, replace the four stand-in cases: paste about twenty real ones from a spreadsheet, each with its \
-expected answer. Hold a few out, to confirm the winner at the end.
+1. Under **Task**, replace the four stand-in cases: upload a spreadsheet or paste about twenty real ones, each with \
+its expected answer. Hold a few out, to confirm the winner at the end. A log of conversations needs no answers.
 2. Write the **Prompt**, and press **Duplicate** to try another beside it.
 3. Choose the **Grading** and the **Models**. The built-in model is free and weak; for a hosted one, the form asks for \
 its key.

@@ -60,6 +60,11 @@ def _last_saved(draft: EditedFile) -> MimeBundle:
     return static_bundle(cases_html(draft.saved, _ROWS_KEPT), cases_text(draft.saved), styles=STYLES)
 
 
+def editor_within(cases: CaseSet, on_save: Callable[[], None]) -> anywidget.AnyWidget:
+    """The grid alone, for another view to hold."""
+    return _Grid(EditedFile(cases), on_save)
+
+
 class _Command(TypedDict, total=False):
     """From the browser. Which keys it has depends on the action."""
 
@@ -84,8 +89,9 @@ class _Grid(anywidget.AnyWidget):
     root_classes = traitlets.Unicode(ROOT_CLASSES).tag(sync=True)
     view = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, draft: EditedFile) -> None:
+    def __init__(self, draft: EditedFile, on_save: Callable[[], None] = lambda: None) -> None:
         super().__init__()
+        self._on_save = on_save
         self._draft, self._start, self._sought = draft, 0, ""
         self.live = LiveView(self, lambda: _last_saved(draft))
         self._show(message=draft.restore_unsaved())
@@ -98,6 +104,7 @@ class _Grid(anywidget.AnyWidget):
             self._show(seen, done=message["action"], message=self._perform(message, buffers))
             if message["action"] in ("save", "reload"):
                 self.live.update_twin()
+                self._on_save()
 
         if problem := self.live.guard(perform):
             self._show(seen, problem=problem)

@@ -11,6 +11,7 @@ from evalkit.cases.formats.reading import read_file
 from evalkit.cases.formats.table import SheetUnclear
 from evalkit.cases.formats.ways_round import Avoidable
 from evalkit.cases.loading import headers_of
+from evalkit.cases.pasted_rows import unfamiliar_cells
 from evalkit.errors import EvalkitError
 from evalkit.form.problems import Remedy
 from evalkit.types import Json, as_text, fold_header
@@ -55,6 +56,15 @@ def layout_of(options: Json, folder: Path) -> Layout:
                 return Layout(sheets=unclear.sheets)
             return Layout(headers_of(table), table.sheets)
     return Layout()
+
+
+def unfamiliar_cells_in(options: Json, folder: Path) -> str | None:
+    """The cells of a spreadsheet whose first row is neither known nor chosen as its headers."""
+    with suppress(EvalkitError, ValueError):
+        if (file := file_of(options, folder)) and not options.get("columns"):
+            reader = ReadOptions(sheet=options.get("sheet"), encoding=options.get("encoding")).reader
+            return unfamiliar_cells(reader.read(read_file(file), file.name))
+    return None
 
 
 def remedy_for(fault: Avoidable, options: Json) -> Remedy | None:

@@ -8,10 +8,12 @@ from pathlib import Path, PurePath
 
 import ipywidgets as widgets
 
+from evalkit import log_columns
+from evalkit.analysis.transcript import last_question
 from evalkit.cases.caseset import is_holdout
-from evalkit.cases.pasted_rows import starts_with_headers, with_headers
+from evalkit.cases.pasted_rows import starts_with_a_case, starts_with_headers, with_headers
 from evalkit.files import explained, json_bytes, write_atomically
-from evalkit.form.case_file import as_written, carried_over, case_options
+from evalkit.form.case_file import as_written, carried_over, case_options, unfamiliar_cells_in
 from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.form.problems import Remedy
 from evalkit.form.setting_aside import set_some_aside, with_new_held_out
@@ -61,6 +63,7 @@ class CasesEditor:
         on_change: OnChange,
         guard: Callable[[Callable[[], None]], None],
         mend: Callable[[Remedy], None],
+        tools: widgets.Widget,
     ) -> None:
         self._on_change, self._guard, self._mend = on_change, guard, mend
         self._draft = draft
@@ -73,9 +76,7 @@ class CasesEditor:
         shown = options.get("source")
         hint = "written in the workload file" if isinstance(shown, list) else "a file's name, or hf://owner/name"
         source = Field("source", "Cases", placeholder=hint, suggestions=_nearby(draft.path), as_typed=False)
-        self._source = Input(
-            source, shown if isinstance(shown, str) else None, lambda n: guard(lambda: self._choose(n))
-        )
+        self._source = Input(source, shown if isinstance(shown, str) else None, lambda n: guard(lambda: self._name(n)))
         self._upload = widgets.FileUpload(
             description="Upload a file", accept=",".join(_SUFFIXES), tooltip=_UPLOAD_LIMIT
         )
@@ -85,10 +86,17 @@ class CasesEditor:
         choosing = box("ek-row", self._source.widget, self._upload)
         self._aside = box("ek-chips")
         self._new = Input(_NEW_HELD_OUT, None, lambda _: None)
-        adding = box("ek-row", self._new.widget, button("Set these aside", partial(guard, self._add_held_out)))
-        self._adding = folded("Set new cases aside", adding)
-        self.widget = box(
-            "ek-stack", choosing, pasting, self._first_row, self._summary, self._aside, self._details, self._adding
+        adding = box("ek-row", self._new.widget, button("Hold these out", partial(guard, self._add_held_out)))
+        self._adding = folded("Hold out new cases", adding)
+        self.parts = (
+            choosing,
+            pasting,
+            self._first_row,
+            self._summary,
+            tools,
+            self._aside,
+            self._details,
+            self._adding,
         )
 
     def open_set_aside(self) -> None:
@@ -100,7 +108,7 @@ class CasesEditor:
             "cases",
             cases=draft.cases,
             columns=draft.columns,
-            shown=draft.shown_cases[:3],
+            shown=[(last_question(case), case.expected) for case in draft.shown_cases[:3]],
             held_out=sum(map(is_holdout, draft.cases)),
         )
         if (remedy := set_some_aside(draft)) != self._offered:
@@ -125,7 +133,8 @@ class CasesEditor:
             "sample.by", "Keeping the mix of", "choice", choices=_choices("No column", layout.headers or draft.columns)
         )
         shown += [_SAMPLE, by, _SEED, _HOLD_OUT, *([_SKIP] if _SKIP.key in self._fields.values else [])]
-        unclear = not draft.cases or all(case.expected is None for case in draft.cases)
+        is_log = log_columns.LAST_REPLY in draft.columns
+        unclear = not is_log and all(case.expected is None for case in draft.cases)
         details = folded(
             "Columns and sample", self._fields.grid(shown), is_open=unclear or len(self._fields.values) > 1
         )
@@ -154,6 +163,18 @@ class CasesEditor:
         self._edit(carried_over(self._fields.values, source, self._draft.path.parent))
         self._changed(self._fields.values)
 
+    def _name(self, source: str | None) -> None:
+        self._choose(source)
+        self._doubt_headers()
+
+    def _doubt_headers(self, *, may_act: bool = False) -> None:
+        """A file with no familiar header may have none. She is then given a copy that has, or is offered one."""
+        if cells := unfamiliar_cells_in(self._fields.values, self._draft.path.parent):
+            if may_act and starts_with_a_case(cells):
+                self._use_cells(cells, has_headers=False)
+            else:
+                self._offer_other_reading(cells, has_headers=True)
+
     def _use(self, name: str, content: bytes) -> None:
         kept = self._keep(name, content)
         self._source.show(kept)
@@ -167,6 +188,7 @@ class CasesEditor:
             self._upload.value = ()
         for file in files[:1]:
             self._use(PurePath(file["name"].replace("\\", "/")).name, bytes(file["content"]))
+            self._doubt_headers(may_act=True)
 
     def _take_pasted(self) -> None:
         if (text := self._paste.control.value).strip():
@@ -177,6 +199,9 @@ class CasesEditor:
         """Whether the first row is a case can only be guessed, so the guess is shown and one click reverses it."""
         name = f"{self._draft.path.stem}-cases{'.tsv' if chr(9) in text or not has_headers else '.txt'}"
         self._use(name, (text if has_headers else with_headers(text)).encode("utf-8", "replace"))
+        self._offer_other_reading(text, has_headers=has_headers)
+
+    def _offer_other_reading(self, text: str, *, has_headers: bool) -> None:
         taken, other = ("the headers", "It is a case") if has_headers else ("a case", "It holds the headers")
         reverse = partial(self._guard, partial(self._use_cells, text, has_headers=not has_headers))
         refill(self._first_row, note(f"The first row was taken for {taken}."), button(other, reverse, "ek-chip"))

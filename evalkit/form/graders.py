@@ -7,7 +7,8 @@ from functools import partial
 import ipywidgets as widgets
 
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
-from evalkit.form.models import ModelEditor, Surroundings, helper_model
+from evalkit.form.model_fields import helper_model
+from evalkit.form.models import ModelEditor, Surroundings
 from evalkit.form.rubric import rubric_editor
 from evalkit.graders.named_function import PYTHON
 from evalkit.graders.registry import Entry, Option, catalogue

@@ -1,15 +1,17 @@
 """A workload file as far as it can be loaded, and how that reads without the form."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from evalkit import log_columns
 from evalkit.analysis.forecast import ForecastLine
 from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.errors import EvalkitError
-from evalkit.form.case_file import Layout
+from evalkit.form.case_file import Layout, case_options
 from evalkit.form.problems import Problem
 from evalkit.form.prompt_edits import is_hidden
 from evalkit.graders.label import Label
@@ -17,20 +19,24 @@ from evalkit.graders.named_function import PYTHON
 from evalkit.graders.registry import grader_settings
 from evalkit.models.base import Responder
 from evalkit.models.named_app import NamedApp
+from evalkit.models.recorded import Recorded
 from evalkit.preview.workload import ReadableMessage, readable_messages
 from evalkit.scale import Scale, scale_from
 from evalkit.trust.reach import Reach
-from evalkit.types import Case, Json, as_text
+from evalkit.types import CORE_COLUMNS, Case, Json, as_text
 from evalkit.ui.render import render
 from evalkit.wording import count, listing, money
 from evalkit.workload.criteria import describe_criterion
 from evalkit.workload.file import WorkloadFile
 from evalkit.workload.own_code import is_function
 from evalkit.workload.prompts import build_request
-from evalkit.workload.spec import WorkloadSpec
+from evalkit.workload.spec import WorkloadSpec, prompt_columns
+
+MOST_CHECKED = 2_000
 
 _CASES_OFFERED = 200
 _MOST_LABELS = 30
+_REPLY_WORDS = re.compile(r"repl(y|ies)|response|output|answer|predict|completion|\bbot\b", re.IGNORECASE)
 _SETTING_WORDS = {"api_base": "address", "api_key_env": "the key named", "max_tokens": "longest reply in tokens"}
 
 
@@ -42,6 +48,8 @@ class LoadedFile:
     settings: WorkloadFile | None = None
     cases: CaseSet = field(default_factory=CaseSet)
     layout: Layout = field(default_factory=Layout)
+    unanswered: list[Case] = field(default_factory=list)
+    """Those of the whole file that lack an answer which a grader needs."""
     variants: dict[str | None, WorkloadSpec] = field(default_factory=dict)
     """The workload with each sound prompt, by its name. Hidden ones are among them."""
     models: list[Responder] = field(default_factory=list)
@@ -71,6 +79,43 @@ class LoadedFile:
     @property
     def uses_local_model(self) -> bool:
         return any(model.name.partition("/")[0] == "local" for model in self.models)
+
+    @property
+    def recorded_columns(self) -> list[str]:
+        return [model.file_entry()["recorded"] for model in self.models if isinstance(model, Recorded)]
+
+    @property
+    def asks_no_model(self) -> bool:
+        return len(self.recorded_columns) == len(self.models) > 0
+
+    @property
+    def case_file(self) -> Path | None:
+        """The file that the cases can be mended in. A log is never written to, nor a file with unreadable rows."""
+        is_whole = log_columns.LAST_REPLY not in self.cases.columns and not case_options(self.settings).get(
+            "skip_bad_rows"
+        )
+        return self.cases.origin.path if self.cases and is_whole else None
+
+    @property
+    def columns_read(self) -> list[str]:
+        """Those that a prompt or a rubric names, and those that hold replies."""
+        texts = [as_text(self.settings.graders if self.settings else None)]
+        texts += [f"{each.system or ''}\n{each.prompt}" for each in self.variants.values()]
+        return [*prompt_columns("\n".join(texts), None, self.cases), *self.recorded_columns]
+
+    @property
+    def reply_column(self) -> str | None:
+        """The likeliest to hold replies made elsewhere: a log's own, or else the one with the most text."""
+        cases = self.shown_cases
+        if log_columns.LAST_REPLY in self.cases.columns:
+            return log_columns.LAST_REPLY
+        columns = [name for name in self.cases.columns if name not in CORE_COLUMNS]
+
+        def likelihood(name: str) -> tuple[bool, int]:
+            texts = [value for case in cases if isinstance(value := case.get(name), str)]
+            return bool(_REPLY_WORDS.search(name)), sum(map(len, texts))
+
+        return max(columns, key=likelihood, default=None)
 
     @property
     def shown_cases(self) -> list[Case]:

@@ -17,38 +17,36 @@ from evalkit.cases.formats.ways_round import Avoidable
 from evalkit.cases.privacy import masked
 from evalkit.errors import EvalkitError
 from evalkit.form import model_advice, prompt_edits
+from evalkit.form.answers import missing_answers, unanswered
 from evalkit.form.case_file import Layout, case_options, file_of, layout_of, remedy_for
 from evalkit.form.criteria_fields import fault_in
 from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
-from evalkit.form.loaded_file import LoadedFile, readable_scale
+from evalkit.form.loaded_file import MOST_CHECKED, LoadedFile, readable_scale
 from evalkit.form.problems import CRITERIA, FILE, GRADING, MODELS, PROMPT, TASK, Problem
-from evalkit.graders.base import Grader
-from evalkit.graders.builtin import BuiltIn
 from evalkit.graders.code import Code
-from evalkit.graders.expected import BadCase, NoExpected
 from evalkit.graders.grading import graders_and_problems
 from evalkit.graders.registry import BUILT_IN
 from evalkit.hashing import digest
 from evalkit.scale import scale_from
 from evalkit.trust.consent import Consent
 from evalkit.trust.reach import model_entries, own_functions, reach_of
-from evalkit.types import Case, as_text
+from evalkit.types import as_text
 from evalkit.wording import listing
 from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.own_code import grader_in_file
+from evalkit.workload.prompts import logged_system
 from evalkit.workload.spec import prompt_warnings
 from evalkit.workload.stakes import check_stakes, checked_stakes
 
 NO_MODEL = "There is no model to run. Add one in the form, or a line such as 'models: [local]' to the file."
 
-_MOST_CHECKED = 2_000
 _NO_CASES = Problem(TASK, "There are no cases yet. Choose a file, upload one, or paste cells from a spreadsheet.")
 _NO_INPUT = Problem(TASK, "Choose which column holds what the model is asked, and which holds the expected answer.")
 _NO_SHEET = Problem(TASK, "Choose which sheet holds the cases.")
-_NO_ANSWERS = "Choose which column holds the expected answer. If none does, choose a judge or no grader under Grading."
+_REPLACES = "This system prompt replaces the one that each conversation opens with, which is then not sent."
 _WEAK_JUDGE = "The built-in model is too weak to grade or read replies. Under Grading, choose a stronger one."
 
 
@@ -119,7 +117,7 @@ def _read_cases(settings: WorkloadFile, path: Path) -> _Cases:
 
 
 def _faults_in(cases: CaseSet) -> Iterator[Problem]:
-    for finding in all_findings(cases) if len(cases) <= _MOST_CHECKED else ():
+    for finding in all_findings(cases) if len(cases) <= MOST_CHECKED else ():
         if finding.level != "note":
             where = whereabouts(cases, finding.cases) if cases.origin.path else ""
             yield Problem(TASK, masked(finding.title) + (f" ({where})." if where else "."), detail=finding.advice)
@@ -153,6 +151,8 @@ def _add_prompts(draft: LoadedFile, settings: WorkloadFile) -> None:
             said.append(Problem(PROMPT, str(error)))
     for name, variant in draft.to_run.items():
         draft.warnings += [_about_prompt(name, warning) for warning in prompt_warnings(variant)]
+        if variant.system and any(map(logged_system, draft.shown_cases)):
+            draft.warnings.append(_about_prompt(name, _REPLACES))
 
 
 def _about_prompt(name: str | None, text: str) -> Problem:
@@ -175,9 +175,10 @@ def _add_graders(draft: LoadedFile, settings: WorkloadFile) -> None:
         graders = [grader_in_file(each, draft.path.parent, trusted=not draft.unapproved) for each in settings.graders]
         for variant in draft.variants.values():
             variant.graders = graders
-        problems, first = _grader_problems(json.dumps(settings.graders), draft.path.parent, draft.cases), draft.cases[0]
-        if draft.layout.headers and "expected" not in first.roles and any(_misses_answer(g, first) for g in graders):
-            draft.problems.append(Problem(TASK, _NO_ANSWERS))
+        problems = _grader_problems(json.dumps(settings.graders), draft.path.parent, draft.cases)
+        draft.unanswered = unanswered(graders, draft.cases.whole)
+        if missing := missing_answers(draft, settings, graders):
+            draft.problems.append(missing)
         else:
             draft.problems += [Problem(GRADING, problem) for problem in problems]
         draft.warnings += [] if problems else _unnamed_labels(draft)
@@ -201,15 +202,6 @@ def _grader_problems(settings: str, folder: Path, cases: CaseSet) -> list[str]:
     made = (grader_in_file(entry, folder) for entry in json.loads(settings))
     graders = [grader for grader in made if not isinstance(grader, Code)]
     return graders_and_problems(graders, [case for case in cases if not is_holdout(case)], cases.whole)[1]
-
-
-def _misses_answer(grader: Grader, case: Case) -> bool:
-    try:
-        if isinstance(grader, BuiltIn):
-            grader.wanted(case)
-    except BadCase as fault:
-        return isinstance(fault, NoExpected)
-    return False
 
 
 def _unnamed_labels(draft: LoadedFile) -> Iterator[Problem]:

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from evalkit.errors import EvalkitError
 from evalkit.models.abilities import settings_taken, starting_settings
 from evalkit.models.base import DEFAULT_TIMEOUT
+from evalkit.models.catalogue import model_names
+from evalkit.models.endpoints import providers_with_keys
 from evalkit.models.model import DEFAULT_RETRIES
 from evalkit.models.parameters import EFFORTS, checked
 from evalkit.types import Json, as_text
@@ -91,3 +94,10 @@ def fields_for(provider: str, entry: Json) -> tuple[list[Field], list[Field]]:
     shown = [field for field in _FIELDS if field.key in {*taken_by(entry), *needed, *entry}]
     in_sight = [field for field in shown if field.key in (*_PROMINENT, *needed)]
     return in_sight, [field for field in shown if field not in in_sight]
+
+
+def helper_model(folder: Path) -> Json:
+    """A first choice of judge or reader: the likeliest model for which there is a key, and never the built-in one."""
+    ready = (name for name, has_key in providers_with_keys(folder).items() if has_key and name != "azure")
+    entry = {"name": next((name for provider in ready for name in model_names(provider)), "")}
+    return entry | defaults_of(entry)

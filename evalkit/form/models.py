@@ -46,6 +46,7 @@ class Surroundings:
     """False while the file's addresses await approval."""
     columns: Sequence[str] = ()
     """Those that may hold replies made elsewhere."""
+    likeliest_column: str | None = None
 
 
 class ModelEditor:
@@ -73,7 +74,7 @@ class ModelEditor:
 
     def _new_entry(self) -> Json:
         if self._provider == RECORDED:
-            return {RECORDED: self._around.columns[-1]}
+            return {RECORDED: self._around.likeliest_column}
         entry = {"name": self._full_name(next(iter(self._names({}) or ()), None))}
         return (
             entry | defaults_of(entry) | ({"api_key_env": KEY_VARIABLES["azure"]} if self._provider == "azure" else {})
@@ -157,13 +158,6 @@ class ModelEditor:
         elif not self._price.children:
             why = note("Without a price, this model's cost is shown as unknown.")
             refill(self._price, self._fields.grid(PRICE), why)
-
-
-def helper_model(folder: Path) -> Json:
-    """A first choice of judge or reader: the likeliest model for which there is a key, and never the built-in one."""
-    ready = (name for name, has_key in providers_with_keys(folder).items() if has_key and name != "azure")
-    entry = {"name": next((name for provider in ready for name in model_names(provider)), "")}
-    return entry | defaults_of(entry)
 
 
 def _with_own_defaults(entry: Json, before: Json) -> Json:

@@ -8,6 +8,7 @@ from typing import Protocol
 import ipywidgets as widgets
 
 from evalkit.errors import EvalkitError
+from evalkit.form.case_tools import CaseTools, OpenEditor
 from evalkit.form.cases import CasesEditor
 from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
 from evalkit.form.criteria_fields import FAILURE_COST, VOLUME, WHY_STAKES
@@ -55,7 +56,7 @@ class _Load(Protocol):
 class FormPanel:
     """Each change goes to the file at once, and all that is shown is then loaded from the file."""
 
-    def __init__(self, document: Document, load: _Load, runs: FormRuns) -> None:
+    def __init__(self, document: Document, load: _Load, runs: FormRuns, open_editor: OpenEditor) -> None:
         self._document, self._load, self._runs = document, load, runs
         self._draft = load()
         self._pages = {title: box("ek-stack") for title in _TABS}
@@ -66,6 +67,9 @@ class FormPanel:
         self.prompts = PromptTab(self._write, self._guard, self._ready, lambda: self._refresh(self._draft))
         self._run_bar = RunBar(runs, self._ready, self._guard, self._mend)
         self.trial = Trial(self._ready, self._guard, self._mend, self._look_again)
+        self._tools = CaseTools(
+            self._current, self._guard, self._mend, lambda cases: open_editor(cases, self._after_an_edit)
+        )
         self._undo = button("Undo", partial(self._step, document.undo), tooltip="Take back the last edit")
         self._redo = button("Redo", partial(self._step, document.redo))
         reload = button("Reload", self._reload, tooltip="Read the file, cases and keys again")
@@ -75,7 +79,14 @@ class FormPanel:
         side = box("ek-stack ek-side ek-trial", self.trial.controls, *said)
         body = box("ek-columns", self._tabs, side)
         self.widget = form_root(
-            _STYLES, top, self._notice, self._approval.widget, self._run_bar.widget, body, self._footer
+            _STYLES,
+            top,
+            self._notice,
+            self._approval.widget,
+            self._run_bar.widget,
+            body,
+            self._tools.editor,
+            self._footer,
         )
         self._live = LiveView(self.widget, self._static)
         runs.listeners.append(self._after_a_run)
@@ -115,6 +126,14 @@ class FormPanel:
             raise EvalkitError(f"Nothing was sent. First mend what is marked under {problem.where}.")
         return self._draft
 
+    def _current(self) -> LoadedFile:
+        self.catch_up()
+        return self._draft
+
+    def _after_an_edit(self) -> None:
+        self._look_again()
+        self._live.guard(self._runs.refresh)
+
     def _look_again(self) -> None:
         self._live.guard(self.catch_up)
 
@@ -138,6 +157,8 @@ class FormPanel:
         def mend() -> None:
             self._write(remedy.changes)
             self._redraw()
+            if self._draft.problems and (where := self._draft.problems[0].where) in _TABS:
+                self._tabs.selected_index = _TABS.index(where)
             self._runs.refresh()
 
         self._guard(mend)
@@ -170,8 +191,8 @@ class FormPanel:
         self._draft = draft = self._load(afresh=afresh)
         self._drawn_for: object = None
         if draft.settings:
-            self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard, self._mend)
-            refill(self._pages[TASK], self._grid(draft.settings, _NAME, _OBJECTIVE), self._cases.widget)
+            self._cases = CasesEditor(draft, partial(self._save, "cases"), self._guard, self._mend, self._tools.widget)
+            refill(self._pages[TASK], self._grid(draft.settings, _NAME, _OBJECTIVE), *self._cases.parts)
             refill(self._pages[PROMPT], self.prompts.widget)
             self.prompts.update(draft, afresh=True)
         self._refresh(draft)
@@ -181,6 +202,7 @@ class FormPanel:
         show_if(draft.settings, self._tabs, self.trial.controls, self.trial.widget)
         if draft.settings:
             self._cases.update(draft)
+            self._tools.update(draft)
             self.prompts.update(draft)
             if self._drawn_for != (draft.cases, draft.path):
                 self._drawn_for = draft.cases, draft.path
@@ -203,7 +225,7 @@ class FormPanel:
         """These tabs offer the cases' columns, so they are drawn anew when the cases change."""
         columns = [column for column in draft.cases.columns if column not in ("id", "input", "expected", "choices")]
         slices = slice_choices(draft.cases)
-        around = Surroundings(draft.path.parent, lambda: not self._draft.unapproved, columns)
+        around = Surroundings(draft.path.parent, lambda: not self._draft.unapproved, columns, draft.reply_column)
 
         def cards(key: str, noun: str, new: object, editor: Editor) -> widgets.Widget:
             return Repeater(noun, getattr(settings, key), editor, new, partial(self._save, key)).widget

@@ -7,6 +7,9 @@ from evalkit.types import Json
 from evalkit.workload.file import WorkloadFile
 from evalkit.workload.named_prompts import prompt_entries
 
+STAND_IN_PROMPT = "Is this review positive or negative? Reply with one word.\n\n{{ input }}"
+"""What a starter notebook's file begins with."""
+
 _PARTS = ("system", "prompt", "examples")
 _FIRST_NAME = "Prompt 1"
 

@@ -13,7 +13,8 @@ from evalkit.errors import EvalkitError
 from evalkit.form import prompt_edits
 from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.form.model_advice import missing_keys
-from evalkit.form.models import ModelEditor, Surroundings, helper_model
+from evalkit.form.model_fields import helper_model
+from evalkit.form.models import ModelEditor, Surroundings
 from evalkit.form.notices import KeyBoxes
 from evalkit.models.base import Responder
 from evalkit.models.settings import model_from_settings

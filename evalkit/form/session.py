@@ -24,6 +24,7 @@ from evalkit.workload.file import WorkloadFile, read_workload_file
 from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
 
 if TYPE_CHECKING:
+    from evalkit.form.case_tools import OpenEditor
     from evalkit.form.panel import FormPanel
 
 _CHOOSE_COLUMNS = "Under Task, choose the column with the input and the one with the expected answer."
@@ -31,7 +32,7 @@ _NEW_FILE = {"prompt": DEFAULT_PROMPT, "graders": ["label"], "models": [{"name":
 
 
 class FormSession:
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, open_editor: OpenEditor) -> None:
         """Creates the file if need be."""
         if not isinstance(path, str | Path) or Path(path).suffix.lower() not in (".yaml", ".yml"):
             raise EvalkitError(
@@ -41,7 +42,7 @@ class FormSession:
         path = Path(path).expanduser().absolute()
         if not path.exists():
             update_workload_file(path, {"name": path.stem, **_NEW_FILE})
-        self.document = Document(path)
+        self.document, self._open_editor = Document(path), open_editor
         self.runs = FormRuns(self._plan, self._has_stored_runs)
         self._loader = FileLoader()
         self._panel: FormPanel | None = None
@@ -73,7 +74,7 @@ class FormSession:
 
         if self._panel is None:
             self._asks = attended
-            self._panel = FormPanel(self.document, self.load, self.runs)
+            self._panel = FormPanel(self.document, self.load, self.runs, self._open_editor)
         return self._panel
 
     def show(self) -> None:

@@ -18,15 +18,15 @@ _FEWEST_TO_SPLIT = 8
 
 
 def set_some_aside(draft: LoadedFile) -> Remedy | None:
-    """None where some are held out already, or there are too few."""
-    if len(draft.cases) < _FEWEST_TO_SPLIT or any(map(is_holdout, draft.cases.whole)):
+    """None where some are held out already, there are too few, or no model is asked anything."""
+    if len(draft.cases) < _FEWEST_TO_SPLIT or draft.asks_no_model or any(map(is_holdout, draft.cases.whole)):
         return None
     size = round(len(draft.cases) * _SHARE)
     options = case_options(draft.settings)
     return (
         None
         if "sample" in options
-        else Remedy(f"Set {count(size, 'case')} aside", {"cases": options | {"hold_out": size}})
+        else Remedy(f"Hold out {count(size, 'case')}", {"cases": options | {"hold_out": size}})
     )
 
 

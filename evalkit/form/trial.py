@@ -6,6 +6,7 @@ from functools import partial
 
 import ipywidgets as widgets
 
+from evalkit.analysis.transcript import last_question
 from evalkit.form.failed_calls import problem_from
 from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.form.notices import ProblemList
@@ -57,7 +58,8 @@ class Trial:
         if self._shown_for != (now := (self._draft.settings, self._prompt, case)):
             self._shown_for = now
             self._drop()
-        self._messages.value = form_part("preview", messages=self._draft.messages(case, self._prompt), case=case)
+        messages, recorded = self._draft.messages(case, self._prompt), self._draft.recorded_columns
+        self._messages.value = form_part("preview", messages=messages, case=case, recorded=recorded)
 
     def _drop(self) -> None:
         if self._current:
@@ -97,4 +99,5 @@ class Trial:
 
 def _label(case: Case) -> str:
     """An id that evalkit made up would mean nothing to the user."""
-    return clip(f"{clip(case.id, 12)} · {case.input_text}" if "id" in case.roles else case.input_text, 70)
+    question = last_question(case)
+    return clip(f"{clip(case.id, 12)} · {question}" if "id" in case.roles else question, 70)

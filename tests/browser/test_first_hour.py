@@ -108,7 +108,7 @@ def choose_two_models(notebook, form, provider):
 def run(form, results, provider):
     press(form, "Run")
     expect(form).to_contain_text("3 prompts on 2 models. 144 new calls")
-    form.locator(".ek-question").get_by_role("button", name="Set 6 cases aside").click()
+    form.locator(".ek-question").get_by_role("button", name="Hold out 6 cases").click()
     expect(form).to_contain_text("3 prompts on 2 models. 108 new calls")
     assert provider.calls == []
     press(form, "Start")

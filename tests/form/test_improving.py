@@ -33,7 +33,7 @@ def offers(grid):
 
 
 def test_a_revision_is_shown_before_it_is_sent_and_kept_as_a_new_prompt(served, provider):
-    served.press("Set 5 cases aside")
+    served.press("Hold out 5 cases")
     served.run()
     served.press("Suggest a revision")
     served.type("Your notes", "It says billing too often.")
@@ -69,9 +69,9 @@ def test_new_cases_are_set_aside_and_confirm_the_winner(served, provider):
     served.press("Duplicate")
     served.type("Prompt", "Team? {{ input }}")
     served.run()
-    offers(grid)["Set new cases aside"]()
+    offers(grid)["Hold out new cases"]()
     served.type("New cases to hold out", "Refund my fee, please\tbilling\nMy parcel is lost\tshipping\n")
-    served.press("Set these aside")
+    served.press("Hold these out")
     assert "2 of them are held out" in served.text
     assert len(provider.calls) == 40
     offers(grid)["Confirm on the held-out cases"]()
@@ -113,7 +113,7 @@ def test_no_winner_is_confirmed_while_a_refused_key_keeps_a_model_out(served, pr
     models = [provider.settings(), provider.settings(name="openai/locked", api_key_env="LOCKED_KEY")]
     update_workload_file(FILE, {"models": models, "prompts": {"a": "{{ input }}", "b": "Team? {{ input }}"}})
     served.trust()
-    served.press("Set 5 cases aside")
+    served.press("Hold out 5 cases")
     grid = served.setup.results()
 
     def paste(key):
