@@ -782,6 +782,14 @@ class ImportRecord(TypedDict):
     """Whether the log holds only some of the results."""
 
 
+class CheckElsewhere(TypedDict):
+    """A blind check of the same judge on another run, which the export does not carry."""
+
+    run: str
+    agreed: Count
+    total: Count
+
+
 class TriedRecord(TypedDict):
     """Other stored runs on these cases."""
 
@@ -793,6 +801,7 @@ class TriedRecord(TypedDict):
     removed_failing: Count
     relabelled: list[str]
     reworded: list[str]
+    judge_check: NotRequired[CheckElsewhere]
 
 
 class Doubt(TypedDict):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from evalkit.analysis.people import check_elsewhere
 from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, grader_rows
 from evalkit.errors import EvalkitError
@@ -28,7 +29,7 @@ def tried_beside(stored: StoredRun) -> TriedRecord | None:
     versions = {version: folder for start, version, folder in reversed(earlier) if start <= start_of(stored.record)}
     versions.pop(_version(stored.record), None)
     removed, relabelled, reworded = _changes(stored, list(versions.values()))
-    return {
+    tried: TriedRecord = {
         "runs": len(records),
         "configurations": len(set(map(_configuration, records))),
         "lowest": min(values, default=None),
@@ -38,6 +39,9 @@ def tried_beside(stored: StoredRun) -> TriedRecord | None:
         "relabelled": sorted(relabelled),
         "reworded": sorted(reworded - relabelled),
     }
+    if check := check_elsewhere(stored):
+        tried["judge_check"] = check
+    return tried
 
 
 def tried_sentences(tried: TriedRecord | None) -> list[str]:

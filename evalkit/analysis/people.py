@@ -28,7 +28,7 @@ from evalkit.runs.opinions import shown_name
 from evalkit.runs.reviews import review_damage, reviews_path
 from evalkit.runs.store import read_run, records_mentioning
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import GraderRecord, ReviewLine, SetupRecord
+from evalkit.schema import CheckElsewhere, GraderRecord, ReviewLine, SetupRecord
 from evalkit.wording import count, listing
 
 _TAGS_SHOWN = 8
@@ -122,11 +122,12 @@ def judge_check_section(
         if judges not in searched:
             searched[judges] = next(((id, check) for id, check in _checks_elsewhere(stored) if check["enough"]), None)
         checks = [found] if (found := searched[judges]) else checks
+    reported = _reported_check(stored)
     if not checks:
-        return {"checked": False, "checks": [], "lines": [], "unchecked": _NEVER}
+        return {"checked": False, "checks": [], "lines": [], "unchecked": reported or _NEVER}
     if not (enough := [(id, check) for id, check in checks if check["enough"]]):
         check = checks[0][1]
-        note = f"This judge is not checked yet. {check['headline']}. {check['reading']}"
+        note = f"{reported or 'This judge is not checked yet.'} {check['headline']}. {check['reading']}"
         note = " ".join([note, *check["notes"]])
         return {"checked": False, "checks": [], "lines": [], "unchecked": note}
     return {
@@ -135,6 +136,28 @@ def judge_check_section(
         "lines": [_check_line(check, None if id == stored.id else id) for id, check in enough],
         "unchecked": "",
     }
+
+
+def check_elsewhere(stored: StoredRun) -> CheckElsewhere | None:
+    """For an export to mention: the check on another run that stands in for this run's own."""
+    section = judge_check_section(stored, current_rows(stored)) if judges_in(stored.record) else None
+    for check in section["checks"] if section else ():
+        if check["run"] != stored.id:
+            return {"run": check["run"], "agreed": check["agreed"]["count"], "total": check["total"]}
+    return None
+
+
+def _reported_check(stored: StoredRun) -> str:
+    """An export can't show those grades, so they are the sender's word and leave the judge unchecked."""
+    export = stored.record.get("export")
+    tried = export.get("tried") if export else None
+    if not (check := tried.get("judge_check") if tried else None):
+        return ""
+    return (
+        "A judge gave these grades, and it is not checked on these replies. On the sender's run "
+        f"{check['run']} it agreed with a person on {check['agreed']:,} of {check['total']:,} graded blind. "
+        "Those grades are not in this export, so that can't be rechecked from it."
+    )
 
 
 def _judge_check(check: AgreementSummary, run: str) -> JudgeCheck:

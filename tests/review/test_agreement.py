@@ -133,6 +133,19 @@ def test_the_card_says_whether_that_judge_was_ever_checked(provider):
     assert "judge" not in repr(run_of())
 
 
+def test_an_export_reports_a_check_on_another_run_as_the_senders_word(provider):
+    checked = judged(provider, lambda at: at < 10)
+    grade_blind(checked, lambda at: at < 9)
+    bundle = judged(provider, lambda at: True, size=2, name="next week").export("later.zip")
+    for received in (bundle, ek.load_run(bundle).export("passed on.zip")):
+        said = " ".join(repr(ek.load_run(received)).split())
+        assert f"On the sender's run {checked.path.name} it agreed with a person on 19 of 20" in said
+        assert "can't be rechecked" in said
+        assert "never been checked" not in said
+        assert ek.load_run(received).score.corrected is None
+        assert ek.verify(received).ok
+
+
 def test_judging_again_finds_the_judges_flicker_and_is_paid_for_once(provider):
     asked = Counter()
 
