@@ -9,7 +9,7 @@ from ipywidgets import DOMWidget
 
 from evalkit.errors import EvalkitError
 from evalkit.models.keys import redact
-from evalkit.ui.render import MimeBundle
+from evalkit.ui.render import TWIN_STYLES, MimeBundle, asset
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -61,4 +61,4 @@ def explain(error: Exception) -> str:
 
 
 def _marked(twin: MimeBundle) -> MimeBundle:
-    return twin | {"text/html": f'<div class="ek-twin">{twin["text/html"]}</div>'}
+    return twin | {"text/html": f'<div class="ek-twin"><style>{asset(TWIN_STYLES)}</style>{twin["text/html"]}</div>'}

@@ -21,6 +21,7 @@ RECEIPT: Final = {MIME_TYPE: {"receipt": True}}
 """The metadata of an output that only says what a cell did. Sharing leaves it out."""
 PACKAGE = Path(__file__).parent.parent
 SHARED_STYLES = "ui/evalkit.css"
+TWIN_STYLES = "ui/twin.css"
 ROOT_CLASSES = "ek tex2jax_ignore mathjax_ignore"
 """For the outermost element of every view. The last two keep `from $40 to $65` from being typeset as maths."""
 
@@ -88,9 +89,9 @@ def stylesheet(*extra: str) -> str:
 
 
 def styles_in(outputs: Sequence[str]) -> list[str]:
-    """The names of the stylesheets that these outputs carry, beside the shared one."""
+    """The names of the stylesheets that these outputs carry, beside the shared one and a twin's, which is for notebooks."""
     names = (file.relative_to(PACKAGE).as_posix() for file in sorted(PACKAGE.glob("*/*.css")))
-    sheets = {name: asset(name) for name in names if name != SHARED_STYLES}
+    sheets = {name: asset(name) for name in names if name not in (SHARED_STYLES, TWIN_STYLES)}
     return [name for name, css in sheets.items() if any(css in html for html in outputs)]
 
 

@@ -35,17 +35,19 @@ workload = ek.Workload(
 small, large = model("heron-2-mini-instruct-2026-03-14-preview"), model("otter-large-reasoning-high-effort", 9)
 first, second = ek.run(workload, small, attempts=2), ek.run(workload, large, attempts=2)
 first.mark("ticket-2026-03-000003", False, by="Anastasia Papadopoulou", note="Far too long. " * 9, tags=["rambles on"])
+ranking = ek.rank([first, second])
+unlabelled = ek.Workload("Tickets with no answers yet", cases=cases.to_frame().drop(columns="expected"))
+tiebreak = ek.tiebreak(ek.run(unlabelled, small), ek.run(unlabelled, large), teams, n=4)
+for case_id in tiebreak.case_ids:
+    tiebreak.answer(case_id, "shipping")
+"""
+_FOR_STILL_VIEWS = """\
 judge = ek.graders.Judge(model("judge"), "The reply is polite, and promises nothing beyond the policy.")
 rated = ek.Workload("Tone of replies", cases=cases, graders=[judge], scale=(1, 10), pass_at=6)
 judged, rival = ek.run(rated, small), ek.run(rated, large)
 blind = judged.review(by="Benedikt").blind(12)
 for at, case_id in enumerate(blind.selection["case_id"]):
     blind.mark(case_id, rating=1 + at * 7 % 10, note="It promises a refund that the policy does not allow.")
-ranking = ek.rank([first, second])
-unlabelled = ek.Workload("Tickets with no answers yet", cases=cases.to_frame().drop(columns="expected"))
-tiebreak = ek.tiebreak(ek.run(unlabelled, small), ek.run(unlabelled, large), teams, n=4)
-for case_id in tiebreak.case_ids:
-    tiebreak.answer(case_id, "shipping")
 claim = ek.Claim("Heron 2 Mini Instruct", "DeskBench", "92%", cases=1500, version="v2", run_by="Heron Laboratories")
 other = ek.Claim("Otter Large (reasoning)", "DeskBench", 0.76, version="v2", run_by="A university", first_party=False)
 """
@@ -117,4 +119,4 @@ def gallery_cells(folder, provider):
     (folder / "tickets.json").write_text(json.dumps(cases), encoding="utf-8")
     form = {"name": "tickets", "cases": "tickets.json", "graders": ["label"], "prompt": "Route this: {{ input }}"}
     (folder / "tickets.yaml").write_text(json.dumps(form), encoding="utf-8")
-    return [f"SETTINGS = {provider.settings()!r}\n{SETUP}", *LIVE.values(), *STILL]
+    return [f"SETTINGS = {provider.settings()!r}\n{SETUP}", *LIVE.values(), _FOR_STILL_VIEWS, *STILL]

@@ -14,7 +14,7 @@ from evalkit.evidence.replies.view import STYLES, every_reply
 from evalkit.runs.stored import StoredRun
 from evalkit.types import as_text
 from evalkit.ui.page import page
-from evalkit.ui.render import PACKAGE, SHARED_STYLES, asset, render
+from evalkit.ui.render import render, styles_in
 from evalkit.wording import for_terminal, well_formed
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -126,6 +126,4 @@ def _preformatted(text: str) -> Markup:
 def _styles_used(cells: Sequence[Cell]) -> list[str]:
     """Outputs lose their own style elements, so the page takes those of evalkit's views from the source."""
     pages = [output.get("data", {}).get("text/html", "") for cell in cells for output in cell.get("outputs", ())]
-    names = (file.relative_to(PACKAGE).as_posix() for file in sorted(PACKAGE.glob("*/*.css")))
-    sheets = {name: asset(name) for name in names if name != SHARED_STYLES}
-    return [name for name, css in sheets.items() if any(css in html for html in pages)]
+    return styles_in(pages)
