@@ -89,7 +89,7 @@ def stylesheet(*extra: str) -> str:
 
 
 def styles_in(outputs: Sequence[str]) -> list[str]:
-    """The names of the stylesheets that these outputs carry, beside the shared one and a twin's, which is for notebooks."""
+    """The names of the stylesheets that these outputs carry, beside the shared one and a twin's."""
     names = (file.relative_to(PACKAGE).as_posix() for file in sorted(PACKAGE.glob("*/*.css")))
     sheets = {name: asset(name) for name in names if name not in (SHARED_STYLES, TWIN_STYLES)}
     return [name for name, css in sheets.items() if any(css in html for html in outputs)]

@@ -71,7 +71,7 @@ def _told(rows: Sequence[Row]) -> list[object]:
 
 
 def _titles(runs: Sequence[StoredRun]) -> dict[str, str]:
-    titles = {}
+    titles: dict[str, str] = {}
     for workload in dict.fromkeys(frozen.record["workload"] for frozen in runs):
         some = [frozen for frozen in runs if frozen.record["workload"] == workload]
         labels = run_labels([frozen.record for frozen in some])
