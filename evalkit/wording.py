@@ -25,13 +25,17 @@ def listing(items: Iterable[object], *, limit: int = 12, last: str = "and", quot
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def did_you_mean(name: str, options: Iterable[str]) -> str:
-    """Suggest the closest option, or list them all when none is close."""
+def suggestion(name: str, options: Iterable[str]) -> str:
+    """A question that names the closest option, or nothing when none is close."""
     by_folded = {option.casefold(): option for option in options}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    if close:
-        return f"Did you mean '{by_folded[close[0]]}'?"
-    return f"Choose from {listing(by_folded.values(), last='or', quote=True)}." if by_folded else ""
+    return f"Did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+def did_you_mean(name: str, options: Iterable[str]) -> str:
+    """Suggest the closest option, or list them all when none is close."""
+    known = list({option.casefold(): option for option in options}.values())
+    return suggestion(name, known) or (f"Choose from {listing(known, last='or', quote=True)}." if known else "")
 
 
 def rounded(number: float, places: int = 0) -> Decimal:

@@ -19,8 +19,15 @@ from evalkit.analysis.blind import (
     verdict_of,
     verdict_shares,
 )
-from evalkit.analysis.rating_agreement import RatedTwice, RatingAgreement, rating_agreement, rating_reading
-from evalkit.analysis.rows import Row, cluster_of
+from evalkit.analysis.rating_agreement import (
+    Measured,
+    RatedTwice,
+    RatingAgreement,
+    measured,
+    rating_agreement,
+    rating_reading,
+)
+from evalkit.analysis.rows import Row, in_clusters
 from evalkit.runs.opinions import Reviewer, shown_name
 from evalkit.schema import GraderRecord, SetupRecord, is_decided
 from evalkit.stats import pass_rate
@@ -47,18 +54,12 @@ class Proportion(TypedDict):
     """The replies were drawn by verdict, so the rate is not the count over the total."""
 
 
-class Kappa(TypedDict):
-    value: float
-    low: float
-    high: float
-
-
 class AgreementFigures(TypedDict):
     total: int
     agreed: Proportion
     false_passes: Proportion
     false_fails: Proportion
-    kappa: Kappa | None
+    kappa: Measured | None
     ratings: RatingAgreement | None
 
 
@@ -173,7 +174,7 @@ def every_agreement(record: SetupRecord, rows: Sequence[Row]) -> list[AgreementS
 
 def proportion(hits: Iterable[tuple[Row, bool]], *, known: bool = True) -> Proportion:
     """Its interval rests on the cases or their groups."""
-    clusters = _clustered(hits)
+    clusters = in_clusters(hits)
     rate = pass_rate(clusters) if clusters and known else None
     value, low, high = (rate.value, rate.low, rate.high) if rate else (None, None, None)
     return Proportion(count=sum(map(sum, clusters)), total=sum(map(len, clusters)), value=value, low=low, high=high)
@@ -269,17 +270,16 @@ def _weighted(
             return figure
         return figure | {"value": rate.value, "low": rate.low, "high": rate.high, "weighted": True}
 
-    kappa = found.kappa
     return figures | {
         "agreed": reweighted(figures["agreed"], found.agreed),
         "false_passes": reweighted(figures["false_passes"], found.false_passes),
         "false_fails": reweighted(figures["false_fails"], found.false_fails),
-        "kappa": None if kappa is None else Kappa(value=kappa.value, low=kappa.low, high=kappa.high),
+        "kappa": measured(found.kappa),
     }
 
 
 def _worth(pairs: Sequence[VerdictPair]) -> float:
-    return effective_size(tally(_clustered((pair.row, pair.standard == pair.tried) for pair in pairs))) / len(pairs)
+    return effective_size(tally(in_clusters((pair.row, pair.standard == pair.tried) for pair in pairs))) / len(pairs)
 
 
 def _reading(summary: AgreementFigures) -> str:
@@ -298,7 +298,7 @@ def _reading(summary: AgreementFigures) -> str:
     return f"{expect} That is above chance. More blind grades would show whether one can stand in for the other."
 
 
-def _kappa(pairs: Sequence[VerdictPair]) -> Kappa | None:
+def _kappa(pairs: Sequence[VerdictPair]) -> Measured | None:
     """With a Jeffreys interval, which unlike a bootstrap does not collapse when the two never disagree."""
     value = cohen_kappa([pair.standard for pair in pairs], [pair.tried for pair in pairs])
     if value is None:
@@ -330,13 +330,6 @@ def _disagreement(pair: VerdictPair) -> Disagreement:
 def _reason(row: Row, passed: bool) -> str:
     entries = judge_entries(row) or row.entries
     return as_text(next((entry.get("reason") for entry in entries if entry.get("passed") is passed), None))
-
-
-def _clustered(hits: Iterable[tuple[Row, bool]]) -> list[list[int]]:
-    clusters: dict[tuple[str, str], list[int]] = {}
-    for row, hit in hits:
-        clusters.setdefault(cluster_of(row.case), []).append(int(hit))
-    return list(clusters.values())
 
 
 def _called(by: Reviewer) -> str:

@@ -7,6 +7,8 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 from evalkit.cases.caseset import is_holdout
+from evalkit.graders.grader_column import graders_for, with_picked
+from evalkit.graders.grading import uniquely_named
 from evalkit.graders.judge import Judge
 from evalkit.models.base import Responder
 from evalkit.models.model import Model
@@ -44,9 +46,12 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
     lines = [_line("model", model, replies, tokens, 0) for model in models]
     limits = [model.output_limit() for model in models]
     longest_reply = max(filter(None, limits)) if all(limits) else None
-    for grader in workload.graders:
+    graders, _ = with_picked(uniquely_named(workload.graders), measured)
+    for grader in graders:
         for judge in grader.models():
-            asked = [request for case in measured for request in grader.requests(Reply(""), case)]
+            own = (case for case in measured if grader in graders_for(graders, case))
+            if not (asked := [request for case in own for request in grader.requests(Reply(""), case)]):
+                continue
             calls = replies * len(models) * len(asked) // len(measured)
             if isinstance(grader, Judge):
                 lines.append(_line("judge", grader.model, calls, _mean_tokens(asked), longest_reply))

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.graded import Graded, by_grader
 from evalkit.analysis.labels import LabelLine, LabelTable, label_table, takes_several
 from evalkit.analysis.record_values import model_of
-from evalkit.analysis.rows import Row, cluster_of
+from evalkit.analysis.rows import Row, in_clusters
 from evalkit.analysis.section import Section
 from evalkit.errors import EvalkitError
 from evalkit.graders.expected import parsed_json
@@ -157,11 +157,8 @@ def _outcomes(graded: Graded) -> Iterable[tuple[Row, bool]]:
 
 
 def _rate(name: str, outcomes: Iterable[tuple[Row, bool]]) -> Rate:
-    clusters: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for row, counted in outcomes:
-        clusters[cluster_of(row.case)].append(int(counted))
-    rate = pass_rate(list(clusters.values()))
-    number, total = sum(map(sum, clusters.values())), sum(map(len, clusters.values()))
+    clusters = in_clusters(outcomes)
+    rate, number, total = pass_rate(clusters), sum(map(sum, clusters)), sum(map(len, clusters))
     return {"name": name, "count": number, "total": total, "value": number / total, "low": rate.low, "high": rate.high}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from typing_extensions import TypedDict
 
 from evalkit.analysis.rating_words import signed_gap
-from evalkit.analysis.rows import Row, cluster_of
+from evalkit.analysis.rows import Row, in_clusters
 from evalkit.stats.means import rating_gap
 from evalkit.stats.rates import Estimate
 from evalkit.stats.rating_agreement import rank_correlation, weighted_bias, weighted_kappa
@@ -42,10 +42,7 @@ class RatingAgreement(TypedDict):
 def rating_agreement(pairs: Sequence[RatedTwice], fewest: int) -> RatingAgreement | None:
     if len(pairs) < fewest or (scale := pairs[0].row.scale) is None:
         return None
-    clusters: dict[tuple[str, str], list[RatedTwice]] = {}
-    for pair in pairs:
-        clusters.setdefault(cluster_of(pair.row.case), []).append(pair)
-    groups, ratings = clusters.values(), [(pair.standard, pair.tried) for pair in pairs]
+    groups, ratings = in_clusters((pair.row, pair) for pair in pairs), [(pair.standard, pair.tried) for pair in pairs]
     standard, tried = [[p.standard for p in group] for group in groups], [[p.tried for p in group] for group in groups]
     bias = rating_gap(standard, tried, *scale.ends)
     weights, lean = [pair.weight for pair in pairs], Estimate(bias.difference, bias.low, bias.high)
@@ -54,8 +51,8 @@ def rating_agreement(pairs: Sequence[RatedTwice], fewest: int) -> RatingAgreemen
     return {
         "total": len(pairs),
         "same": sum(pair.standard == pair.tried for pair in pairs),
-        "weighted_kappa": _measured(weighted_kappa(ratings, scale.ends, len(groups), weights)),
-        "rank_correlation": _measured(rank_correlation(ratings, scale.ends, len(groups), weights)),
+        "weighted_kappa": measured(weighted_kappa(ratings, scale.ends, len(groups), weights)),
+        "rank_correlation": measured(rank_correlation(ratings, scale.ends, len(groups), weights)),
         "bias": {"value": lean.value, "low": lean.low, "high": lean.high},
     }
 
@@ -83,5 +80,5 @@ def rating_lines(found: RatingAgreement) -> list[str]:
     ]
 
 
-def _measured(estimate: Estimate | None) -> Measured | None:
+def measured(estimate: Estimate | None) -> Measured | None:
     return Measured(value=estimate.value, low=estimate.low, high=estimate.high) if estimate else None

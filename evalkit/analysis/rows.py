@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from evalkit.runs.draws import Draws, draws_of
 from evalkit.runs.opinions import Opinions, opinions_in, shown_name
@@ -12,6 +12,8 @@ from evalkit.scale import Scale
 from evalkit.schema import GradeEntry, GradeLine, Outcome, ReplyLine, ReviewLine, is_error
 from evalkit.types import Case
 from evalkit.wording import listing
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -152,16 +154,18 @@ def cluster_of(case: Case) -> tuple[str, str]:
     return ("case", case.id) if group in (None, "") else ("group", str(group))
 
 
-def by_cluster(rows: Sequence[Row]) -> list[list[Row]]:
-    clusters: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        clusters.setdefault(cluster_of(row.case), []).append(row)
+def in_clusters(values: Iterable[tuple[Row, T]]) -> list[list[T]]:
+    """Something of each row, with that of the rows which are one piece of evidence with it."""
+    clusters: dict[tuple[str, str], list[T]] = {}
+    for row, value in values:
+        clusters.setdefault(cluster_of(row.case), []).append(value)
     return list(clusters.values())
+
+
+def by_cluster(rows: Sequence[Row]) -> list[list[Row]]:
+    return in_clusters((row, row) for row in rows)
 
 
 def outcomes_by_cluster(rows: Sequence[Row]) -> list[list[int]]:
     """What the functions in `stats` take: a list of 0s and 1s for each case, or each group of cases."""
-    clusters: dict[tuple[str, str], list[int]] = {}
-    for row in rows:
-        clusters.setdefault(cluster_of(row.case), []).append(int(row.passed))
-    return list(clusters.values())
+    return in_clusters((row, int(row.passed)) for row in rows)

@@ -13,7 +13,7 @@ from evalkit.cases.promptfoo_tests import assertion_columns
 from evalkit.errors import EvalkitError
 from evalkit.placeholders import option_letter
 from evalkit.types import Json, as_text, fold_header
-from evalkit.wording import did_you_mean, listing
+from evalkit.wording import did_you_mean, listing, suggestion
 
 Columns: TypeAlias = Mapping[str, str | Sequence[str] | Mapping[str, str] | None]
 
@@ -164,7 +164,7 @@ def find_column(table: Table, name: str) -> str:
         return name
     known = [*table.headers, *_nested_paths(table)]
     hint = did_you_mean(name, known)
-    found = f" Its columns are {listing(known, quote=True, limit=30)}." if hint.startswith("Did") else ""
+    found = f" Its columns are {listing(known, quote=True, limit=30)}." if suggestion(name, known) else ""
     raise EvalkitError(f"{table.name} has no column '{name}'. {hint}{found}")
 
 

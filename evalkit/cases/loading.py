@@ -30,7 +30,7 @@ from evalkit.files import explained, shown_path
 from evalkit.hashing import digest_bytes
 from evalkit.schema import SkippedRows
 from evalkit.types import Case
-from evalkit.wording import did_you_mean
+from evalkit.wording import suggestion
 
 
 def load(source: Any, options: ReadOptions) -> CaseSet:
@@ -125,6 +125,5 @@ def _existing(source: str | os.PathLike[str]) -> Path:
         if path.exists():
             return path
         nearby = sorted(entry.name for entry in islice(path.parent.glob("*.*"), 500))
-    hint = did_you_mean(path.name, nearby)
-    advice = hint if hint.startswith("Did") else "Check its name, and which folder it is in."
+    advice = suggestion(path.name, nearby) or "Check its name, and which folder it is in."
     raise EvalkitError(f"There is no file {shown_path(path)}. {advice}")

@@ -32,7 +32,7 @@ def graders_and_problems(
     graders: Sequence[Grader], cases: Sequence[Case], whole: Sequence[Case]
 ) -> tuple[list[Grader], list[str]]:
     """As `prepare_graders`, for a check that reports rather than stops."""
-    named, problems = with_picked(_uniquely_named(graders), cases)
+    named, problems = with_picked(uniquely_named(graders), cases)
     in_whole, in_run = _assigned(named, whole), _assigned(named, cases)
     prepared = []
     for grader in named:
@@ -76,7 +76,7 @@ def grade_by_rule(graders: Sequence[Grader], reply: Reply, case: Case) -> Combin
     return combined(entries)
 
 
-def _uniquely_named(graders: Sequence[Grader]) -> list[Grader]:
+def uniquely_named(graders: Sequence[Grader]) -> list[Grader]:
     """`judge`, `judge 2`, and so on."""
     named: dict[str, Grader] = {}
     for grader in graders:

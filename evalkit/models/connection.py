@@ -18,7 +18,7 @@ from evalkit.models.parameters import SettingRefused, only
 from evalkit.models.spec import ModelSpec
 from evalkit.models.wire import is_text
 from evalkit.types import Case, Json, Request
-from evalkit.wording import did_you_mean
+from evalkit.wording import suggestion
 
 
 def connect(spec: ModelSpec, cases: Sequence[Case], requests: Sequence[Request]) -> Client:
@@ -64,8 +64,7 @@ def _checked_endpoint(name: str, endpoint: Endpoint, *, signs_itself: bool) -> E
     litellm = load_litellm()
     providers = [getattr(known, "value", known) for known in litellm.provider_list]
     if provider not in providers and not litellm.llms.openai_like.json_loader.JSONProviderRegistry.exists(provider):
-        hint = did_you_mean(provider, ["local", *providers])
-        advice = hint if hint.startswith("Did") else "Start the name with one, as in 'openai/gpt-6-luna'."
+        advice = suggestion(provider, ["local", *providers]) or "Start the name with one, as in 'openai/gpt-6-luna'."
         raise EvalkitError(f"There is no provider '{provider}' for the model '{name}'. {advice}")
     if endpoint.key_variable or endpoint.address or signs_itself:
         return endpoint
@@ -75,8 +74,8 @@ def _checked_endpoint(name: str, endpoint: Endpoint, *, signs_itself: bool) -> E
 
 
 def _hint(name: str) -> str:
-    if did_you_mean(name, ["local"]).startswith("Did"):
-        return " Did you mean 'local'?"
+    if hint := suggestion(name, ["local"]):
+        return f" {hint}"
     return close_names(name, ("gemini", "mistral", "anthropic", "openai"))
 
 

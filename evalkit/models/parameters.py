@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from evalkit.errors import EvalkitError
 from evalkit.models.key_shapes import has_random_run
 from evalkit.types import Json
-from evalkit.wording import did_you_mean, listing
+from evalkit.wording import listing, suggestion
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -228,8 +228,7 @@ def _unwrapped(value: Any) -> Any:
 def _advice_for(name: str) -> str:
     if name in _INSTEAD:
         return _INSTEAD[name]
-    hint = did_you_mean(name, _RULES)
-    if hint.startswith("Did"):
+    if hint := suggestion(name, _RULES):
         return hint
     known = listing(_RULES, limit=len(_RULES))
     return f"To send a provider's own parameter unchecked, put it in extra_body. The settings are {known}."

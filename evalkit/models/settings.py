@@ -10,7 +10,7 @@ from evalkit.models.base import Responder
 from evalkit.models.model import Model
 from evalkit.models.recorded import Recorded
 from evalkit.types import Json
-from evalkit.wording import did_you_mean
+from evalkit.wording import did_you_mean, suggestion
 
 
 def model_from_settings(value: str | Mapping[str, Any], folder: Path | None = None) -> Responder:
@@ -28,8 +28,7 @@ def model_from_settings(value: str | Mapping[str, Any], folder: Path | None = No
     if "recorded" in settings:
         return _recorded(settings.pop("recorded"), settings)
     if "name" not in settings:
-        hints = [did_you_mean(key, ("name", "recorded")) for key in settings]
-        hint = next((f" {hint}" for hint in hints if hint.startswith("Did")), "")
+        hint = next((f" {hint}" for key in settings if (hint := suggestion(key, ("name", "recorded")))), "")
         raise EvalkitError(f"A model needs a name, as in {{name: local}} or {{recorded: column}}.{hint}")
     return Model(**settings).beside(folder)
 

@@ -10,7 +10,6 @@ from typing_extensions import TypedDict
 from evalkit.analysis.agreement import (
     AgreementFigures,
     Disagreement,
-    Kappa,
     Proportion,
     agreement_figures,
     all_reviewers,
@@ -20,7 +19,7 @@ from evalkit.analysis.agreement import (
     reviewer_agreement,
 )
 from evalkit.analysis.frames import frame
-from evalkit.analysis.rating_agreement import rating_lines
+from evalkit.analysis.rating_agreement import Measured, rating_lines
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import score_of
@@ -143,7 +142,7 @@ def people_to_compare(
     return [blind[0] if person is None and blind and first not in blind else first]
 
 
-def estimate(figure: Proportion | Kappa | None) -> Estimate | None:
+def estimate(figure: Proportion | Measured | None) -> Estimate | None:
     if figure is None or figure["value"] is None or figure["low"] is None or figure["high"] is None:
         return None
     return Estimate(figure["value"], figure["low"], figure["high"])

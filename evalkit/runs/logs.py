@@ -1,10 +1,11 @@
 """The files that grow a line at a time, and that two computers may both have added to."""
 
 import heapq
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from evalkit.files import read_lines
+from evalkit.files import append_lines, explained, read_lines
 from evalkit.folders import sync_copies
 from evalkit.hashing import digest
 from evalkit.schema import Json
@@ -16,6 +17,12 @@ T = TypeVar("T")
 def read_log(path: Path, kind: type[T]) -> list[T]:
     """The sound lines, oldest first."""
     return [line for line in with_sync_copies(path) if fits(line, kind)]
+
+
+def add_to_log(path: Path, line: Mapping[str, object]) -> None:
+    with explained("save to", path.parent):
+        path.parent.mkdir(exist_ok=True)  # Not its parents: a project that has moved must not be made again.
+    append_lines(path, [line])
 
 
 def with_sync_copies(path: Path) -> list[Json]:

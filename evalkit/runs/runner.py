@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from evalkit.errors import EvalkitError
-from evalkit.graders.base import StopRun
 from evalkit.graders.grading import grade_by_rule, grade_reply
-from evalkit.models.base import CallFailure, Responder
+from evalkit.models.base import Responder
 from evalkit.models.loop import calls_loop
 from evalkit.runs.caller import Caller
 from evalkit.runs.gathering import gathered_run
@@ -32,10 +30,9 @@ from evalkit.schema import (
     CombinedGrade,
     GradedReply,
     GradedResults,
-    is_error,
     is_reply,
 )
-from evalkit.types import Reply, Request
+from evalkit.types import Reply
 from evalkit.workload.prompts import as_asked
 
 
@@ -196,18 +193,7 @@ class Runner:
         plan = self._plan
         if all(grader.rule_based for grader in plan.graders):
             return grade_by_rule(plan.graders, reply, job.case)
-
-        async def ask(judge: Responder, request: Request) -> Reply:
-            try:
-                line = await calls.ask(judge, request, job.case, attempt=job.attempt, draw=plan.draw, role="judge")
-            except StopRun:
-                raise
-            except EvalkitError as error:  # A missing key or a full disk is no fault of this one grade.
-                raise StopRun(str(error)) from None
-            if is_error(line):
-                raise CallFailure("case", line["error"]["message"])
-            return Reply.from_json(line)
-
+        ask = calls.for_grading(job.case, job.attempt, plan.draw)
         return await grade_reply(plan.graders, reply, as_asked(job.case, plan.setup["system_prompt"]), ask)
 
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evalkit.errors import EvalkitError
 from evalkit.files import append_lines
-from evalkit.graders.base import Grader, StopRun
+from evalkit.graders.base import Grader
 from evalkit.graders.grading import grade_reply
-from evalkit.models.base import CallFailure, Responder
+from evalkit.models.base import Responder
 from evalkit.runs.caller import Caller
 from evalkit.runs.interrupts import run_until_done
 from evalkit.runs.locks import locked
@@ -19,7 +18,7 @@ from evalkit.runs.spending import cap_of
 from evalkit.runs.stored import CALLS
 from evalkit.runs.stored_calls import StoredCalls, stored_call_key
 from evalkit.runs.workers import share_out
-from evalkit.schema import CombinedGrade, is_reply
+from evalkit.schema import CombinedGrade
 from evalkit.types import Case, Reply, Request
 
 
@@ -51,16 +50,7 @@ def grade_aside(jobs: Sequence[SideJob], runs_dir: Path, watch: Watcher, max_cos
 
         async def grade(position: int) -> None:
             job = jobs[position]
-
-            async def ask(model: Responder, request: Request) -> Reply:
-                try:
-                    line = await calls.ask(model, request, job.case, attempt=job.attempt, draw=job.draw, role="judge")
-                except EvalkitError as error:  # A missing key or a full disk is no fault of this one grade.
-                    raise StopRun(str(error)) from None
-                if not is_reply(line):
-                    raise CallFailure("case", line["error"]["message"])
-                return Reply.from_json(line)
-
+            ask = calls.for_grading(job.case, job.attempt, job.draw)
             grades[position] = await grade_reply([job.grader], job.reply, job.case, ask)
             progress.done += 1
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from evalkit.models.base import Responder
+from evalkit.errors import EvalkitError
+from evalkit.graders.base import Ask, StopRun
+from evalkit.models.base import CallFailure, Responder
 from evalkit.models.raw_reply import fault_in
 from evalkit.runs.caller import Caller
 from evalkit.runs.plan import call_key, responder_key
 from evalkit.runs.reuse import reprice, reusable_calls
 from evalkit.runs.stored_faults import note_replacement
-from evalkit.schema import CallLine, ErrorLine, RequestRecord, is_reply
-from evalkit.types import Case, Request
+from evalkit.schema import CallLine, ErrorLine, RequestRecord, is_error, is_reply
+from evalkit.types import Case, Reply, Request
 
 
 class StoredCalls:
@@ -40,6 +42,22 @@ class StoredCalls:
             return await self._ask(responder, who, key, request, case, attempt, role)
         async with self._caller.traffic.asking[key]:  # Another run may be asking the same just now.
             return await self._ask(responder, who, key, request, case, attempt, role)
+
+    def for_grading(self, case: Case, attempt: int, draw: int) -> Ask:
+        """How the graders of one reply ask a judge or a reader."""
+
+        async def ask(judge: Responder, request: Request) -> Reply:
+            try:
+                line = await self.ask(judge, request, case, attempt=attempt, draw=draw, role="judge")
+            except StopRun:
+                raise
+            except EvalkitError as error:  # A missing key or a full disk is no fault of this one grade.
+                raise StopRun(str(error)) from None
+            if is_error(line):
+                raise CallFailure("case", line["error"]["message"])
+            return Reply.from_json(line)
+
+        return ask
 
     async def _ask(
         self, responder: Responder, who: str, key: str, request: Request, case: Case, attempt: int, role: str

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from evalkit.files import append_lines, explained, now
-from evalkit.runs.logs import read_log
+from evalkit.files import now
+from evalkit.runs.logs import add_to_log, read_log
 from evalkit.runs.reviewers import Spellings
 from evalkit.schema import (
     VoteChoice,
@@ -25,7 +25,5 @@ def standing_votes(runs_dir: Path) -> list[VoteLine]:
 
 
 def save_vote(runs_dir: Path, pair: VotedPair, by: str | None, choice: VoteChoice | None) -> None:
-    with explained("save to", runs_dir):
-        runs_dir.mkdir(exist_ok=True)  # Not its parents: a project that has moved must not be made again.
     line: VoteLine = {**pair, "by": by, "choice": choice, "time": now()}
-    append_lines(runs_dir / VOTES, [line])
+    add_to_log(runs_dir / VOTES, line)

@@ -38,3 +38,11 @@ def test_a_judge_is_called_for_each_criterion_of_each_reply_and_reads_it():
     *_, line = lines(MODEL, MODEL, graders=[judge])
     assert (line["role"], line["calls"]) == ("judge", 40)
     assert line["most_usd"] - line["least_usd"] == pytest.approx(40 * 50 / 1e6)
+
+
+@pytest.mark.parametrize(("named", "expected"), [(3, [("model", 10), ("judge", 3)]), (0, [("model", 10)])])
+def test_a_judge_is_counted_only_for_the_cases_that_name_it(named, expected):
+    rows = [case | {"by": "judge" if at < named else "exact"} for at, case in enumerate(CASES)]
+    judge = ek.graders.Judge(ek.Model("hosted_vllm/judge"), rubric="It is fine.")
+    workload = ek.Workload("w", cases=ek.load_cases(rows, columns={"grader": "by"}), graders=[judge])
+    assert [(line["role"], line["calls"]) for line in forecast(spec_of(workload), [MODEL], 1)] == expected
