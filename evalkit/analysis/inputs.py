@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing_extensions import TypedDict
 
 from evalkit.analysis.input_facts import FACTS, LOGGED, NONE, Facts, facts_side_by_side
+from evalkit.analysis.prompts import examples_text
 from evalkit.analysis.record_values import NOT_REPORTED, model_name
 from evalkit.models.base import PROVIDER_DEFAULT
 from evalkit.schema import SetupRecord
@@ -27,7 +28,7 @@ class InputChange(TypedDict):
     a: str
     b: str
     brief: bool
-    """Whether both values are short enough to quote."""
+    """Whether both values are quoted whole, and not shown as a diff."""
 
 
 class ComparedInput(TypedDict):
@@ -58,7 +59,7 @@ def _differ(pair: tuple[object, object]) -> bool:
 def _compare_input(name: str, records: Sequence[SetupRecord]) -> ComparedInput:
     a, b = facts_side_by_side(name, records)
     values = _values(a, b)
-    changes = [_change(fact, *map(_readable, pair)) for fact, pair in values.items() if _differ(pair)]
+    changes = [_change(name, fact, pair) for fact, pair in values.items() if _differ(pair)]
     unreported = None in (*a.needed.values(), *b.needed.values())
     if name == "decoding":
         # Any setting that one side chose could explain a gap, unless the other says what it used.
@@ -74,8 +75,17 @@ def _compare_input(name: str, records: Sequence[SetupRecord]) -> ComparedInput:
     }
 
 
-def _change(fact: str, a: str, b: str) -> InputChange:
-    return {"what": fact, "a": a, "b": b, "brief": is_brief(fact, (a, b))}
+def _change(part: str, fact: str, pair: tuple[object, object]) -> InputChange:
+    a, b = map(_readable, pair)
+    if fact == "examples" and len(set(shown := [_examples(value) for value in pair])) > 1:
+        a, b = shown
+    # A name, an address or a hash is one word however long, and a diff of its pieces is gibberish.
+    names = part == "model" or all(value.isascii() and len(value.split()) == 1 for value in (a, b))
+    return {"what": fact, "a": a, "b": b, "brief": is_brief(fact, (a, b)) or (names and "prompt" not in fact)}
+
+
+def _examples(value: object) -> str:
+    return examples_text(value) if isinstance(value, list) else as_text(value)
 
 
 def _readable(value: object) -> str:

@@ -77,9 +77,12 @@ def worth_showing(records: Sequence[SetupRecord]) -> bool:
 
 
 def prompt_parts(prompt: str | None, system: str | None, examples: Sequence[CaseLine]) -> list[PromptPart]:
-    shown = "\n".join(f"{as_text(line['input'])} → {as_text(line['expected'])}" for line in examples)
-    parts = {"System prompt": system, "Examples": shown, "Prompt": prompt}
+    parts = {"System prompt": system, "Examples": examples_text(examples), "Prompt": prompt}
     return [{"what": what, "text": text} for what, text in parts.items() if text]
+
+
+def examples_text(examples: Sequence[CaseLine]) -> str:
+    return "\n".join(f"{as_text(line['input'])} → {as_text(line['expected'])}" for line in examples)
 
 
 def part_changes(before: Sequence[PromptPart], after: Sequence[PromptPart]) -> list[PartChange]:

@@ -19,7 +19,6 @@ from evalkit.types import as_text
 
 _Name = TypeVar("_Name")
 
-_CASES_SHOWN = 25
 _LONGEST_TEXT = 1_500
 
 
@@ -73,8 +72,8 @@ def _excerpt(value: object) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def changed_cases(shared: Sequence[Shared], better: int) -> tuple[list[str], list[ExampleCase]]:
-    """The ids of the cases that one side passes more often, and for the first few a reply of each that shows it."""
+def changed_cases(shared: Sequence[Shared], better: int, shown: int) -> tuple[list[str], list[ExampleCase]]:
+    """The ids of the cases that one side passes more often, and for the first `shown` a reply of each that shows it."""
     cases = [case for case in shared if case.share(better) > case.share(1 - better)]
     return [case.case.id for case in cases], [
         {
@@ -83,7 +82,7 @@ def changed_cases(shared: Sequence[Shared], better: int) -> tuple[list[str], lis
             "expected": _excerpt(case.case.expected),
             "sides": [_example(rows, passed=side == better) for side, rows in enumerate(case.rows)],
         }
-        for case in cases[:_CASES_SHOWN]
+        for case in cases[:shown]
     ]
 
 

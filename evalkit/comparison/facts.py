@@ -75,7 +75,8 @@ class ComparisonFacts(OverallGap, ShownPrompts):
     footnotes: list[str]
 
 
-def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
+def comparison_facts(a: Side, b: Side, shown: int) -> ComparisonFacts:
+    """`shown` is how many gained cases, and how many lost ones, come with their replies."""
     contest, records = contest_of((a, b), in_tables=False), (a.stored.record, b.stored.record)
     sides, labels, shared = contest.sides, contest.labels, contest.shared
     standings = [_standing(contest, side) for side in (0, 1)]
@@ -84,8 +85,8 @@ def comparison_facts(a: Side, b: Side) -> ComparisonFacts:
     reused = _reused(shared) if one_model else []
     omitted = left_out(sides, shared, labels)
     inputs = _inputs(records, shared, reused, all_shared=omitted is None)
-    gained, gained_examples = breakdown.changed_cases(shared, better=1)
-    lost, lost_examples = breakdown.changed_cases(shared, better=0)
+    gained, gained_examples = breakdown.changed_cases(shared, better=1, shown=shown)
+    lost, lost_examples = breakdown.changed_cases(shared, better=0, shown=shown)
     return {
         "workload": contest.workload,
         "sides": standings,

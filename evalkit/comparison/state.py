@@ -11,7 +11,7 @@ from evalkit.comparison.costs.figures import check_still_priced
 from evalkit.comparison.decision import DecisionState
 from evalkit.comparison.memo.summary import Finding, Memo, memo_of
 from evalkit.comparison.ranking.summary import ranking_summary, ranking_tables
-from evalkit.comparison.summary import ComparisonSummary, comparison_summary
+from evalkit.comparison.summary import SHOWN_IN_AN_EXPORT, ComparisonSummary, comparison_summary
 from evalkit.comparison.verdict import finding
 from evalkit.comparison.view import comparison_blocks, comparison_html
 from evalkit.comparison.view_data import ComparisonData, comparison_data
@@ -46,7 +46,8 @@ class ComparisonState(DecisionState[ComparisonSummary]):
         return frame.astype({"same": "boolean"}).rename_axis("input")
 
     def _for_export(self, sides: Sequence[Side]) -> tuple[ComparisonSummary, Memo]:
-        summary, contests = comparison_summary(*sides), [contest_of(sides)]
+        a, b = sides
+        summary, contests = comparison_summary(a, b, SHOWN_IN_AN_EXPORT), [contest_of(sides, in_tables=False)]
         if (shown := self.summary["costs"]) and summary["costs"]:
             check_still_priced(shown, summary["costs"])
         ranking = ranking_summary(sides, ranking_tables(contests, (), {}), None, (), None)

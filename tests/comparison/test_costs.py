@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import evalkit as ek
 from evalkit.analysis.pairing import side_of
 from evalkit.api.result import state_of
+from evalkit.cli import main
 from evalkit.comparison.contests import contest_of
 from evalkit.comparison.costs.figures import costs_of
 from evalkit.comparison.ranking.standings import ranked_runs

@@ -19,6 +19,8 @@ _ROUNDING = 1e-9
 
 def dollars(usd: float | None) -> str:
     """A forecast, in which cents would be false precision once it is large."""
+    if usd is not None and usd >= 1e6:
+        return f"${rounded(usd / 1e6, 2):,} million"
     return f"${rounded(usd):,}" if usd is not None and usd >= 100 else money(usd)
 
 
@@ -101,7 +103,9 @@ def _saving(costs: Costs, saving: Saving) -> str:
     figures = f"about {dollars(saving['usd'])} a month ({span})"
     if saving["clear"]:
         return f"The saving is clear: it costs less than the next cheapest, {rival}, by {figures}."
-    return f"The saving is not proven: it costs less than {rival} by {figures}, but that could be chance."
+    why = "that could be chance" if low <= 0 else "too few cases differ to rule out chance"
+    why = "that rests on errors" if saving["rests_on_errors"] else why
+    return f"The saving is not proven: it costs less than {rival} by {figures}, but {why}."
 
 
 def break_even(costs: Costs) -> list[str]:

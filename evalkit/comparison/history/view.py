@@ -14,6 +14,8 @@ from evalkit.ui.render import render
 from evalkit.wording import percent
 
 _RUNS_SHOWN, _WORKLOADS_SHOWN = 24, 8
+_WIDEST, _ROOM_FOR_A_NAME = 330, 27
+"""In pixels. A wider chart could not be read on a phone."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ def _rate(line: HistoryLine) -> dict[str, float | None]:
     return {"value": line.value, "low": line.low, "high": line.high}
 
 
+def _in_brief(line: HistoryLine) -> str:
+    return line.changed_words[0] if len(line.changed) == 1 else f"{len(line.changed)} changes"
+
+
 def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRun | None) -> Markup | None:
     import altair as alt
 
@@ -70,12 +76,17 @@ def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRu
     if len(scored) < 2:
         return None
     numbers = list(lines)
-    changes = [
-        {"number": at - 0.5, "what": ", ".join(line.changed_words)} for at, line in lines.items() if line.changed
-    ]
+    width = min(_WIDEST, 200 + 50 * len(lines))
+    # Names that stand closer than this would overprint, and the table has them all.
+    named = width / len(lines) >= _ROOM_FOR_A_NAME
+    changes = [{"number": at - 0.5, "what": _in_brief(line) * named} for at, line in lines.items() if line.changed]
     scale = alt.Scale(domain=[numbers[0] - 0.5, numbers[-1] + 0.5], nice=False, zero=False)
     x = alt.X(
-        "number:Q", scale=scale, axis=alt.Axis(values=numbers, format="d", grid=False, title="Run, in order of time")
+        "number:Q",
+        scale=scale,
+        axis=alt.Axis(
+            values=numbers, format="d", grid=False, labelOverlap=True, labelSeparation=4, title="Run, in order of time"
+        ),
     )
     y = alt.Y("value:Q", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", values=[0, 0.5, 1], title=None))
     runs, marks = (alt.Chart(alt.InlineData(values)).encode(x=x) for values in (scored, changes))
@@ -96,5 +107,5 @@ def _chart(workload: str, lines: Mapping[int, HistoryLine], baseline: BaselineRu
         + (f" after a change of {' and '.join(line.changed_words)}" if line.changed else "")
         for line in lines.values()
     )
-    chart = alt.layer(*layers).properties(width=min(620, 200 + 50 * len(lines)), height=160)
+    chart = alt.layer(*layers).properties(width=width, height=160)
     return picture(chart, f"Pass rate of {workload}, run by run: {said}.")

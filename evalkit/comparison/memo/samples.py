@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.comparison.breakdown import reply_text
-from evalkit.runs.opinions import shown_name
+from evalkit.runs.opinions import Reviewer, shown_name
 from evalkit.schema import WITHHELD, Outcome
 from evalkit.types import as_text
 from evalkit.wording import clip
@@ -33,7 +33,7 @@ class Failure(TypedDict):
 class Remark(TypedDict):
     by: str
     run: str
-    case_id: str
+    case_ids: list[str]
     text: str
 
 
@@ -90,14 +90,16 @@ def _both_ends(text: str) -> str:
 
 
 def remarks_on(sources: Sequence[Source]) -> list[Remark]:
-    """The notes written in the review. One on a reply that several runs gave is listed once."""
-    found: dict[tuple[str, str], Remark] = {}
+    """The notes written in the review. Each is listed once, under the first run that has it."""
+    found: dict[tuple[Reviewer, str], Remark] = {}
     for source in sources:
         for row in source.rows:
             for by, note in row.people.notes.items() if row.people else ():
                 if note.strip() and note != WITHHELD:
                     name, case_id, text = clip(shown_name(by), _NAME), clip(row.case.id, _NAME), clip(note, _REMARK)
-                    found.setdefault((row.case.id, note), Remark(by=name, run=source.label, case_id=case_id, text=text))
+                    remark = found.setdefault((by, note), Remark(by=name, run=source.label, case_ids=[], text=text))
+                    if remark["run"] == source.label and case_id not in remark["case_ids"]:
+                        remark["case_ids"].append(case_id)
     return list(found.values())
 
 

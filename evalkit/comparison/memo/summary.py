@@ -13,7 +13,7 @@ from evalkit.comparison.contests import Contest
 from evalkit.comparison.costs.figures import CostLine, Costs, amounts_at_stake
 from evalkit.comparison.figures import doubt_lines
 from evalkit.comparison.memo.samples import Failure, Remark, Source, commonest_tags, remarks_on, sample_failures
-from evalkit.comparison.ranking.advice import WeakSlice, cheapest_of_the_tied
+from evalkit.comparison.ranking.advice import WeakSlice, cheapest_of_the_tied, slices_for_people, standing_out
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.summary import RankingSummary, not_ranked, winning_line
 from evalkit.comparison.ranking.table import RankingTable
@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 _MOST = {"options": 5, "criteria": 4, "slices": 3, "doubts": 3, "remarks": 2}
 _OBJECTIVE, _DOUBT, _SLICE = 260, 220, 50
+_NOT_YET = "Don't rely on it yet, since it did not hold up on new cases."
 _NO_BAR = "No criteria were set, so this page does not say what is good enough."
 
 
@@ -90,7 +91,7 @@ def memo_of(contests: Sequence[Contest], ranking: RankingSummary, finding: Findi
     criteria = sorted(subject["criteria"] if subject else (), key=lambda criterion: criterion["status"] != MISSED)
     slices: list[WeakSlice] = [
         {**part, "column": clip(part["column"], _SLICE), "slice": clip(part["slice"], _SLICE)}
-        for part in (table["for_people"] if subject else ())
+        for part in (standing_out(subject, slices_for_people(contests[0], subject, ())) if subject else ())
     ]
     doubts = [
         *not_ranked(ranking["failed"]),
@@ -168,16 +169,17 @@ def _action(ranking: RankingSummary, subject: RankedRun | None) -> list[str]:
     table = ranking["tables"][0]
     if subject is None:
         return (ranking["overall"] or table)["advice"][:2]
+    held_out = ranking["confirmation"]["result"] if ranking["confirmation"] else None
+    let_down = held_out is not None and (held_out["worse"] or held_out["status"] == MISSED)
     if grounds := table["grounds"]:
-        none_fits = table["recommended"] is None and subject["status"] == MISSED
-        opening = ["None is ready to use as it stands."] if none_fits else []
-        return [*opening, grounds["reason"], *grounds["facts"], *grounds["others"]]
+        action = _NOT_YET if let_down and table["recommended"] is not None else grounds["action"]
+        return list(filter(None, [action, grounds["reason"], *grounds["facts"], *grounds["others"]]))
     if len(table["lines"]) == 1:
         return [_NO_BAR]
     if subject["tied_with"] and not subject["rated_above"]:
         advice = "These cases don't show which is best, so choose on price or test more cases."
         return list(filter(None, [advice, cheapest_of_the_tied(table["lines"]), _NO_BAR]))
-    return [f"On quality alone, prefer {subject['label']}.", _NO_BAR]
+    return [_NOT_YET if let_down else f"On quality alone, prefer {subject['label']}.", _NO_BAR]
 
 
 def _sureness(ranking: RankingSummary, finding: Finding | None) -> list[str]:

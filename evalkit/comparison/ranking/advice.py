@@ -14,6 +14,7 @@ from evalkit.schema import CriterionSettings, ScoreFigures
 from evalkit.wording import listing, money
 
 _SLICES_NAMED, _RIVALS_NAMED = 6, 3
+_WEAKER_BY = 0.05
 
 
 class WeakSlice(ScoreFigures):
@@ -43,8 +44,20 @@ def slices_for_people(contest: Contest, line: RankedRun, criteria: Sequence[Crit
     return sorted(weak, key=lambda part: (part["passed"] / part["total"], -part["total"]))
 
 
+def standing_out(line: RankedRun, for_people: Sequence[WeakSlice]) -> list[WeakSlice]:
+    """Without those that are near the run's own rate, or that one failure alone has put there."""
+    bar = (line["score"]["value"] or 0) - _WEAKER_BY
+    attempts = line["score"]["attempts"]
+    return [
+        part
+        for part in for_people
+        if part["passed"] / part["total"] <= bar and part["total"] - part["passed"] > attempts
+    ]
+
+
 def still_for_people(line: RankedRun, for_people: Sequence[WeakSlice]) -> str:
-    named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in for_people)
+    weak = standing_out(line, for_people)
+    named = (f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in weak)
     where = listing(named, limit=_SLICES_NAMED, last="or")
     return f"With {line['label']}, a person is still needed where {where}." if where else ""
 

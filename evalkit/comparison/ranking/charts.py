@@ -1,48 +1,90 @@
 """Quality against cost and against time."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from math import log
 
 from markupsafe import Markup
 
 from evalkit.comparison.figures import EstimateFigures, estimate_figures, rate_of
+from evalkit.comparison.ranking.placement import Box, Dot, placed
 from evalkit.comparison.ranking.table import RankingTable
+from evalkit.types import Json
 from evalkit.ui.charts import ACCENT, INK, RANGE, picture
 from evalkit.wording import clip, listing
 
-_WIDTH, _HEIGHT, _LABEL_HEIGHT = 270, 220, 13
+_WIDTH, _HEIGHT = 290, 220
 _LABEL_LENGTH = 30
+_NAME_REACH, _NUMBER_REACH = 2, 8
 
 
 class _Point(EstimateFigures):
     label: str
+    number: int
     spent: float
     best: bool
     """Whether it is on the frontier."""
 
 
-class _PlacedPoint(_Point):
-    label_height: float
+@dataclass(frozen=True)
+class TradeOffs:
+    pictures: list[Markup]
+    key: list[str]
+    """Where the names find no room on a chart, its dots are numbered as these are."""
 
 
-def trade_off_charts(table: RankingTable) -> list[Markup]:
+@dataclass(frozen=True)
+class _Plot:
+    title: str
+    number_format: str
+    points: list[_Point]
+
+    @property
+    def domain(self) -> tuple[float, float]:
+        """It starts above zero just where the scale is logarithmic."""
+        least, most = min(point["spent"] for point in self.points), max(point["spent"] for point in self.points)
+        return (least / 2, most * 4) if 0 < least < most / 20 else (0, most * 1.25)
+
+    @property
+    def dots(self) -> list[Dot]:
+        start, end = self.domain
+        return [
+            Dot(
+                _WIDTH * (log(point["spent"] / start) / log(end / start) if start else point["spent"] / end),
+                *(_HEIGHT * (1 - share) for share in (point["value"], point["high"], point["low"])),
+            )
+            for point in self.points
+        ]
+
+    def texts(self, *, numbered: bool) -> list[str]:
+        return [str(point["number"]) if numbered else point["label"] for point in self.points]
+
+    def boxes(self, *, numbered: bool) -> list[Box] | None:
+        reach = _NUMBER_REACH if numbered else _NAME_REACH
+        return placed(self.dots, self.texts(numbered=numbered), (_WIDTH, _HEIGHT), reach=reach)
+
+
+def trade_off_charts(table: RankingTable) -> TradeOffs:
     """Only those that tell at least two runs apart."""
-    lines = table["lines"]
-    labels = chart_labels([line["label"] for line in lines], [line["model"] for line in lines])
+    lines = [line for line in table["lines"] if line["rank"]]
+    names = [line["label"] for line in lines]
+    labels = chart_labels(names, [line["model"] for line in lines])
     costs = [(line["usage"]["cost_per_pass_usd"], line["cost_frontier"]) for line in lines]
     times = [(line["usage"]["median_latency_s"], line["latency_frontier"]) for line in lines]
-    charts = []
+    plots = []
     for title, number_format, measured in (
         ("Cost per pass", "$~r", costs),
         ("Median reply time in seconds", "~r", times),
     ):
         points: list[_Point] = [
-            {"label": label, "spent": spent, "best": bool(best), **estimate_figures(rate)}
-            for label, line, (spent, best) in zip(labels, lines, measured, strict=True)
+            {"label": label, "number": number, "spent": spent, "best": bool(best), **estimate_figures(rate)}
+            for number, (label, line, (spent, best)) in enumerate(zip(labels, lines, measured, strict=True), start=1)
             if spent is not None and (rate := rate_of(line["score"]))
         ]
         if len({point["spent"] for point in points}) > 1:
-            charts.append(_trade_off_chart(points, title, number_format))
-    return charts
+            plots.append(_Plot(title, number_format, points))
+    numbered = not all(plot.boxes(numbered=False) for plot in plots)
+    return TradeOffs([_trade_off_chart(plot, numbered=numbered) for plot in plots], names if numbered else [])
 
 
 def chart_labels(labels: Sequence[str], models: Sequence[str]) -> list[str]:
@@ -55,39 +97,42 @@ def chart_labels(labels: Sequence[str], models: Sequence[str]) -> list[str]:
     return list(labels) if fit or len(set(short)) < len(labels) else short
 
 
-def _trade_off_chart(points: list[_Point], title: str, number_format: str) -> Markup:
+def _trade_off_chart(plot: _Plot, *, numbered: bool) -> Markup:
     import altair as alt
 
-    least, most = min(point["spent"] for point in points), max(point["spent"] for point in points)
-    wide = 0 < least < most / 20
-    scale = (
-        alt.Scale(type="log", domain=[least / 2, most * 4], nice=False) if wide else alt.Scale(domain=[0, most * 1.25])
-    )
-    x = alt.X("spent:Q", scale=scale, axis=alt.Axis(format=number_format, tickCount=4, title=title, labelOverlap=True))
+    scale = alt.Scale(type="log" if plot.domain[0] else "linear", domain=list(plot.domain), nice=False)
+    axis = alt.Axis(format=plot.number_format, tickCount=4, title=plot.title, labelOverlap=True, labelSeparation=8)
     rate_axis = alt.Axis(format="%", values=[0, 0.25, 0.5, 0.75, 1], title="Pass rate")
     y = alt.Y("value:Q", scale=alt.Scale(domain=[0, 1]), axis=rate_axis)
-    base = alt.Chart(alt.InlineData(_with_label_heights(points))).encode(x=x)
+    base = alt.Chart(alt.InlineData(plot.points)).encode(x=alt.X("spent:Q", scale=scale, axis=axis))
     best, others = base.transform_filter("datum.best"), base.transform_filter("!datum.best")
+    labels = alt.Chart(alt.InlineData(_labels(plot, numbered=numbered)))
     chart = alt.layer(
+        labels.mark_rule(color=INK, strokeWidth=0.5).encode(**_in_pixels(x="x", y="y", x2="near", y2="middle")),
         best.mark_line(color=ACCENT, strokeDash=[4, 3], strokeWidth=1.5, interpolate="step-after").encode(y=y),
         base.mark_rule(strokeWidth=4, strokeCap="round", color=RANGE).encode(y="low:Q", y2="high:Q"),
         best.mark_circle(size=90, opacity=1).encode(y=y),
         others.mark_point(size=60, color=INK, opacity=1).encode(y=y),
-        base.mark_text(align="left", dx=8, dy=9, color=INK).encode(y="label_height:Q", text="label:N"),
+        labels.mark_text(color=INK, align=alt.ExprRef("datum.align")).encode(
+            text="text:N", **_in_pixels(x="near", y="middle")
+        ),
     )
-    on_frontier = listing(point["label"] for point in points if point["best"])
+    on_frontier = listing(point["label"] for point in plot.points if point["best"])
     return picture(
         chart.properties(width=_WIDTH, height=_HEIGHT),
-        f"Pass rate against {title.lower()}. On the frontier: {on_frontier}.",
+        f"Pass rate against {plot.title.lower()}. On the frontier: {on_frontier}.",
     )
 
 
-def _with_label_heights(points: list[_Point]) -> list[_PlacedPoint]:
-    """Move a label down where it would overprint the one above."""
-    placed: list[_PlacedPoint] = []
-    ceiling = 1.0
-    for point in sorted(points, key=lambda point: -point["value"]):
-        height = min(point["value"], ceiling)
-        placed.append({**point, "label_height": height})
-        ceiling = height - _LABEL_HEIGHT / _HEIGHT
-    return placed
+def _labels(plot: _Plot, *, numbered: bool) -> list[dict[str, float | str]]:
+    """Empty for so many runs that even their numbers find no room."""
+    places = zip(plot.dots, plot.texts(numbered=numbered), plot.boxes(numbered=numbered) or (), strict=False)
+    return [
+        {"x": dot.x, "y": dot.y, "text": text, "middle": (box.top + box.bottom) / 2}
+        | ({"near": box.left, "align": "left"} if box.left > dot.x else {"near": box.right, "align": "right"})
+        for dot, text, box in places
+    ]
+
+
+def _in_pixels(**fields: str) -> Json:
+    return {name: {"value": {"expr": f"datum.{field}"}} for name, field in fields.items()}

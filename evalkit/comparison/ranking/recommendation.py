@@ -18,6 +18,8 @@ class Grounds(TypedDict):
     """For a recommendation, or for the lack of one."""
 
     headline: str
+    action: str
+    """The headline as something to do. Empty where the results can't say."""
     statement: str
     reason: str
     """The statement as it reads under the headline, which has named the choice."""
@@ -55,8 +57,7 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
     why, alone = _why(lines, choice, costs), len(lines) == 1 and choice["criteria"]
     facts = [] if choice is lines[0] else [f"It passed {result_words(choice['score'])}."]
     if choice["status"] not in (MET, None):
-        subject = "The criteria" if by_total else "They"
-        sureness.insert(0, f"{subject} are met but not proven: it would take more cases to be sure.")
+        sureness.insert(0, "The criteria are met but not proven: it would take more cases to be sure.")
     if by_total:
         facts.append(cost_words.bill(costs))
         sureness += cost_words.sureness(costs)
@@ -67,6 +68,7 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
     among = ", of those with a known price" if by_total and cost_words.passes_over_unpriced(costs) else ""
     return {
         "headline": f"Recommended: {choice['label']}{among}{if_read}{doubt}",
+        "action": f"Use {choice['label']}{if_read}{doubt}.",
         "statement": f"Recommended: {choice['label']}, {'which meets the criteria' if alone else why}{doubt}.",
         "reason": f"It meets the criteria{doubt}." if alone else f"It is {why}{doubt}.",
         "facts": facts,
@@ -78,15 +80,23 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
 
 def _no_choice(lines: Sequence[RankedRun], costs: Costs, if_read: str, doubt: str, sureness: list[str]) -> Grounds:
     if _fit(lines):
-        headline, reason = "No recommendation", cost_words.unread_words(costs)
+        headline, action, reason = "No recommendation", "", cost_words.unread_words(costs)
         statement = reason
     else:
         missed = [criterion["description"] for criterion in lines[0]["criteria"] if criterion["status"] == MISSED]
         headline = f"No run meets the criteria{if_read}{doubt}"
+        action = f"None is ready to use as it stands{if_read}{doubt}."
         reason = f"{lines[0]['label']} misses {listing(missed, quote=True)}."
         statement = f"No run meets the criteria{doubt}; {reason}"
     return Grounds(
-        headline=headline, statement=statement, reason=reason, facts=[], sureness=sureness, assurance="", others=[]
+        headline=headline,
+        action=action,
+        statement=statement,
+        reason=reason,
+        facts=[],
+        sureness=sureness,
+        assurance="",
+        others=[],
     )
 
 

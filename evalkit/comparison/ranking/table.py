@@ -32,6 +32,7 @@ from evalkit.schema import Outcome, Poll, Stakes
 from evalkit.wording import clip, count, listing
 
 _GRID_ROWS = 40
+_GIVE_CRITERIA = "Give the workload criteria to get a recommendation (in the form, under Criteria)."
 _NOTHING_TO_RANK_BY = (
     "No run has a pass rate. To rank open-ended replies, give ek.rank a judge, or choose with ranking.vote()."
 )
@@ -129,7 +130,7 @@ def _advice(lines: Sequence[RankedRun], grounds: Grounds | None, leader: str, co
     missing = half_given(costs) if is_asked_for(costs) and not costs["decides"] else []
     if grounds:
         return [_grounds_words(grounds, "statement"), " ".join(grounds["others"]), leader, *missing]
-    bargain = f"{cheapest_of_the_tied(lines)} Give the workload criteria to get a recommendation."
+    bargain = f"{cheapest_of_the_tied(lines)} {_GIVE_CRITERIA}"
     return [leader, bargain.lstrip(), *missing]
 
 
