@@ -1,6 +1,7 @@
 """The JUnit XML that CI services show in their test tab. Only a missed criterion is a failure."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -29,8 +30,8 @@ class JUnitFile:
         """Until there is a result the file holds an error, so a killed job never shows an earlier one's passes."""
         self._path, self._name, self._holdout = path, name, holdout
         with explained("read", path):
-            held = path.read_bytes() if path.is_file() else b""
-        if held.strip() and b"<testsuite" not in held:
+            may_replace = _is_empty_or_junit(path.read_bytes()) if path.is_file() else not path.exists()
+        if not may_replace:
             raise EvalkitError(f"{path.name} is not a JUnit file, so it was not replaced. Give --junit another name.")
         self._save([_unfinished(name, "The run was stopped before it had a result.")])
 
@@ -55,6 +56,11 @@ class JUnitFile:
             element.attrib = {name: _for_xml(value) for name, value in element.attrib.items()}
         indent(root)
         write_atomically(self._path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+
+
+def _is_empty_or_junit(content: bytes) -> bool:
+    start = content.removeprefix(BOM_UTF8).lstrip()
+    return not start or (start.startswith(b"<") and b"<testsuite" in start)
 
 
 def _for_xml(text: str) -> str:

@@ -93,8 +93,11 @@ def _loaded(file: Path, *, trust: bool) -> Configuration:
     setup = load_configuration(file, trusted=True)
     if not setup.models:
         raise EvalkitError(f"{file.name} names no model. Add a line such as 'models: [local]'.")
-    for part in (*(model for model in setup.models if isinstance(model, NamedApp)), *setup.workload.graders):
-        part.load_code()
+    for model in setup.models:
+        if isinstance(model, NamedApp):
+            model.load_code()
+    for grader in setup.workload.graders:
+        grader.load_code()
     return setup
 
 

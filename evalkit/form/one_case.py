@@ -42,7 +42,7 @@ class OneCase:
         self._workload, self._settings = copy(workload), settings
         self._workload.cases = workload.cases.with_cases(case for case in workload.cases if case.id == case_id)
         self._workload.criteria, self._workload.stakes = [], {}
-        self._options = BatchOptions(runs_dir=resolve_runs_dir(None, workload.folder) / TRIES)
+        self._options = BatchOptions(draw="newest", runs_dir=resolve_runs_dir(None, workload.folder) / TRIES)
         self.cancelled = threading.Event()
 
     def ask(self, model: Responder) -> TrialAnswer:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
@@ -50,7 +51,8 @@ class NamedCode:
             self._function = self._function or self._checked(self._find_function(self._import()), parameters)
         return self._function
 
-    def __call__(self, *arguments: object) -> object:
+    def __call__(self, *arguments: object) -> Any:
+        """What the user's function returns, which its caller checks."""
         assert self._function is not None, "load comes first"
         return self._function(*arguments)
 

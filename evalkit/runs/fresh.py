@@ -13,7 +13,7 @@ from evalkit.models.recorded import Recorded
 from evalkit.runs.logs import read_log
 from evalkit.runs.plan import Plan, call_key, responder_key
 from evalkit.runs.record import seconds_between
-from evalkit.runs.store import read_record, records_mentioning, run_folders
+from evalkit.runs.store import TRIES, read_record, records_mentioning, run_folders
 from evalkit.schema import FreshLine, FreshRun
 
 FRESH = "fresh.jsonl"
@@ -42,6 +42,7 @@ class FreshStart:
 
 def newest_plans(planners: Sequence[Planner], runs_dir: Path) -> list[Plan]:
     """Each on the replies of the latest fresh run that asked any of its requests, or else on the first ones."""
+    runs_dir = runs_dir.parent if runs_dir.name == TRIES else runs_dir
     lines = sorted(read_log(runs_dir / FRESH, FreshLine), key=lambda line: line["draw"], reverse=True)
     return [planner(_newest_draw(planner(1), lines, runs_dir) if lines else 1) for planner in planners]
 

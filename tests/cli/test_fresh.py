@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
+from tests.support.form import FormUser
 from tests.support.gate import FILE, gate, let_days_pass, passing, runs, write_project
 from tests.support.provider import Answer, Fault
 
@@ -56,6 +57,26 @@ def test_no_edit_brings_back_the_replies_from_before_a_fresh_run(provider, edit,
     write_project(models=[provider.settings()], **edit)
     assert (runs()[0]["score"]["passed"], len(provider.calls)) == (8, 40 + new_calls)
     assert runs("--fresh")[0]["reused"]["replies"] == 0
+
+
+@pytest.mark.slow
+def test_the_form_shows_tries_and_confirms_on_the_newest_replies(provider):
+    write_project(
+        cases={"source": "cases.csv", "hold_out": 5},
+        models=[provider.settings()],
+        prompts={"a": "A {{ input }}", "b": "B {{ input }}"},
+    )
+    gate()
+    provider.script = lambda call: "drifted"
+    gate("--fresh")
+    user = FormUser(FILE)
+    user.trust()
+    user.try_one_case()
+    user.run()
+    batch = user.setup._session.runs.batch
+    assert {line["text"] for _, stored in batch.finished for line in stored.replies.values()} == {"drifted"}
+    assert ("drifted" in user.text, len(provider.calls)) == (True, 60)
+    assert batch.on_held_out(batch.columns[0]).forecast().calls == 5
 
 
 def test_other_requests_in_the_same_folder_keep_their_replies(provider):

@@ -58,7 +58,7 @@ def test_trust_runs_it_once_and_what_it_prints_stays_out_of_the_json():
     assert (passed(), passed(), passed("--fresh"), gate().exit_code) == ([(3, 0)], [(3, 3)], [(3, 0)], 2)
 
 
-def test_evidence_runs_none_of_it_even_beside_the_code(provider, monkeypatch):
+def test_evidence_runs_none_of_it_even_beside_the_code(provider):
     write_project(3, models=[APP, provider.settings()], graders=[GRADER])
     bundles = [ek.load_run(run["path"]).export(f"{n}.zip") for n, run in enumerate(runs("--trust"))]
     forget_modules()
