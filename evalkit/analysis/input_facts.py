@@ -52,9 +52,9 @@ def _model(record: SetupRecord) -> Facts:
     if model.get("kind") in ("recorded", "app"):
         needed["version"] = model.get("version") or NONE
     served = ", ".join(sorted(map(str, model.get("served") or ()))) or None
-    return Facts(
-        needed, {"served version": served, "weights": model.get("weights"), **_entries(record.get("endpoint"))}
-    )
+    source = (model.get("settings") or {}).get("source_hash") if model.get("kind") == "app" else None
+    optional = {"served version": served, "weights": model.get("weights")} | ({"source code": source} if source else {})
+    return Facts(needed, optional | _entries(record.get("endpoint")))
 
 
 def _decoding(record: SetupRecord) -> Facts:

@@ -16,7 +16,7 @@ from evalkit.workload.file import read_workload_file
 _PAUSE_S = 10
 
 
-def announce(file: Path, *, trust: bool) -> None:
+def announce(file: Path, *, trust: bool = False) -> None:
     """Call it before anything that the file names is read. It asks nothing, so that scripts keep working.
 
     It returns only if the file's own code may run. `trust` holds for this command, and approves nothing.

@@ -117,7 +117,9 @@ def _forget_outdated(sources: Sources) -> None:
                 f"Python has loaded another module called '{name}', so {shown_path(file.path)} can't be. Rename it."
             )
     for name, file in sources.files.items():
-        if is_loaded_from(name, file.path) and getattr(sys.modules[name], _LOADED_AS, None) == sources.hash_of(name):
+        loaded_as = getattr(sys.modules.get(name), _LOADED_AS, None)
+        is_current = loaded_as == sources.hash_of(name) if loaded_as else file.is_installed
+        if is_current and is_loaded_from(name, file.path):
             continue
         package, _, last = name.rpartition(".")
         if (forgotten := sys.modules.pop(name, None)) and getattr(sys.modules.get(package), last, None) is forgotten:

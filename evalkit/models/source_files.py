@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import sys
+import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from evalkit.files import explained
 from evalkit.hashing import digest, digest_bytes
 
 _INSTALLED = {"site-packages", "dist-packages"}
+_EVALKIT = __name__.partition(".")[0]
+"""In a clone it lies beside the user's files, but it is not theirs and must not be loaded a second time."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,13 @@ def find_sources(module: str, folder: Path) -> Sources:
         name = waiting.pop()
         if path := _file_of(name, (home or [folder]) if name.partition(".")[0] == package else shared):
             files[name] = _read(name, path)
-            waiting += files[name].imports - seen
+            waiting += [each for each in files[name].imports - seen if each.partition(".")[0] != _EVALKIT]
             seen |= files[name].imports
     return Sources(files)
 
 
 def _is_installed(place: Path) -> bool:
-    return not _INSTALLED.isdisjoint(place.parts)
+    return not _INSTALLED.isdisjoint(place.parts) or place.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _homes_of(package: str) -> list[Path]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from evalkit.errors import EvalkitError
 from evalkit.files import now
 from evalkit.graders.base import StopRun
+from evalkit.models.app import App
 from evalkit.models.base import CallFailure, Completion, Connection, FailureKind, Responder
 from evalkit.models.parameters import SettingRefused
 from evalkit.models.recorded import Recorded
@@ -155,6 +156,10 @@ class Caller:
         highest = channel.connection.highest_cost(request)
         if stored_only and highest != 0:
             raise NewSpend(f"This run needs new calls to {responder.name}, which may cost money.")
+        if highest is None and isinstance(responder, App):
+            raise EvalkitError(
+                f"max_cost can't be kept, since the app {responder.name} makes its own calls. Run it without a cap."
+            )
         if highest is None:
             raise EvalkitError(
                 f"max_cost can't be kept, since the most that a call to {responder.name} can cost is unknown. "

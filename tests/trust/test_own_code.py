@@ -58,6 +58,7 @@ def test_trust_runs_it_once_and_what_it_prints_stays_out_of_the_json():
     assert (passed(), passed(), passed("--fresh"), gate().exit_code) == ([(3, 0)], [(3, 3)], [(3, 0)], 2)
 
 
+@pytest.mark.slow
 def test_evidence_runs_none_of_it_even_beside_the_code(provider):
     write_project(3, models=[APP, provider.settings()], graders=[GRADER])
     bundles = [ek.load_run(run["path"]).export(f"{n}.zip") for n, run in enumerate(runs("--trust"))]
@@ -66,6 +67,11 @@ def test_evidence_runs_none_of_it_even_beside_the_code(provider):
         assert (command("verify", bundle).exit_code, command("rerun", bundle, "-y").exit_code) == (0, 2)
         assert ek.load_run(bundle).score.passed == 3
     assert not IMPORTED.exists()
+
+
+def test_an_app_cannot_be_capped_and_is_not_called():
+    result = gate("--trust", "--max-cost", "1")
+    assert (result.exit_code, "makes its own calls" in result.stderr, "Asked" in result.stderr) == (2, True, False)
 
 
 def test_an_app_is_no_judge():
@@ -92,13 +98,26 @@ def test_an_edit_to_anything_that_the_app_imports_is_seen_under_the_same_version
     write("team_parts/deeper/values.py", "END = '!'\n")
     [after] = runs("--trust")
     assert (after["score"]["passed"], after["reused"]["replies"]) == (0, 0)
-    assert "source" in command("compare", before["path"], after["path"]).stdout
+    assert "source code" in command("compare", before["path"], after["path"]).stdout
 
 
 def test_an_edited_grader_grades_the_same_replies_again():
     passed()
     write("team_checks.py", "def is_right(reply, case):\n    return case.id == 'c0'\n")
     assert passed() == [(1, 3)]
+
+
+def test_neither_evalkit_in_a_clone_nor_pythons_library_is_loaded_again():
+    FILE.with_name("evalkit").symlink_to(Path(ek.__file__).parent)
+    write("team_app.py", "import evalkit as ek\ndef answer(case):\n    return ek.Reply(case.input)\n")
+    write_project(3, models=[APP, {"app": "json:dumps"}], graders=[GRADER])
+    assert (passed()[0], sys.modules["evalkit"], sys.modules["json"]) == ((3, 0), ek, json)
+
+
+def test_an_app_and_a_grader_share_what_they_both_import():
+    write("team_app.py", "SEEN = []\ndef answer(case):\n    SEEN.append(case.id)\n    return 'done'\n")
+    write("team_checks.py", "from team_app import SEEN\ndef is_right(reply, case):\n    return case.id in SEEN\n")
+    assert passed() == [(3, 0)]
 
 
 def test_without_a_version_nothing_is_reused():
