@@ -9,7 +9,7 @@ from evalkit.analysis.pairing import Side
 from evalkit.comparison.contests import contest_of
 from evalkit.comparison.costs.figures import check_still_priced
 from evalkit.comparison.decision import DecisionState
-from evalkit.comparison.memo.summary import Finding, Memo, memo_of
+from evalkit.comparison.memo.summary import Memo, PairFinding, memo_of
 from evalkit.comparison.ranking.summary import ranking_summary, ranking_tables
 from evalkit.comparison.summary import SHOWN_IN_AN_EXPORT, ComparisonSummary, comparison_summary
 from evalkit.comparison.verdict import finding
@@ -51,4 +51,4 @@ class ComparisonState(DecisionState[ComparisonSummary]):
         if (shown := self.summary["costs"]) and summary["costs"]:
             check_still_priced(shown, summary["costs"])
         ranking = ranking_summary(sides, ranking_tables(contests, (), {}), None, (), None)
-        return summary, memo_of(contests, ranking, Finding(summary["headline"], finding(summary), summary["notes"]))
+        return summary, memo_of(contests, ranking, PairFinding(summary["headline"], finding(summary), summary["notes"]))

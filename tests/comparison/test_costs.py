@@ -18,6 +18,7 @@ from evalkit.comparison.contests import contest_of
 from evalkit.comparison.costs.figures import costs_of
 from evalkit.comparison.ranking.standings import ranked_runs
 from evalkit.stats.losses import Exposure, loss_gap, mean_loss
+from tests.support.form import FormUser
 from tests.support.scripted import hedging, numbered_cases, redrawn, scripted_run
 
 pytestmark = pytest.mark.slow
@@ -210,6 +211,26 @@ def test_with_equal_stakes_the_ranges_are_the_usual_ones():
     usual, gap = ek.stats.paired(a, b), loss_gap(first, second)
     assert [gap.low / 7, gap.high / 7, gap.p_value] == pytest.approx([usual.low, usual.high, usual.p_value])
     assert mean_loss(first).high / 7 == pytest.approx(ek.stats.pass_rate(a).high)
+
+
+def test_the_form_sets_both_and_its_results_follow_without_a_call(provider):
+    Path("cases.csv").write_text("input,expected,loss\nOne?,yes,$30\nTwo?,no,$10\n", encoding="utf-8")
+    provider.script = lambda call: "yes"
+    model = provider.settings() | {"price": [0, 0]}
+    Path("quiz.yaml").write_text(json.dumps({"cases": "cases.csv", "graders": ["exact"], "models": [model]}))
+    user = FormUser(Path("quiz.yaml"))
+    user.trust()
+    user.run()
+    user.type("Cases a month", "1,000")
+    user.type("A failure costs ($)", "los")
+    assert "Did you mean 'loss'" in user.text
+    user.type("A failure costs ($)", "loss")
+    assert "$5,000 a month" in user.setup.results()._repr_mimebundle_()["text/html"]
+    user.type("A failure costs ($)", "$3")
+    assert totals(user.setup.run()) == [1_500]
+    user.type("A failure costs ($)", "")
+    assert "it would cost about" not in user.setup.results()._repr_mimebundle_()["text/html"]
+    assert len(provider.calls) == 2
 
 
 def test_a_workload_file_gives_both_to_the_form_the_command_line_and_later_rankings(provider):

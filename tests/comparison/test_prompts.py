@@ -173,3 +173,12 @@ def test_a_batch_confirms_its_winner_also_where_a_grader_reads_its_labels_from_t
     confirming.start()
     assert confirming.wait(60)
     assert ranking.summary["confirmation"]["result"]["score"]["total"] == 1
+
+
+def test_a_held_out_score_with_near_copies_is_not_the_figure_to_quote(model):
+    workload = quiz([*secrets("easy", 4), "Question 1??"])
+    ranking = ek.run_all(workload, model, prompts=PROMPTS)
+    held_out = confirm(workload, model)
+    assert "But 1 held-out case has a near copy among those that chose it" in ranking.verdict
+    assert "figure to quote" not in ranking.verdict
+    assert "has a near copy" in redrawn(ranking, [*ranking.runs, held_out])["text/plain"]

@@ -28,7 +28,7 @@ _NOT_YET = "Don't rely on it yet, since it did not hold up on new cases."
 _NO_BAR = "No criteria were set, so this page does not say what is good enough."
 
 
-class Option(TypedDict):
+class MemoOption(TypedDict):
     label: str
     chosen: bool
     run: RankedRun
@@ -45,7 +45,7 @@ class Memo(TypedDict):
     about: str | None
     """The label of the run whose criteria and slices are given: the recommended one, or else the leader."""
     criteria: list[CriterionResult]
-    options: list[Option]
+    options: list[MemoOption]
     costs: Costs | None
     """None over several workloads."""
     slices: list[WeakSlice]
@@ -58,7 +58,7 @@ class Memo(TypedDict):
 
 
 @dataclass(frozen=True)
-class Finding:
+class PairFinding:
     """What a comparison says of two runs, which is more than a ranking does."""
 
     headline: str
@@ -66,7 +66,7 @@ class Finding:
     notes: Sequence[str]
 
 
-def memo_of(contests: Sequence[Contest], ranking: RankingSummary, finding: Finding | None = None) -> Memo:
+def memo_of(contests: Sequence[Contest], ranking: RankingSummary, finding: PairFinding | None = None) -> Memo:
     tables = ranking["tables"]
     table, several = tables[0], len(tables) > 1
     subject = winning_line(tables)
@@ -136,7 +136,7 @@ def _named(table: RankingTable, line: RankedRun, *, several: bool) -> str:
     return f"{line['label']}, best on {table['workload']}" if several else line["label"]
 
 
-def _option(table: RankingTable, line: RankedRun, *, several: bool) -> Option:
+def _option(table: RankingTable, line: RankedRun, *, several: bool) -> MemoOption:
     return {
         "label": _named(table, line, several=several),
         "chosen": not several and table["grounds"] is not None and line["position"] == table["recommended"],
@@ -182,12 +182,12 @@ def _action(ranking: RankingSummary, subject: RankedRun | None) -> list[str]:
     return [_NOT_YET if let_down else f"On quality alone, prefer {subject['label']}.", _NO_BAR]
 
 
-def _sureness(ranking: RankingSummary, finding: Finding | None) -> list[str]:
+def _sureness(ranking: RankingSummary, finding: PairFinding | None) -> list[str]:
     if ranking["overall"]:
         return []
     table, confirmation = ranking["tables"][0], ranking["confirmation"]
     grounds = table["grounds"]
-    own = [*grounds["sureness"], grounds["assurance"]] if grounds else []
+    own = [grounds["assurance"], *grounds["sureness"]] if grounds else []
     # Where total cost decides, the saving's range says how sure, and who passes most is beside the point.
     by_cost = table["costs"]["decides"] and table["costs"]["savings"]
     lead = [finding.sentence] if finding else [] if by_cost else table["lead"]

@@ -17,7 +17,7 @@ from evalkit.wording import listing
 STYLES = ("comparison/memo.css",)
 
 _PAGE = Markup('<section class="ek-memo ek-memo-{}">{}</section>\n<h2 class="ek-appendix">Appendix</h2>\n')
-_PRINT_SIZES = ((2_300, "roomy"), (3_300, "full"), (4_300, "dense"))
+_PRINT_SIZES = ((2_300, "roomy"), (3_300, "full"), (4_300, "dense"), (5_400, "packed"))
 """Up to how many letters each size of print fits on one sheet, A4 or Letter."""
 
 
@@ -35,7 +35,7 @@ def memo_html(memo: Memo) -> str:
         )
     )
     letters = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in body.striptags())
-    size = next((name for most, name in _PRINT_SIZES if letters <= most), "packed")
+    size = next((name for most, name in _PRINT_SIZES if letters <= most), "crammed")
     return _PAGE.format(size, body)
 
 

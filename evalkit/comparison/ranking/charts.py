@@ -51,7 +51,10 @@ class _Plot:
         return [
             Dot(
                 _WIDTH * (log(point["spent"] / start) / log(end / start) if start else point["spent"] / end),
-                *(_HEIGHT * (1 - share) for share in (point["value"], point["high"], point["low"])),
+                y=_HEIGHT * (1 - point["value"]),
+                top=_HEIGHT * (1 - point["high"]),
+                bottom=_HEIGHT * (1 - point["low"]),
+                on_frontier=point["best"],
             )
             for point in self.points
         ]
