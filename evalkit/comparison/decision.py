@@ -20,7 +20,7 @@ from evalkit.evidence.replies.view import every_reply
 from evalkit.files import PathLike, json_bytes
 from evalkit.ui.page import Appendix, page
 from evalkit.ui.prompt_blocks import prompt_blocks
-from evalkit.ui.render import MimeBundle, ViewData, static_bundle
+from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.ui.tables import Block, as_markdown, as_plain_text
 
 Summary = TypeVar("Summary", bound=Conclusion)
@@ -71,16 +71,18 @@ class DecisionState(ABC, Generic[Summary]):
         outgoing = Outgoing([side.stored for side in self.evidence()], withhold)
         sides = [Side(stored, reviewed_rows(stored, stored.reviews)) for stored in outgoing.runs]
         summary, memo = clean_all(self._for_export(sides))
+        withheld = [f"Withheld: {sentence}" for sentence in outgoing.withheld]
         if kind == ".json":
-            content = json_bytes(summary, indent=2)
+            content = json_bytes({**summary, "withheld": outgoing.withheld}, indent=2)
         elif kind == ".md":
             blocks = [*(memo_blocks(memo) if memo else ()), *self._blocks(summary), *prompt_blocks(summary["prompts"])]
-            content = as_markdown(blocks).encode("utf-8", "replace")
+            content = as_markdown([*blocks, *withheld]).encode("utf-8", "replace")
         else:
             title = f"{summary['workload']}: {memo['title'] if memo else summary['headline']}"
             parts = [self._fragment(summary, folded=False), appendix.fragment(outgoing.runs) if appendix else ""]
             if memo:
                 parts = [memo_html(memo), *parts, every_reply(outgoing.runs)]
+            parts += [render("comparison/withheld.html", sentences=withheld)]
             styles = [*STYLES, *MEMO_STYLES, *REPLY_STYLES, *(appendix.styles if appendix else ())]
             content = page(title, "".join(parts), styles).encode("utf-8")
         return outgoing.write({target: content})

@@ -10,7 +10,7 @@ from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.redact.leftovers import Search, search, search_lines
 from evalkit.evidence.redact.local_details import clean
 from evalkit.evidence.redact.options import Withhold
-from evalkit.evidence.redact.passages import passages_in
+from evalkit.evidence.redact.passages import passages_in, with_cases
 from evalkit.evidence.redact.values import Secret
 from evalkit.files import write_atomically
 from evalkit.progress.line import tell
@@ -61,7 +61,7 @@ class Outgoing:
             for before, after in zip(original.cases, frozen.cases, strict=True):
                 own.setdefault(after.id, []).extend(self.withhold.secrets(before))
         passages = (passage for path, content in files.items() for passage in passages_in(path.name, content))
-        return search(passages, self.redactor, own)
+        return search(with_cases(passages, self.runs), self.redactor, own)
 
 
 def tell_what_is_left(receipt: Receipt) -> None:

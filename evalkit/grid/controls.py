@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from evalkit.evidence.redact.options import Withhold
 from evalkit.grid.desk import GridDesk
 from evalkit.grid.filters import LineFilters
 from evalkit.grid.screen import GridScreen, Sheet, grid_screen
@@ -70,6 +71,9 @@ class GridControls(Controls[GridDesk]):
             "against": taking(str, lambda label: self._show(self.sheet and replace(self.sheet, against=label))),
             "offer": taking(str, self._accept),
             "export": taking(bool, lambda evidence: self._send(partial(self.session.export, evidence=evidence))),
+            "redact": taking(str, self._toggle_redacted),
+            "scores_only": taking(bool, lambda on: self._withhold(replace(self.session.withhold, scores_only=on))),
+            "holdout": taking(bool, lambda on: self._withhold(replace(self.session.withhold, holdout=on))),
         }
 
     def _runs(self) -> tuple[int, list[str]]:
@@ -94,6 +98,14 @@ class GridControls(Controls[GridDesk]):
     def _list_slice(self, place: str) -> None:
         desk = self.pane
         desk.select(replace(desk.filters, slice=list(desk.board.alignment.slices)[int(place)] if place else None))
+
+    def _toggle_redacted(self, column: str) -> None:
+        withhold = self.session.withhold
+        self._withhold(replace(withhold, redact=sorted({*withhold.redact} ^ {column} - {""})))
+
+    def _withhold(self, withhold: Withhold) -> None:
+        """The last receipt is of an export that withheld something else."""
+        self.session.withhold, self.receipt = withhold, ""
 
     def _accept(self, label: str) -> None:
         """By its label, which holds what she agreed to: a button that has changed since she saw it does nothing."""

@@ -12,6 +12,7 @@ from evalkit.grid.cells import ColumnHead, heads_of, line_of
 from evalkit.grid.desk import PAGE, GridDesk
 from evalkit.grid.session import NOTHING_YET, GridSession
 from evalkit.pane.screen import Screen, pane_screen, shown_reply
+from evalkit.placeholders import available_columns
 from evalkit.ui.render import render
 
 
@@ -50,6 +51,8 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         behind=session.is_behind,
         nothing=session.no_advice or NOTHING_YET,
         receipt=receipt,
+        withhold=session.withhold,
+        columns=available_columns(desk.board.cases) if advice else (),
         problem="" if desk.opened else problem,
         held_out=any(map(is_holdout, desk.board.cases)),
     )

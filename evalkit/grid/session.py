@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from evalkit.analysis.pairing import side_of
 from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
+from evalkit.evidence.redact.options import Withhold
 from evalkit.grid.board import Board
 from evalkit.grid.desk import GridDesk
 from evalkit.grid.exports import export_evidence, export_page
@@ -30,6 +31,8 @@ class GridSession:
         self.advice: Advice | None = None
         self.no_advice = ""
         """Why the runs can't be ranked."""
+        self.withhold = Withhold()
+        """What the export buttons leave out."""
         self._offers_on_advice: Sequence[Offer] = ()
         self._advised_on: object = None
         self._advising = threading.Lock()
@@ -80,7 +83,7 @@ class GridSession:
             advice, options, runs = self.advice, self._options(), self.desk.runs
         if advice is None:
             raise EvalkitError(self.no_advice or "There is nothing to export until the runs have ended.")
-        return (export_evidence if evidence else export_page)(advice, options, runs[0].runs_dir)
+        return (export_evidence if evidence else export_page)(advice, options, runs[0].runs_dir, self.withhold)
 
     def ranking_output(self) -> MimeBundle:
         if self.advice is None or self.is_behind:

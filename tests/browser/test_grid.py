@@ -65,6 +65,10 @@ def test_from_the_verdict_to_a_correction_and_an_export_and_on_to_the_shared_pag
     click("Back to the grid", then="Likely range")
     click("Export evidence", then="Saved the folder exports")
     assert [ek.verify(bundle).ok for bundle in tmp_path.glob("exports/*/*.zip")] == [True] * 3
+    grid.get_by_label("Withhold a column from exports").select_option("input")
+    expect(grid).to_contain_text("Without input")
+    click("Export page", then="Searched what was written")
+    assert "Parcel is late" not in next(tmp_path.glob("exports/*.html")).read_text("utf-8")
     expect(twins.last).to_contain_text("and all fail 0")
     assert page.evaluate("window.ran") is None
 

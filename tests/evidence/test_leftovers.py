@@ -34,7 +34,7 @@ def exported(run, name, *options):
     ("name", "place"),
     [
         ("out.zip", "out.zip: replies.jsonl, case t1, text"),
-        ("out.html", "out.html"),
+        ("out.html", "out.html, case t1"),
         ("out.csv", "out.csv, row 3, reply"),
         ("out.xlsx", "out.xlsx, sheet Results, row 3, reply"),
         ("out.eee", "case t1"),
@@ -87,6 +87,7 @@ def test_comparisons_and_rankings_take_the_same_choices(form, capsys):
     for decision in (ek.compare(old, new), ek.rank([old, new])):
         text = text_in(decision.export(f"out.{form}", redact=["customer"]))
         assert [word for name in NAMES for word in name.split() if f" {word}" in text] == []
+        assert "also where they were recognised" in text
         assert "Searched what was written" in capsys.readouterr().err
         assert "Order 41" not in text_in(decision.export(f"out.{form}", scores_only=True))
         with pytest.raises(ek.EvalkitError, match="no column 'client'"):

@@ -18,6 +18,7 @@ from evalkit.review.desk import Desk
 from evalkit.run_state import RunState
 from evalkit.ui.registry import ViewSource, shared_views
 from evalkit.ui.render import MIME_TYPE
+from tests.support.evidence import text_in, ticket_run, tickets
 from tests.support.reviewing import judged, write_csv
 from tests.support.scripted import hedging, numbered_cases, scripted_run
 
@@ -297,6 +298,19 @@ def test_the_buttons_export_a_page_and_evidence_that_verifies_and_replace_nothin
     bundles = list(Path("exports").glob("*/*.zip"))
     assert [ek.verify(bundle).ok for bundle in bundles] == [True, True]
     assert bundles[0].parent.name in grid.text("verdict")
+
+
+def test_the_buttons_withhold_what_she_chose_and_list_what_is_left():
+    cases = [case | {"better": "Call 020 7946 0018"} for case in tickets()]
+    grid = Driver(ek.rank([ticket_run(name, cases=cases) for name in ("bot", "better")]).review())
+    grid.do("redact", "customer").do("redact", "language").do("redact", "language").do("export", True)
+    assert "Without customer" in grid.text("verdict") and "Without language" not in grid.text("verdict")
+    assert "020 7946 0018 (phone number), in results.html" in grid.text("verdict")
+    files = list(Path("exports").glob("*/*"))
+    assert [("Quist" in text_in(file), "Order 4100" in text_in(file)) for file in files] == [(False, True)] * 3
+    assert [ek.verify(file).ok for file in files if file.suffix == ".zip"] == [True, True]
+    grid.do("scores_only", True).do("export", False)
+    assert "Order 4100" not in text_in(next(Path("exports").glob("*.html")))
 
 
 def test_a_held_out_case_can_be_read_live_and_stays_out_of_what_is_saved():

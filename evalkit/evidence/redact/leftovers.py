@@ -5,8 +5,6 @@ from functools import cached_property
 from typing import TypedDict
 
 import regex
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
 
 from evalkit.evidence.redact.name_use import TITLES, WordInText
 from evalkit.evidence.redact.names import NameParts
@@ -14,7 +12,7 @@ from evalkit.evidence.redact.passages import PlacedText
 from evalkit.evidence.redact.shapes import personal_shapes
 from evalkit.evidence.redact.values import Redactor, Secret
 from evalkit.evidence.redact.vocabulary import PARTICLES, Vocabulary
-from evalkit.evidence.redact.words import SPACED_WORD, Span, spellings
+from evalkit.evidence.redact.words import SPACED_WORD, Span
 from evalkit.wording import count, listing
 
 _VALUE, _PART, _NEAR = "redacted value", "part of a redacted value", "near a redacted value"
@@ -61,6 +59,17 @@ def search(passages: Iterable[PlacedText], redactor: Redactor, own: Mapping[str,
         for (kind, text), (excerpt, places) in found.items()
     ]
     return {"for_values": bool(redactor.secrets), "found": sorted(leftovers, key=_rank), "not_searched": list(unread)}
+
+
+def joined(first: Search | None, second: Search | None) -> Search | None:
+    """Two searches for the same things, in different files."""
+    if first is None or second is None:
+        return first or second
+    found: dict[tuple[str, str], Leftover] = {}
+    for one in (*first["found"], *second["found"]):
+        found.setdefault((one["kind"], one["text"]), one | {"places": []})["places"] += one["places"]
+    unread = [*first["not_searched"], *second["not_searched"]]
+    return first | {"found": sorted(found.values(), key=_rank), "not_searched": unread}
 
 
 def search_lines(result: Search | None) -> list[str]:
@@ -150,13 +159,8 @@ class _Searcher:
     def _is_near(self, word: str) -> bool:
         """A slip of the keys, or the start of a name: `Pryia`, or `Alex` for Alexandra."""
         if word not in self._near:
-            self._near[word] = any(self._is_near_spelling(key, word.islower()) for key in spellings(word))
+            is_lower, is_own = word.islower(), self._own is not None
+            slips = 1 + (len(word) >= _LONG_NAME or (is_own and not is_lower and len(word) > _SHORTEST_NEAR))
+            is_altered = not is_lower and (self._parts.has_begun(word) or self._parts.has_inflected(word))
+            self._near[word] = is_altered or ((is_own or not is_lower) and self._parts.has_near(word, slips))
         return self._near[word]
-
-    def _is_near_spelling(self, key: str, is_lower: bool) -> bool:
-        if not is_lower and (self._parts.has_begun(key) or self._parts.has_inflected(key.title())):
-            return True
-        if len(key) < _SHORTEST_NEAR or (is_lower and self._own is None):
-            return False
-        slips = 1 + (len(key) >= _LONG_NAME or (self._own is not None and not is_lower and len(key) > _SHORTEST_NEAR))
-        return process.extractOne(key, self._parts.in_order, scorer=OSA.distance, score_cutoff=slips) is not None

@@ -7,7 +7,8 @@ from evalkit.evidence.redact.words import Span
 
 _TITLES = (
     "mr mrs ms mx dr prof sir madam herr herrn frau sr sra srta señor señora señorita doña senhor senhora mme mlle "
-    "monsieur madame sig signor signora dott dhr mevr meneer mevrouw pani panie panu господин госпожа السيد السيدة श्री"
+    "monsieur madame sig signor signora dott dhr mevr meneer mevrouw pani pana pane panie panu "
+    "господин госпожа السيد السيدة श्री"
 )
 TITLES = frozenset(_TITLES.split())
 _GREETINGS = (
@@ -20,10 +21,8 @@ _THANKS = (
     "obrigado obrigada atenciosamente groet groeten bedankt спасибо"
 )
 _NOBODY = frozenset({"customer", "client", "cliente", "kunde", "klant", "team", "support", "there", "all", "everyone"})
-_DETERMINERS = (
-    "a an the my your our their his its any each every no der die das dem den des ein eine einen einem im am vom zum "
-    "el la los las un una mi su le les une mon ma votre il lo um uma meu minha het een"
-)
+_DETERMINERS = "the my your our their his its any each every der die das dem den ein eine einen einem im am vom zum"
+"""Those before a noun with a capital. In Portuguese or Italian, an article may stand before a name."""
 _PRONOUNS = "i you we he she it they this that these there the my your our a an be not"
 _VERBS = "is was has had says said asks wants needs writes wrote told sent paid here from and would will can"
 _MONTHS = "january march april may june july august mai mayo abril avril juni juli julio"
@@ -38,15 +37,19 @@ def _ending(pattern: str) -> regex.Pattern[str]:
     return regex.compile(rf"(?<![\w'’])(?:{pattern})\Z", regex.IGNORECASE | regex.REVERSE)
 
 
-_TITLE = rf"{_any_of(_TITLES)}\.? +|(?-i:Miss|Pan|Don) +|name is +|name['’]s +|name: *|llamo +|heiße +|appelle +"
+_TITLE = (
+    rf"{_any_of(_TITLES)}\.? +|(?-i:Miss|Pan|Don) +|name is +|name['’]s +|name[\"']?: *[\"']?|llamo +|heiße +|appelle +"
+)
 _AFTER_TITLE = _ending(_TITLE)
 _AFTER_GREETING = _ending(rf"{_any_of(_GREETINGS)} +")
-_AFTER_COURTESY = _ending(rf"(?:{_any_of(f'{_GREETINGS} {_THANKS}')}|thank you|this is|i am|i['’]m|it['’]s)[,!]?\s+")
+_AFTER_COURTESY = _ending(
+    rf"(?:{_any_of(f'{_GREETINGS} {_THANKS}')}|thank you|this is|i am|i['’]m|it['’]?s|signed)[,!]?\s+"
+)
 _AFTER_DETERMINER = _ending(rf"{_any_of(_DETERMINERS)} +")
 _AFTER_DATE_WORD = _ending(rf"\d+(?:st|nd|rd|th|\.)?[ /-]|{_any_of(_BEFORE_MONTHS)}[ -]")
 _OPENS = regex.compile(r"""(?:\A|[\n.!?:;…|>"“«(\[{*#•–—-]|(?<!\w)['‘])[\s¿¡]*\Z""", regex.REVERSE)
 _STANDS_ALONE = regex.compile(r"""[*_]*(?:[ \t]*(?:\Z|[\r\n,!?:;)"”»|<–—]|\.(?!\w)|- )|['’](?!\w)| \p{Lu}\.?$)""")
-_ACTS = regex.compile(rf"['’]s\b| (?:{_any_of(_VERBS)}|\p{{Ll}}{{3,}}ed)\b")
+_ACTS = regex.compile(rf"['’]s\b| (?:{_any_of(_VERBS)}|\p{{Ll}}{{3,}}ed|(?!wishes|regards)\p{{Ll}}{{2,}}[^\Wsiu]s)\b")
 _BEFORE_PRONOUN = regex.compile(rf" {_any_of(_PRONOUNS)}\b", regex.IGNORECASE)
 _NEXT_CAPITAL = regex.compile(r" (\p{Lu}\p{Ll}+)")
 _CLOSING = regex.compile(r"(?:best|love)(?:,|\s*\n\s*\S)", regex.IGNORECASE)

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 
 import regex
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from evalkit.evidence.redact.name_use import TITLES, WordInText
 from evalkit.evidence.redact.vocabulary import PARTICLES, Vocabulary
@@ -72,11 +74,15 @@ class NameParts:
 
     def has_begun(self, word: str) -> bool:
         key = spellings(word)[0]
-        place = bisect_left(self.in_order, key)
-        return len(key) >= _SHORTEST_STEM and place < len(self.in_order) and self.in_order[place].startswith(key)
+        place = bisect_left(self._in_order, key)
+        return len(key) >= _SHORTEST_STEM and place < len(self._in_order) and self._in_order[place].startswith(key)
+
+    def has_near(self, word: str, slips: int) -> bool:
+        keys = (key for key in spellings(word) if len(key) > _SHORTEST_STEM)
+        return any(process.extractOne(key, self._in_order, scorer=OSA.distance, score_cutoff=slips) for key in keys)
 
     @cached_property
-    def in_order(self) -> list[str]:
+    def _in_order(self) -> list[str]:
         return sorted(self.spaced)
 
     @cached_property
@@ -128,12 +134,20 @@ class NameFinder:
                 (found if self._is_name(text, match.span(), vocabulary) else doubtful).append(match.span())
             elif len(word) == 1:
                 doubtful.append(match.span())
-            elif self._is_altered(word, text.startswith(_ELLIPSES, match.end())) and not vocabulary.is_everyday(word):
+            elif self._is_altered(text, match.span(), vocabulary):
                 found.append(match.span())
         return self._with_neighbours(text, found, doubtful)
 
-    def _is_altered(self, word: str, is_clipped: bool) -> bool:
-        return (not word.islower() and self._own.has_inflected(word)) or (is_clipped and self._own.has_begun(word))
+    def _is_altered(self, text: str, span: Span, vocabulary: Vocabulary) -> bool:
+        """Inflected or clipped; or shortened or misspelt, where someone is addressed by it."""
+        word = text[slice(*span)]
+        if text.startswith(_ELLIPSES, span[1]) and self._own.has_begun(word):
+            return not vocabulary.is_everyday(word)
+        if word.islower() or not self._own.spaced:
+            return False
+        if self._own.has_inflected(word) and not vocabulary.is_everyday(word):
+            return True
+        return WordInText(text, span).is_addressed() and (self._own.has_begun(word) or self._own.has_near(word, 1))
 
     def _is_name(self, text: str, span: Span, vocabulary: Vocabulary) -> bool:
         place = WordInText(text, span)
@@ -167,7 +181,9 @@ class NameFinder:
                 joining = other if left in names else one
                 if in_order or (both_capitals and self._may_join(joining, text[left[1] : right[1] + 1])):
                     names |= {left, right}
-            elif both_capitals and (in_order or not _pairs(other, one).isdisjoint(self._own.pairs)):
+            elif (one in PARTICLES and other[0].isupper() and not _pairs(one, other).isdisjoint(self._own.pairs)) or (
+                both_capitals and (in_order or not _pairs(other, one).isdisjoint(self._own.pairs))
+            ):
                 names |= {left, right}
         return [*names, *((a[1], b[0]) for a, b in linked if a in names and b in names)]
 

@@ -15,6 +15,8 @@ from python_calamine import CalamineWorkbook
 
 from evalkit.evidence.html_text import visible_lines
 from evalkit.evidence.redact.quotations import STRUCTURE
+from evalkit.runs.stored import StoredRun
+from evalkit.schema import is_reply
 
 ATTRIBUTE_TEXT = re.compile(r'\b(?:title|value|href|data-[\w-]+|aria-label)="([^"]*)"')
 
@@ -49,6 +51,21 @@ def passages_in(name: str, content: bytes) -> Iterator[PlacedText]:
             text = None
         is_readable = text is not None and not text.startswith("%PDF")
         yield from _in_text(name, suffix, text) if text is not None and is_readable else [PlacedText(name, None)]
+
+
+def with_cases(passages: Iterable[PlacedText], runs: Sequence[StoredRun]) -> Iterator[PlacedText]:
+    """A page does not say which case a line belongs to, but a message or a reply can be recognised."""
+    owners: dict[str, set[tuple[str, str]]] = {}
+    for stored in runs:
+        replies = ((line["case_id"], line["text"]) for line in stored.replies.values() if is_reply(line))
+        for case_id, text in (*((case.id, case.input_text) for case in stored.cases), *replies):
+            owners.setdefault(" ".join(text.split()), set()).add((case_id, text))
+    for passage in passages:
+        if passage.case_id is None and len(owner := owners.get(passage.text or "", set())) == 1:
+            [(case_id, text)] = owner
+            yield PlacedText(f"{passage.place}, case {case_id}", text, case_id)
+        else:
+            yield passage
 
 
 def _in_text(name: str, suffix: str, text: str) -> Iterator[PlacedText]:

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from evalkit.evidence.redact.words import WORD, Span, folded, marked, words_in
+from evalkit.evidence.redact.words import WORD, Span, marked, words_in
 from evalkit.types import as_text
 
 Phrase = tuple[str, ...]
@@ -32,6 +32,8 @@ class Scrubber:
         texts |= {json.dumps(text) for text in texts if not text.isascii()}
         self._phrases = {phrase for text in texts for phrase in _phrases(text)}
         self._sizes = sorted({len(phrase) for phrase in self._phrases})
+        self._first_words = {phrase[0] for phrase in self._phrases}
+        self._openings = {letters[: size + 1] for letters in self._respaced for size in range(_SHORTEST_RESPACED)}
         known = set(texts_in(list(public))) if self._phrases else ()
         harmless = {phrase for text in known for phrase, _, _ in self._quotations(text)}
         self._phrases -= harmless
@@ -49,12 +51,17 @@ class Scrubber:
             yield start, clipped.end() if clipped else end
 
     def _quotations(self, text: str) -> Iterator[tuple[Phrase, int, int]]:
-        matches = [match for match in WORD.finditer(text) if match[1]] if self._phrases or self._respaced else []
-        words = tuple(folded(match[1]) for match in matches)
-        for first in range(len(words)):
+        words = words_in(text) if self._phrases or self._respaced else ()
+        places: list[Span] = []
+        for first in (first for first, word in enumerate(words) if self._may_open(word)):
             found = [phrase for size in self._sizes if (phrase := words[first : first + size]) in self._phrases]
             for phrase in (*found, *self._run_together(words, first)):
-                yield phrase, matches[first].start(), matches[first + len(phrase) - 1].end()
+                places = places or [match.span() for match in WORD.finditer(text) if match[1]]
+                yield phrase, places[first][0], places[first + len(phrase) - 1][1]
+
+    def _may_open(self, word: str) -> bool:
+        """A quick look, which rules out most words."""
+        return word in self._first_words or word[:_SHORTEST_RESPACED] in self._openings
 
     def _run_together(self, words: Phrase, first: int) -> Iterator[Phrase]:
         """The words from `first` that spell a value however it is broken up, as phone and account numbers are."""

@@ -7,13 +7,13 @@ import regex
 from spellchecker import SpellChecker
 
 _TELLING = {
-    "en": "the and you your is are was to of for with this that have has not my it please we",
-    "de": "der die das und ich nicht ist sie mit für ein eine mein meine wir ihre den bitte auf wurde",
-    "es": "el los las y que por para con una es mi su del está pero gracias hola muy pedido",
-    "fr": "le les et je vous est pas pour une des mon ma votre nous avec merci bonjour au été",
+    "en": "the and i you your is are was to of for with this that have has not my it please we",
+    "de": "der das und ich nicht ist sie mit für ein eine mein meine wir ihre den bitte auf wurde",
+    "es": "el los las y que por para con una es mi su del está pero gracias hola muy pedido soy hoy hemos usted",
+    "fr": "le les et je vous est pas pour une des mon votre nous avec merci bonjour au été",
     "it": "il che di non per una sono mio mia è ho gli della grazie buongiorno ordine stato",
-    "pt": "o os não que para com uma meu minha seu sua você foi obrigado obrigada olá está pedido",
-    "nl": "het een ik niet van je uw mijn voor met wij op zijn heb graag bedankt maar",
+    "pt": "os não que para com uma meu minha seu sua você foi obrigado obrigada olá está pedido",
+    "nl": "het een ik niet je uw mijn voor met wij op zijn heb graag bedankt maar",
     "ru": "и не на что я вы мы по за ваш мой это для спасибо здравствуйте",
 }
 """The languages with a word list, and the words that give each away."""
@@ -39,7 +39,7 @@ class Vocabulary:
         words = set(_LETTERS.findall(self._text.lower())) & _LANGUAGES_OF.keys()
         votes = Counter(language for word in words for language in _LANGUAGES_OF[word])
         most = max(votes.values(), default=0)
-        return [language for language, number in votes.items() if number > max(1, most / 2)] or ["en"]
+        return [language for language, number in votes.items() if number > most / 2] if most > 1 else ["en", *votes]
 
     def is_everyday(self, word: str) -> bool:
         lower = word.lower()

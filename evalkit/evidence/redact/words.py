@@ -20,7 +20,7 @@ WORD = regex.compile(
 )
 SPACED_WORD = regex.compile(
     r"\\[nrt]|\[withheld[ \d]*\]|\b(?=[a-f]*\d)[\da-f]{8,}\b"
-    rf"|(\p{{Lu}}\p{{Ll}}+(?=\p{{Lu}}\p{{Ll}})|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+)",
+    rf"|((?!Ma?c\p{{Lu}})\p{{Lu}}\p{{Ll}}+(?=\p{{Lu}}\p{{Ll}})|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+)",
     regex.VERSION1,
 )
 """Letters alone, so that `priya92` and `PriyaNair` give up their names. A hash is skipped."""
@@ -42,7 +42,9 @@ def folded(word: str) -> str:
 
 
 def words_in(text: str) -> tuple[str, ...]:
-    return tuple(folded(word) for word in WORD.findall(text) if word)
+    if text.isascii():
+        return tuple(filter(None, WORD.findall(text.lower())))
+    return tuple(map(folded, filter(None, WORD.findall(text))))
 
 
 @lru_cache(maxsize=_WORDS_REMEMBERED)
