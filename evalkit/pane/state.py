@@ -140,7 +140,7 @@ class Pane(ABC):
         if settles:
             changes["settles"] = True
         verdict = ("a pass" if passed else "a fail") + ("" if rating is None else f", rated {rating:g}")
-        what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"marked as {verdict}"
+        what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"graded as {verdict}"
         if self.blind and row.people and self.by in row.people.fixed:
             self.warning = FIXED
             return

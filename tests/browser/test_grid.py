@@ -44,7 +44,7 @@ def test_from_the_verdict_to_a_correction_and_an_export_and_on_to_the_shared_pag
     press("ArrowRight", "ArrowRight", "Enter", then="grading this")
     expect(grid.locator(".ekg-reply.ekg-here")).to_contain_text("from $40 to $65")
     press("t", *"vague", "Enter", then="t2 tagged “vague”")
-    press("f", then="t2 marked as a fail")
+    press("f", then="t2 graded as a fail")
     press("Escape", then="Likely range")
     # In JupyterLab's command mode these would add, delete, cut and convert cells, and restart the kernel.
     press(*"amydd00xpf", "?", then="Pin this column as the baseline")

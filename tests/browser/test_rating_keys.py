@@ -27,7 +27,7 @@ def test_digits_rate_in_the_review_and_are_typed_on_a_longer_scale_in_the_grid(l
 
     panel.get_by_text("Ready to send").first.click()
     press("t", *"curt", "Enter", then="q1 tagged “curt”")
-    press("5", then="q1 marked as a pass, rated 5")
+    press("5", then="q1 graded as a pass, rated 5")
     press("7", then="A rating must be a number from 1 to 5")
     press("Shift+Digit1", then="q2 tagged “curt”")
     press("r", *"3.5", "Enter", then="Mean rating 3.50")
@@ -36,7 +36,7 @@ def test_digits_rate_in_the_review_and_are_typed_on_a_longer_scale_in_the_grid(l
     expect(panel).to_contain_text("Mean rating")
     panel.locator(".ekg-cell").first.click()
     expect(panel).to_contain_text("Type 1 to 10")
-    press(*"10", "Enter", then="q1 marked as a pass, rated 10")
+    press(*"10", "Enter", then="q1 graded as a pass, rated 10")
 
     ratings = {
         run.workload + run.model: ek.load_run(run.path).results["rating"].tolist() for run in ek.history().itertuples()

@@ -34,11 +34,11 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     wait_until(lambda: page.keyboard.press("Tab") or page.locator(".ekr:focus").count(), "Tab to reach the panel")
 
     press("t", "wrong language", "Enter", then="t2 tagged “wrong language”")
-    press("f", then="t2 marked as a fail")
+    press("f", then="t2 graded as a fail")
     press("n", "Same team, for people", "Enter", then="t3 note added")
     press("p", then="3 of 6 passed")
     press("p", then="4 of 6 passed")
-    press("Control+z", then="Undone: t5 marked as a pass")
+    press("Control+z", then="Undone: t5 graded as a pass")
     press("e", then="The right answer")
     expect(panel.locator("textarea")).to_have_value("billing")
     press("Enter", then="t5 now expects “billing” in tickets.csv, and it passes.")
@@ -59,7 +59,7 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     expect(panel.locator("textarea")).to_have_value("Not lost")
     (tmp_path / "runs/.locks/reviews").rmdir()
     press("Enter", then="t6 note added")
-    press("f", then="t6 marked as a fail")
+    press("f", then="t6 graded as a fail")
 
     press("/", "paket", "Enter", then="1–1 of 1 case")
     expect(notebook.output(1).locator(".ek-twin")).to_contain_text("People graded 3 replies")
