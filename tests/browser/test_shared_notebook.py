@@ -35,6 +35,8 @@ def test_a_shared_notebook_reads_with_no_script_request_or_kernel_and_survives_a
     expect(page.get_by_role("heading", name="7 of 10 passed (70%)").first).to_be_visible()
     expect(page.get_by_text("Order 4100").first).to_be_visible()
     expect(page.locator("b", has_text="words")).to_have_count(2)
+    expect(page.locator("img.ek-chart").first).to_be_hidden()
+    page.locator("summary", has_text="By slice").first.click()
     assert page.locator("img.ek-chart").first.bounding_box()["height"] > 50
     expect(page.locator("script, iframe, video, [onerror], [src]:not([src^=data]), [style*=url]")).to_have_count(0)
     page.get_by_label("Hide the code").check()
