@@ -15,7 +15,7 @@ from typing import Any
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
 from evalkit.models.keys import redact
-from evalkit.models.source_files import Sources, find_sources, is_loaded_from
+from evalkit.models.source_files import Sources, find_sources, is_installed, loaded_from
 from evalkit.types import as_text
 from evalkit.wording import clip, did_you_mean
 
@@ -79,7 +79,7 @@ class NamedCode:
             raise EvalkitError(f"{self.reference} could not be imported. {_explained(error, sources)}") from None
         finally:
             for name, file in sources.files.items():
-                if is_loaded_from(name, file.path):
+                if loaded_from(name) == file.path.resolve():
                     setattr(sys.modules[name], _LOADED_AS, sources.hash_of(name))
 
     def _find_function(self, module: ModuleType) -> object:
@@ -111,20 +111,21 @@ class NamedCode:
 def _forget_outdated(sources: Sources) -> None:
     """Python keeps a module for good, so a kernel would go on running code that has since been edited."""
     for name, file in sources.files.items():
-        loaded_as = getattr(sys.modules.get(name), _LOADED_AS, None)
-        if name in sys.modules and not loaded_as and not is_loaded_from(name, file.path):
+        place = loaded_from(name)
+        is_a_teams = place and not is_installed(place) and hasattr(sys.modules[name], _LOADED_AS)
+        if name in sys.modules and place != file.path.resolve() and not is_a_teams:
             raise EvalkitError(
                 f"Python has loaded another module called '{name}', so {shown_path(file.path)} can't be. Rename it."
             )
     for name, file in sources.files.items():
         loaded_as = getattr(sys.modules.get(name), _LOADED_AS, None)
-        is_current = loaded_as == sources.hash_of(name) if loaded_as else file.is_installed
-        if is_current and is_loaded_from(name, file.path):
+        is_current = loaded_as == sources.hash_of(name) if loaded_as else is_installed(file.path)
+        if is_current and loaded_from(name) == file.path.resolve():
             continue
         package, _, last = name.rpartition(".")
         if (forgotten := sys.modules.pop(name, None)) and getattr(sys.modules.get(package), last, None) is forgotten:
             delattr(sys.modules[package], last)
-        if not file.is_installed:
+        if not is_installed(file.path):
             with suppress(OSError):  # Compiled code goes by size and whole seconds, and so misses a quick edit.
                 Path(importlib.util.cache_from_source(str(file.path))).unlink()
 

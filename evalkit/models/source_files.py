@@ -26,10 +26,6 @@ class SourceFile:
     imports: frozenset[str]
     """Whatever might be a module's name, the packages above it included."""
 
-    @property
-    def is_installed(self) -> bool:
-        return _is_installed(self.path)
-
 
 @dataclass(frozen=True)
 class Sources:
@@ -50,7 +46,7 @@ def find_sources(module: str, folder: Path) -> Sources:
     """Looks in `folder`, then where Python would. Of installed libraries, only the module's own package counts."""
     package = module.partition(".")[0]
     home = [] if _file_of(module, [folder]) else _homes_of(package)
-    shared = [folder, *(place for place in home if not _is_installed(place))]
+    shared = [folder, *(place for place in home if not is_installed(place))]
     files: dict[str, SourceFile] = {}
     seen, waiting = {module}, [module]
     while waiting:
@@ -62,7 +58,7 @@ def find_sources(module: str, folder: Path) -> Sources:
     return Sources(files)
 
 
-def _is_installed(place: Path) -> bool:
+def is_installed(place: Path) -> bool:
     return not _INSTALLED.isdisjoint(place.parts) or place.is_relative_to(sysconfig.get_path("stdlib"))
 
 
@@ -110,6 +106,6 @@ def _named_in(node: ast.AST, package: str) -> Iterator[str]:
             yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-def is_loaded_from(module: str, path: Path) -> bool:
-    loaded = getattr(sys.modules.get(module), "__file__", None)
-    return isinstance(loaded, str) and Path(loaded).resolve() == path.resolve()
+def loaded_from(module: str) -> Path | None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file).resolve() if isinstance(file, str) else None
