@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import evalkit as ek
 from evalkit.analysis.pairing import side_of
+from evalkit.api.grid import session_of
 from evalkit.api.result import state_of
 from evalkit.cli import main
 from evalkit.comparison.contests import contest_of
@@ -96,6 +97,8 @@ def test_a_column_prices_each_failure_and_needs_no_criteria():
     # The gap of $199 in calls is 199/29,000 of the gap in failures, and the column's mean is $310.
     assert costs_in(ranking)["below"]["failure_usd"] == pytest.approx(310 * 199 / 29_000)
     assert "if a failure costs less than $2.13 on average" in ranking.verdict
+    without_the_column = redrawn(ranking, [scripted_run("0111", "rare", cost=0.01), scripted_run("1000", "b", cost=2)])
+    assert "No recommendation" in without_the_column["text/html"]
 
 
 @pytest.mark.parametrize("cell", [None, "", "n/a", "-5", "€12", "10-20", True])
@@ -219,17 +222,23 @@ def test_the_form_sets_both_and_its_results_follow_without_a_call(provider):
     model = provider.settings() | {"price": [0, 0]}
     Path("quiz.yaml").write_text(json.dumps({"cases": "cases.csv", "graders": ["exact"], "models": [model]}))
     user = FormUser(Path("quiz.yaml"))
+
+    def verdict():
+        grid = session_of(user.setup.results())
+        grid.advise()
+        return " ".join(grid.advice.points)
+
     user.trust()
     user.run()
     user.type("Cases a month", "1,000")
     user.type("A failure costs ($)", "los")
     assert "Did you mean 'loss'" in user.text
     user.type("A failure costs ($)", "loss")
-    assert "$5,000 a month" in user.setup.results()._repr_mimebundle_()["text/html"]
+    assert "$5,000 a month" in verdict()
     user.type("A failure costs ($)", "$3")
     assert totals(user.setup.run()) == [1_500]
     user.type("A failure costs ($)", "")
-    assert "it would cost about" not in user.setup.results()._repr_mimebundle_()["text/html"]
+    assert "it would cost about" not in verdict()
     assert len(provider.calls) == 2
 
 
@@ -253,6 +262,6 @@ def test_a_workload_file_gives_both_to_the_form_the_command_line_and_later_ranki
     compared = CliRunner().invoke(main, ["compare", small, large]).stdout
     assert "Cost a month, at 20,000 cases" in compared
     assert "the lowest in total cost" in compared
-    assert ek.rank([small, large]).recommended.id == after["recommended"]
-    assert ek.rank([small, large], failure_cost=0).recommended.id == before["recommended"]
+    assert ek.rank([small, large]).recommended.record["id"] == after["recommended"]
+    assert ek.rank([small, large], failure_cost=0).recommended.record["id"] == before["recommended"]
     assert run()["recommended"] == before["recommended"]

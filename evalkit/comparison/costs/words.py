@@ -64,9 +64,11 @@ def bill(costs: Costs) -> str:
     failures = f"{dollars(best['failures_usd'])} for {about(best['failures'])} failures"
     if best["total_usd"] is None:
         return f"{opening} expect about {failures} a month, and the calls on top."
+    people = best["by_people_usd"]
+    by_people = "" if people is None else f" That is as judged; by people's grades it would be about {dollars(people)}."
     return (
         f"{opening} it would cost about {dollars(best['total_usd'])} a month (likely range {dollars(best['low_usd'])} "
-        f"to {dollars(best['high_usd'])}): {dollars(best['calls_usd'])} for calls and {failures}."
+        f"to {dollars(best['high_usd'])}): {dollars(best['calls_usd'])} for calls and {failures}.{by_people}"
     )
 
 
