@@ -82,6 +82,8 @@ STILL = (
     "cases.check(workload)",
     "workload",
     "first.results.head(2)",
+    "ek.rank([first, second], volume=20_000, failure_cost=4).export('ranking.html');",
+    "ek.compare(judged, rival).export('comparison.html'), first.export('report.html');",
     "ek.verify(first.export('first.zip'))",
 )
 PROSE = (
