@@ -10,6 +10,7 @@ from evalkit.cases.caseset import is_holdout
 from evalkit.graders.grader_column import graders_for, with_picked
 from evalkit.graders.grading import uniquely_named
 from evalkit.graders.judge import Judge
+from evalkit.models.app import App
 from evalkit.models.base import Responder
 from evalkit.models.model import Model
 from evalkit.models.prices import estimate_tokens
@@ -19,7 +20,8 @@ from evalkit.workload.spec import WorkloadSpec
 
 _CASES_MEASURED = 200
 
-Role = Literal["model", "judge", "reader"]
+Role = Literal["model", "app", "judge", "reader"]
+"""An app makes its own calls, so its tokens and cost are unknown."""
 
 
 class ForecastLine(TypedDict):
@@ -43,7 +45,7 @@ def forecast(workload: WorkloadSpec, models: Sequence[Responder], attempts: int)
     measured = cases[:: -(-len(cases) // _CASES_MEASURED)]
     tokens = _mean_tokens(build_request(workload, case) for case in measured)
     replies = len(cases) * attempts
-    lines = [_line("model", model, replies, tokens, 0) for model in models]
+    lines = [_line("app" if isinstance(model, App) else "model", model, replies, tokens, 0) for model in models]
     limits = [model.output_limit() for model in models]
     longest_reply = max(filter(None, limits)) if all(limits) else None
     graders, _ = with_picked(uniquely_named(workload.graders), measured)
@@ -71,7 +73,7 @@ def _mean_tokens(requests: Iterable[Request]) -> int:
 
 def _line(role: Role, model: Responder, calls: int, tokens: int, reply_read: int | None) -> ForecastLine:
     """`reply_read` is the most that the reply under judgement adds to each call's input."""
-    calls = calls if isinstance(model, Model) else 0
+    calls = calls if isinstance(model, Model | App) else 0
     price, limit = model.token_price(), model.output_limit()
     least = most = None
     if not calls or (price and not price.input and not price.output):

@@ -36,7 +36,7 @@ from evalkit.workload.allowed_answers import can_be_held, held_to_answers
 from evalkit.workload.configuration import cases_from_file, workload_from_file
 from evalkit.workload.criteria import check_criteria, check_rating_criteria, criterion_from_settings
 from evalkit.workload.file import WorkloadFile, read_workload_file
-from evalkit.workload.own_code import grader_in_file
+from evalkit.workload.own_code import grader_in_file, is_app
 from evalkit.workload.prompts import logged_system
 from evalkit.workload.spec import prompt_warnings
 from evalkit.workload.stakes import check_stakes, checked_stakes
@@ -206,6 +206,8 @@ def _grader_problems(settings: str, folder: Path, cases: CaseSet) -> list[str]:
 
 def _unnamed_labels(draft: LoadedFile) -> Iterator[Problem]:
     """As when the prompt was written for other cases: every call would be paid for, and fail."""
+    if draft.settings and draft.settings.models and all(map(is_app, draft.settings.models)):
+        return  # An app gets the case, and never the prompt.
     shown = {as_text(case.expected).casefold() for case in draft.shown_cases}  # Held-out answers stay unseen.
     labels = [label for label in draft.labels if label.casefold() in shown]
     for name in draft.to_run:

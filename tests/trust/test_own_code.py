@@ -185,6 +185,7 @@ def test_the_form_shows_and_keeps_it_and_runs_it_only_when_approved_and_asked():
     user = FormUser(FILE)
     user.setup.results()
     assert [user.find("Function", nth).value for nth in (0, 1)] == [GRADER["python"], APP["app"]]
+    assert "team_app:answer 3 unknown unknown unknown" in user.text
     user.type("Version", "2")
     user.choose("Grader", "Exact")
     user.choose("Grader", "Your own function")
