@@ -21,7 +21,8 @@ class NamedApp(App):
         for key in options.keys() - known:
             raise EvalkitError(f"The app {code.reference} has no setting '{key}'. {did_you_mean(key, known)}")
         self.code, self._options = code, options
-        super().__init__(code, **options | {"name": options.get("name") or code.reference})
+        named: Json = {**options, "name": options.get("name") or code.reference}
+        super().__init__(code, **named)
 
     def file_entry(self) -> Json:
         return super().file_entry() | {"source_hash": short(digest([self.code.reference, self.code.source_hash]))}
