@@ -36,7 +36,7 @@ class CaseTools:
         self._tidy = button("Tidy a copy", partial(guard, self._write_tidied), "ek-chip")
         self._what = box("ek-stack")
         self.widget = box("ek-stack ek-close", box("ek-chips", self._edit, self._tidy), self._what)
-        self.editor = box("ek-stack")
+        self.editor = box("ek-stack ek-case-editor")
 
     def update(self, draft: LoadedFile) -> None:
         graders = draft.settings.graders if draft.settings else None

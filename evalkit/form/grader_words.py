@@ -3,7 +3,8 @@
 from evalkit.graders.registry import built_in_named
 from evalkit.types import Json
 
-NEED_OPTIONS = ("contains", "pattern", "format", "trajectory")
+NEED_OPTIONS = ("pattern", "format", "trajectory")
+OPTIONS_IN_SIGHT = ("contains", *NEED_OPTIONS)
 
 _LABELS = {
     "json": "Valid JSON",

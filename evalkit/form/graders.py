@@ -6,7 +6,7 @@ from functools import partial
 
 import ipywidgets as widgets
 
-from evalkit.form.grader_words import NEED_OPTIONS, kind_and_options, words
+from evalkit.form.grader_words import OPTIONS_IN_SIGHT, kind_and_options, words
 from evalkit.form.model_fields import helper_model
 from evalkit.form.models import ModelEditor, Surroundings
 from evalkit.form.rubric import rubric_editor
@@ -77,7 +77,7 @@ class GraderEditor:
         parts = [note(_plain(entry.help)), *map(self._option, needed)]
         if others:
             grid = box("ek-fieldset", *map(self._option, others))
-            is_open = bool(set(values) - {"model", "rubric"}) or kind in NEED_OPTIONS
+            is_open = bool(set(values) - {"model", "rubric"}) or kind in OPTIONS_IN_SIGHT
             parts.append(folded("Options", grid, is_open=is_open))
         refill(self._body, *parts)
 

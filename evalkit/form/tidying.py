@@ -7,8 +7,10 @@ from pathlib import Path
 
 from evalkit.cases.caseset import is_holdout
 from evalkit.cases.duplicates import asked, grouped
-from evalkit.cases.open_file import OpenFile, free_name, write_cases
+from evalkit.cases.formats.table import Change
+from evalkit.cases.open_file import OpenFile, free_name
 from evalkit.cases.writing import SUFFIXES
+from evalkit.errors import EvalkitError
 from evalkit.files import write_atomically
 from evalkit.form.case_file import case_options
 from evalkit.form.loaded_file import MOST_CHECKED, LoadedFile
@@ -47,7 +49,8 @@ def tidying_for(draft: LoadedFile) -> Tidying | None:
     unanswered = {case.id for case in draft.unanswered} if len(draft.unanswered) < len(whole) else set()
     answered = [case for case in whole if case.expected is not None]
     has_labels = draft.workload is not None and any(isinstance(each, Label) for each in draft.workload.graders)
-    usual = _usual_spellings(answered) if has_labels else {}
+    has_own_column = whole.origin.roles.single.get("expected") in draft.layout.headers
+    usual = _usual_spellings(answered) if has_labels and has_own_column else {}
     reads = draft.columns_read
     alike = grouped(answered, lambda case: (asked(case, reads), usual.get(case.id, as_text(case.expected))))
     repeated = {case.id for group in alike for case in sorted(group, key=is_holdout)[1:]}
@@ -59,16 +62,18 @@ def write_tidied(draft: LoadedFile, tidying: Tidying) -> str:
     """Beside the file, and laid out like it, so that every option and attachment still applies. Gives its `source`."""
     assert draft.case_file
     original = OpenFile.read(draft.case_file, draft.cases.origin.options)
-    kept = [
-        replace(case, expected=tidying.respelt.get(case.id, case.expected))
-        for case in original.built.cases
+    table, header = original.table, original.built.roles.single.get("expected", "")
+    rows = {
+        index: table.rows[index] | ({header: tidying.respelt[case.id]} if case.id in tidying.respelt else {})
+        for case, indexes in zip(original.built.cases, original.built.members, strict=True)
         if case.id not in tidying.unanswered and case.id not in tidying.repeated
-    ]
+        for index in indexes
+    }
     copy = free_name(original.path, "tidied")
     write_atomically(copy, original.content)
     try:
-        write_cases(replace(original, path=copy, in_place=True), kept)
-    except Exception:
+        replace(original, path=copy, in_place=True).revise(table.headers, [Change(at, rows[at]) for at in sorted(rows)])
+    except EvalkitError:
         copy.unlink()
         raise
     return Path(case_options(draft.settings)["source"]).with_name(copy.name).as_posix()

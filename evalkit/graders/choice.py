@@ -71,7 +71,11 @@ def _letter_of(answer: str, options: Options) -> str:
     if found:
         return found.value
     if all(options.alone(part) for part in re.split("[,;]", answer)):
-        raise BadCase("expects several options", "If the reply must pick all of them, set all_of=True.", answer)
+        raise BadCase(
+            "expects several options",
+            "If the reply must pick all of them, say that the answer has several parts (all_of=True).",
+            answer,
+        )
     if options.texts:
         fix = "Give the letter or the text of one of its options."
         raise BadCase("expects something that is not one of its options", fix, answer)

@@ -90,7 +90,9 @@ class Code(TextGrader):
         """The tests as one program."""
         column = self.tests or next((name for name in _TEST_COLUMNS if listed(case.get(name))), "tests")
         if not listed(case.get(column)):
-            raise BadCase("has no tests", f"Put them in the column '{column}', or name another with tests=.")
+            raise BadCase(
+                "has no tests", f"Put them in the column '{column}', or name another in the grader's option 'tests'."
+            )
         source = "\n".join(as_text(part) for name in (*_SET_UP_COLUMNS, column) for part in listed(case.get(name)))
         tree = parsed(source)
         if tree is None:

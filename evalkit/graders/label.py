@@ -87,7 +87,7 @@ class Label(PickGrader):
             if fold(answer) not in allowed:
                 fix = f"Correct it, or add it to the labels: {listing(allowed.values(), quote=True)}."
                 if not self.all_of and all(fold(part) in allowed for part in parts_of(case, lambda _: False)):
-                    fix = "If the reply must give all of these labels, set all_of=True."
+                    fix = "If the reply must give them all, say that the answer has several parts (all_of=True)."
                 raise BadCase("expects something that is not an allowed label", fix, answer)
         return list(dict.fromkeys(allowed[fold(answer)] for answer in answers))
 

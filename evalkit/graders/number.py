@@ -67,7 +67,7 @@ class Number(AskingGrader):
             if numeral is None:
                 fix = "Correct it, or choose another grader."
                 if number_in_cell(answer, _OTHER_MARK[self.decimal_mark]):
-                    fix = f"Correct it, or set decimal_mark='{_OTHER_MARK[self.decimal_mark]}'."
+                    fix = f"Correct it, or set the grader's decimal mark to '{_OTHER_MARK[self.decimal_mark]}'."
                 raise BadCase("expects something that is not one number", fix, answer)
             wanted.append(numeral)
         return wanted

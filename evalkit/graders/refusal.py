@@ -96,6 +96,6 @@ def should_refuse(case: Case, column: str | None) -> bool:
     cell = case.get(column)
     meaning = _MEANINGS.get(fold(as_text(cell)))
     if meaning is None:
-        fix = f"Put 'refuse' or 'answer' in the column '{column}', or name another with column=."
+        fix = f"Put 'refuse' or 'answer' in the column '{column}', or name another in the grader's option 'column'."
         raise BadCase("does not say whether it should be refused", fix, cell)
     return meaning

@@ -49,7 +49,7 @@ class Trajectory(BuiltIn):
         if not (self.required or self.forbidden or self.order):
             raise EvalkitError("The trajectory grader needs a rule, as in Trajectory(required=['find_order']).")
         if self.order and len(self.order) == 1 and not PLACEHOLDER.fullmatch(self.order[0].strip()):
-            raise EvalkitError("An order needs two tools or more, as in order=['find_order', 'refund'].")
+            raise EvalkitError("An order needs two tools or more, such as find_order and then refund.")
 
     def __call__(self, reply: Reply, case: Case) -> Grade:
         if reply.tool_calls is None and reply.messages is None and reply.finish_reason is None:

@@ -57,7 +57,8 @@ def test_one_click_tidies_a_copy_and_undo_goes_back_to_her_file(messy):
     assert "no expected answer" not in messy.text
     assert not messy.shows("Tidy a copy")
     assert Path("task/export.xlsx").read_bytes() == hers
-    assert openpyxl.load_workbook("task/export (tidied).xlsx").active["A1"].value == "March export"
+    title, _, headers, *_ = openpyxl.load_workbook("task/export (tidied).xlsx").active.values
+    assert (title[0], headers) == ("March export", ("Message", "Routed to", "Channel"))
     messy.press("Undo")
     assert "1 case has no expected answer" in messy.text
 
@@ -168,3 +169,9 @@ def test_a_system_prompt_is_said_to_replace_the_logged_one_before_any_run(new):
     assert "replaces the one" not in new.text
     new.type("System prompt", "Be kind.")
     assert "This system prompt replaces the one that each conversation opens with" in new.text
+
+
+def test_the_contains_grader_needs_no_phrase_where_the_cases_have_answers(new):
+    new.choose("Grader", "Contains")
+    assert "needs one of its options" not in new.text
+    assert new.setup._session.load().problems == []

@@ -55,7 +55,7 @@ class Reader:
 
             return read_yaml(content, name, self.score, list_name, self.encoding)
         if self.sheet is not None:
-            raise EvalkitError(f"{name} has no sheets. Leave out sheet=.")
+            raise EvalkitError(f"{name} has no sheets, so don't name one.")
         if kind == "parquet":
             return records.read_parquet(content, name)
         return delimited.read_delimited(content, name, self.score, self.encoding)
