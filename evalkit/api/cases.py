@@ -16,11 +16,11 @@ from evalkit.cases.sources import read_cases
 from evalkit.errors import EvalkitError
 from evalkit.files import PathLike, optional_path
 from evalkit.preview.case_check import check_summary
-from evalkit.preview.cases import STYLES, cases_html, cases_text
+from evalkit.preview.cases import STYLES, cases_text, overview, overview_html, overview_output
 from evalkit.preview.check_view import CaseCheck
 from evalkit.preview.diff_view import CaseDiff
 from evalkit.types import Case
-from evalkit.ui.render import View
+from evalkit.ui.render import MimeBundle, View
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -189,10 +189,13 @@ class Cases(Sequence[Case], View):
         return self if cases is self._set else Cases(cases)
 
     def _html(self) -> str:
-        return cases_html(self._set)
+        return overview_html(overview(self._set))
 
     def _text(self) -> str:
         return cases_text(self._set)
+
+    def _repr_mimebundle_(self, **_: object) -> MimeBundle:
+        return overview_output(overview(self._set))
 
 
 def load_cases(

@@ -9,7 +9,7 @@ from evalkit.api.ranking import Ranking, ranking_of
 from evalkit.api.workload import Workload, as_workload
 from evalkit.cases.caseset import CaseSet
 from evalkit.files import PathLike
-from evalkit.form.loaded_file import static_html, static_text
+from evalkit.form.saved_view import saved_form, saved_html, saved_text
 from evalkit.form.session import FormSession
 from evalkit.models.base import Responder
 from evalkit.progress.execution import execute_all
@@ -68,10 +68,10 @@ class Setup(View):
         return self._results.grid
 
     def _html(self) -> str:
-        return static_html(self._session.load())
+        return saved_html(saved_form(self._session.load()))
 
     def _text(self) -> str:
-        return static_text(self._session.load())
+        return saved_text(saved_form(self._session.load()))
 
     def _ipython_display_(self) -> None:
         if in_notebook():

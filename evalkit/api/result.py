@@ -87,7 +87,10 @@ class Run:
             >>> run.slices("topic")[["slice", "passed", "total"]].values.tolist()
             [['sums', 0, 1]]
         """
-        return slice_frame(self._state.stored, self._state.rows(), column)
+        from evalkit.card.slice_frame import naming_its_run
+
+        stored = self._state.stored
+        return naming_its_run(slice_frame(stored, self._state.rows(), column), stored, column)
 
     def review(self, *, by: str | None = None, columns: Sequence[str] | None = None) -> Review:
         """The failures by slice, to read and grade from the keyboard. Each grade is saved at once.

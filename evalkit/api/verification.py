@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from evalkit.evidence.shared_views import verification_data
 from evalkit.evidence.verify.sources import check_source
 from evalkit.evidence.verify.summary import VerificationSummary, verification_summary
 from evalkit.evidence.verify.view import verification_html, verification_text
 from evalkit.files import PathLike
-from evalkit.ui.render import View
+from evalkit.ui.render import View, ViewData
 
 
 def verify(path: PathLike) -> "Verification":
@@ -50,3 +51,6 @@ class Verification(View):
 
     def _text(self) -> str:
         return verification_text(self._summary)
+
+    def _data(self) -> ViewData:
+        return verification_data(self._summary["file"])

@@ -5,8 +5,8 @@ from typing import Any, Self
 from evalkit.api.cases import Cases, case_set, load_cases, unwrapped
 from evalkit.api.workload_settings import WorkloadSettings
 from evalkit.cases.sources import read_examples
-from evalkit.preview.workload import workload_html, workload_text
-from evalkit.ui.render import View
+from evalkit.preview.workload import workload_html, workload_output, workload_shown, workload_text
+from evalkit.ui.render import MimeBundle, View
 from evalkit.workload.benchmarks import benchmark_workload
 from evalkit.workload.spec import DEFAULT_PROMPT, WorkloadSpec
 
@@ -99,10 +99,13 @@ class Workload(WorkloadSettings, View):
         return cls(ready.name, cases=ready.cases, prompt=ready.prompt, graders=ready.graders)
 
     def _html(self) -> str:
-        return workload_html(self._spec)
+        return workload_html(workload_shown(self._spec))
 
     def _text(self) -> str:
         return workload_text(self._spec)
+
+    def _repr_mimebundle_(self, **_: object) -> MimeBundle:
+        return workload_output(workload_shown(self._spec))
 
 
 def as_workload(spec: WorkloadSpec) -> Workload:

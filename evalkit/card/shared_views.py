@@ -2,6 +2,7 @@
 
 from evalkit.analysis.rows import current_rows
 from evalkit.card.score import ScoreView
+from evalkit.card.slices import SlicesOptions, slices_output
 from evalkit.card.view import card_output
 from evalkit.ui.registry import SharedView, ViewSource
 from evalkit.ui.render import MimeBundle
@@ -17,4 +18,8 @@ def _score(source: ViewSource[object]) -> MimeBundle:
     return ScoreView(stored, current_rows(stored))._repr_mimebundle_()
 
 
-VIEWS = [SharedView("card", _card), SharedView("score", _score)]
+def _slices(source: ViewSource[SlicesOptions]) -> MimeBundle:
+    return slices_output(source.runs[0], source.options["column"])
+
+
+VIEWS = [SharedView("slices", _slices), SharedView("card", _card), SharedView("score", _score)]

@@ -13,10 +13,10 @@ from evalkit.cases.edited_file import EditedFile
 from evalkit.cases.formats.limits import MEGABYTE
 from evalkit.cases.snapshots import keep_cases
 from evalkit.cases.writing import cell_text
-from evalkit.preview.cases import STYLES, cases_html, cases_text
+from evalkit.preview.cases import cases_text, overview, overview_output
 from evalkit.types import Json
 from evalkit.ui.live import LiveView
-from evalkit.ui.render import ROOT_CLASSES, MimeBundle, asset, static_bundle, stylesheet
+from evalkit.ui.render import ROOT_CLASSES, MimeBundle, asset, stylesheet
 from evalkit.wording import count, for_terminal
 
 AnySet = TypeVar("AnySet")
@@ -57,7 +57,7 @@ class CaseEditor(Generic[AnySet]):
 
 
 def _last_saved(draft: EditedFile) -> MimeBundle:
-    return static_bundle(cases_html(draft.saved, _ROWS_KEPT), cases_text(draft.saved), styles=STYLES)
+    return overview_output(overview(draft.saved, _ROWS_KEPT))
 
 
 def editor_within(cases: CaseSet, on_save: Callable[[], None]) -> anywidget.AnyWidget:

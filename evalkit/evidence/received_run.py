@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
+from jinja2 import TemplateError
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
@@ -19,6 +20,7 @@ from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
 from evalkit.types import Case, Json
 from evalkit.wording import clip
 
+_ODD_VALUE = (ArithmeticError, AttributeError, LookupError, RecursionError, TemplateError, TypeError, ValueError)
 _NUMBER = (int, float)
 _KINDS: Mapping[str, tuple[type, ...]] = {
     **dict.fromkeys(("reasoning", "finish_reason", "served_model", "time", "cause", "reason", "grader"), (str,)),
@@ -65,7 +67,7 @@ def distrusting(what: str) -> Iterator[None]:
     """For work on a stranger's values, where an odd one must end in advice and not in a traceback."""
     try:
         yield
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except _ODD_VALUE as error:
         raise _malformed(what, f"one of its values is not as evalkit writes it ({clip(repr(error), 60)})") from None
 
 

@@ -144,21 +144,7 @@ def form_part(part: str, **context: Any) -> str:
     return render("form/form.html", part=part, context=context).strip()
 
 
-def static_html(draft: LoadedFile) -> str:
-    case = next(iter(draft.shown_cases), None)
-    return form_part("static", draft=draft, facts=_facts(draft), case=case)
-
-
-def static_text(draft: LoadedFile) -> str:
-    lines = [
-        f"{draft.name}, from {draft.path.name}",
-        *(f"{label}: {'; '.join(values)}" for label, values in _facts(draft)),
-        *(f"To fix: {problem.text}" for problem in draft.problems),
-    ]
-    return "\n".join(lines)
-
-
-def _facts(draft: LoadedFile) -> list[tuple[str, list[str]]]:
+def facts_of(draft: LoadedFile) -> list[tuple[str, list[str]]]:
     source = draft.cases.origin.source
     facts = {
         "Cases": [count(len(draft.cases), "case") + (f" from {source}" if source else "")] if draft.cases else [],

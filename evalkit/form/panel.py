@@ -14,13 +14,14 @@ from evalkit.form.criteria import NEW_CRITERION, CriterionEditor, slice_choices
 from evalkit.form.criteria_fields import FAILURE_COST, VOLUME, WHY_STAKES
 from evalkit.form.document import Document
 from evalkit.form.graders import NEW_GRADER, GraderEditor
-from evalkit.form.loaded_file import LoadedFile, form_part, static_html, static_text
+from evalkit.form.loaded_file import LoadedFile, form_part
 from evalkit.form.models import NEW_MODEL, ModelEditor, Surroundings
 from evalkit.form.notices import Approval, KeyBoxes, ProblemList
 from evalkit.form.problems import CRITERIA, GRADING, MODELS, PROMPT, TASK, Remedy
 from evalkit.form.prompt import PromptTab
 from evalkit.form.run_bar import RunBar
 from evalkit.form.runs import FormRuns
+from evalkit.form.saved_view import STYLES, saved_form, saved_output
 from evalkit.form.scale import ScaleEditor
 from evalkit.form.trial import Trial
 from evalkit.trust.notice import statements
@@ -30,10 +31,9 @@ from evalkit.ui.fields import Field
 from evalkit.ui.inputs import Input
 from evalkit.ui.layout import Editor, Repeater, box, button, form_root, note, refill, show_if, titled
 from evalkit.ui.live import LiveView
-from evalkit.ui.render import MimeBundle, static_bundle
+from evalkit.ui.render import MimeBundle
 from evalkit.workload.file import WorkloadFile
 
-_STYLES = ["ui/fields.css", "form/form.css"]
 _TABS = (TASK, PROMPT, GRADING, MODELS, CRITERIA)
 _NAME = Field("name", "Name", wide=True)
 _OBJECTIVE = Field("objective", "Objective", "long", placeholder="What job should the model do?")
@@ -79,7 +79,7 @@ class FormPanel:
         side = box("ek-stack ek-side ek-trial", self.trial.controls, *said)
         body = box("ek-columns", self._tabs, side)
         self.widget = form_root(
-            _STYLES,
+            STYLES,
             top,
             self._notice,
             self._approval.widget,
@@ -254,4 +254,4 @@ class FormPanel:
         return box("ek-fieldset", *(each.widget for each in inputs))
 
     def _static(self) -> MimeBundle:
-        return static_bundle(static_html(self._draft), static_text(self._draft), styles=_STYLES)
+        return saved_output(saved_form(self._draft))

@@ -12,7 +12,7 @@ from evalkit.log_columns import FEEDBACK, LAST_REPLY, PASSAGES, TOOL_CALLS
 from evalkit.node import Node
 from evalkit.placeholders import nested_names
 from evalkit.types import Case, as_text
-from evalkit.ui.render import render
+from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import clip, count, listing
 
 STYLES = ("preview/cases.css",)
@@ -87,12 +87,20 @@ def _roles(cases: CaseSet) -> list[tuple[str, str]]:
     return [(role, listing(headers, quote=True)) for role, headers in found.items()]
 
 
-def cases_html(cases: CaseSet, rows_shown: int = _ROWS_SHOWN) -> str:
-    return render("preview/cases.html", **overview(cases, rows_shown))
+def overview_output(summary: Overview) -> MimeBundle:
+    data: ViewData = {"view": "cases", "runs": [], "options": summary}
+    return static_bundle(overview_html(summary), _overview_text(summary), data, STYLES)
+
+
+def overview_html(summary: Overview) -> str:
+    return render("preview/cases.html", **summary)
 
 
 def cases_text(cases: CaseSet) -> str:
-    summary = overview(cases, 0)
+    return _overview_text(overview(cases, 0))
+
+
+def _overview_text(summary: Overview) -> str:
     lines = [f"{summary['name']}: {size_words(summary['count'], summary['held_out'])}, version {summary['version']}"]
     if summary["roles"]:
         lines.append("Read " + "; ".join(f"{role} from {headers}" for role, headers in summary["roles"]) + ".")

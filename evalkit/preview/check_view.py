@@ -10,7 +10,7 @@ from markupsafe import Markup
 from evalkit.preview.case_check import CheckSummary, SliceSize
 from evalkit.preview.cases import STYLES, size_words
 from evalkit.ui import charts
-from evalkit.ui.render import View, render
+from evalkit.ui.render import View, ViewData, render
 from evalkit.wording import clip, count, listing
 
 if TYPE_CHECKING:
@@ -65,6 +65,9 @@ class CaseCheck(View):
             "reach": self._reach(),
         }
         return render("preview/case_check.html", **self._summary, **context, pictures=pictures)
+
+    def _data(self) -> ViewData:
+        return {"view": "case_check", "runs": [], "options": self._summary}
 
     def _text(self) -> str:
         lines = [f"{self._headline()}."]

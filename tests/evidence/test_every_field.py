@@ -8,6 +8,7 @@ The kinds are read from the files, so a new field is covered by itself. One that
 import json
 import random
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +23,8 @@ from evalkit.evidence.frozen_run import freeze_all
 from evalkit.evidence.received_run import distrusting, open_run
 from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.verify.bundle import check_bundle
+from evalkit.evidence.verify.checked import Checked
+from evalkit.evidence.verify.summary import verification_summary
 from evalkit.hashing import digest, digest_bytes
 from evalkit.runs.prompt_names import prompt_key
 from tests.support.evidence import files_in
@@ -34,7 +37,13 @@ GONE = object()
 SETUP = [part for parts in FIVE_INPUTS.values() for part in parts]
 RESULTS = ("score", "slices", "criteria", "complete", "usage", "export")
 ON_TRUST = {
-    "timeout and retry settings": ("retries", "model.settings.timeout", "model.settings.retries"),
+    "timeout and retry settings": (
+        "retries.retries",
+        "retries.timeout_s",
+        "model.settings.timeout",
+        "model.settings.retries",
+    ),
+    "how many calls ran at once": ("retries.concurrency",),
     "prices": ("model.price", "model.settings.price"),
     "dates": ("time.start", "time.end"),
     "version numbers": ("harness.evalkit", "harness.litellm"),
@@ -157,8 +166,14 @@ def repaired(files, name, kind):
 
 
 def told(stored):
-    """What a reader goes by: the scores and the setup. A value that is left out says as little as an empty one."""
+    """What a reader goes by: the scores and the setup. A value that is left out counts as what that means."""
     facts = {part: stored.record[part] for part in (*SETUP, "score", "slices")}
+    for part, key, meant in (("task_set", "holdout", False), ("time", "reused_replies", 0), ("retries", "made", 0)):
+        facts[part] = {key: meant} | facts[part]
+    # Without the setting, the address is taken to have come from a variable.
+    facts["model"] = facts["model"] | {
+        "settings": {"api_base": facts["endpoint"]["address"]} | facts["model"]["settings"]
+    }
     facts |= {"stated": stored.record["export"]["score"], "cases": [case.to_json() for case in stored.cases]}
     facts |= {"graders give": score_of(grader_rows(stored)), "people give": score_of(current_rows(stored))}
     return {
@@ -175,7 +190,6 @@ def test_no_change_to_a_score_or_the_setup_is_complete_under_the_same_id(make, p
     honest = run_in({name: files[name] for name in files.keys() - {MANIFEST, REPORT}}, "It")
     assert (said.ok, said.complete) == (True, not honest.reviews)
     assert check_bundle(repaired(files, "cases.jsonl", ""), "It")[1].complete == said.complete
-    allowed = [start for words, starts in ON_TRUST.items() if words in repr(said) for start in starts]
     places = {}
     for name, content in parsed(files).items():
         for path, value in leaves(content) if name == "reviews.jsonl" or not honest.reviews else ():
@@ -192,10 +206,12 @@ def test_no_change_to_a_score_or_the_setup_is_complete_under_the_same_id(make, p
                 checked += 1
                 if findings.complete and stored.id == honest.id:
                     changed = {kind_of(path) for path, _ in told(stored) ^ told(honest)}
+                    listed = " ".join(verification_summary(Path(), Checked([], findings, []))["always_on_trust"])
+                    allowed = [start for words, starts in ON_TRUST.items() if words in listed for start in starts]
                     if honest.reviews:  # People's grades can be left out unseen, which leaves the graders' score.
                         assert score_of(current_rows(stored)) == score_of(grader_rows(honest))
-                        assert "no grade by a person, and no other run, was left out" in repr(said)
+                        assert "no grade by a person, and no other run, was left out" in listed
                     elif unowned := {at for at in changed if not any(f"{at}.".startswith(f"{a}.") for a in allowed)}:
                         through[f"{name} {kind} -> {'gone' if other is GONE else other}"] = sorted(unowned)
-    assert through == {}
+    assert not through, json.dumps(through, indent=1)
     assert checked >= len(places) * 0.9

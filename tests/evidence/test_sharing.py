@@ -195,7 +195,7 @@ def test_a_forged_display_that_claims_another_build_verifies_only_in_part(shared
 @pytest.mark.parametrize(("edit", "views", "cell"), [(unmarked, 6, CARD), (printed, 7, SCORE)])
 def test_a_forged_output_that_is_no_view_verifies_only_in_part(shared, edit, views, cell):
     said = repr(ek.verify(forge_notebook(shared, Path("forged.ipynb"), edit)))
-    assert "Verified in part: nothing differs, but some grades and outputs could not be rechecked" in said
+    assert re.search("Verified in part: nothing differs, but some .*grades.* and outputs could not be rechecked", said)
     assert f"{views} views drawn again" in said
     assert re.search(rf"other output of cells [\d, ]*\b{cell + 1},", said)
 

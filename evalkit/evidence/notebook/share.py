@@ -178,7 +178,7 @@ def _rewrite(cell: Cell, frozen: Mapping[str, StoredRun], carried: Mapping[str, 
     def rewritten(output: Output) -> Output:
         view = view_in(output)
         if view is None:
-            return censor.output(_as_displayed(output))
+            return _without_runs(output, censor)
         data = {kind: form for kind, form in output["data"].items() if kind != MIME_TYPE}
         # A view that was replayed from some cache has no snapshot, so there is no telling what it shows.
         if all(reference.get("snapshot") in frozen for reference in view["runs"]):
@@ -197,6 +197,16 @@ def _rewrite(cell: Cell, frozen: Mapping[str, StoredRun], carried: Mapping[str, 
     censor.cell(cell)
     if "outputs" in cell:
         cell["outputs"] = list(map(rewritten, filter(_shows_something, cell["outputs"])))
+
+
+def _without_runs(output: Output, censor: Censor) -> Output:
+    """A preview keeps what it is drawn from, for a recipient to draw it again, unless any of that must be withheld."""
+    view = json.loads(json.dumps(output.get("data", {}).get(MIME_TYPE), sort_keys=True))  # As a notebook is saved.
+    if not (fresh := redraw(view, {}) if view else None):
+        return censor.output(_as_displayed(output))
+    bare = output | {"data": {kind: form for kind, form in fresh.items() if kind != MIME_TYPE}}
+    shown = censor.output(_as_displayed(bare))
+    return output | {"data": {**fresh}} if shown == bare and not censor.mentions(fresh[MIME_TYPE]) else shown
 
 
 def _by_export(view: ViewData, exports: list[str]) -> ViewData:

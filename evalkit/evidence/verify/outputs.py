@@ -59,7 +59,7 @@ class OutputCheck:
             findings.trust("outputs", said)
         if previews:
             findings.beyond_reach.append(
-                f"The previews in {_cells(previews)}. They show no run, only what the author had loaded."
+                f"The previews in {_cells(previews)}. They show no run, only what the author had at hand."
             )
 
     def _check_view(self, where: str, output: Output, view: ViewData, found: Findings) -> MimeBundle | None:

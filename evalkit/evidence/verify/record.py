@@ -61,12 +61,12 @@ def check_record(stored: StoredRun, findings: Findings) -> None:
 
 def _tell_of_limits(stored: StoredRun, findings: Findings) -> None:
     retries = stored.record["retries"] or {}
-    if (timeout := retries.get("timeout_s")) is not None:
-        allowed = count(retries.get("retries") or 0, "retry", "retries")
-        findings.beyond_reach.append(
-            f"The timeout and retry settings ({duration(timeout)}, {allowed}), which are in no id."
-        )
-    if stored.record["model"]["kind"] in ("model", "app"):
+    timeout, allowed = retries.get("timeout_s"), retries.get("retries")
+    was_asked = stored.record["model"]["kind"] in ("model", "app")
+    if was_asked or (timeout, allowed) != (None, None):
+        given = f"{duration(timeout)}, {count(allowed or 0, 'retry', 'retries')}"
+        findings.beyond_reach.append(f"The timeout and retry settings ({given}), which are in no id.")
+    if was_asked:
         findings.beyond_reach.append(
             "That the model gave these replies, at this cost and speed. A reply or error that was altered together "
             "with its grade keeps the run's id, and changes only the export's."

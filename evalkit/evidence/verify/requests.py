@@ -84,6 +84,8 @@ def _ways_of_asking(stored: StoredRun, outsider: Responder | None) -> Iterator[_
         )
         both = not system.get("replaces_logged")
         requests = {case.id: build_request(workload, case, both_systems=both) for case in stored.cases}
+        if isinstance(tools, list):  # As they are recorded, and not as a workload would tidy them.
+            requests = {name: replace(request, tools=tools) for name, request in requests.items()}
         for reads in _readings(stored, outsider):
             calls = {name: call_key(who, request, reads[name], salt) for name, request in requests.items()}
             yield _Asked(workload, requests, {slot: f"{calls[slot[0]]}/{slot[1]}" for slot in stored.slots})

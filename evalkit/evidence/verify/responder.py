@@ -57,7 +57,7 @@ def check_responder(record: Record, outsider: Responder | None, findings: Findin
 def _shown(described: ResponderRecord) -> Json:
     """What readers are told of the model, as far as it follows from the settings."""
     return {
-        "model": {"name": described["model"]["name"], "version": described["model"].get("version")},
+        "model": only(described["model"], "name", "version", "not_reported"),
         "endpoint": described["endpoint"],
         "sampling": _asked(described["sampling"]),
         "budget": _asked(described["budget"]),

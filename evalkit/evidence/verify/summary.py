@@ -20,8 +20,8 @@ _ANOTHER_BUILD = (
     "altered unseen, so go by the scores given here, or by the page that evalkit verify --report draws."
 )
 _IN_NO_ID = [
-    "The objective, criteria, prices, dates, names and version numbers; the wording of graders' reasons; parts of "
-    "examples that are not sent; where the cases came from and how they were chosen.",
+    "The objective, criteria, prices, dates, names and version numbers; how many calls ran at once; the wording of "
+    "graders' reasons; parts of examples that are not sent; where the cases came from and how they were chosen.",
     "That no grade by a person, and no other run, was left out.",
 ]
 _CAVEAT = (
