@@ -1,10 +1,10 @@
 """How many mentions of a name a redacted export leaves and lists, what else it blanks, and how long it takes.
 
-python -m tests.benchmarks.redaction [--cases 5000]
+Run: python -m tests.benchmarks.redaction [--cases 5000]
 
 In `named_tickets.txt`, a blank line parts the tickets. Each has a line for the redacted value, the message and the
 reply. ⟦…⟧ marks a mention of that customer, ‹…› an everyday use of a word in some customer's name, and {…} another
-person, who counts neither way.
+person, who counts neither way. A model wrote and labelled them.
 """
 
 import argparse

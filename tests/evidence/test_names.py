@@ -79,5 +79,9 @@ def test_an_everyday_word_that_is_no_name_is_a_secret_in_any_use(value):
     assert Redactor(secrets).in_case(secrets[:1])("It is cancer.") == "It is [withheld]."
 
 
+def test_a_sentence_without_spaces_is_no_name():
+    assert scrubbed("注文が届きません。", "ご注文は明日届きます", header="note") == "ご注文は明日届きます"
+
+
 def test_names_are_known_by_their_look_under_any_header():
     assert scrubbed("Will Okafor", "Hi Will, we will.", header="raised by") == "Hi ■, we will."

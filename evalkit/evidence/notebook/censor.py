@@ -22,7 +22,8 @@ NOTICE = "[This output is withheld, since it may show held-out or redacted text.
 _MARKUP = re.compile(f"({STYLE.pattern}|<[^<>]*>)", STYLE.flags)
 _SCRIPT = re.compile(r"<script\b.*?(?:</script>|\Z)", re.IGNORECASE | re.DOTALL)
 _TOKEN = re.compile(
-    r"""(?P<quote>"{3}|'{3}|["'])(?P<string>(?s:\\.|.)*?)(?P=quote)|#.*|^[ \t]*[!%].*|(?P<name>[^\W\d]\w*)|\d[\d.]*""",
+    r"""(?P<quote>"{3}|'{3}|["'])(?P<string>(?s:\\.|[^\\])*?)(?P=quote)"""
+    r"""|#.*|^[ \t]*[!%].*|(?P<name>[^\W\d]\w*)|\d[\d.]*""",
     re.MULTILINE,
 )
 _PICTURE = re.compile(r"<img\b[^<>]*>", re.IGNORECASE)

@@ -26,6 +26,7 @@ _PERSON_HEADER = regex.compile(
     r"|^(?:nombre|apellidos?|nom|prénom|nome|cognome|naam|имя|фамилия|氏名|名前|姓名|이름)$"
 )
 _EMAIL = regex.compile(r"(?<![\w.+-])([\w.+-]{1,64})@[\w-]+(?:\.[\w-]+)+")
+_UNSPACED_SENTENCE = regex.compile(r"[。！？]|\S{40}")
 _MOST_WORDS, _MOST_LOWER_CASE_WORDS, _SHORTEST_LITERAL, _SAMPLE = 12, 4, 4, 200
 
 
@@ -104,7 +105,7 @@ class Redactor:
             text, is_person = _EMAIL.sub("", secret.text), secret.header in self._people
             words = text.split()
             is_a_phrase = sum(map(str.islower, words)) > _MOST_LOWER_CASE_WORDS and not is_person
-            if 0 < len(words) <= _MOST_WORDS and not is_a_phrase:
+            if 0 < len(words) <= _MOST_WORDS and not is_a_phrase and not _UNSPACED_SENTENCE.search(text):
                 yield Name(text, is_person)
 
 
