@@ -74,6 +74,12 @@ def test_an_attached_picture_is_said_to_be_unsearched():
     assert any("files/" in place for place in exported(run, "out.zip", "--redact", "customer")["not_searched"])
 
 
+def test_the_small_words_of_a_redacted_sentence_are_neither_withheld_nor_listed():
+    run = ticket_run(cases=[case | {"note": "The box was wet", "bot": "The team was tech"} for case in tickets()])
+    assert exported(run, "out.html", "--redact", "note")["found"] == []
+    assert "The team was tech" in text_in(Path("out.html"))
+
+
 def test_the_last_digits_of_a_redacted_number_are_listed():
     run = ticket_run(cases=[case | {"card": "5500 1234 9876", "bot": "Card ending 9876: tech"} for case in tickets()])
     assert [one["text"] for one in exported(run, "out.csv", "--redact", "card")["found"] if one["text"].isdigit()] == [
@@ -87,7 +93,7 @@ def test_comparisons_and_rankings_take_the_same_choices(form, capsys):
     for decision in (ek.compare(old, new), ek.rank([old, new])):
         text = text_in(decision.export(f"out.{form}", redact=["customer"]))
         assert [word for name in NAMES for word in name.split() if f" {word}" in text] == []
-        assert "also where they were recognised" in text
+        assert "also where it was recognised" in text
         assert "Searched what was written" in capsys.readouterr().err
         assert "Order 41" not in text_in(decision.export(f"out.{form}", scores_only=True))
         with pytest.raises(ek.EvalkitError, match="no column 'client'"):

@@ -50,7 +50,7 @@ class Withholder:
             sentences.append(f"The text of {count(len(self._blanked), 'held-out case')} and of the replies to them.")
         if self._redacted:
             columns = listing(sorted(self._redacted), quote=True, limit=len(self._redacted))
-            sentences.append(f"The values of {columns}, also where they were recognised in other text.")
+            sentences.append(f"The text of {columns}, also where it was recognised elsewhere.")
         return sentences
 
     def run(self) -> StoredRun:

@@ -146,7 +146,7 @@ class _Searcher:
         if (is_own or self._redactor.people.has(word)) and not vocabulary.is_everyday(word):
             return _PART
         if is_own:
-            return _EVERYDAY if word.islower() else _EITHER
+            return (_EVERYDAY if word.islower() else _EITHER) if self._redactor.people.has(word) else None
         if word.islower() and (len(word) < _SHORTEST_NEAR or vocabulary.is_everyday(word)):
             return None
         place = WordInText(text, span)

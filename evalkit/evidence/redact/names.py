@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 from evalkit.evidence.redact.name_use import TITLES, WordInText
 from evalkit.evidence.redact.vocabulary import PARTICLES, Vocabulary
 from evalkit.evidence.redact.words import SPACED_WORD, UNSPACED_RUN, Span, in_katakana, in_latin, spellings
+from evalkit.topics.english import GLUE_WORDS
 
 _ONE_SCRIPT = regex.compile(r"[\p{Han}々]+|\p{Hangul}+|\p{Thai}+|[\p{Hiragana}ー]+|[\p{Katakana}ー]+")
 _SYLLABLES = regex.compile(r"[\p{Han}々]+|\p{Hangul}+")
@@ -49,7 +50,7 @@ class NameParts:
         words = [word for word in words if word.lower() not in TITLES] or words
         self.pairs.update(pair for one, other in pairwise(words) for pair in _pairs(one, other))
         if not name.is_person:
-            words = [word for word in words if len(word) >= _SHORTEST_ALONE]
+            words = [word for word in words if len(word) >= _SHORTEST_ALONE and word.lower() not in GLUE_WORDS]
             self.always.update(key for word in words if not word.islower() for key in spellings(word))
         elif len(words) > 1:  # As in a login: jdoe.
             words += [login for login in (words[0][0] + words[-1], words[0] + words[-1]) if _is_a_login(login)]
