@@ -138,6 +138,21 @@ def test_a_judges_fee_is_no_cost_of_production_and_its_doubt_stays(provider):
     assert "in total cost, if the unchecked judge is right." in ranking.verdict
 
 
+def test_where_people_would_choose_otherwise_than_the_judge_it_is_said(provider):
+    provider.script = lambda call: f"Verdict: {'pass' if 'yes' in call.prompt.rpartition('<reply')[2] else 'fail'}"
+    judge = ek.graders.Judge(provider.model(), "It is right.")
+    liked, disliked = passing(10, "a", 1, size=10, graders=[judge]), passing(0, "b", 1, size=10, graders=[judge])
+    for run in (liked, disliked):
+        blind = run.review(by="Ana").blind(10)
+        for case_id in blind.selection["case_id"]:
+            blind.mark(case_id, run is disliked)
+    ranking = ek.rank([liked, disliked], volume=100, failure_cost=10)
+    assert ranking.recommended is liked
+    assert costs_in(ranking)["lines"][0]["by_people_usd"] == pytest.approx(1_100 - 1_000 * liked.score.corrected.value)
+    for said in ("people's grades say otherwise", "That is as judged", "By people's grades, b 1 would cost less"):
+        assert said in ranking.verdict
+
+
 def test_an_unknown_price_is_never_zero():
     priced, unpriced, poor = passing(45, "priced", 0.01), passing(50, "unpriced", None), passing(40, "poor", None)
     ranking = ek.rank([unpriced, priced], volume=1_000, failure_cost=2)

@@ -127,7 +127,7 @@ def _trade_off_chart(plot: _Plot, *, numbered: bool) -> Markup:
     )
 
 
-def _labels(plot: _Plot, *, numbered: bool) -> list[dict[str, float | str]]:
+def _labels(plot: _Plot, *, numbered: bool) -> list[dict[str, object]]:
     """Empty for so many runs that even their numbers find no room."""
     places = zip(plot.dots, plot.texts(numbered=numbered), plot.boxes(numbered=numbered) or (), strict=False)
     return [
