@@ -172,7 +172,7 @@ def told(stored):
         facts[part] = {key: meant} | facts[part]
     # Without the setting, the address is taken to have come from a variable.
     facts["model"] = facts["model"] | {
-        "settings": {"api_base": facts["endpoint"]["address"]} | facts["model"]["settings"]
+        "settings": {"api_base": facts["endpoint"].get("address")} | facts["model"]["settings"]
     }
     facts |= {"stated": stored.record["export"]["score"], "cases": [case.to_json() for case in stored.cases]}
     facts |= {"graders give": score_of(grader_rows(stored)), "people give": score_of(current_rows(stored))}

@@ -280,3 +280,11 @@ def test_a_rankings_export_says_what_to_verify_instead():
     found = ek.verify("sent")
     assert (found.ok, found.complete, found.not_rechecked[0][:13]) == (True, False, "ranking.html.")
     assert all(score in repr(found) for score in ("7 of 10 passed", "9 of 10 passed"))
+
+
+@pytest.mark.local_model
+def test_the_built_in_model_is_complete_and_cannot_be_renamed():
+    run = ek.run(ek.Workload("sums", cases=SUMS[:1], graders=["exact"]), ek.Model("local", max_tokens=2))
+    assert ek.verify(run.export("honest.zip")).complete
+    edit_folder(run, "record.json", edited_json(lambda record: record["model"].update(name="openai/large")))
+    assert "model.name as openai/large" in exported(run).differences[0]

@@ -39,7 +39,7 @@ class RecomputedRun(TypedDict):
     """Counting people's grades."""
     graders_score: ScoreRecord
     graded_by_people: int
-    """The replies whose outcome they decide."""
+    """The replies that have a grade of theirs, disputed or not. Blind grades are not counted."""
     criteria: list[CriterionResult]
     headline: str
     expectation: str
@@ -105,7 +105,7 @@ def _recomputed(stored: StoredRun) -> RecomputedRun:
         "model": with_prompt_name(model_name(stored.record), stored.record.get("prompt_name")),
         "score": score,
         "graders_score": score_of(grader_rows(stored)),
-        "graded_by_people": sum(row.by_person for row in rows),
+        "graded_by_people": sum(bool(row.people and row.people.verdicts) for row in rows),
         "criteria": assess_criteria(stored, rows),
         "headline": headline(score),
         "expectation": expectation(score),
