@@ -20,7 +20,7 @@ _PROSE_LETTERS = 24
 """A column with longer lines than this wraps them, and reads badly if it is narrower."""
 _PHONE_PX = 420
 """On a phone, such a column shares the width with no other."""
-_WIDEST_PX = 760
+_WIDEST_PX = 800
 """On a desktop a table stays one, and scrolls if it must."""
 
 

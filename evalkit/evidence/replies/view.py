@@ -27,6 +27,11 @@ _MOST_TRIES = 20
 _PICTURE_SIDE = 320
 _IN_EXPORTS = "each run's .zip or .xlsx export"
 _PILE_WORDS = {Pile.FAILED: "that did not pass", Pile.UNGRADED: "with no grade", Pile.PASSED: "that passed"}
+_PILE_WORDS_FOR_ATTEMPTS = {
+    Pile.FAILED: "with an attempt that did not pass",
+    Pile.UNGRADED: "with an attempt that has no grade",
+    Pile.PASSED: "that passed every time",
+}
 
 
 @dataclass(frozen=True)
@@ -83,9 +88,9 @@ def _within_room(listed: Sequence[ListedRun]) -> dict[ListedRun, dict[str, Marku
 
 def _pile(run: ListedRun, pile: Pile, drawn: dict[str, Markup]) -> _ShownPile:
     ids = [rows[0].case.id for rows in run.piles[pile]]
-    every = " every time" if run.frozen.attempts > 1 and pile is not Pile.UNGRADED else ""
+    words = (_PILE_WORDS if run.frozen.attempts == 1 else _PILE_WORDS_FOR_ATTEMPTS)[pile]
     return _ShownPile(
-        f"{count(len(ids), 'case')} {_PILE_WORDS[pile]}{every}",
+        f"{count(len(ids), 'case')} {words}",
         pile is Pile.FAILED,
         [drawn[case] for case in ids if case in drawn],
         [case for case in ids if case not in drawn],
