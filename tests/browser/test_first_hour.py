@@ -62,12 +62,15 @@ def paste_cases(notebook, form):
         f"{claim}\t{'meals' if claim == MISLABELLED else centre}\t{PEOPLE[row % 2]}"
         for row, (claim, centre) in enumerate(CLAIMS)
     ]
+    rows += [rows[0], f"Parking, receipt 9\t\t{PEOPLE[0]}"]
     visible(form, "Or paste cells from a spreadsheet").fill("\n".join(["Claim\tCentre\tEmployee", *rows]))
     press(form, "Use cells")
     expect(form.get_by_role("alert")).to_contain_text("Choose which column")
     visible(form, "Column with the input").select_option(label="Claim")
     expect(form.get_by_role("alert")).to_contain_text("Choose which column holds the expected answer")
     visible(form, "Column with the expected answer").select_option(label="Centre")
+    expect(form.get_by_role("alert")).to_contain_text("1 case has no expected answer (row 27)")
+    press(form, "Tidy a copy")
     expect(form).to_contain_text("The prompt does not mention the answers")
 
 
@@ -122,7 +125,7 @@ def run(form, results, provider):
 
 def fix_a_wrong_label(notebook, results, provider):
     # Meanwhile the file is open in a spreadsheet, which saves it in its own way.
-    cases = notebook.path.with_name("expenses-cases.tsv")
+    cases = notebook.path.with_name("expenses-cases (tidied).tsv")
     cases.write_text(cases.read_text(encoding="utf-8") + "\n", encoding="utf-8-sig", newline="\r\n")
     press(results, re.compile("All fail", re.IGNORECASE))
     results.locator("tr", has_text=MISLABELLED).locator(".ekg-cell").first.click()
