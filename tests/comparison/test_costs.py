@@ -19,6 +19,7 @@ from evalkit.comparison.contests import contest_of
 from evalkit.comparison.costs.figures import costs_of
 from evalkit.comparison.ranking.standings import ranked_runs
 from evalkit.stats.losses import Exposure, loss_gap, mean_loss
+from tests.support.costly_cases import coverage
 from tests.support.form import FormUser
 from tests.support.scripted import hedging, numbered_cases, redrawn, scripted_run
 
@@ -229,6 +230,11 @@ def test_with_equal_stakes_the_ranges_are_the_usual_ones():
     usual, gap = ek.stats.paired(a, b), loss_gap(first, second)
     assert [gap.low / 7, gap.high / 7, gap.p_value] == pytest.approx([usual.low, usual.high, usual.p_value])
     assert mean_loss(first).high / 7 == pytest.approx(ek.stats.pass_rate(a).high)
+
+
+@pytest.mark.parametrize("failing", [(0.1, 0.3), (0.4, 0.5)])
+def test_the_ranges_allow_for_how_often_costly_cases_come(failing):
+    assert min(coverage({10: 19, 1200: 1}, 60, failing, 200, with_dearest=True)) > 0.88
 
 
 def test_the_form_sets_both_and_its_results_follow_without_a_call(provider):

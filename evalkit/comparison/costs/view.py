@@ -24,9 +24,10 @@ def cost_title(costs: Costs) -> str:
 def cost_note(costs: Costs) -> str:
     priced = costs["failure_usd"] is not None
     each = f"A failure costs {stake_words(costs)}." if priced else "No cost of failure was given, so there is no total."
+    dearer = " The ranges don't allow for a rare case that costs more than any of them." if costs["column"] else ""
     return (
         f"{unread_words(costs) or each} Errors count as failures. Each case is asked once, no judge is paid, "
-        "and real cases are taken to be like these."
+        f"and real cases are taken to be like these.{dearer if priced else ''}"
     )
 
 
