@@ -16,17 +16,18 @@ from evalkit.workload.file import read_workload_file
 _PAUSE_S = 10
 
 
-def announce(file: Path, *, trust: bool = False) -> None:
+def announce(file: Path, *, trust: bool = False) -> bool:
     """Call it before anything that the file names is read. It asks nothing, so that scripts keep working.
 
-    It returns only if the file's own code may run. `trust` holds for this command, and approves nothing.
+    It returns whether Python code may run, since a file that named none may be edited before it is loaded.
+    `trust` holds for this command, and approves nothing.
     """
     reach = reach_of(read_workload_file(file), file)
     if not (concerns := concerns_in(reach)):
-        return
+        return trust
     say(reach_text(reach, file.name), err=True)
     if trust or concerns <= approved_for(file):
-        return
+        return trust or bool(own_functions(reach))
     if functions := own_functions(reach):
         raise EvalkitError(
             f"{file.name} runs Python code ({listing(functions)}) and is not approved on this computer, so nothing was "
@@ -37,3 +38,4 @@ def announce(file: Path, *, trust: bool = False) -> None:
         time.sleep(_PAUSE_S)
         with suppress(EvalkitError):  # With nowhere to keep the approval, it only waits again next time.
             approve(file, concerns)
+    return False

@@ -11,7 +11,7 @@ from evalkit.analysis.doubts import doubt_sentences
 from evalkit.analysis.rows import Row, by_case
 from evalkit.analysis.score import CAUSE_WORDS
 from evalkit.cases.caseset import is_holdout
-from evalkit.cli.run_result import RunResult
+from evalkit.cli.run_result import NO_CRITERIA, RunResult
 from evalkit.errors import EvalkitError
 from evalkit.files import explained, write_atomically
 from evalkit.progress.column import ModelFailure
@@ -98,6 +98,9 @@ def _suite(result: RunResult) -> Element:
     )
     if result.has_no_result:
         suite.append(_no_result(name, f"{_NO_RESULT} {card['headline']}."))
+    if result.cannot_miss:
+        unset = SubElement(suite, "testcase", classname=f"{name}.criteria", name="A criterion is set", time="0")
+        SubElement(unset, "skipped", message=NO_CRITERIA)
     suite.extend(_criteria(result, f"{name}.criteria", score))
     suite.extend(_case(rows, f"{name}.cases") for rows in by_case(result.rows).values())
     SubElement(suite, "system-out").text = score

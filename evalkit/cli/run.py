@@ -48,7 +48,7 @@ def run(
     Exits with 1 if a criterion is missed, and with 2 if a run could not finish or every call failed.
     """
     from evalkit.cli.junit import JUnitFile
-    from evalkit.cli.run_result import results_of, text_and_data
+    from evalkit.cli.run_result import results_of, text_and_data, warnings_of
     from evalkit.files import now
     from evalkit.progress.batch import Batch, BatchOptions
     from evalkit.progress.execution import execute_all
@@ -70,6 +70,8 @@ def run(
         raise
     results, failures = results_of(batch, started), batch.failures
     report(*text_and_data(batch, results), as_json=as_json)
+    for warning in warnings_of(results.values()):
+        say(warning, err=True)
     for failure in failures:
         say(f"Error: {failure.sentence}", err=True)
     if tests:
@@ -89,8 +91,7 @@ def _loaded(file: Path, *, trust: bool) -> Configuration:
     from evalkit.models.named_app import NamedApp
     from evalkit.workload.configuration import load_configuration
 
-    announce(file, trust=trust)
-    setup = load_configuration(file, trusted=True)
+    setup = load_configuration(file, trusted=announce(file, trust=trust))
     if not setup.models:
         raise EvalkitError(f"{file.name} names no model. Add a line such as 'models: [local]'.")
     for model in setup.models:

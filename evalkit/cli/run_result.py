@@ -1,6 +1,6 @@
 """What `evalkit run` found. The text, the JSON and the JUnit file are all made from this."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from evalkit.analysis.card import CardSummary, card_summary
@@ -8,6 +8,7 @@ from evalkit.analysis.doubts import OldRepliesDoubt
 from evalkit.analysis.reused import Reused, reused_in
 from evalkit.analysis.rows import Row
 from evalkit.card.view import card_text
+from evalkit.cases.caseset import is_holdout
 from evalkit.cli.common import BAD_INPUT, MISSED, SUCCESS
 from evalkit.comparison.ranking.of_batch import batch_ranking
 from evalkit.files import now, shown_path
@@ -16,7 +17,9 @@ from evalkit.progress.column import Column
 from evalkit.run_state import RunState
 from evalkit.runs.fresh import OLD_AFTER_S
 from evalkit.runs.stored import StoredRun
-from evalkit.wording import count, duration
+from evalkit.wording import clip, count, duration
+
+NO_CRITERIA = "The file has no criteria, so any score exits with 0. For a gate, add 'criteria: [{min_pass_rate: 0.9}]'."
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class RunResult:
     def has_no_result(self) -> bool:
         score = self.card["score"]
         return not self.card["complete"] or score["outcomes"]["error"] == score["total"]
+
+    @property
+    def cannot_miss(self) -> bool:
+        return not self.has_no_result and self.card["status"] is None
 
     @property
     def exit_code(self) -> int:
@@ -84,6 +91,17 @@ def text_and_data(batch: Batch, results: dict[Column, RunResult]) -> tuple[str, 
     if failures := batch.failures:
         data["failures"] = [{"model": f.model, "prompts": f.prompts, "message": str(f.error)} for f in failures]
     return "\n\n".join(texts), data
+
+
+def warnings_of(results: Collection[RunResult]) -> Iterator[str]:
+    """What a job's log must say, since nobody can open its review: the cause of a fault, and that it gates nothing."""
+    for result in results:
+        for outcome, what in (("error", "error"), ("ungraded", "reply without a grade")):
+            rows = (row for row in result.rows if row.outcome == outcome and not is_holdout(row.case))
+            if (first := next(rows, None)) and first.reason and not result.has_no_result:
+                yield f"The first {what} on {result.label} is case {first.case.id}: {clip(first.reason, 300)}"
+    if any(result.cannot_miss for result in results):
+        yield NO_CRITERIA
 
 
 def _reuse_in_all(each: Sequence[Reused]) -> list[str]:

@@ -37,7 +37,8 @@ class NamedCode:
                 f"'{clip(self.reference, 60)}' does not name a function. Write module:function, such as "
                 "support:answer for the function answer in support.py, or bot.support:answer if that is in bot/."
             )
-        self.source_hash = self._sources().hash_of(self._module)
+        self._as_made = self._sources()
+        self.source_hash = self._as_made.hash_of(self._module)
         self._function: Callable[..., object] | None = None
 
     def as_it_is_now(self) -> "NamedCode":
@@ -67,7 +68,7 @@ class NamedCode:
 
     def _import(self) -> ModuleType:
         sources = self._sources()
-        if sources.hash_of(self._module) != self.source_hash:
+        if sources.is_edited_since(self._as_made):
             raise EvalkitError(f"The code of {self.reference} was changed just now. Run it again.")
         _forget_outdated(sources)
         # It stays there, since a function may import more when it is called.
@@ -138,5 +139,6 @@ def _explained(error: BaseException, sources: Sources) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         places, said = [*places, (error.filename, error.lineno)], error.msg
     where = [f"{shown_path(name)}, line {line}: " for name, line in places if Path(name).resolve() in own]
-    advice = " Install it into evalkit's Python." if isinstance(error, ModuleNotFoundError) else ""
+    is_missing = isinstance(error, ModuleNotFoundError)
+    advice = " Install it into evalkit's Python, or name its folder in PYTHONPATH." if is_missing else ""
     return f"{''.join(where[-1:])}{clip(redact(f'{type(error).__name__}: {said}'), 500).rstrip(':.')}.{advice}"

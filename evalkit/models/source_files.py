@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from evalkit.hashing import digest, digest_bytes
 _INSTALLED = {"site-packages", "dist-packages"}
 _EVALKIT = __name__.partition(".")[0]
 """In a clone it lies beside the user's files, but it is not theirs and must not be loaded a second time."""
+_PYTHONS_OWN = sys.stdlib_module_names | {"__main__"}
+_TOP_OF_A_PROJECT = (".git", "pyproject.toml")
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,36 @@ class Sources:
             waiting += found
         return digest({name: self.files[name].content_hash for name in reached})
 
+    def is_edited_since(self, earlier: "Sources") -> bool:
+        """More files are no edit: other code may have added a folder to Python's path."""
+        now = {name: file.content_hash for name, file in self.files.items()}
+        return any(now.get(name) != file.content_hash for name, file in earlier.files.items())
+
 
 def find_sources(module: str, folder: Path) -> Sources:
-    """Looks in `folder`, then where Python would. Of installed libraries, only the module's own package counts."""
+    """Looks in `folder`, then where Python would. Other people's installed libraries don't count."""
     package = module.partition(".")[0]
     home = [] if _file_of(module, [folder]) else _homes_of(package)
     shared = [folder, *(place for place in home if not is_installed(place))]
+    project, homes_of = _project_folders(folder), cache(_homes_of)
+
+    def locate(name: str) -> Path | None:
+        top = name.partition(".")[0]
+        if top == package:
+            return _file_of(name, home or [folder])
+        if (path := _file_of(name, shared)) or top in _PYTHONS_OWN:
+            return path
+        if in_project := _file_of(name, project):
+            # An installed copy is what would run. Without one, the code may yet add the folder to Python's path.
+            return _file_of(name, homes_of(top)) or in_project
+        path = _file_of(name, homes_of(top))
+        return None if path is None or any(map(_holds_libraries, homes_of(top))) else path
+
     files: dict[str, SourceFile] = {}
     seen, waiting = {module}, [module]
     while waiting:
         name = waiting.pop()
-        if path := _file_of(name, (home or [folder]) if name.partition(".")[0] == package else shared):
+        if path := locate(name):
             files[name] = _read(name, path)
             waiting += [each for each in files[name].imports - seen if each.partition(".")[0] != _EVALKIT]
             seen |= files[name].imports
@@ -60,6 +81,21 @@ def find_sources(module: str, folder: Path) -> Sources:
 
 def is_installed(place: Path) -> bool:
     return not _INSTALLED.isdisjoint(place.parts) or place.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _holds_libraries(place: Path) -> bool:
+    """`pip install --target` puts them in a folder of any name."""
+    return is_installed(place) or any(place.glob("*.dist-info"))
+
+
+def _project_folders(folder: Path) -> list[Path]:
+    """Where a team keeps its packages: above `folder`, up to the top of the repository, and in a `src` there."""
+    above = [folder := folder.resolve(), *folder.parents]
+    with suppress(OSError):
+        for depth, place in enumerate(above):
+            if any((place / sign).exists() for sign in _TOP_OF_A_PROJECT):
+                return [each for at in above[: depth + 1] for each in (at, at / "src")]
+    return [each for at in above[:2] for each in (at, at / "src")]
 
 
 def _homes_of(package: str) -> list[Path]:

@@ -55,7 +55,7 @@ def test_it_is_xml_whatever_the_cases_and_replies_hold():
     cases = [{"id": "<a&b>\x1b", "input": awkward, "expected": "4\x00", "bot": awkward}]
     write_project(cases=cases, models=[{"recorded": "bot", "name": '"bot" <1>'}], criteria=[])
     [suite] = suites(exits=0)
-    [case] = suite
+    [_no_criteria, case] = suite
     assert (suite.failures, '<failure a="&amp;"/>' in case.system_out, "田中" in case.system_out) == (0, True, True)
     assert OUT.stat().st_size < 10_000
 
@@ -88,3 +88,12 @@ def test_a_place_that_cannot_take_it_is_refused_before_any_call(provider, target
     write_project(models=[provider.settings()])
     before = FILE.read_bytes()
     assert (gate("--junit", str(target)).exit_code, provider.calls, FILE.read_bytes()) == (2, [], before)
+
+
+def test_a_file_without_criteria_says_that_it_gates_nothing():
+    write_project(3, models=[{"recorded": "id"}], criteria=[])
+    result = gate("--junit", "out.xml")
+    assert (result.exit_code, "any score exits with 0" in result.stderr) == (0, True)
+    assert "any score exits with 0" in Path("out.xml").read_text(encoding="utf-8")
+    write_project(3, models=[{"recorded": "input"}])
+    assert "no criteria" not in gate("--junit", "out.xml").stderr + Path("out.xml").read_text(encoding="utf-8")

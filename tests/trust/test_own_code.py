@@ -1,6 +1,7 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -210,3 +211,64 @@ def test_the_form_shows_and_keeps_it_and_runs_it_only_when_approved_and_asked():
 
     write_project(3, models=[{"app": "team_checks:other"}], graders=[GRADER])
     assert "not approved" in gate().stderr
+
+
+@pytest.mark.parametrize(
+    ("kept_in", "on_the_path", "added_by_the_app"),
+    [(".", ".", None), ("../elsewhere", "../elsewhere", None), ("src", None, "src"), ("a/b", None, "a/b")],
+    ids=["top of the repository", "another checkout", "src", "a folder that only the app knows"],
+)
+def test_an_edit_behind_a_thin_wrapper_is_seen(kept_in, on_the_path, added_by_the_app, monkeypatch):
+    Path("repository").mkdir()
+    monkeypatch.chdir("repository")
+    Path(".git").mkdir()
+    write_project(3, models=[APP], graders=[GRADER])
+    adding = f"import sys\nsys.path.insert(0, {str(Path(kept_in).resolve())!r})\n" if added_by_the_app else ""
+    write("team_app.py", f"{adding}from team_bot.core import END\ndef answer(case):\n    return case.input + END\n")
+    write("team_checks.py", "import team_bot.core\ndef is_right(reply, case):\n    return reply.text == case.input\n")
+    path = [*sys.path, *([str(Path(on_the_path).resolve())] if on_the_path else [])]
+
+    def in_a_new_process(end):
+        write("team_bot/core.py", f"END = {end!r}\n", Path(kept_in))
+        forget_modules()
+        sys.path[:] = path
+        return passed()
+
+    assert [in_a_new_process(end) for end in ("", "", "!")] == [[(3, 0)], [(3, 3)], [(0, 0)]]
+
+
+@pytest.mark.parametrize("libraries", ["venv/site-packages", "vendored"])
+def test_of_installed_packages_only_the_repositorys_own_counts(libraries):
+    sys.path.append(str(Path(libraries).absolute()))
+    Path(libraries, "team_library-1.dist-info").mkdir(parents=True)
+    write("pyproject.toml", "", Path())
+    write("team_bot.py", "END = 'not yet installed'\n", Path("src"))
+    write("team_app.py", "import team_bot, team_library\ndef answer(case):\n    return case.input + team_bot.END\n")
+
+    def with_installed(end, library):
+        write("team_bot.py", f"END = {end!r}\n", Path(libraries))
+        write("team_library.py", library, Path(libraries))
+        forget_modules()
+        return passed()
+
+    assert [with_installed("", ""), with_installed("", "NEW = 1"), with_installed("!", "")] == [
+        [(3, 0)],
+        [(3, 3)],
+        [(0, 0)],
+    ]
+
+
+def test_code_that_is_added_during_the_pause_is_not_run(provider, monkeypatch):
+    write_project(3, models=[provider.settings()])
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True, raising=False)
+    monkeypatch.setattr("evalkit.cli.announcement.time", SimpleNamespace(sleep=lambda _: write_project(models=[APP])))
+    result = gate()
+    assert (result.exit_code, "not approved" in result.stderr, IMPORTED.exists()) == (2, True, False)
+
+
+def test_the_log_says_why_an_app_or_a_grader_failed():
+    write("team_app.py", "def answer(case):\n    return {'c0': '0', 'c1': '1'}[case.id]\n")
+    write("team_checks.py", "def is_right(reply, case):\n    assert case.id == 'c0', 'too long'\n    return True\n")
+    error, ungraded = gate("--trust").stderr.splitlines()[-2:]
+    assert ("case c2: " in error, "KeyError" in error) == (True, True)
+    assert ("case c1: " in ungraded, "AssertionError: too long" in ungraded) == (True, True)
