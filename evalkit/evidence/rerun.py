@@ -17,6 +17,7 @@ from evalkit.models.catalogue import provider_of
 from evalkit.models.model import Model
 from evalkit.models.parameters import BUDGET, SAMPLING
 from evalkit.models.prices import estimate_tokens
+from evalkit.runs.fresh import fresh_draws
 from evalkit.runs.store import read_record, run_folders
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import CriterionSettings, Record
@@ -71,14 +72,17 @@ class Rerun:
         self._check_whole()
 
     def draw(self, runs_dir: Path) -> int:
-        """One that no finished run here has used, so every reply is new and a rerun that was cut short resumes."""
+        """One that no finished or fresh run here has used, so every reply is new and a rerun cut short resumes."""
         draws = [self._stored.record["harness"].get("draw") or 1]
         for folder in run_folders(runs_dir):
             with suppress(EvalkitError):
                 record = read_record(folder)
                 if record.get("complete"):
                     draws.append(record["harness"].get("draw") or 1)
-        return max(draws) + 1
+        draw, taken = max(draws) + 1, fresh_draws(runs_dir)
+        while draw in taken:
+            draw += 1
+        return draw
 
     def terms(self) -> RerunTerms:
         usage = self._stored.record["usage"]

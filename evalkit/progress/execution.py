@@ -1,5 +1,6 @@
 """Carrying out plans in front of the user: progress while it runs, and a receipt however it ends."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from evalkit.progress.batch import Batch
 from evalkit.progress.forecast import reasons_not_reused
 from evalkit.progress.line import ProgressLine, spend, tell
 from evalkit.runs.caller import NewSpend
+from evalkit.runs.fresh import later_draws
 from evalkit.runs.plan import Plan
 from evalkit.runs.progress import Progress
 from evalkit.runs.runner import Execution, Runner
@@ -35,7 +37,7 @@ class Interrupted(KeyboardInterrupt):
 
 def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None) -> StoredRun:
     title = f"{plan.setup['workload']} on {with_prompt_name(model_name(plan.setup), plan.prompt_name)}"
-    tell(" ".join(reasons_not_reused([plan], runs_dir)))
+    _tell_of_other_replies([plan], runs_dir)
     line = ProgressLine(title)
     runner = Runner(plan, Execution(runs_dir, concurrency, cap_of(max_cost), line, record_results))
     try:
@@ -55,7 +57,7 @@ def execute(plan: Plan, runs_dir: Path, concurrency: int, max_cost: float | None
 def execute_all(batch: Batch, max_cost: float | None, *, for_each_model: bool = False) -> None:
     """Returns once every run has ended. Raises only if no model could finish, or the fault is no one model's."""
     title = _title(batch)
-    tell(" ".join(reasons_not_reused([column.plan for column in batch.columns], batch.runs_dir)))
+    _tell_of_other_replies([column.plan for column in batch.columns], batch.runs_dir)
     line = ProgressLine(title)
     try:
         batch.start(max_cost, for_each_model=for_each_model)
@@ -83,6 +85,16 @@ def batch_receipt(batch: Batch) -> str:
     if not all(model.reusable for model in batch.models):
         sentences.append(_NO_VERSION)
     return " ".join(filter(None, [*sentences, *(failure.sentence for failure in batch.failures)]))
+
+
+def _tell_of_other_replies(plans: Sequence[Plan], runs_dir: Path) -> None:
+    sentences = [*reasons_not_reused(plans, runs_dir)]
+    if later := later_draws(plans, runs_dir):
+        sentences.append(
+            "This does not use the replies of the latest `evalkit run --fresh`, so its score may differ from the "
+            f"form's and the command line's. For those replies, give {' or '.join(f'draw={n}' for n in later)}."
+        )
+    tell(" ".join(sentences))
 
 
 def _title(batch: Batch) -> str:

@@ -18,7 +18,9 @@ from evalkit.schema import FreshLine, FreshRun
 
 FRESH = "fresh.jsonl"
 OLD_AFTER_S = 86_400
-"""A reply reused from the same day's work is no cause for doubt, and still counts as fresh."""
+"""A reply reused from the same day's work is no cause for doubt."""
+_CARRIED_ON_WITHIN_S = 20 * 3_600
+"""Well under a day, since a nightly job starts early or late and must never pass off last night's replies as fresh."""
 
 Planner: TypeAlias = Callable[[int], Plan]
 """One prompt on one model, planned for a draw. Asking again for the same draw gives the same plan."""
@@ -43,8 +45,19 @@ class FreshStart:
 def newest_plans(planners: Sequence[Planner], runs_dir: Path) -> list[Plan]:
     """Each on the replies of the latest fresh run that asked any of its requests, or else on the first ones."""
     runs_dir = runs_dir.parent if runs_dir.name == TRIES else runs_dir
-    lines = sorted(read_log(runs_dir / FRESH, FreshLine), key=lambda line: line["draw"], reverse=True)
+    lines = _newest_first(runs_dir)
     return [planner(_newest_draw(planner(1), lines, runs_dir) if lines else 1) for planner in planners]
+
+
+def later_draws(plans: Sequence[Plan], runs_dir: Path) -> list[int]:
+    """Those of the latest fresh runs that asked these plans' requests, where a plan is for an earlier draw."""
+    lines = _newest_first(runs_dir)
+    return sorted({draw for plan in plans if lines and (draw := _newest_draw(plan, lines, runs_dir)) > plan.draw})
+
+
+def fresh_draws(runs_dir: Path) -> set[int]:
+    """Each is taken from the moment its run starts, finished or not."""
+    return {line["draw"] for line in _newest_first(runs_dir)}
 
 
 def fresh_start(planners: Sequence[Planner], runs_dir: Path) -> FreshStart:
@@ -70,9 +83,13 @@ def fresh_start(planners: Sequence[Planner], runs_dir: Path) -> FreshStart:
         carried_on = start(last["draw"], last["time"], resumes=True)
         if not _is_finished(carried_on.line, runs_dir):
             age = seconds_between(last["time"], now())
-            if age is not None and age < OLD_AFTER_S:
+            if age is not None and age < _CARRIED_ON_WITHIN_S:
                 return carried_on
     return start(_unused_draw(lines, runs_dir), now(), resumes=False, given_up_age_s=age)
+
+
+def _newest_first(runs_dir: Path) -> list[FreshLine]:
+    return sorted(read_log(runs_dir / FRESH, FreshLine), key=lambda line: line["draw"], reverse=True)
 
 
 def _newest_draw(plan: Plan, newest_first: Sequence[FreshLine], runs_dir: Path) -> int:

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 import evalkit as ek
+from tests.support.evidence import command
 from tests.support.form import FormUser
 from tests.support.gate import FILE, gate, let_days_pass, passing, runs, write_project
 from tests.support.provider import Answer, Fault
@@ -122,6 +123,36 @@ def test_one_that_was_cut_short_long_ago_is_not_passed_off_as_fresh(provider, pr
     result = gate("--fresh")
     assert ("of 3 days ago is too old" in result.stderr, "Reused" in result.stdout) == (True, False)
     assert len(provider.calls) == 5 + 8
+
+
+def test_a_nightly_job_that_starts_early_does_not_carry_on_last_nights(provider, priced):
+    write_project(8, models=[priced])
+    gate(*CAPPED)
+    let_days_pass(23 / 24)
+    assert runs("--fresh")[0]["reused"]["replies"] == 0
+
+
+def test_a_rerun_leaves_an_unfinished_fresh_run_its_replies_and_asks_for_its_own(provider, priced):
+    write_project(8, models=[priced])
+    [first] = runs()
+    gate(*CAPPED)
+    assert command("rerun", first["path"], "--yes", "--runs-dir", FILE.with_name("runs")).exit_code == 0
+    assert len(provider.calls) == 8 + 5 + 8
+    assert (runs("--fresh")[0]["reused"]["replies"], len(provider.calls)) == (5, 24)
+
+
+@pytest.mark.parametrize("run", [ek.run, lambda *given, **options: ek.run_all(*given, **options).runs[0]])
+def test_a_program_keeps_its_replies_and_is_told_of_the_fresh_ones(provider, capsys, run):
+    write_project(3, models=[provider.settings()])
+    form = ek.setup(FILE)
+
+    def passed_and_told(**options):
+        return run(form.workload, form.models[0], **options).score.passed, "give draw=2." in capsys.readouterr().err
+
+    assert passed_and_told() == (3, False)
+    provider.script = passing(1)
+    gate("--fresh")
+    assert (passed_and_told(), passed_and_told(draw=2), len(provider.calls)) == ((3, True), (1, False), 6)
 
 
 def test_errors_end_a_fresh_run_and_a_plain_one_repeats_only_them(provider):
