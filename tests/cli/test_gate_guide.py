@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -30,8 +32,8 @@ def pytest_command(repository):
     return command
 
 
-def shell(command):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+def shell(command, python=sys.executable):
+    path = os.pathsep.join([str(Path(python).parent), os.environ["PATH"]])
     return subprocess.run(command, shell=True, env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
@@ -58,6 +60,38 @@ def test_the_workflows_commands_see_drift():
     assert {Path(step["with"]["path"]).is_dir() for step in steps if "cache" in step.get("uses", "")} == {True}
     Path("drifted").touch()
     assert [outcome(nightly), outcome(on_a_change)] == [(1, 1), (1, 1)]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("pytest_command")
+def test_the_workflow_installs_evalkit_from_a_git_url(repository, tmp_path_factory, monkeypatch):
+    """Into a new environment, which borrows this one's libraries so that no registry is needed."""
+    pytest.importorskip("ensurepip")
+    origin, home = tmp_path_factory.mktemp("origin"), tmp_path_factory.mktemp("venv")
+    for folder in ("evalkit", "workbooks", "data"):
+        shutil.copytree(repository / folder, origin / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(repository / name, origin)
+    for git in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit --no-gpg-sign -m all"):
+        subprocess.run(["git", *git.split()], cwd=origin, capture_output=True, check=True)
+    [requirement] = re.findall(r"`([\w-]+ @ git\+URL)`", (repository / "docs" / "gate.md").read_text("utf-8"))
+    url = origin.as_uri().replace("://", "://localhost", 1)  # The pip of Python 3.11 wants a host.
+    Path("requirements.txt").write_text(requirement.replace("URL", url), encoding="utf-8")
+
+    venv.create(home, with_pip=True)
+    paths = sysconfig.get_paths("venv", vars={"base": home, "platbase": home})
+    borrowed = [place for place in sys.path if place.endswith("site-packages")]
+    Path(paths["purelib"], "borrowed.pth").write_text("\n".join(borrowed), encoding="utf-8")
+    # pip reads the last of these the other way round.
+    for option, value in {"NO_INDEX": "1", "NO_DEPS": "1", "IGNORE_INSTALLED": "1", "NO_BUILD_ISOLATION": "0"}.items():
+        monkeypatch.setenv(f"PIP_{option}", value)
+    install, check, _ = (step["run"] for step in YAML().load(WORKFLOW)["jobs"]["evals"]["steps"] if "run" in step)
+    python = Path(paths["scripts"], "python")
+    for command in (install, check):
+        done = shell(command, python)
+        assert done.returncode == 0, done.stderr
+    assert "2 of 2 passed" in done.stdout
+    assert shell('python -c "import evalkit; print(evalkit.__file__)"', python).stdout.startswith(str(home))
 
 
 @pytest.mark.slow
