@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from evalkit.api.form_results import FormResults
-from evalkit.api.grid import Grid
+from evalkit.api.grid import Grid, session_of
 from evalkit.api.ranking import Ranking, ranking_of
 from evalkit.api.workload import Workload, as_workload
 from evalkit.cases.caseset import CaseSet
 from evalkit.files import PathLike
 from evalkit.form.saved_view import saved_form, saved_html, saved_text
 from evalkit.form.session import FormSession
+from evalkit.grid.lineup import Lineup
 from evalkit.models.base import Responder
 from evalkit.progress.execution import execute_all
 from evalkit.progress.line import in_notebook
 from evalkit.runs.spending import check_max_cost
 from evalkit.ui.render import View
+from evalkit.workbench.form_results import FormResults
 from evalkit.workload.named_prompts import as_given
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Setup(View):
 
     def __init__(self, session: FormSession) -> None:
         self._session = session
-        self._results: FormResults | None = None
+        self._results: Grid | None = None
 
     @property
     def workload(self) -> Workload:
@@ -63,9 +64,11 @@ class Setup(View):
 
     def results(self) -> Grid:
         """The stored replies to the form's prompts and models, side by side. It makes no call, and follows Run."""
-        self._results = self._results or FormResults(self._session)
+        if self._results is None:
+            self._results = Grid(Lineup())
+            FormResults(self._session, session_of(self._results)).follow()
         self._session.runs.load()
-        return self._results.grid
+        return self._results
 
     def _html(self) -> str:
         return saved_html(saved_form(self._session.load()))

@@ -56,7 +56,7 @@ class GridControls(Controls[GridDesk]):
             "column": taking(int, desk.step_column),
             "page": taking(int, desk.turn_page),
             "open": self._open,
-            "close": lambda _: self._close(),
+            "close": lambda _: self._show(None),
             "baseline": lambda at: desk.pin_baseline(at if isinstance(at, int) else desk.column),
             "kind": taking(str, self._list_kind),
             "moved": taking(list, lambda move: desk.select(replace(desk.filters, kind="all", moved=tuple(move)))),
@@ -83,9 +83,6 @@ class GridControls(Controls[GridDesk]):
     def _open(self, cell: object) -> None:
         if self.sheet is None:
             self.pane.open(*(cell if isinstance(cell, list) else (self.pane.line, self.pane.column)))
-
-    def _close(self) -> None:
-        self._show(None)
 
     def _show(self, sheet: Sheet | None) -> None:
         self.sheet = sheet

@@ -34,9 +34,8 @@ class Lineup:
     running: bool = False
     """Replies are still arriving, so there is no verdict."""
     message: str = ""
-    offers: Sequence[Offer] = ()
     offers_on: Callable[[Advice], Sequence[Offer]] | None = None
-    """The offers that depend on the verdict, which a grade given in the grid can change."""
+    """Gives the offers for a verdict, which a grade given in the grid can change."""
     failed: Sequence[str] = ()
     """The models that were asked for and could not finish."""
     on_correction: Callable[[], object] | None = None
@@ -69,7 +68,7 @@ class Advice:
 
 
 class OtherFeatures(Protocol):
-    """The ranking and the review. Features never import each other, so `api/` supplies them."""
+    """The ranking and the review. Features never import each other, so `workbench/` supplies them."""
 
     def advise(self, lineup: Lineup, sides: Sequence[Side]) -> Advice: ...
 

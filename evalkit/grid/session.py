@@ -33,7 +33,7 @@ class GridSession:
         """Why the runs can't be ranked."""
         self.withhold = Withhold()
         """What the export buttons leave out."""
-        self._offers_on_advice: Sequence[Offer] = ()
+        self._offers: Sequence[Offer] = ()
         self._advised_on: object = None
         self._advising = threading.Lock()
         self.on_update: Callable[[], None] = lambda: None
@@ -53,9 +53,8 @@ class GridSession:
         return bool(lineup.runs) and not lineup.running and self._advised_on != self.desk.board.columns
 
     @property
-    def offers(self) -> list[Offer]:
-        current = self.advice is not None and not self.is_behind
-        return [*(self._offers_on_advice if current else ()), *self.desk.lineup.offers]
+    def offers(self) -> Sequence[Offer]:
+        return self._offers if self.advice is not None and not self.is_behind else ()
 
     def advise(self) -> None:
         """Bring the advice up to date. Ranking many large runs takes seconds, so it holds up no key meanwhile."""
@@ -75,7 +74,7 @@ class GridSession:
                 with self.lock:
                     if lineup is self.desk.lineup:
                         self.advice, self.no_advice, self._advised_on = advice, problem, columns
-                        self._offers_on_advice = offers
+                        self._offers = offers
 
     def export(self, *, evidence: bool) -> str:
         self.advise()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
-from evalkit.api.grid import Grid, session_of, update_grid
+from evalkit.api.grid import Grid, session_of
 from evalkit.api.result import state_of
 from evalkit.evidence.html_text import visible_lines
 from evalkit.grid.controls import GridControls
@@ -181,7 +181,7 @@ def test_replies_still_to_come_give_no_score_verdict_difference_or_failure():
     assert not grid.do("open", [0, 0]).controls.do("expected", "no")
     assert "still arriving" in grid.controls.problem
 
-    update_grid(grid.grid, Lineup([state_of(first), state_of(second)]))
+    grid.session.update(Lineup([state_of(first), state_of(second)]))
     assert grid.changes[1] == (1, 1, "noise")
     assert grid.desk.row.case.id == "c1"
     assert "No single winner" in grid.text("verdict")
@@ -193,7 +193,7 @@ def test_a_run_that_grows_in_place_fills_its_column():
     grid = Driver(Grid(Lineup([state], running=True)))
     state.stored.replies |= state_of(run).stored.replies
     state.stored.grades |= state_of(run).stored.grades
-    update_grid(grid.grid, Lineup([state]))
+    grid.session.update(Lineup([state]))
     assert "67% 2 of 3" in grid.text("table")
 
 
@@ -203,7 +203,7 @@ def test_it_starts_empty_and_says_why():
         grid.do(command)
     assert grid.text("verdict") == "Results Press Run in the form."
     assert MIME_TYPE not in grid.grid._repr_mimebundle_()
-    update_grid(grid.grid, Lineup([state_of(run) for run in runs_of("1x")]))
+    grid.session.update(Lineup([state_of(run) for run in runs_of("1x")]))
     assert grid.listed == ["c1", "c2"]
 
 
@@ -279,10 +279,10 @@ def test_offers_follow_the_verdict_and_say_what_they_did():
         raise ek.EvalkitError("No key.")
 
     def offers_on(advice):
-        return [Offer(f"Confirm {advice.winner}", lambda: "Started.")]
+        return [Offer(f"Confirm {advice.winner}", lambda: "Started."), Offer("Other", refuse)]
 
     runs = [state_of(run) for run in runs_of("1xx", "a1b")]
-    grid = Driver(Grid(Lineup(runs, offers=[Offer("Other", refuse)], offers_on=offers_on)))
+    grid = Driver(Grid(Lineup(runs, offers_on=offers_on)))
     assert "Confirm 0" in grid.text("verdict")
     grid.do("open", [0, 1]).do("grade", True).do("close")
     assert "Started." not in grid.do("offer", "Confirm 0").text("verdict")

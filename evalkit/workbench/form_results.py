@@ -3,11 +3,11 @@
 import threading
 from functools import partial
 
-from evalkit.api.grid import Grid, update_grid
 from evalkit.cases.caseset import is_holdout
 from evalkit.form.runs import usual_cap
 from evalkit.form.session import FormSession
 from evalkit.grid.lineup import Advice, Lineup, Offer
+from evalkit.grid.session import GridSession
 from evalkit.progress.batch import Batch
 from evalkit.progress.column import Column
 from evalkit.run_state import RunState
@@ -23,18 +23,19 @@ _HARD_TO_READ = (
 
 
 class FormResults:
-    def __init__(self, session: FormSession) -> None:
-        self._session, self._runs = session, session.runs
+    def __init__(self, session: FormSession, grid: GridSession) -> None:
+        self._session, self._runs, self._grid = session, session.runs, grid
         self._states: dict[Column, RunState] = {}
         self._lock = threading.RLock()
-        self.grid = Grid(Lineup())
+
+    def follow(self) -> None:
         self._runs.listeners.append(self._show)
         self._runs.is_on_show = True
 
     def _show(self) -> None:
         with self._lock:
             lineup = self._lineup()
-        update_grid(self.grid, lineup)
+        self._grid.update(lineup)
 
     def _lineup(self) -> Lineup:
         batch = self._runs.batch

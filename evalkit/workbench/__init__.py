@@ -1,0 +1,1 @@
+"""What joins the form, the grid, the ranking and the review, which never import each other."""
