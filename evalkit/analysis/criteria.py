@@ -7,9 +7,10 @@ from math import ceil, fsum, isfinite
 from typing import Final, NamedTuple
 
 from evalkit.analysis.corrected import rests_on_a_judge
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.judge_doubts import against_people, criteria_proviso
 from evalkit.analysis.rating_words import rating_headline, rating_range
-from evalkit.analysis.ratings import rating_estimate, rating_of
+from evalkit.analysis.ratings import rating_of
 from evalkit.analysis.readings import read_as, replies_to_read
 from evalkit.analysis.record_values import start_of
 from evalkit.analysis.rows import Row, by_cluster
@@ -167,7 +168,7 @@ def _pass_rate(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Stan
 
 def _mean_rating(criterion: Criterion, least: float, rows: Sequence[Row]) -> _Standing:
     rating = rating_of(rows)
-    if rating is None or (mean := rating_estimate(rating)) is None:
+    if rating is None or (mean := estimate_of(rating)) is None:
         return _Standing(MISSED, "It can't be checked, since no reply has a rating.")
     return _Standing(_at_least(least, mean), f"{rating_headline(rating)}; expect {rating_range(rating)}.")
 

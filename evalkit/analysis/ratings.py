@@ -8,7 +8,6 @@ from evalkit.analysis.rows import Row, cluster_of
 from evalkit.scale import Scale
 from evalkit.schema import RatingFigures
 from evalkit.stats.means import Ratings, mean_rating
-from evalkit.stats.rates import Estimate
 
 _BANDS = 10
 
@@ -41,12 +40,6 @@ def has_mean(rows: Sequence[Row]) -> bool:
     if "pending" in outcomes or outcomes <= {"error"}:
         return False
     return "pass" not in outcomes or any(row.rating is not None for row in rows)
-
-
-def rating_estimate(rating: RatingFigures | None) -> Estimate | None:
-    if rating is None or rating["value"] is None or rating["low"] is None or rating["high"] is None:
-        return None
-    return Estimate(rating["value"], rating["low"], rating["high"])
 
 
 def case_rating(attempts: Sequence[Row], scale: Scale) -> float:

@@ -86,6 +86,13 @@ def model_of(record: ResponderRecord) -> ModelRecord:
     return record.get("model") or {"name": None, "kind": "imported"}
 
 
+def recorded_headers(record: ResponderRecord) -> list[str]:
+    """The cases' columns that a run took its replies and their usage from."""
+    model = model_of(record)
+    settings = (model.get("settings") if model.get("kind") == "recorded" else None) or {}
+    return [str(header) for role, header in settings.items() if role not in ("name", "version")]
+
+
 def _named(model: ModelRecord) -> str:
     name = model.get("name") or model.get("label") or "unnamed model"
     return " ".join(str(part) for part in (name, model.get("version")) if part)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalkit.analysis.corrected import corrected_estimate
-from evalkit.analysis.ratings import rating_estimate
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.rows import Row
 from evalkit.card.score import ScoreView
 from evalkit.runs.stored import StoredRun
@@ -26,5 +26,5 @@ class Score(ScoreView):
         self.cases, self.attempts = score["cases"], score["attempts"]
         self.value, self.low, self.high = score["value"], score["low"], score["high"]
         self.unsure = score.get("unsure", 0)
-        self.rating = rating_estimate(score.get("rating"))
+        self.rating = estimate_of(score.get("rating"))
         self.corrected = corrected_estimate(score)

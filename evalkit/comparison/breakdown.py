@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from typing_extensions import TypedDict
 
 from evalkit.analysis.pairing import Shared, Side, clustered, holds_without_errors, outcomes, rows_of
-from evalkit.analysis.record_values import model_of
+from evalkit.analysis.record_values import recorded_headers
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, rated_words
 from evalkit.analysis.slices import labeller, slice_columns
@@ -16,6 +16,7 @@ from evalkit.stats import bootstrap, paired
 from evalkit.stats.differences import direction
 from evalkit.stats.significance import holm
 from evalkit.types import as_text
+from evalkit.wording import both_ends
 
 _Name = TypeVar("_Name")
 
@@ -67,9 +68,7 @@ class MeanChange(TypedDict):
 
 
 def _excerpt(value: object) -> str:
-    """Long text with its middle cut out, since an answer is usually at one end."""
-    text, half = as_text(value), _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
+    return both_ends(as_text(value), _LONGEST_TEXT)
 
 
 def changed_cases(shared: Sequence[Shared], better: int, shown: int) -> tuple[list[str], list[ExampleCase]]:
@@ -108,10 +107,8 @@ def reply_text(row: Row) -> str:
 def cut_shared(sides: Sequence[Side], shared: Sequence[Shared]) -> dict[tuple[str, str], list[Shared]]:
     """The shared cases by column and slice. Columns that hold recorded replies or their usage are no slices."""
     cases = [case.case for case in shared]
-    models = [model_of(side.stored.record) for side in sides]
-    read = [model.get("settings") or {} for model in models if model.get("kind") == "recorded"]
-    headers = [header for settings in read for role, header in settings.items() if role not in ("name", "version")]
-    replies = {cases[0].column(str(header)) for header in headers}
+    headers = [header for side in sides for header in recorded_headers(side.stored.record)]
+    replies = {cases[0].column(header) for header in headers}
     slices: dict[tuple[str, str], list[Shared]] = {}
     for column in slice_columns(cases):
         if column not in replies:

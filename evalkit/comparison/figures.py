@@ -11,7 +11,7 @@ from evalkit.analysis.prompts import PromptText, prompt_texts, worth_showing
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import score_of
 from evalkit.runs.usage import totals
-from evalkit.schema import ScoreFigures, ScoreRecord, UsageTotals
+from evalkit.schema import ScoreRecord, UsageTotals
 from evalkit.stats.differences import Difference
 from evalkit.stats.rates import Estimate
 from evalkit.wording import count, listing, percent, rounded
@@ -92,11 +92,6 @@ def to_settle(replies: int) -> str:
         "Other readings of the unsure replies would undo this win. "
         f"Read {count(replies, 'reply', 'replies')} to settle it; each run's review offers its unsure ones first."
     )
-
-
-def rate_of(score: ScoreFigures) -> Estimate | None:
-    value, low, high = score["value"], score["low"], score["high"]
-    return None if value is None or low is None or high is None else Estimate(value, low, high)
 
 
 def estimate_figures(estimate: Estimate) -> EstimateFigures:

@@ -1,10 +1,11 @@
 """The sentences that end a comparison: which run did better, if either, and what explains it."""
 
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.inputs import INPUT_WORDS
 from evalkit.analysis.judge_doubts import doubt_of_win
 from evalkit.analysis.judge_doubts import proviso as judge_proviso
 from evalkit.comparison.facts import GAP_WORTH_FINDING, ComparisonFacts
-from evalkit.comparison.figures import IF_READINGS_HOLD, as_difference, p_text, passed_words, points, rate_of, to_settle
+from evalkit.comparison.figures import IF_READINGS_HOLD, as_difference, p_text, passed_words, points, to_settle
 from evalkit.comparison.ratings import rating_verdict
 from evalkit.stats.differences import direction
 from evalkit.wording import count, listing, percent
@@ -132,7 +133,7 @@ def _cause(facts: ComparisonFacts) -> str:
         return f"since {names} {'both' if len(differing) == 2 else 'all'} differ, the gap can't be put down to any one"
     if differing:
         return f"the only {'reported ' if unknown else ''}difference in setup is the {_named(differing[0], facts)}"
-    rates = [rate for side in facts["sides"] if (rate := rate_of(side["score"]))]
+    rates = [rate for side in facts["sides"] if (rate := estimate_of(side["score"]))]
     span = f"{percent(min(rate.low for rate in rates))} to {percent(max(rate.high for rate in rates))}"
     variance = f"run-to-run variation, within a range of {span} that holds both"
     if unknown:

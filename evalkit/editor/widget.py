@@ -17,7 +17,7 @@ from evalkit.preview.cases import cases_text, overview, overview_output
 from evalkit.types import Json
 from evalkit.ui.live import LiveView
 from evalkit.ui.render import ROOT_CLASSES, MimeBundle, asset, stylesheet
-from evalkit.wording import count, for_terminal
+from evalkit.wording import count, for_terminal, well_formed
 
 AnySet = TypeVar("AnySet")
 
@@ -150,7 +150,7 @@ class _Grid(anywidget.AnyWidget):
             {
                 "key": key,
                 "number": number,
-                "cells": [_sendable(cell_text(header, row.get(header))) for header in headers],
+                "cells": [well_formed(cell_text(header, row.get(header))) for header in headers],
             }
             for key, number, row in rows[start : start + PAGE]
         ]
@@ -168,10 +168,6 @@ class _Grid(anywidget.AnyWidget):
             **status,
             **({"done": done} if done else {}),
         }
-
-
-def _sendable(text: str) -> str:
-    return text.encode("utf-8", "replace").decode("utf-8")
 
 
 def _widths(headers: Sequence[str], page: Sequence[_ShownRow]) -> list[int]:

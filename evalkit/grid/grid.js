@@ -1,6 +1,5 @@
 // What the grid adds to pane.js: a table that keeps its place, a cell in hand, and replies side by side.
 
-const SEARCH_PAUSE_MS = 250;
 const ONCE = new Set(["offer", "export"]);
 const NEED_A_ROW = new Set(["grade", "tag_number", "edit", "type_rating", "attempt", "unfold", "source"]);
 
@@ -8,7 +7,7 @@ class Grid extends Pane {
   static keys = {
     ...Pane.keys,
     arrowright: ["column", 1], arrowleft: ["column", -1], a: ["attempt", 1], b: ["baseline"],
-    enter: ["open"], pagedown: ["page", 1], pageup: ["page", -1], "/": ["find"],
+    enter: ["open"], pagedown: ["page", 1], pageup: ["page", -1],
   };
 
   get mode() {
@@ -17,10 +16,6 @@ class Grid extends Pane {
 
   listen() {
     super.listen();
-    this.part("search").addEventListener("input", () => {
-      clearTimeout(this.searchTimer);
-      this.searchTimer = setTimeout(() => this.search(), SEARCH_PAUSE_MS);
-    });
     // While replies arrive, a redraw in the middle of a click would lose the click, or shut an open menu.
     const hold = (held) => {
       this.held = held;
@@ -59,23 +54,9 @@ class Grid extends Pane {
   }
 
   local() {
-    const local = { ...super.local(), find: () => this.part("search").focus() };
+    const local = super.local();
     if (this.mode !== "table" && this.mode !== "empty") return { ...local, leave: () => this.send("close") };
     return { ...local, scroll: (way) => this.scroller?.scrollBy({ top: way * 0.8 * this.scroller.clientHeight }) };
-  }
-
-  finishTyping(field, done) {
-    if (field === this.part("search")) {
-      if (!done) field.value = "";
-      this.search();
-    }
-    super.finishTyping(field, done);
-  }
-
-  search() {
-    clearTimeout(this.searchTimer);
-    this.searchTimer = null;
-    this.send("search", this.part("search").value);
   }
 
   get scroller() {
@@ -85,7 +66,7 @@ class Grid extends Pane {
   draw() {
     this.owed = this.held && !this.unanswered.size;
     if (this.owed) return;
-    const { mode, page, search, showing } = this.model.get("screen");
+    const { mode, page, showing } = this.model.get("screen");
     const [table, row] = [this.scroller, this.part("scroll")];
     const before = row && { line: row.dataset.line, left: row.scrollLeft, top: row.scrollTop, showing: this.showing };
     if (table) this.place = { left: table.scrollLeft, top: table.scrollTop };
@@ -105,8 +86,6 @@ class Grid extends Pane {
     }
     if (!this.unanswered.size) this.following = false;
     this.page = page;
-    const field = this.part("search");
-    if (document.activeElement !== field && !this.unanswered.size && !this.searchTimer) field.value = search;
   }
 
   // The replies matter more than the start of a long case, and no reply may be graded while it is out of sight.

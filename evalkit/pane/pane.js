@@ -4,6 +4,7 @@
 const STALLED_MS = 2500;
 const REST_MS = 700;
 const BURST_MS = 500;
+const SEARCH_PAUSE_MS = 250;
 const NEVER_REPEATED = new Set(["grade", "tag", "tag_number", "undo", "source", "zoom"]);
 const PLACES = { BracketLeft: "[", BracketRight: "]", Slash: "/" };
 
@@ -13,7 +14,7 @@ class Pane {
     arrowright: ["attempt", 1], arrowleft: ["attempt", -1],
     p: ["grade", true], f: ["grade", false], x: ["grade", null], u: ["undo"],
     t: ["edit", "tag"], n: ["edit", "note"], e: ["edit", "expected"], r: ["type_rating", ""],
-    d: ["unfold"], s: ["source"], z: ["zoom"], " ": ["scroll", 1], "?": ["help"], escape: ["leave"],
+    d: ["unfold"], s: ["source"], z: ["zoom"], " ": ["scroll", 1], "/": ["find"], "?": ["help"], escape: ["leave"],
   };
   // `asks`: saved only by Enter. `blind`: offered in a blind review all the same. `blank`: may be saved empty.
   // `about`: a second value, with the label of its field.
@@ -58,6 +59,10 @@ class Pane {
     root.addEventListener("change", ({ target }) => target.dataset.change && this.run(target.dataset.change, target.value));
     root.addEventListener("focus", (event) => root.contains(event.relatedTarget) || this.unanswered.size || this.send("look"));
     root.addEventListener("toggle", () => this.measure(), true);
+    this.part("search").addEventListener("input", () => {
+      clearTimeout(this.searchTimer);
+      this.searchTimer = setTimeout(() => this.search(), SEARCH_PAUSE_MS);
+    });
     this.part("editor").addEventListener("submit", (event) => {
       event.preventDefault();
       this.closeEditor(true);
@@ -124,14 +129,25 @@ class Pane {
   }
 
   finishTyping(field, done) {
-    if (this.part("editor").contains(field)) this.closeEditor(done);
-    else this.focus();
+    if (this.part("editor").contains(field)) return this.closeEditor(done);
+    if (field === this.part("search")) {
+      if (!done) field.value = "";
+      this.search();
+    }
+    this.focus();
+  }
+
+  search() {
+    clearTimeout(this.searchTimer);
+    this.searchTimer = null;
+    this.send("search", this.part("search").value);
   }
 
   // The commands that need no kernel.
   local() {
     return {
       help: () => {},
+      find: () => this.part("search").focus(),
       edit: (kind) => this.openEditor(kind),
       type_rating: (start) => this.model.get("screen").rating && this.openEditor("rating", start),
       scroll: (way) => this.part("scroll")?.scrollBy({ top: way * 0.8 * this.part("scroll").clientHeight }),
@@ -224,6 +240,8 @@ class Pane {
     }
     this.drawn = screen.regions;
     this.showing = screen.showing;
+    const search = this.part("search");
+    if (document.activeElement !== search && !this.unanswered.size && !this.searchTimer) search.value = screen.search;
   }
 
   // Redrawing must not drop the focus, or the next key would be one of JupyterLab's shortcuts.

@@ -10,7 +10,6 @@ from typing_extensions import TypedDict
 from evalkit.analysis.agreement import (
     AgreementFigures,
     Disagreement,
-    Proportion,
     agreement_figures,
     all_reviewers,
     blind_reviewers,
@@ -18,8 +17,9 @@ from evalkit.analysis.agreement import (
     in_words,
     reviewer_agreement,
 )
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.frames import frame
-from evalkit.analysis.rating_agreement import Measured, rating_lines
+from evalkit.analysis.rating_agreement import rating_lines
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, current_rows
 from evalkit.analysis.score import score_of
@@ -28,7 +28,6 @@ from evalkit.errors import EvalkitError
 from evalkit.runs.opinions import Reviewer, shown_name
 from evalkit.runs.reviewers import Spellings
 from evalkit.runs.stored import StoredRun
-from evalkit.stats.rates import Estimate
 from evalkit.ui.render import View, ViewData, render
 from evalkit.wording import did_you_mean
 
@@ -68,14 +67,14 @@ class AgreementView(View):
         self.agreed = summary["agreed"]["count"]
         self.false_passes = summary["false_passes"]["count"]
         self.false_fails = summary["false_fails"]["count"]
-        self.rate = estimate(summary["agreed"])
-        self.false_pass_rate = estimate(summary["false_passes"])
-        self.false_fail_rate = estimate(summary["false_fails"])
-        self.kappa = estimate(summary["kappa"])
+        self.rate = estimate_of(summary["agreed"])
+        self.false_pass_rate = estimate_of(summary["false_passes"])
+        self.false_fail_rate = estimate_of(summary["false_fails"])
+        self.kappa = estimate_of(summary["kappa"])
         ratings = summary["ratings"]
-        self.weighted_kappa = estimate(ratings["weighted_kappa"]) if ratings else None
-        self.rank_correlation = estimate(ratings["rank_correlation"]) if ratings else None
-        self.bias = estimate(ratings["bias"]) if ratings else None
+        self.weighted_kappa = estimate_of(ratings["weighted_kappa"]) if ratings else None
+        self.rank_correlation = estimate_of(ratings["rank_correlation"]) if ratings else None
+        self.bias = estimate_of(ratings["bias"]) if ratings else None
 
     @property
     def disagreements(self) -> pd.DataFrame:
@@ -140,12 +139,6 @@ def people_to_compare(
         )
     blind = blind_reviewers(rows)
     return [blind[0] if person is None and blind and first not in blind else first]
-
-
-def estimate(figure: Proportion | Measured | None) -> Estimate | None:
-    if figure is None or figure["value"] is None or figure["low"] is None or figure["high"] is None:
-        return None
-    return Estimate(figure["value"], figure["low"], figure["high"])
 
 
 def held_out(stored: StoredRun) -> set[str]:

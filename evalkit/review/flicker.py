@@ -6,13 +6,14 @@ from itertools import combinations
 
 from evalkit.analysis.agreement import Proportion, in_words, proportion
 from evalkit.analysis.blind import judge_entries, machine_verdict
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.reference import run_reference
 from evalkit.analysis.rows import Row, by_case, current_rows, grader_rows
 from evalkit.analysis.score import score_of
 from evalkit.errors import EvalkitError
 from evalkit.graders.judge import Judge
 from evalkit.pane.corrections import graders_of
-from evalkit.review.agreement import LINES_SHOWN, estimate, held_out
+from evalkit.review.agreement import LINES_SHOWN, held_out
 from evalkit.run_state import RunState
 from evalkit.runs.stored import StoredRun
 from evalkit.ui.render import View, ViewData, render
@@ -52,8 +53,8 @@ class FlickerView(View):
         self._references = [run_reference(stored, score_of(current_rows(stored))) for stored in (first, second)]
         self.total = summary.judge["total"]
         self.changed = summary.judge["count"]
-        self.rate = estimate(summary.judge)
-        self.between_attempts = estimate(summary.attempts)
+        self.rate = estimate_of(summary.judge)
+        self.between_attempts = estimate_of(summary.attempts)
 
     def _html(self) -> str:
         stored, private = self._stored, held_out(self._stored)

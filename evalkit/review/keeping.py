@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalkit.analysis.people import tags_of
+from evalkit.analysis.record_values import recorded_headers
 from evalkit.analysis.results import RESULT_COLUMNS
 from evalkit.analysis.rows import Row, by_case
 from evalkit.cases.caseset import CaseSet, ReadOptions
@@ -22,8 +23,6 @@ from evalkit.runs.store import records_mentioning
 from evalkit.runs.stored import StoredRun
 from evalkit.types import Case, as_text
 from evalkit.wording import count
-
-_LABELS_OF_RECORDED = ("name", "version")
 
 
 @dataclass(frozen=True)
@@ -113,14 +112,8 @@ def _old_results(stored: StoredRun) -> set[str]:
     """The columns that hold what some model answered, or how it did, unless the prompt or a rubric reads them."""
     case, source = stored.cases[0], stored.record["task_set"].get("source")
     beside = records_mentioning(stored.path.parent, '"recorded"') if stored.path else ()
-    models = [stored.record["model"], *(r["model"] for _, r in beside if r["task_set"].get("source") == source)]
-    named = [
-        header
-        for model in models
-        if model["kind"] == "recorded"
-        for role, header in (model.get("settings") or {}).items()
-        if role not in _LABELS_OF_RECORDED
-    ]
+    records = [stored.record, *(record for _, record in beside if record["task_set"].get("source") == source)]
+    named = [header for record in records for header in recorded_headers(record)]
     exported = RESULT_COLUMNS if {"reply", "outcome"} <= case.fields.keys() else ()
-    columns = {case.column(str(name)) or str(name) for name in (*named, *OLD_RESULTS, *exported)}
+    columns = {case.column(name) or name for name in (*named, *OLD_RESULTS, *exported)}
     return columns - set(columns_read(stored))

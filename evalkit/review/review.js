@@ -1,11 +1,9 @@
-// What the review adds to pane.js: the list, the search, the slices, and keeping cases.
-
-const SEARCH_PAUSE_MS = 200;
+// What the review adds to pane.js: the list, the slices, and keeping cases.
 
 class Review extends Pane {
   static keys = {
     ...Pane.keys,
-    pagedown: ["page", 1], pageup: ["page", -1], "]": ["slice", 1], "[": ["slice", -1], "/": ["find"],
+    pagedown: ["page", 1], pageup: ["page", -1], "]": ["slice", 1], "[": ["slice", -1],
     l: ["like"], c: ["edit", "keep"],
   };
   static editors = {
@@ -49,18 +47,9 @@ class Review extends Pane {
     like: "Finding the nearest cases. The first time, this downloads a small model. The keys are paused until it is done.",
   };
 
-  listen() {
-    super.listen();
-    this.part("search").addEventListener("input", () => {
-      clearTimeout(this.searchTimer);
-      this.searchTimer = setTimeout(() => this.search(), SEARCH_PAUSE_MS);
-    });
-  }
-
   local() {
     return {
       ...super.local(),
-      find: () => this.part("search").focus(),
       edit: (kind) => this.openEditor(kind, null, this.model.get("screen").keep_in),
       rename: (tag) => this.openEditor("rename", tag, tag),
       write_rubric: ([name, text]) => this.openEditor("rubric", text, name),
@@ -69,25 +58,6 @@ class Review extends Pane {
         document.execCommand("copy"); // The clipboard API is refused on a server reached over plain http.
       },
     };
-  }
-
-  finishTyping(field, done) {
-    if (field === this.part("search")) {
-      if (!done) field.value = "";
-      this.search();
-    }
-    super.finishTyping(field, done);
-  }
-
-  search() {
-    clearTimeout(this.searchTimer);
-    this.send("search", this.part("search").value);
-  }
-
-  draw() {
-    super.draw();
-    const search = this.part("search");
-    if (document.activeElement !== search && !this.unanswered.size) search.value = this.model.get("screen").search;
   }
 }
 

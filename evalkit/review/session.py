@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalkit.analysis.blind import FEWEST
 from evalkit.analysis.review_columns import blind_columns, review_columns
 from evalkit.analysis.rows import current_rows
+from evalkit.arguments import checked_seed, whole_number
 from evalkit.bulk import in_bulk
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path, write_atomically
@@ -105,14 +105,10 @@ class ReviewSession:
         self._redraw()
 
     def blind(self, n: int, seed: int, balanced: bool) -> ReviewSession:
-        for name, number in (("n", n), ("seed", seed)):
-            if not isinstance(number, Integral) or isinstance(number, bool):
-                raise EvalkitError(f"{name} must be a whole number, not {number!r}.")
-        if n < 1:
-            raise EvalkitError(f"n is how many replies to draw, so it must be 1 or more, not {n}.")
+        sample = BlindSample(whole_number("n", n), checked_seed(seed), balanced)
         if balanced and not self.run.stored.record.get("graders"):
             raise EvalkitError("A balanced sample goes by a judge's verdicts, and this run has none. Use blind().")
-        desk = Desk(self.run, self._desk.by, self._desk.columns, sample=BlindSample(int(n), int(seed), balanced))
+        desk = Desk(self.run, self._desk.by, self._desk.columns, sample=sample)
         desk.take_in_earlier_grades()
         if len(desk.listed) < FEWEST <= n and any(row.people and row.people.tuned for row in desk.ledger.reviewed()):
             tell(

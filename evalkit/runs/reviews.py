@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Final, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from filelock import FileLock
 
@@ -33,8 +33,8 @@ Subject: TypeAlias = tuple[str, str, str]
 """What a person graded: a case's id, its fingerprint and the reply's."""
 
 _LOCK_WAIT_S = 10
-_GRADES: Final = ("passed", "settles", "blind", "rating", "blind_rating", "scale", "drawn", "swayed")
-_LOCAL: Final = ("opened_copy_of", "asked", "account", "in_panel")
+_GradeKey: TypeAlias = Literal["passed", "settles", "blind", "rating", "blind_rating", "scale", "drawn", "swayed"]
+_LocalKey: TypeAlias = Literal["opened_copy_of", "asked", "account", "in_panel"]
 
 
 def reply_fingerprint(reply: ReplyLine) -> str:
@@ -109,11 +109,7 @@ def has_remarks(line: ReviewLine) -> bool:
 
 def remarks_in(line: ReviewLine) -> ReviewLine:
     """Without its grades."""
-    remarks = line.copy()
-    for name in _GRADES:
-        if name in remarks:
-            del remarks[name]
-    return remarks
+    return _without(line, get_args(_GradeKey))
 
 
 def reviews_of(stored: StoredRun, me: Reviewer = None, *, in_panel: bool = False) -> list[ReviewLine]:
@@ -239,8 +235,12 @@ def _brought(stored: StoredRun) -> list[ReviewLine]:
 
 
 def _portable(line: ReviewLine) -> ReviewLine:
-    portable = line.copy()
-    for name in _LOCAL:
-        if name in portable:
-            del portable[name]
-    return portable
+    return _without(line, get_args(_LocalKey))
+
+
+def _without(line: ReviewLine, names: Iterable[_GradeKey | _LocalKey]) -> ReviewLine:
+    rest = line.copy()
+    for name in names:
+        if name in rest:
+            del rest[name]
+    return rest

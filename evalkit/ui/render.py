@@ -15,6 +15,7 @@ from evalkit.analysis.criteria import status_words
 from evalkit.analysis.judge_doubts import criteria_proviso
 from evalkit.schema import RunReference
 from evalkit.types import as_text
+from evalkit.wording import well_formed
 
 MIME_TYPE: Final = "application/vnd.evalkit+json"
 RECEIPT: Final = {MIME_TYPE: {"receipt": True}}
@@ -74,7 +75,7 @@ def _templates() -> Environment:
 def render(template: str, **context: object) -> str:
     """An HTML fragment, with every value escaped. `review/list.html` is `review/templates/list.html`."""
     html = _templates().get_template(template).render(**context)
-    return html.encode("utf-8", "replace").decode("utf-8")  # Half a surrogate pair can't be sent to a browser.
+    return well_formed(html)
 
 
 def asset(name: str) -> str:

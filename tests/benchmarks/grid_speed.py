@@ -9,26 +9,17 @@ import time
 import evalkit as ek
 from evalkit.api.grid import session_of
 from evalkit.grid.controls import GridControls
+from tests.support.routing import routed, ticket
 from tests.support.timing import seconds
 
 SIZES, COLUMNS = (25, 2_000), 15
-TEAMS = ("account", "billing", "shipping", "technical")
 
 
 def make_ranking(size, folder):
     chance = random.Random(0)
     cases = [
-        {
-            "id": f"t{number}",
-            "input": f"Ticket {number}. " + "Something is wrong with my order. " * chance.randint(1, 8),
-            "expected": (team := chance.choice(TEAMS)),
-            "language": chance.choice(["en", "de", "es"]),
-        }
-        | {
-            f"bot {at}": f"Answer: {team if chance.random() < 0.5 + at / 40 else chance.choice(TEAMS)}\n\nSays {at}."
-            for at in range(COLUMNS)
-        }
-        for number in range(size)
+        case | {f"bot {at}": f"Answer: {routed(case, chance, 0.5 + at / 40)}\n\nSays {at}." for at in range(COLUMNS)}
+        for case in (ticket(number, chance) for number in range(size))
     ]
     criteria = [ek.Criterion(min_pass_rate=0.8)]
     workload = ek.Workload(f"size {size}", cases=cases, graders=["label"], criteria=criteria)

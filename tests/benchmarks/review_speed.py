@@ -8,23 +8,16 @@ import time
 
 import evalkit as ek
 from evalkit.review.controls import DeskControls
+from tests.support.routing import routed, ticket
 
 SIZES = (20, 20_000)
-TEAMS = ("account", "billing", "shipping", "technical")
 
 
 def make_run(size, folder):
     chance = random.Random(0)
     cases = [
-        {
-            "id": f"t{number}",
-            "input": f"Ticket {number}. " + "Something is wrong with my order. " * chance.randint(1, 8),
-            "expected": (team := chance.choice(TEAMS)),
-            "language": chance.choice(["en", "de", "es"]),
-            "amount": chance.randint(1, 900),
-            "bot": f"Send it to {team if chance.random() < 0.3 else chance.choice(TEAMS)}.",
-        }
-        for number in range(size)
+        case | {"amount": chance.randint(1, 900), "bot": f"Send it to {routed(case, chance, 0.3)}."}
+        for case in (ticket(number, chance) for number in range(size))
     ]
     return ek.run(ek.Workload(f"size {size}", cases=cases, graders=["label"]), ek.Recorded("bot"), runs_dir=folder)
 

@@ -7,11 +7,11 @@ from statistics import fmean
 from typing_extensions import TypedDict
 
 from evalkit.analysis.criteria import MISSED
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.pairing import Shared, clustered, rows_of, without_errors
 from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import start_of
 from evalkit.comparison.contests import Contest
-from evalkit.comparison.figures import rate_of
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.errors import EvalkitError
 from evalkit.schema import Stakes
@@ -103,7 +103,7 @@ def costs_of(contest: Contest, ranked: Sequence[RankedRun], stakes: Stakes) -> C
     amounts = None if given is None else amounts_at_stake(contest.shared, given)
     pricer = _Pricer(contest.shared, volume, amounts or {})
     runs = {run["position"]: run for run in ranked if run["rank"]}
-    lines = [pricer.line(run, rate) for run in runs.values() if (rate := rate_of(run["score"]))]
+    lines = [pricer.line(run, rate) for run in runs.values() if (rate := estimate_of(run["score"]))]
     costs: Costs = {
         "volume": stakes.get("volume"),
         "column": given if isinstance(given, str) else None,

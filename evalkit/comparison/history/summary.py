@@ -11,6 +11,7 @@ from evalkit.analysis.card import cost_per_pass
 from evalkit.analysis.corrected import leading_figures
 from evalkit.analysis.criteria import assess_criteria, overall_status
 from evalkit.analysis.doubts import Doubts, doubts_from, doubts_in_brief
+from evalkit.analysis.estimates import estimate_of
 from evalkit.analysis.inputs import INPUT_WORDS, changed_inputs
 from evalkit.analysis.judge_doubts import criteria_proviso, doubt_of_win, proviso
 from evalkit.analysis.pairing import Side, holds_without_errors, outcomes, shared_cases, side_of
@@ -20,7 +21,6 @@ from evalkit.analysis.rating_gaps import RatingContrast, clearly_higher, paired_
 from evalkit.analysis.record_values import model_name, start_of
 from evalkit.analysis.rows import Row, current_rows, outcomes_by_cluster
 from evalkit.analysis.score import score_of, score_sentence
-from evalkit.comparison.figures import rate_of
 from evalkit.errors import EvalkitError
 from evalkit.files import shown_path
 from evalkit.runs.logs import read_log
@@ -176,7 +176,7 @@ def _prompt_labels(records: Mapping[Path, Record]) -> dict[Path, str | None]:
 
 def _baseline(side: Side) -> BaselineRun:
     score = score_of(side.rows)
-    if (rate := rate_of(leading_figures(score))) is None:
+    if (rate := estimate_of(leading_figures(score))) is None:
         raise EvalkitError(f"The baseline has no result to compare with. {score_sentence(score, side.rows)}")
     return BaselineRun(side.stored.id, side.stored.workload, rate)
 

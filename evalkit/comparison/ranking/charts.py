@@ -6,7 +6,8 @@ from math import log
 
 from markupsafe import Markup
 
-from evalkit.comparison.figures import EstimateFigures, estimate_figures, rate_of
+from evalkit.analysis.estimates import estimate_of
+from evalkit.comparison.figures import EstimateFigures, estimate_figures
 from evalkit.comparison.ranking.placement import Box, Dot, placed
 from evalkit.comparison.ranking.table import RankingTable
 from evalkit.types import Json
@@ -82,7 +83,7 @@ def trade_off_charts(table: RankingTable) -> TradeOffs:
         points: list[_Point] = [
             {"label": label, "number": number, "spent": spent, "best": bool(best), **estimate_figures(rate)}
             for number, (label, line, (spent, best)) in enumerate(zip(labels, lines, measured, strict=True), start=1)
-            if spent is not None and (rate := rate_of(line["score"]))
+            if spent is not None and (rate := estimate_of(line["score"]))
         ]
         if len({point["spent"] for point in points}) > 1:
             plots.append(_Plot(title, number_format, points))

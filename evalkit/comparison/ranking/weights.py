@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 from typing_extensions import TypedDict
 
-from evalkit.comparison.figures import EstimateFigures, StandingScore, estimate_figures, rate_of, share_words
+from evalkit.analysis.estimates import estimate_of
+from evalkit.comparison.figures import EstimateFigures, StandingScore, estimate_figures, share_words
 from evalkit.comparison.ranking.table import RankingTable
 from evalkit.errors import EvalkitError
 from evalkit.stats.rates import Estimate
@@ -77,7 +78,7 @@ def overall_summary(tables: Sequence[RankingTable], weights: Mapping[str, float]
         advice.append("Scores on different workloads are not averaged unless you give weights.")
         return {"workloads": names, "weights": None, "lines": list(lines.values()), "ranges": [], "advice": advice}
     shares = [weights[name] / fsum(weights.values()) for name in names]
-    rates = {label: [rate for s in line["scores"] if s and (rate := rate_of(s))] for label, line in lines.items()}
+    rates = {label: [rate for s in line["scores"] if s and (rate := estimate_of(s))] for label, line in lines.items()}
     whole = {label: weighted_total(found, shares) for label, found in rates.items() if len(found) == len(tables)}
     totals = {label: estimate_figures(whole[label]) for label in sorted(whole, key=lambda label: -whole[label].value)}
     for label, total in totals.items():

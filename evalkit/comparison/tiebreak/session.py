@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
 
 from evalkit.analysis.pairing import Side
+from evalkit.arguments import checked_seed, whole_number
 from evalkit.cases.caseset import CaseSet, Origin
 from evalkit.cases.formats.records import plain
 from evalkit.comparison.tiebreak.draw import NO_RIGHT_ANSWER, DifferingCase, Draw
@@ -28,9 +28,7 @@ _MARK = {"chosen for": "being hard"}
 
 class TiebreakSession:
     def __init__(self, runs: Sequence[RunState], grader: object, n: int, seed: int) -> None:
-        if any(isinstance(number, bool) or not isinstance(number, Integral) for number in (n, seed)) or n < 1:
-            raise EvalkitError(f"n must be a whole number from 1 up, and seed a whole number, not {n!r} and {seed!r}.")
-        self._runs, self.n, self._seed = runs, int(n), int(seed)
+        self._runs, self.n, self._seed = runs, whole_number("n", n), checked_seed(seed)
         self._sides = [Side(run.stored, run.rows()) for run in runs]
         self.draw = Draw(self._sides, grader, self._seed)
         self.columns = sorted({column for run in runs for column in run.stored.prompt_columns})

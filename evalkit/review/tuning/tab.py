@@ -5,13 +5,13 @@ from pathlib import Path
 from markupsafe import Markup
 
 from evalkit.errors import EvalkitError
-from evalkit.files import append_lines, explained, now
+from evalkit.files import now
 from evalkit.graders.judging.rubrics import criteria_of
 from evalkit.pane.detail import rubric_of
 from evalkit.review.tuning.trial import RubricTrial, TrialSummary, own_judge
 from evalkit.review.tuning.view import results_html
 from evalkit.run_state import RunState
-from evalkit.runs.logs import read_log
+from evalkit.runs.logs import add_to_log, read_log
 from evalkit.runs.reviews import reviews_state
 from evalkit.schema import RubricLine
 from evalkit.ui.render import render
@@ -38,8 +38,7 @@ class TuningTab:
             criteria_of(text)
         name = " ".join(name.split()) or self._free_name()
         line = RubricLine(workload=self._run.stored.workload, name=name, rubric=text.strip(), time=now())
-        with explained("save to", self._path):
-            append_lines(self._path, [line])
+        add_to_log(self._path, line)
 
     def carry_out(self) -> None:
         trial = RubricTrial(self._run, self.rubrics)
