@@ -299,6 +299,14 @@ class RubricLine(TypedDict):
     time: str
 
 
+class PinLine(TypedDict):
+    """The column pinned as a grid's baseline, by its label. None lets it go."""
+
+    workload: str
+    label: str | None
+    time: str
+
+
 class CorrectionLine(TypedDict):
     file: str
     """The case file, from the runs folder."""
