@@ -21,17 +21,19 @@ class _Detail(NamedTuple):
     """It was left as it comes."""
 
 
-def run_labels(records: Sequence[SetupRecord], *, in_tables: bool = True) -> list[str]:
-    """A short name for each run: its model's, with its prompt's where those differ, and whatever else it takes.
-
-    Programs read the labels that go `in_tables`, so those keep the released word for a reply set.
-    """
-    return _labels(records, with_prompts=True, reply_set="draw" if in_tables else "reply set")
+def run_labels(records: Sequence[SetupRecord]) -> list[str]:
+    """A short name for each run: its model's, with its prompt's where those differ, and whatever else it takes."""
+    return _labels(records, with_prompts=True, reply_set="reply set")
 
 
 def model_labels(records: Sequence[SetupRecord]) -> list[str]:
     """Likewise without the prompt, for a table that has it in a column of its own."""
-    return _labels(records, with_prompts=False, reply_set="draw")
+    return _labels(records, with_prompts=False, reply_set="reply set")
+
+
+def frame_labels(records: Sequence[SetupRecord], *, with_prompts: bool = True) -> list[str]:
+    """Likewise for a DataFrame. Programs read these, so they keep the released word for a reply set."""
+    return _labels(records, with_prompts=with_prompts, reply_set="draw")
 
 
 def _labels(records: Sequence[SetupRecord], *, with_prompts: bool, reply_set: str) -> list[str]:

@@ -124,7 +124,7 @@ class Ranking(Decision[RankingSummary]):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each run, best first within its workload. `rank` is shared by runs that can't be told apart."""
-        return table_frame(self._state.summary)
+        return table_frame(self._state.summary, self._state.contests)
 
     @property
     def grid(self) -> pd.DataFrame:
@@ -134,7 +134,7 @@ class Ranking(Decision[RankingSummary]):
     @property
     def preferences(self) -> pd.DataFrame:
         """Win rates and Elo-scale ratings, with their likely ranges, from the judge and from blind votes."""
-        return preferences_frame(self._state.summary)
+        return preferences_frame(self._state.summary, self._state.contests)
 
     @property
     def recommended(self) -> Run | None:

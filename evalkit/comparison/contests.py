@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from evalkit.analysis.pairing import Shared, Side, shared_cases
-from evalkit.analysis.run_labels import run_labels
+from evalkit.analysis.run_labels import frame_labels, run_labels
 from evalkit.errors import EvalkitError
 from evalkit.wording import listing
 
@@ -21,8 +22,13 @@ class Contest:
     def workload(self) -> str:
         return listing(dict.fromkeys(side.stored.workload for side in self.sides))
 
+    @cached_property
+    def in_frames(self) -> dict[str, str]:
+        """Each label as a DataFrame gives it."""
+        return dict(zip(self.labels, frame_labels([side.stored.record for side in self.sides]), strict=True))
 
-def contest_of(sides: Sequence[Side], *, in_tables: bool = True) -> Contest:
+
+def contest_of(sides: Sequence[Side]) -> Contest:
     """Scores on different task sets are never subtracted."""
     shared = shared_cases(sides)
     if not shared:
@@ -30,7 +36,7 @@ def contest_of(sides: Sequence[Side], *, in_tables: bool = True) -> Contest:
             f"The runs {listing(side.stored.id for side in sides)} have no unchanged case in common, so their scores "
             "can't be compared. Run each on the same cases. To follow successive samples, use ek.history(baseline=run)."
         )
-    return Contest(sides, run_labels([side.stored.record for side in sides], in_tables=in_tables), shared)
+    return Contest(sides, run_labels([side.stored.record for side in sides]), shared)
 
 
 def contests_of(sides: Sequence[Side], *, by_workload: bool) -> list[Contest]:

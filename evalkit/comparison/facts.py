@@ -77,7 +77,7 @@ class ComparisonFacts(OverallGap, ShownPrompts):
 
 def comparison_facts(a: Side, b: Side, shown: int) -> ComparisonFacts:
     """`shown` is how many gained cases, and how many lost ones, come with their replies."""
-    contest, records = contest_of((a, b), in_tables=False), (a.stored.record, b.stored.record)
+    contest, records = contest_of((a, b)), (a.stored.record, b.stored.record)
     sides, labels, shared = contest.sides, contest.labels, contest.shared
     standings = [_standing(contest, side) for side in (0, 1)]
     # An imported reply is known by its content, which two models can have in common.

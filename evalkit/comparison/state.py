@@ -47,7 +47,7 @@ class ComparisonState(DecisionState[ComparisonSummary]):
 
     def _for_export(self, sides: Sequence[Side]) -> tuple[ComparisonSummary, Memo]:
         a, b = sides
-        summary, contests = comparison_summary(a, b, SHOWN_IN_AN_EXPORT), [contest_of(sides, in_tables=False)]
+        summary, contests = comparison_summary(a, b, SHOWN_IN_AN_EXPORT), [contest_of(sides)]
         if (shown := self.summary["costs"]) and summary["costs"]:
             check_still_priced(shown, summary["costs"])
         ranking = ranking_summary(sides, ranking_tables(contests, (), {}), None, (), None)

@@ -23,7 +23,7 @@ class ComparisonSummary(ComparisonFacts):
 def comparison_summary(a: Side, b: Side, shown: int = SHOWN_IN_A_CELL) -> ComparisonSummary:
     facts = comparison_facts(a, b, shown)
     has_stakes = any(side.stored.record.get("stakes") for side in (a, b)) and not facts["only_grades_differ"]
-    table = ranking_table(contest_of((a, b), in_tables=False), (), {}) if has_stakes else None
+    table = ranking_table(contest_of((a, b)), (), {}) if has_stakes else None
     grounds = table["grounds"] if table and table["costs"]["decides"] else None
     by_cost = [grounds["statement"], *grounds["facts"], *grounds["sureness"], *grounds["others"]] if grounds else []
     return {

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from evalkit.analysis import pairing
 from evalkit.analysis.pairing import Shared
-from evalkit.analysis.run_labels import run_labels
+from evalkit.analysis.run_labels import frame_labels
 from evalkit.api.decision import as_run
 from evalkit.api.result import Run, state_of
 from evalkit.errors import EvalkitError
@@ -39,7 +39,7 @@ def saturation(runs: Iterable[Run | PathLike]) -> Finding:
     if len(given) < 2:
         raise EvalkitError("Saturation needs two or more different runs, as in ek.probes.saturation([small, large]).")
     sides = [pairing.side_of(state_of(run).stored) for run in given]
-    labels = run_labels([side.stored.record for side in sides])
+    labels = frame_labels([side.stored.record for side in sides])
     shared = pairing.shared_cases(sides)
     graded = [case for case in shared if _kind(case) != UNGRADED]
     if not graded:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _ESTIMATE: Final = ("value", "low", "high")
 
 
-def table_frame(summary: RankingSummary) -> pd.DataFrame:
+def table_frame(summary: RankingSummary, contests: Sequence[Contest]) -> pd.DataFrame:
     import pandas as pd
 
     lines = [
@@ -26,13 +26,14 @@ def table_frame(summary: RankingSummary) -> pd.DataFrame:
             "model": line["model_label"],
             **{key: line["score"][key] for key in ("passed", "total", "value", "low", "high", "errors")},
             **{key: line["usage"][key] for key in ("cost_per_pass_usd", "median_latency_s")},
-            **{key: line[key] for key in ("cost_frontier", "latency_frontier", "tied_with")},
+            **{key: line[key] for key in ("cost_frontier", "latency_frontier")},
+            "tied_with": [contest.in_frames[label] for label in line["tied_with"]],
             "criteria": line["status"],
             "run": line["id"],
             "doubts": doubts_in_brief(line["doubts"]),
             "prompt": line["prompt"],
         }
-        for table in summary["tables"]
+        for table, contest in zip(summary["tables"], contests, strict=True)
         for line in table["lines"]
     ]
     types = dict.fromkeys((*_ESTIMATE, "cost_per_pass_usd", "median_latency_s"), "float64")
@@ -57,7 +58,7 @@ def grid_frame(contests: Sequence[Contest]) -> pd.DataFrame:
                 for case in contest.shared
             ],
             index=pd.Index([case.case.id for case in contest.shared], name="case_id"),
-            columns=list(contest.labels),
+            columns=list(contest.in_frames.values()),
             dtype="float64",
         )
         for contest in contests
@@ -65,17 +66,17 @@ def grid_frame(contests: Sequence[Contest]) -> pd.DataFrame:
     return pd.concat(grids, names=["workload"]) if len(grids) > 1 else grids.popitem()[1]
 
 
-def preferences_frame(summary: RankingSummary) -> pd.DataFrame:
+def preferences_frame(summary: RankingSummary, contests: Sequence[Contest]) -> pd.DataFrame:
     import pandas as pd
 
     counts: Final = ("rank", "wins", "ties", "losses")
     lines = [
         [
-            *(table["workload"], preference["rater"], line["label"]),
+            *(table["workload"], preference["rater"], contest.in_frames[line["label"]]),
             *(line[key] for key in counts),
             *(found[key] if found else None for found in (line["win_rate"], line["rating"]) for key in _ESTIMATE),
         ]
-        for table in summary["tables"]
+        for table, contest in zip(summary["tables"], contests, strict=True)
         for preference in table["preferences"]
         for line in preference["lines"]
     ]

@@ -10,7 +10,7 @@ from evalkit.analysis.prompts import prompt_labels
 from evalkit.analysis.rating_gaps import clearly_higher, paired_contrast
 from evalkit.analysis.readings import read_against
 from evalkit.analysis.record_values import model_name
-from evalkit.analysis.run_labels import model_labels
+from evalkit.analysis.run_labels import frame_labels
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import Standing, standing
 from evalkit.schema import CriterionResult, CriterionSettings, CriterionStatus
@@ -51,7 +51,7 @@ def ranked_runs(contest: Contest, criteria: Sequence[CriterionSettings]) -> list
     assessed = [assess_criteria(side.stored, side.rows, criteria) for side in contest.sides]
     records = [side.stored.record for side in contest.sides]
     prompts = prompt_labels(records)
-    models = model_labels(records) if all("prompt_name" in record for record in records) else labels
+    models = frame_labels(records, with_prompts=not all("prompt_name" in record for record in records))
     lines: list[RankedRun] = [
         {
             **found,
