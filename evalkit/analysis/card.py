@@ -22,12 +22,14 @@ from evalkit.analysis.score import CAUSE_WORDS, expectation, headline, score_of
 from evalkit.analysis.section import Section
 from evalkit.bulk import in_bulk
 from evalkit.cases.selection import selection_warnings
+from evalkit.runs.deviations import ungraded_note
 from evalkit.runs.stored import StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.schema import (
     CriterionResult,
     CriterionStatus,
     Outcome,
+    Record,
     ScaleRecord,
     ScoreFigures,
     ScoreRecord,
@@ -111,7 +113,10 @@ def card_summary(stored: StoredRun, rows: Sequence[Row], earlier: StoredRun | No
         "counts": _counts(score, rows),
         "usage": {**usage, "cost_per_pass_usd": cost_per_pass(usage, score)},
         "slices": default_slices(stored, rows) if score["value"] is not None else {},
-        "notes": [*_notes(stored), *(note for section in sections.values() for note in section.get("notes", ()))],
+        "notes": [
+            *_notes(stored, score),
+            *(note for section in sections.values() for note in section.get("notes", ())),
+        ],
         "sections": sections,
         "values": eleven_values({**record, "usage": record.get("usage") or usage}),
     }
@@ -167,9 +172,17 @@ def _counts(score: ScoreRecord, rows: Sequence[Row]) -> list[OutcomeCount]:
     ]
 
 
-def _notes(stored: StoredRun) -> list[str]:
+def _deviations(record: Record, score: ScoreRecord) -> list[str]:
+    """The record counts what the graders could not grade, and people may have graded some of it since."""
+    stated, left = record.get("score"), score["outcomes"]["ungraded"]
+    stale = ungraded_note(stated["outcomes"].get("ungraded", 0)) if stated and "outcomes" in stated else None
+    notes = [note for note in record.get("deviations") or () if left or note != stale]
+    return [ungraded_note(left) if note == stale else note for note in notes]
+
+
+def _notes(stored: StoredRun, score: ScoreRecord) -> list[str]:
     record, task_set = stored.record, stored.record.get("task_set")
-    notes = [*stored.damage, *(record.get("deviations") or ()), *(record.get("warnings") or ())]
+    notes = [*stored.damage, *_deviations(record, score), *(record.get("warnings") or ())]
     if not task_set:
         return notes
     notes += selection_warnings(task_set)

@@ -23,7 +23,7 @@ def deviations(record: Record, stored: StoredRun) -> Iterator[str]:
         again = " Running again repeats only the failed calls." if resumes else ""
         yield f"{failed} brought no reply and counted as not passed.{again}"
     if outcomes["ungraded"]:
-        yield f"{_replies(outcomes['ungraded'])} could not be graded and counted as not passed."
+        yield ungraded_note(outcomes["ungraded"])
     if cut_off := sum(is_reply(line) and line.get("finish_reason") == "length" for line in stored.replies.values()):
         yield f"The output limit cut off {_replies(cut_off)}. Raise max_tokens if the answer comes late in a reply."
     yield from _altered_settings(record, stored)
@@ -38,6 +38,10 @@ def deviations(record: Record, stored: StoredRun) -> Iterator[str]:
         yield "The criteria were changed after results on these cases were first seen."
     if "branched_from" in record:
         yield f"A custom grader or tool gave other results than in run {record['branched_from']}, so this is a new run."
+
+
+def ungraded_note(replies: int) -> str:
+    return f"{_replies(replies)} could not be graded and counted as not passed."
 
 
 def _altered_settings(record: Record, stored: StoredRun) -> Iterator[str]:

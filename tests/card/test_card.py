@@ -44,3 +44,17 @@ def test_doubts_and_criteria_are_never_folded():
 def test_the_report_lays_the_card_open_under_headings():
     report = sliced_run(["11", "11", "11", "11", "10", "00"]).export("report.html").read_text(encoding="utf-8")
     assert {"By slice", "Between attempts", "Run details"} <= set(re.findall(r"<h4>(.*?)</h4>", report))
+
+
+def test_the_note_on_ungraded_replies_follows_peoples_grades():
+    def broken(reply, case):
+        if reply.text != "yes":
+            raise ValueError("No idea.")
+        return True
+
+    run = scripted_run("1ab", graders=[broken])
+    assert "2 replies could not be graded" in repr(run)
+    run.mark("c2", True)
+    assert "1 not graded" in repr(run) and "1 reply could not be graded" in repr(run)
+    run.mark("c3", False)
+    assert "could not be graded" not in repr(run)
