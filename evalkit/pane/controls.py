@@ -32,14 +32,14 @@ class Controls(Generic[AnyPane]):
     def do(self, name: str, value: object = None, seen: str | None = None) -> bool:
         """Whether it worked. `seen` is the reply that the browser was showing, which may be one behind."""
         pane, saving = self.pane, name in self.about_the_reply
-        if saving and seen not in (None, showing(pane)):
-            self.problem = _UNSEEN
-            return False
         undos = len(pane.undos)
-        if name != "look":
-            pane.notice = pane.warning = ""
         try:
             pane.refresh()
+            if saving and seen not in (None, showing(pane)):
+                self.problem = _UNSEEN
+                return False
+            if name != "look":
+                pane.notice = pane.warning = ""
             self.commands()[name](value)
         except Exception as error:  # A widget's callback has nowhere else to show it.
             self.problem = f"Not saved. {explain(error)}" if saving and name != "expected" else explain(error)

@@ -89,7 +89,11 @@ def _has_keys(scale: Scale) -> bool:
 
 
 def showing(pane: Pane) -> str | None:
-    return None if (spot := pane.spot) is None else f"{spot.run}/{spot.row}/{pane.blind}"
+    """With the reply's own hash, since a run under way can put another reply in the same place."""
+    if (spot := pane.spot) is None:
+        return None
+    subject = pane.ledgers[spot.run].subject(spot.row)
+    return f"{spot.run}/{spot.row}/{pane.blind}/{subject and subject[-1]}"
 
 
 def mark_of(pane: Pane, row: Row) -> Mark:

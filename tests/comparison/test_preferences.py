@@ -153,7 +153,8 @@ def test_a_reply_cannot_close_its_own_tag():
     assert "No {refunds}." in prompt("plain")
 
 
-def click(panel, label):
+def click(panel, label, after_s=5):
+    panel._widget._shown_at -= after_s
     next(button for button in panel._widget.buttons if button.description == label).click()
 
 
@@ -219,3 +220,10 @@ def test_gpt_4s_published_choices_on_llmbar(reference):
     ranking = RankingState(sides, None, polls=[judge | {"contest": 0, "ballots": ballots}])
     steady = ranking.summary["tables"][0]["preferences"][0]["consistency"]
     assert (steady["times"], steady["total"], round(steady["kappa"], 4)) == (95, 100, 0.8977)
+
+
+def test_a_double_click_is_one_vote():
+    panel = ek.rank(open_ended(1)).vote()
+    click(panel, "A is better")
+    click(panel, "A is better", after_s=-5)  # However slow this computer is.
+    assert "1 of 3" in repr(panel) and "before this pair was on screen" in panel._widget.pair.value

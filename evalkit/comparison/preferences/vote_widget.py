@@ -1,5 +1,7 @@
 """Two replies side by side, with no sign of which model gave which, and buttons to choose."""
 
+import math
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -7,8 +9,13 @@ import ipywidgets as widgets
 
 from evalkit.comparison.decision import STYLES
 from evalkit.comparison.preferences.ballot_box import BallotBox
+from evalkit.errors import EvalkitError
+from evalkit.schema import VoteChoice
 from evalkit.ui.live import LiveView
 from evalkit.ui.render import MimeBundle, render, static_bundle, styled
+
+_TOO_SOON_S = 0.4
+"""The second half of a double click, or a click that waited for a busy kernel, would fall on the next pair."""
 
 
 class VoteWidget:
@@ -16,12 +23,13 @@ class VoteWidget:
 
     def __init__(self, box: BallotBox) -> None:
         self.box = box
+        self._shown_at = -math.inf
         self.pair = widgets.HTML()
         self._undo = self._button("Undo", box.undo)
         self.buttons = [
-            self._button("A is better", partial(box.choose, "first"), "primary"),
-            self._button("About the same", partial(box.choose, "tie")),
-            self._button("B is better", partial(box.choose, "second"), "primary"),
+            self._button("A is better", partial(self._choose, "first"), "primary"),
+            self._button("About the same", partial(self._choose, "tie")),
+            self._button("B is better", partial(self._choose, "second"), "primary"),
             self._button("Skip", box.skip),
             self._undo,
         ]
@@ -44,10 +52,16 @@ class VoteWidget:
         button.on_click(partial(self._act, action))
         return button
 
+    def _choose(self, choice: VoteChoice) -> None:
+        if time.monotonic() - self._shown_at < _TOO_SOON_S:
+            raise EvalkitError("The click came before this pair was on screen.")
+        self.box.choose(choice)
+
     def _act(self, action: Callable[[], None], button: widgets.Button) -> None:
         if not button.disabled:
             problem = self.live.guard(action)
             self._draw(problem and f"That was not saved. {problem}")
+            self._shown_at = time.monotonic()
 
     def _draw(self, problem: str | None) -> None:
         for button in self.buttons:
