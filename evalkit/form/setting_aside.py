@@ -45,10 +45,15 @@ def with_new_held_out(draft: LoadedFile, text: str, name: str) -> tuple[bytes, J
         raise EvalkitError("Those are among the cases already. Paste some that no prompt has been run on.")
     cases = [
         *(replace(case, fields=case.fields | {"holdout": is_holdout(case)}) for case in draft.cases),
-        *(
-            replace(case, id=f"new-{case.id}" if case.id in taken else case.id, fields=case.fields | {"holdout": True})
-            for case in fresh
-        ),
+        *(replace(case, id=_free_id(case.id, taken), fields=case.fields | {"holdout": True}) for case in fresh),
     ]
     table, columns = file_table(CaseSet(cases, draft.cases.origin), name)
     return table_bytes(name, table.headers, table.rows), dict(columns)
+
+
+def _free_id(wanted: str, taken: set[str]) -> str:
+    """It is added to those taken."""
+    while wanted in taken:
+        wanted = f"new-{wanted}"
+    taken.add(wanted)
+    return wanted

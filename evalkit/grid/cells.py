@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evalkit.analysis.doubts import doubts_in_brief
 from evalkit.analysis.judge_doubts import proviso
 from evalkit.analysis.rows import Row
+from evalkit.analysis.transcript import last_question
 from evalkit.cases.builder import is_made_id
 from evalkit.cases.caseset import is_holdout
 from evalkit.graders.reading.thinking import split_thinking
@@ -126,10 +127,7 @@ def telling(rows: Sequence[Row]) -> Row:
 
 
 def _asked(case: Case) -> str:
-    """Of a conversation, the last thing that the user said."""
-    said = [] if isinstance(case.input, str) else [turn.get("content") for turn in case.input if turn["role"] == "user"]
-    text = as_text(said[-1]) if said else case.input_text
-    return clip(text or ", ".join(file.name for file in case.files.values()), _INPUT)
+    return clip(last_question(case) or ", ".join(file.name for file in case.files.values()), _INPUT)
 
 
 def _move(before: float | None, after: float | None) -> int:

@@ -76,9 +76,9 @@ class GridControls(Controls[GridDesk]):
             "holdout": taking(bool, lambda on: self._withhold(replace(self.session.withhold, holdout=on))),
         }
 
-    def _runs(self) -> tuple[int, list[str]]:
-        """A run's id changes within one lineup only when it is regraded."""
-        return id(self.pane.lineup), [run.stored.id for run in self.pane.lineup.runs]
+    def _runs(self) -> tuple[int, list[str], int]:
+        """A run's id changes within one lineup only when it is regraded. An undo may regrade an earlier lineup's."""
+        return id(self.pane.lineup), [run.stored.id for run in self.pane.lineup.runs], self.pane.corrections
 
     def _open(self, cell: object) -> None:
         if self.sheet is None:

@@ -46,6 +46,8 @@ class GridDesk(Pane):
             self._start_afresh(pinned_label(self.board) if self.baseline is None else labels[self.baseline])
         if not self.opened:
             self._list()
+        elif (self.attempt or 0) >= self.ledgers[self.column].attempts:
+            self._point_at(self.line, self.column)
 
     def refresh(self) -> None:
         super().refresh()

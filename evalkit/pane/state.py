@@ -54,6 +54,8 @@ class Pane(ABC):
         self._in_panel = False
         self.warning = ""
         self.undos: list[Undo] = []
+        self.corrections = 0
+        """How often it has changed the case file, undoing included."""
         self._blinkers: defaultdict[Slot, Blinkers] = defaultdict(Blinkers)
 
     @property
@@ -182,9 +184,9 @@ class Pane(ABC):
             return
         run, ledger = self.runs[spot.run], self.ledgers[spot.run]
         case, runs = ledger.rows[spot.row].case, [run, *(other for other in self.runs if other is not run)]
-        self.notice = correct(runs, case.id, text)
+        self.notice = self._correct(runs, case.id, text, checked=True)
         if run.stored is not ledger.stored:
-            revert = partial(correct, runs, case.id, case.expected, checked=False)
+            revert = partial(self._correct, runs, case.id, case.expected, checked=False)
             self.undos.append(Undo(f"{clip(case.id, 40)} expected answer corrected", revert, self.bookmark()))
             self.refresh()
 
@@ -201,6 +203,12 @@ class Pane(ABC):
     def pin(self, column: str) -> None:
         others = [name for name in self.columns if name != column]
         self.columns = others if column in self.columns else [*others, column]
+
+    def _correct(self, runs: Sequence[RunState], case_id: str, expected: object, *, checked: bool) -> str:
+        before = runs[0].stored
+        said = correct(runs, case_id, expected, checked=checked)
+        self.corrections += runs[0].stored is not before
+        return said
 
     def _markable(self) -> Row | None:
         if self.row is None or self.row.reply is None:

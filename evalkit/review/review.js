@@ -31,7 +31,6 @@ class Review extends Pane {
       hint: "Say what passes. It can use any {{ column }}.",
       about: "Its name",
       rows: 4,
-      asks: true,
     },
     rename: {
       command: "rename_tag",

@@ -26,6 +26,7 @@ from evalkit.ui.render import MimeBundle, ViewData, render, static_bundle
 from evalkit.wording import count, percent
 
 _SLICES, _CASES, _CHARACTERS, _PICTURE_SIDE = 12, 20, 500, 160
+_FILTER_WORDS = {"flaky": "inconsistent"}
 
 
 class ReviewOptions(TypedDict):
@@ -142,7 +143,10 @@ def _title(filters: Filters, selection: Selection) -> str:
     )
     others = {name: value for name, value in filters.given().items() if name not in ("outcome", "where")}
     said = [slice_name(filters.where)] if filters.where else []
-    said += [name if value is True else f"{name}: {as_text(value)}" for name, value in others.items()]
+    said += [
+        _FILTER_WORDS.get(name, name) if value is True else f"{name}: {as_text(value)}"
+        for name, value in others.items()
+    ]
     return count(len(selection.indexes), "case") + outcome + (f" ({'; '.join(said)})" if said else "")
 
 

@@ -38,6 +38,9 @@ def test_from_the_verdict_to_a_correction_and_an_export_and_on_to_the_shared_pag
 
     expect(grid).to_contain_text("No run meets the criteria")
     expect(twins.first).to_be_hidden()
+    grid.get_by_role("searchbox").fill("invoice")
+    expect(grid.locator(".ekg-cell")).to_have_count(3)
+    press("Escape", then="Parcel is late")
     click("Pin", then="▲ 2 gained")
     click("Columns differ", then="Passed, of all cases")
     expect(grid.locator(".ekg-cell")).to_have_count(6)

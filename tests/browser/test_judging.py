@@ -33,7 +33,7 @@ def test_a_rubric_is_tried_and_a_blind_check_is_saved_without_verdicts(lab, prov
     panel.get_by_role("button", name="Try rubrics").click()
     panel.get_by_role("button", name="Add a rubric").click()
     panel.locator("textarea").fill("Pass only if every fact in the reply is in the policy.")
-    page.keyboard.press("Enter")
+    panel.get_by_role("button", name="Try rubrics").click()  # A click elsewhere keeps what was typed.
     expect(panel).to_contain_text("1 rubric on 6 graded replies. 6 new calls")
     assert len(provider.calls) == 40
     panel.get_by_role("button", name="Try it").click()

@@ -33,6 +33,8 @@ def test_a_review_by_keyboard_survives_a_restart_and_stays_in_the_saved_notebook
     notebook.cell(1).focus()
     wait_until(lambda: page.keyboard.press("Tab") or page.locator(".ekr:focus").count(), "Tab to reach the panel")
 
+    press("/", "nowhere", then="No case meets these filters")
+    press("Escape", then="of 4 cases")
     press("t", "wrong language", "Enter", then="t2 tagged “wrong language”")
     press("f", then="t2 graded as a fail")
     press("n", "Same team, for people", "Enter", then="t3 note added")

@@ -7,6 +7,7 @@ import evalkit as ek
 from evalkit.analysis.pairing import side_of
 from evalkit.api.result import state_of
 from evalkit.comparison.tiebreak.state import from_exports
+from evalkit.comparison.tiebreak.widget import TiebreakWidget
 from evalkit.ui.render import MIME_TYPE
 
 LABELS = ek.graders.Label(["billing", "shipping", "other"])
@@ -147,3 +148,10 @@ def test_an_undecided_comparison_points_to_it():
     cases = [{"input": str(n), "expected": "x", "old": "xy"[n % 2], "new": "xy"[n % 3 == 0]} for n in range(20)]
     workload = ek.Workload("w", cases=cases, graders=["exact"])
     assert "ek.tiebreak" in ek.compare(*(ek.run(workload, ek.Recorded(name)) for name in ("old", "new"))).verdict
+
+
+def test_a_question_with_several_right_options_shows_them_all():
+    case = {"input": "Which are fruit?", "choices": ["apple", "leek", "plum"], "old": "A", "new": "A, C"}
+    runs = [ek.run(ek.Workload("quiz", cases=[case]), ek.Recorded(name)) for name in ("old", "new")]
+    html = TiebreakWidget(ek.tiebreak(*runs, ek.graders.Choice(all_of=True))._session).html
+    assert all(option in html for option in ("A. apple", "B. leek", "C. plum"))

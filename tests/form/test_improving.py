@@ -5,6 +5,7 @@ import pytest
 import evalkit as ek
 from evalkit.api.grid import session_of
 from evalkit.cli.starter import start_workbook
+from evalkit.grid.controls import GridControls
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, saved
 from tests.support.provider import Fault
@@ -135,3 +136,25 @@ def test_results_say_how_to_get_replies_that_are_easier_to_read(served, provider
     grid = served.setup.results()
     served.run()
     assert "how to answer" in session_of(grid).desk.lineup.message
+
+
+def test_new_held_out_cases_never_take_an_id_that_is_in_use(form):
+    for question in ("Refund my fee", "Refund my tax", "Refund my tip"):
+        form.type("New cases to hold out", f"id\tinput\texpected\n1\t{question}\tbilling\n")
+        form.press("Hold these out")
+    assert "3 of them are held out" in form.text
+
+
+def test_undoing_a_correction_reaches_judged_results(served, provider):
+    provider.script = lambda call: "Verdict: pass" if call.body["model"] == "judge" else "billing"
+    judge = {"judge": {"model": provider.settings(name="openai/judge"), "rubric": "It says {{ expected }}."}}
+    update_workload_file(FILE, {"graders": [judge]})
+    served.press("Reload")
+    session = session_of(served.setup.results())
+    served.run()
+    controls, before = GridControls(session), session.desk.board.cases[0].expected
+    for command, expected in [(("open", [0, 0]), before), (("expected", "other"), "other"), (("undo",), before)]:
+        assert controls.do(*command), controls.problem
+        controls.run_errands()
+        controls.do("look")  # As the widget does after them.
+        assert session.desk.board.cases[0].expected == expected

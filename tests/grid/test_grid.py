@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -115,6 +116,7 @@ def test_a_baseline_shows_gains_and_losses_and_lists_them():
 
 def test_a_pin_outlasts_the_cell_until_it_is_let_go():
     grid_of("1x", "11", "xx").do("baseline", 1)
+    shutil.rmtree("runs/.locks")
     again = Driver(ek.rank(runs_of("1x", "11", "xx")[::-1][:2]).review())
     assert again.desk.board.labels[again.desk.baseline] == "app1 1"
     assert grid_of("1x", "11", workload="other").desk.baseline is None
@@ -336,3 +338,40 @@ def test_the_saved_grid_is_drawn_again_the_same_and_keeps_text_as_text():
     assert all(
         text in words(saved["text/html"]) for text in ("40 gained, 1 lost: clearly better", "30 of the 50", "c50")
     )
+
+
+def test_a_reply_that_replaced_the_one_on_screen_is_not_graded():
+    [run] = runs_of("1x")
+    grid = Driver(Grid(Lineup([unfinished(run, 1)], running=True))).do("open", [1, 0])
+    seen = grid.controls.screen()["showing"]
+    grid.session.update(Lineup([state_of(run)]))
+    assert not grid.controls.do("grade", True, seen)
+    assert run.score.passed == 1
+    assert grid.controls.do("grade", True, grid.controls.screen()["showing"])
+    assert run.score.passed == 2
+
+
+def test_an_open_row_outlasts_a_run_with_fewer_attempts():
+    grid = Driver(Grid(Lineup([state_of(scripted_run(["11x"]))]))).do("open", [0, 0])
+    assert grid.desk.row.attempt == 3
+    grid.session.update(Lineup([state_of(scripted_run("1"))]))
+    assert grid.desk.row.attempt == 1
+
+
+def test_a_message_in_parts_is_listed_by_its_words():
+    turns = [{"role": "user", "content": [{"type": "text", "text": "Where is it?"}, {"type": "image_url"}]}]
+    workload = ek.Workload("chats", cases=[{"input": turns, "expected": "a", "old": "a"}], graders=["exact"])
+    grid = Driver(Grid(Lineup([state_of(ek.run(workload, ek.Recorded("old")))])))
+    assert "Where is it? [image_url] expects a" in grid.text("table")
+
+
+def test_sets_of_replies_are_named_in_plain_words_and_keep_their_released_names_in_frames():
+    ranking = ek.rank([scripted_run("1x", "a"), scripted_run("11", "a", draw=2)])
+    for shown in (
+        repr(ranking),
+        words(ranking._repr_mimebundle_()["text/html"]),
+        Driver(ranking.review()).text("table"),
+    ):
+        assert "a 1 (reply set 2)" in shown and "(draw" not in shown
+    assert ranking.grid.columns.tolist() == ["a 1 (draw 1)", "a 1 (draw 2)"]
+    assert ranking.table[["model", "tied_with"]].to_numpy()[0].tolist() == ["a 1 (draw 2)", ["a 1 (draw 1)"]]

@@ -302,3 +302,7 @@ def test_dollar_signs_in_a_table_are_not_typeset():
     run = scripted({"a": ["$1 or $2"]})
     for table in (run.results, run.results.query("attempt == 1")[["reply"]].head(), run.review().selection):
         assert "mathjax_ignore" in table._repr_html_()
+
+
+def test_a_saved_list_of_inconsistent_cases_says_so_in_plain_words():
+    assert "1 case (inconsistent)" in repr(scripted({"a": ["yes", "no"]}).review().select(flaky=True))

@@ -11,6 +11,7 @@ from evalkit.comparison.tiebreak.draw import DifferingCase
 from evalkit.comparison.tiebreak.session import TiebreakSession
 from evalkit.graders.given_answer import allowed_answers
 from evalkit.pane.attachments import file_previews
+from evalkit.placeholders import option_letter
 from evalkit.types import CORE_COLUMNS, as_text
 from evalkit.ui.live import LiveView
 from evalkit.ui.render import ROOT_CLASSES, asset, render, stylesheet
@@ -65,6 +66,9 @@ class TiebreakWidget(anywidget.AnyWidget):
                 number=asked and drawn.index(asked) + 1,
                 drawn=len(drawn),
                 columns=[column for column in session.columns if column not in CORE_COLUMNS],
+                choices=[(option_letter(at), text) for at, text in enumerate(asked.case.choices or ())]
+                if asked
+                else [],
                 files=file_previews(asked.case.files) if asked else [],
                 offered=self._offered(asked) if asked else {},
                 earlier=answers.get(asked.case.id) if asked else None,
