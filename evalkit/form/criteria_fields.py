@@ -16,9 +16,12 @@ LIMITS = {
     "Replies are quick": Field("max_latency_s", "Within this many seconds", "number", wants=_AMOUNT),
     "Few calls end in an error": Field("max_error_rate", "At most this % of calls", "percent", wants=_SHARE),
 }
-VOLUME = Field("volume", "Cases a month", "number", placeholder="such as 20,000", as_typed=False)
+VOLUME = Field("volume", "Cases a month", "count", placeholder="such as 20,000", as_typed=False)
 FAILURE_COST = Field("failure_cost", "A failure costs ($)", "money", placeholder="25, or a column", as_typed=False)
-WHY_STAKES = "Optional. With both, the run that costs least a month, its failures counted, is recommended."
+WHY_STAKES = (
+    "To choose by cost, say how many real cases come a month, and what each reply that does not pass costs you. "
+    "The run whose calls and failures together cost least is then recommended."
+)
 COLUMN = Field("column", "Column with each case's cost", "choice")
 PERCENTILE = Field(
     "percentile", "For this % of calls", "number", placeholder=str(DEFAULT_PERCENTILE), wants="a number from 1 to 100"

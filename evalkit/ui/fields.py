@@ -17,11 +17,12 @@ from evalkit.models.key_shapes import has_random_run, secrets_among, secrets_in
 from evalkit.models.keys import redact
 from evalkit.types import as_text
 
-Kind: TypeAlias = Literal["text", "long", "number", "percent", "money", "list", "data", "switch", "choice"]
+Kind: TypeAlias = Literal["text", "long", "number", "count", "percent", "money", "list", "data", "switch", "choice"]
 OnChange: TypeAlias = Callable[[Any], None]
 
 _WORD = re.compile(r"[\w.-]{15,}")
 _LONGEST_NAME = 31
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’\s])\d{3}(\1\d{3})*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
@@ -61,7 +62,9 @@ def read_input(field: Field, typed: Any) -> Any:
         return [line.strip() for line in text.split("\n") if line.strip()]
     if field.kind == "data":
         return _data(text)
-    if field.kind in ("number", "percent", "money"):
+    if field.kind == "count" and _GROUPED.fullmatch(text):  # A count is whole, so 40.000 can't mean forty.
+        return int(re.sub(r"\D", "", text))
+    if field.kind in ("number", "count", "percent", "money"):
         return _number(text, field.kind)
     return typed if field.kind == "long" else text
 

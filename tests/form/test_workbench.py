@@ -6,6 +6,8 @@ import openpyxl
 import pytest
 
 import evalkit as ek
+from evalkit.form.criteria_fields import VOLUME
+from evalkit.ui.fields import read_input
 from evalkit.workload.editing import update_workload_file
 from tests.support.form import FILE, WRITTEN, FormUser, saved
 from tests.support.lab import wait_until
@@ -305,3 +307,8 @@ def test_a_fault_that_an_option_gets_round_has_a_button_and_no_python(form, cont
     form.press(button)
     form.type("Use a random sample of", "3")
     assert len(form.setup.workload.cases) == 3
+
+
+@pytest.mark.parametrize("typed", ["40000", "40,000", "40.000", "40 000", "40\u202f000", "40'000"])
+def test_a_monthly_volume_is_read_however_its_thousands_are_marked(typed):
+    assert read_input(VOLUME, typed) == 40_000
