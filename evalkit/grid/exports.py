@@ -22,7 +22,7 @@ from evalkit.wording import count
 def export_page(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold) -> str:
     path = _new_place(advice, runs_dir, ".html")
     receipt = _save_page(advice, options, path, withhold)
-    return _told(f"Saved {shown_path(path)}, a page that opens in any browser.", withhold, receipt)
+    return _told(f"Saved {shown_path(path)}, a page that opens with a memo.", withhold, receipt)
 
 
 def export_evidence(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold) -> str:

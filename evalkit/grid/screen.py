@@ -6,6 +6,7 @@ from typing import Literal
 
 from markupsafe import Markup
 
+from evalkit.analysis.corrected import is_unchecked
 from evalkit.analysis.prompts import prompt_texts
 from evalkit.cases.caseset import is_holdout
 from evalkit.grid.cells import ColumnHead, heads_of, line_of
@@ -48,6 +49,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         advice=advice,
         offers=session.offers,
         to_check=_unchecked(session, heads),
+        partly_checked=any("corrected" in head.column.score for head in heads),
         behind=session.is_behind,
         nothing=session.no_advice or NOTHING_YET,
         receipt=receipt,
@@ -88,11 +90,14 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
 
 
 def _unchecked(session: GridSession, heads: Sequence[ColumnHead]) -> int | None:
-    """A column whose judge nobody has checked: the winner's, if it is one."""
+    """A column with no blind grades of its own, since another's don't correct it: the winner's, or else the best."""
     desk, winner = session.desk, session.advice.winner if session.advice else None
-    judges = (head.column.doubts.get("judge") for head in heads)
-    unchecked = [at for at, judge in enumerate(judges) if judge and not judge.get("checked")]
-    return min(unchecked, key=lambda at: desk.lineup.positions[desk.group][at] != winner, default=None)
+    unchecked = [at for at, head in enumerate(heads) if is_unchecked(head.column.score)]
+
+    def order(at: int) -> tuple[bool, float]:
+        return desk.lineup.positions[desk.group][at] != winner, -(heads[at].column.score["value"] or 0)
+
+    return min(unchecked, key=order, default=None)
 
 
 def _slices(desk: GridDesk) -> dict[str, list[tuple[int, str, int]]]:

@@ -136,6 +136,17 @@ def test_an_unchecked_judge_is_one_click_from_its_check(provider):
     assert "Check the judge" not in grid.text("verdict")
 
 
+def test_a_judge_checked_on_one_column_is_offered_for_the_next(provider):
+    run = judged(provider, lambda number: number % 2 == 0)
+    cases = [{"id": f"c{at}", "input": f"Question {at}", "rival": f"reply {at + 100}"} for at in range(20)]
+    judge = ek.graders.Judge(provider.model(), "It is right.")
+    rival = ek.run(ek.Workload("judged", cases=cases, graders=[judge]), ek.Recorded("rival"))
+    blind = run.review().blind(10)
+    for case_id in blind.selection["case_id"]:
+        blind.mark(case_id, True)
+    assert "Check the judge on rival" in Driver(Grid(Lineup([state_of(run), state_of(rival)]))).text("verdict")
+
+
 def test_a_review_that_was_opened_during_a_run_takes_in_the_later_replies():
     [run] = runs_of("1x1x")
     part = unfinished(run, 1)
