@@ -63,7 +63,10 @@ class DecisionState(ABC, Generic[Summary]):
     def output(self) -> MimeBundle:
         return static_bundle(self.html(), self.text(), self.data(), STYLES)
 
-    def export(self, path: PathLike, withhold: Withhold, appendix: Appendix | None = None) -> Receipt:
+    def export(
+        self, path: PathLike, withhold: Withhold, appendix: Appendix | None = None, remarks: str = ""
+    ) -> Receipt:
+        """`remarks` are the sender's own words for the memo of a page."""
         target = Path(path).expanduser()
         kind = target.suffix.lower()
         if kind not in (".html", ".md", ".json"):
@@ -81,7 +84,7 @@ class DecisionState(ABC, Generic[Summary]):
             title = f"{summary['workload']}: {memo['title'] if memo else summary['headline']}"
             parts = [self._fragment(summary, folded=False), appendix.fragment(outgoing.runs) if appendix else ""]
             if memo:
-                parts = [memo_html(memo), *parts, every_reply(outgoing.runs)]
+                parts = [memo_html(memo, outgoing.text(remarks)), *parts, every_reply(outgoing.runs)]
             parts += [render("comparison/withheld.html", sentences=withheld)]
             styles = [*STYLES, *MEMO_STYLES, *REPLY_STYLES, *(appendix.styles if appendix else ())]
             content = page(title, "".join(parts), styles).encode("utf-8")

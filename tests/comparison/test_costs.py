@@ -59,7 +59,7 @@ def test_the_lowest_total_among_those_that_miss_no_criterion(field):
     for said in (
         "Recommended: large 1, the lowest in total cost of those that meet the criteria.",
         "about $2,008 a month",
-        "$8.00 for calls and $2,000 for 400 failures",
+        "$8.00 for the model's calls and $2,000 for 400 failures",
         "The saving is clear: it costs less than the next cheapest, small 1, by about $17,994 a month",
         "changes to small 1 if a failure costs less than $0.0017.",  # $0.0003 over 18 points.
     ):

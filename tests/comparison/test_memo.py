@@ -78,6 +78,41 @@ def test_a_memo_advises_no_more_than_the_results_show():
     assert "0 of 2" not in ek.history()._repr_mimebundle_()["text/html"]
 
 
+def test_a_memo_says_first_how_sure_it_is():
+    good, poor, near = (scripted_run("1" * n + "0" * (20 - n), f"n{n}", cost=0.01) for n in (19, 5, 18))
+    clear, close = (parts_of(ek.rank([good, other], volume=100, failure_cost=5))[0] for other in (poor, near))
+    assert "Use n19 1. It is the lowest in total cost." in clear
+    assert "How sure. Fairly sure" in clear
+    assert "Use n19 1. n18 1 may be as good a buy." in close
+    assert "How sure. Not sure yet." in close
+
+
+def test_a_memo_on_ratings_gives_them_and_says_whose_replies_the_judge_was_checked_on(provider):
+    def script(call):
+        if "<reply" in call.prompt:
+            return f"Rating: {5 if 'Gladly' in call.prompt else 2}"
+        return f"{'No way' if call.prompt.endswith('7') else 'Gladly'}, says {call.wire}. " + "Sincerely yours. " * 20
+
+    provider.script = script
+    models = [provider.model(wire, price={"input": n, "output": n}) for n, wire in ((1, "openai"), (9, "anthropic"))]
+    cases, judge = [{"input": f"Question {n}"} for n in range(10)], ek.graders.Judge(models[0], "It is kind.")
+    workload = ek.Workload("replies", cases=cases, graders=[judge], scale=(1, 5))
+    runs = [ek.run(workload, model) for model in models]
+    memo = parts_of(ek.rank(runs, volume=100, failure_cost=1))[0]
+    for said in ("Mean rating", "4.70", "rated 4 or more, on a scale of 1 to 5", "also graded its own replies"):
+        assert said in memo
+    assert runs[0].record["time"]["start"][:10] in memo
+    assert re.search(r"(Sincerely|yours\.) \[…\] (Sincerely|yours\.) ", memo)
+    assert not any(case_id in memo for case_id in runs[0].results["case_id"])
+    blind = runs[0].review(by="Ana").blind(10)
+    for case_id in blind.selection["case_id"]:
+        blind.mark(case_id, rating=5)
+    memo = parts_of(ek.rank(runs, volume=100, failure_cost=1))[0]
+    assert "Recommended: openai/test-model, if the judge is right about anthropic/claude-test too" in memo
+    assert "compare it only with another such figure" in memo
+    assert "its own replies" not in memo
+
+
 def test_an_export_shows_every_case_that_changed():
     comparison = ek.compare(scripted_run("1" * 28, "a"), scripted_run("0" * 28, "b"))
     assert "The others: c26, c27 and c28." in comparison._html()

@@ -68,7 +68,8 @@ def bill(costs: Costs) -> str:
     by_people = "" if people is None else f" That is as judged; by people's grades it would be about {dollars(people)}."
     return (
         f"{opening} it would cost about {dollars(best['total_usd'])} a month (likely range {dollars(best['low_usd'])} "
-        f"to {dollars(best['high_usd'])}): {dollars(best['calls_usd'])} for calls and {failures}.{by_people}"
+        f"to {dollars(best['high_usd'])}): {dollars(best['calls_usd'])} for the model's calls and {failures}."
+        f"{by_people}"
     )
 
 
@@ -95,6 +96,11 @@ def sureness(costs: Costs) -> list[str]:
             f"against {dollars(best['by_people_usd'])}."
         )
     return sentences
+
+
+def unproven_rivals(costs: Costs) -> list[str]:
+    """The labels of the runs over which the cheapest has no clear saving."""
+    return [line_at(costs, saving["rival"])["label"] for saving in costs["savings"] if not saving["clear"]]
 
 
 def _saving(costs: Costs, saving: Saving) -> str:

@@ -1,5 +1,6 @@
 """The failures and remarks that a memo quotes."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing_extensions import TypedDict
 
 from evalkit.analysis.rows import Row
 from evalkit.analysis.score import CAUSE_WORDS, rated_words
+from evalkit.cases.builder import is_made_id
 from evalkit.comparison.breakdown import reply_text
 from evalkit.runs.opinions import Reviewer, shown_name
 from evalkit.schema import WITHHELD, Outcome
@@ -16,12 +18,14 @@ from evalkit.wording import clip
 
 _FAILURES, _TAGS = 2, 4
 _TEXT, _REMARK, _NAME = 130, 160, 30
+_FIRST_WORD, _LAST_WORD = re.compile(r"^\S{0,15} "), re.compile(r" \S{0,15}$")
 
 
 class Failure(TypedDict):
     run: str
     """Its label."""
-    case_id: str
+    case_id: str | None
+    """None for one that evalkit made, which tells a reader nothing."""
     outcome: Outcome
     cause: str
     stake_usd: float | None
@@ -75,7 +79,7 @@ def _failure(label: str, row: Row, stake: float | None) -> Failure:
     }
     return {
         "run": label,
-        "case_id": clip(row.case.id, _NAME),
+        "case_id": None if is_made_id(row.case) else clip(row.case.id, _NAME),
         "outcome": row.outcome,
         "cause": rated_words(row, CAUSE_WORDS.get(row.cause or "", "failed")) + (", unsure" if row.unsure else ""),
         "stake_usd": stake,
@@ -84,9 +88,11 @@ def _failure(label: str, row: Row, stake: float | None) -> Failure:
 
 
 def _both_ends(text: str) -> str:
-    """On one line. An answer is usually at one end, so the middle goes."""
+    """On one line. An answer is usually at one end, so the middle goes, between words where it can."""
     line, end = " ".join(text.split()), _TEXT // 3
-    return line if len(line) <= _TEXT else f"{line[: _TEXT - end]} […] {line[-end:]}"
+    if len(line) <= _TEXT:
+        return line
+    return f"{_LAST_WORD.sub('', line[: _TEXT - end + 1])} […] {_FIRST_WORD.sub('', line[-end - 1 :])}"
 
 
 def remarks_on(sources: Sequence[Source]) -> list[Remark]:

@@ -1,30 +1,34 @@
-"""A decision on one page, as plain data. Every part has a limit, and says how much more the appendix holds."""
+"""A decision on one page, as plain data. Each list has what matters most first, and the view shows as much as fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from typing_extensions import TypedDict
 
-from evalkit.analysis.criteria import MISSED
+from evalkit.analysis.criteria import MET, MISSED
 from evalkit.analysis.pairing import rows_of
 from evalkit.analysis.record_values import start_of
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.costs.figures import CostLine, Costs, amounts_at_stake
 from evalkit.comparison.figures import doubt_lines
 from evalkit.comparison.memo.samples import Failure, Remark, Source, commonest_tags, remarks_on, sample_failures
-from evalkit.comparison.ranking.advice import WeakSlice, cheapest_of_the_tied, slices_for_people, standing_out
+from evalkit.comparison.ranking.advice import (
+    WeakSlice,
+    cheapest_of_the_tied,
+    judge_names,
+    slices_for_people,
+    standing_out,
+)
+from evalkit.comparison.ranking.confirmation import Confirmation
 from evalkit.comparison.ranking.standings import RankedRun
 from evalkit.comparison.ranking.summary import RankingSummary, not_ranked, winning_line
 from evalkit.comparison.ranking.table import RankingTable
-from evalkit.schema import CriterionResult
-from evalkit.wording import clip, count
+from evalkit.schema import CriterionResult, Record
+from evalkit.wording import clip, count, listing
 
-T = TypeVar("T")
-
-_MOST = {"options": 5, "criteria": 4, "slices": 3, "doubts": 3, "remarks": 2}
 _OBJECTIVE, _DOUBT, _SLICE = 260, 220, 50
 _NOT_YET = "Don't rely on it yet, since it did not hold up on new cases."
+_SURE, _UNSURE = "Fairly sure, if real cases are like these.", "Not sure yet."
 _NO_BAR = "No criteria were set, so this page does not say what is good enough."
 
 
@@ -42,6 +46,10 @@ class Memo(TypedDict):
     objective: str | None
     action: list[str]
     sureness: list[str]
+    forecast: list[str]
+    """What to expect of the recommended run."""
+    passing: str
+    """What a pass is, where a judge or a rating decides it."""
     about: str | None
     """The label of the run whose criteria and slices are given: the recommended one, or else the leader."""
     criteria: list[CriterionResult]
@@ -53,8 +61,6 @@ class Memo(TypedDict):
     doubts: list[str]
     remarks: list[Remark]
     tags: dict[str, int]
-    left_out: dict[str, int]
-    """How many more each part has."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +82,6 @@ def memo_of(contests: Sequence[Contest], ranking: RankingSummary, finding: PairF
         for contest, each, lines in zip(contests, tables, ordered, strict=True)
         for line in (lines[:1] if several else lines)
     ]
-    left_out: dict[str, int] = {}
-
-    def limited(part: str, items: Sequence[T]) -> list[T]:
-        left_out[part] = max(len(items) - _MOST[part], 0)
-        return list(items[: _MOST[part]])
-
     options = [
         _option(each, line, several=several)
         for each, lines in zip(tables, ordered, strict=True)
@@ -99,23 +99,26 @@ def memo_of(contests: Sequence[Contest], ranking: RankingSummary, finding: PairF
         *(finding.notes if finding else (note for each in tables for note in each["notes"])),
     ]
     cases = count(sum(each["cases"] for each in tables), "case")
+    records = [side.stored.record for contest in contests for side in contest.sides]
+    day = max(map(start_of, records))[:10]
     return {
         "workload": clip(ranking["workload"]),
-        "scope": f"{count(len(ranking['runs']), 'run')} on {cases}",
+        "scope": f"{count(len(ranking['runs']), 'run')} on {cases}{f', {day}' if day else ''}",
         "title": finding.headline if finding and not table["grounds"] else ranking["headline"],
         "objective": _objective(contests),
         "action": _action(ranking, subject),
         "sureness": _sureness(ranking, finding),
+        "forecast": table["grounds"]["facts"] if subject and table["grounds"] else [],
+        "passing": _passing(records[subject["position"]]) if subject else "",
         "about": subject["label"] if subject else None,
-        "criteria": limited("criteria", criteria),
-        "options": limited("options", options),
+        "criteria": criteria,
+        "options": options,
         "costs": None if several or not table["scored"] else table["costs"],
-        "slices": limited("slices", slices),
+        "slices": slices,
         "failures": sample_failures(sources),
-        "doubts": [clip(doubt, _DOUBT) for doubt in limited("doubts", doubts)],
-        "remarks": limited("remarks", remarks_on(sources)),
+        "doubts": [clip(doubt, _DOUBT) for doubt in doubts],
+        "remarks": remarks_on(sources),
         "tags": commonest_tags(sources[0]) if subject else {},
-        "left_out": left_out,
     }
 
 
@@ -165,15 +168,28 @@ def _objective(contests: Sequence[Contest]) -> str | None:
     return clip(" ".join(dict.fromkeys(objectives)), _OBJECTIVE) or None
 
 
+def _passing(record: Record) -> str:
+    judges, scale = listing(judge_names(record), limit=2), record.get("scale")
+    by = f"A model, {judges}, judged each reply." if judges else ""
+    if not scale:
+        return by
+    mark = f"{scale['pass_at']:g} or more, on a scale of {scale['low']} to {scale['high']}"
+    return f"{by} A reply passes if it is rated {mark}.".lstrip()
+
+
+def _let_down(confirmation: Confirmation | None) -> bool:
+    held_out = confirmation["result"] if confirmation else None
+    return held_out is not None and (held_out["worse"] or held_out["status"] == MISSED)
+
+
 def _action(ranking: RankingSummary, subject: RankedRun | None) -> list[str]:
     table = ranking["tables"][0]
     if subject is None:
         return (ranking["overall"] or table)["advice"][:2]
-    held_out = ranking["confirmation"]["result"] if ranking["confirmation"] else None
-    let_down = held_out is not None and (held_out["worse"] or held_out["status"] == MISSED)
+    let_down = _let_down(ranking["confirmation"])
     if grounds := table["grounds"]:
         action = _NOT_YET if let_down and table["recommended"] is not None else grounds["action"]
-        return list(filter(None, [action, grounds["reason"], *grounds["facts"], *grounds["others"]]))
+        return list(filter(None, [action, grounds["reason"], *grounds["others"]]))
     if len(table["lines"]) == 1:
         return [_NO_BAR]
     if subject["tied_with"] and not subject["rated_above"]:
@@ -188,7 +204,17 @@ def _sureness(ranking: RankingSummary, finding: PairFinding | None) -> list[str]
     table, confirmation = ranking["tables"][0], ranking["confirmation"]
     grounds = table["grounds"]
     own = [grounds["assurance"], *grounds["sureness"]] if grounds else []
+    if grounds and table["recommended"] is not None:
+        own.insert(0, _SURE if grounds["settled"] and _holds_up(confirmation) else _UNSURE)
     # Where total cost decides, the saving's range says how sure, and who passes most is beside the point.
     by_cost = table["costs"]["decides"] and table["costs"]["savings"]
     lead = [finding.sentence] if finding else [] if by_cost else table["lead"]
     return list(filter(None, [*own, *lead, confirmation["brief"] if confirmation else ""]))
+
+
+def _holds_up(confirmation: Confirmation | None) -> bool:
+    """The best of several prompts must have passed a fair test."""
+    if confirmation is None:
+        return True
+    result, is_fair = confirmation["result"], not confirmation["alike"] and confirmation["looks"] == 1
+    return is_fair and result is not None and not result["worse"] and result["status"] in (MET, None)

@@ -1,6 +1,7 @@
 """The memo, as HTML and as blocks of Markdown."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from markupsafe import Markup
@@ -17,26 +18,49 @@ from evalkit.wording import listing
 STYLES = ("comparison/memo.css",)
 
 _PAGE = Markup('<section class="ek-memo ek-memo-{}">{}</section>\n<h2 class="ek-appendix">Appendix</h2>\n')
-_PRINT_SIZES = ((2_300, "roomy"), (3_300, "full"), (4_300, "dense"), (5_400, "packed"))
+_PRINT_SIZES = ((2_100, "roomy"), (3_100, "full"), (4_100, "dense"), (5_200, "packed"))
 """Up to how many letters each size of print fits on one sheet, A4 or Letter."""
+_LEGIBLE = 4_100
 
 
-def memo_html(memo: Memo) -> str:
-    """With the heading of whatever follows it."""
+class _Limits(NamedTuple):
+    options: int
+    criteria: int
+    slices: int
+    doubts: int
+    remarks: int
+
+
+_USUAL, _TIGHT = _Limits(5, 4, 3, 4, 2), _Limits(3, 2, 1, 2, 1)
+
+
+def memo_html(memo: Memo, own_words: str = "") -> str:
+    """With the heading of whatever follows it. A crowded memo lists less before its print gets small."""
+    body = _body(memo, own_words, _USUAL)
+    if _letters(body) > _LEGIBLE:
+        body = _body(memo, own_words, _TIGHT)
+    letters = _letters(body)
+    return _PAGE.format(next((name for most, name in _PRINT_SIZES if letters <= most), "crammed"), body)
+
+
+def _body(memo: Memo, own_words: str, most: _Limits) -> Markup:
     costs = memo["costs"]
-    body = Markup(
+    return Markup(
         render(
             "comparison/memo.html",
             memo=memo,
+            own_words=" ".join(own_words.split()),
+            most=most,
             cost_title=cost_title(costs) if costs else "",
             cost_note=cost_note(costs) if costs else "",
             dollars=dollars,
             about=about,
         )
     )
-    letters = sum(2 if east_asian_width(letter) in "WF" else 1 for letter in body.striptags())
-    size = next((name for most, name in _PRINT_SIZES if letters <= most), "crammed")
-    return _PAGE.format(size, body)
+
+
+def _letters(body: Markup) -> int:
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in body.striptags())
 
 
 def memo_blocks(memo: Memo) -> Iterator[Block]:
@@ -47,14 +71,12 @@ def memo_blocks(memo: Memo) -> Iterator[Block]:
     yield f"What to do: {' '.join(memo['action'])}"
     if memo["sureness"]:
         yield f"How sure: {' '.join(memo['sureness'])}"
+    if memo["forecast"]:
+        yield f"What to expect: {' '.join(memo['forecast'])}"
     if criteria := memo["criteria"]:
         said = [f"{c['description']} ({status_words(c['status'])}{criteria_proviso([c])})" for c in criteria]
-        yield f"Criteria, for {memo['about']}: {_with_rest(said, memo['left_out']['criteria'])}."
+        yield f"Criteria, for {memo['about']}: {listing(said, limit=_USUAL.criteria)}."
     if slices := memo["slices"]:
         said = [f"{part['column']} is {part['slice']} ({part['passed']:,} of {part['total']:,})" for part in slices]
-        yield f"Weakest where {_with_rest(said, memo['left_out']['slices'])}."
+        yield f"Weakest where {listing(said, limit=_USUAL.slices)}."
     yield Heading("Appendix")
-
-
-def _with_rest(items: list[str], more: int) -> str:
-    return listing([*items, f"{more:,} more"] if more else items)

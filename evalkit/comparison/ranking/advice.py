@@ -10,7 +10,7 @@ from evalkit.comparison.breakdown import cut_shared
 from evalkit.comparison.contests import Contest
 from evalkit.comparison.figures import IF_READINGS_HOLD, passed_words, result_words, to_settle
 from evalkit.comparison.ranking.standings import RankedRun, cost_of
-from evalkit.schema import CriterionSettings, ScoreFigures
+from evalkit.schema import CriterionSettings, Record, ScoreFigures
 from evalkit.wording import listing, money
 
 _SLICES_NAMED, _RIVALS_NAMED = 6, 3
@@ -70,6 +70,11 @@ def grading_advice(lines: Sequence[RankedRun]) -> list[str]:
         f"These runs hold the very same replies, so none is better. The most lenient grading is that of {most}, and "
         f"the strictest that of {fewest}. To learn which is right, read the cases on which they differ."
     ]
+
+
+def judge_names(record: Record) -> list[str]:
+    judges = (grader.get("model") for grader in record["graders"] or () if grader.get("kind") == "judge")
+    return list(dict.fromkeys(name for model in judges if model and (name := model.get("name"))))
 
 
 def lead_proviso(leader: RankedRun, lines: Sequence[RankedRun]) -> str:

@@ -5,12 +5,14 @@ from math import inf
 
 from typing_extensions import TypedDict
 
+from evalkit.analysis.corrected import is_unchecked
 from evalkit.analysis.criteria import MET, MISSED, hangs_on_readings
 from evalkit.analysis.judge_doubts import doubt_of_criteria, gravest, proviso
 from evalkit.comparison.costs import words as cost_words
 from evalkit.comparison.costs.figures import Costs
 from evalkit.comparison.figures import IF_READINGS_HOLD, result_words
 from evalkit.comparison.ranking.standings import RankedRun, cost_of
+from evalkit.schema import JudgeProviso
 from evalkit.wording import count, listing, money
 
 
@@ -22,11 +24,13 @@ class Grounds(TypedDict):
     """The headline as something to do. Empty where the results can't say."""
     statement: str
     reason: str
-    """The statement as it reads under the headline, which has named the choice."""
+    """The statement as it reads under the headline, which has named the choice and its provisos."""
     facts: list[str]
     sureness: list[str]
     assurance: str
     """That the criteria are met for good, for a reader who does not see each status."""
+    settled: bool
+    """Whether there is a choice that neither chance, a judge, unsure grades nor an unknown price is likely to undo."""
     others: list[str]
     """When another run would be the better choice."""
 
@@ -53,7 +57,7 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
         return _no_choice(lines, costs, if_read, proviso("contradicted" if overlooked else None), sureness)
 
     doubts = [doubt_of_criteria(choice["criteria"]), cost_words.doubt_of_total(costs, lines)]
-    doubt = proviso(gravest([*doubts, "unconfirmed" if overlooked else None]))
+    doubt = _judge_proviso(gravest([*doubts, "unconfirmed" if overlooked else None]), lines, choice)
     why, alone = _why(lines, choice, costs), len(lines) == 1 and choice["criteria"]
     facts = [] if choice is lines[0] else [f"It passed {result_words(choice['score'])}."]
     if choice["status"] not in (MET, None):
@@ -66,16 +70,27 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
         others = cost_words.better_for_little_more(lines, choice, costs)
     proven = choice["status"] == MET and not doubt and not unsettled
     among = ", of those with a known price" if by_total and cost_words.passes_over_unpriced(costs) else ""
+    close = cost_words.unproven_rivals(costs) if by_total else []
+    rivals = f" {listing(close, limit=2, last='or')} may be as good a buy." if close else ""
     return {
         "headline": f"Recommended: {choice['label']}{among}{if_read}{doubt}",
-        "action": f"Use {choice['label']}{if_read}{doubt}.",
+        "action": f"Use {choice['label']}{if_read}{doubt}.{rivals}",
         "statement": f"Recommended: {choice['label']}, {'which meets the criteria' if alone else why}{doubt}.",
-        "reason": f"It meets the criteria{doubt}." if alone else f"It is {why}{doubt}.",
+        "reason": "It meets the criteria." if alone else f"It is {why}.",
         "facts": facts,
         "sureness": sureness,
         "assurance": "It meets the criteria with room for chance." if proven else "",
+        "settled": choice["status"] in (MET, None) and not (doubt or hangs or among or close),
         "others": others,
     }
+
+
+def _judge_proviso(doubt: JudgeProviso | None, lines: Sequence[RankedRun], choice: RankedRun) -> str:
+    """Once the judge has been checked on the chosen run, the doubt is about its rivals."""
+    unchecked = [line["label"] for line in _fit(lines) if is_unchecked(line["score"])]
+    if doubt == "unchecked" and unchecked and "corrected" in choice["score"]:
+        return f", if the judge is right about {unchecked[0] if len(unchecked) == 1 else 'the others'} too"
+    return proviso(doubt)
 
 
 def _no_choice(lines: Sequence[RankedRun], costs: Costs, if_read: str, doubt: str, sureness: list[str]) -> Grounds:
@@ -96,6 +111,7 @@ def _no_choice(lines: Sequence[RankedRun], costs: Costs, if_read: str, doubt: st
         facts=[],
         sureness=sureness,
         assurance="",
+        settled=False,
         others=[],
     )
 

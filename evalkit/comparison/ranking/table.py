@@ -1,10 +1,11 @@
 """Many runs on one set of cases, as a table with its notes and advice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from typing_extensions import TypedDict
 
+from evalkit.analysis.corrected import is_unchecked
 from evalkit.analysis.criteria import latest_criteria
 from evalkit.analysis.input_facts import PROMPT_FACTS
 from evalkit.analysis.inputs import INPUT_WORDS, compare_inputs
@@ -20,6 +21,7 @@ from evalkit.comparison.ranking.advice import (
     WeakSlice,
     cheapest_of_the_tied,
     grading_advice,
+    judge_names,
     leader_words,
     slices_for_people,
     still_for_people,
@@ -28,7 +30,7 @@ from evalkit.comparison.ranking.ratings import rating_advice
 from evalkit.comparison.ranking.recommendation import Grounds, grounds_for, recommended
 from evalkit.comparison.ranking.standings import RankedRun, mean_of, ranked_runs, replies_to_read
 from evalkit.comparison.ratings import scale_notes
-from evalkit.schema import Outcome, Poll, Stakes
+from evalkit.schema import Outcome, Poll, Record, Stakes
 from evalkit.wording import clip, count, listing
 
 _GRID_ROWS = 40
@@ -171,10 +173,7 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
         notes.append(f"These runs differ in {words}, so the order is of whole setups and not of models alone.")
     if len({repr(record.get("criteria_settings") or []) for record in records}) > 1:
         notes.append("The runs were made with different criteria. All are held to the latest.")
-    if len(lines) > 1 and any("corrected" in line["score"] for line in lines):
-        notes.append(
-            "The ranks and charts go by the judge's verdicts. A rate “by people” is corrected by blind grades."
-        )
+    notes += _judge_notes(records, lines)
     marked = [label for label, side in zip(labels, sides, strict=True) if any(row.by_person for row in side.rows)]
     if 0 < len(marked) < len(sides):
         notes.append(f"People's grades count in only {count(len(marked), 'run')}: {listing(marked)}.")
@@ -184,3 +183,13 @@ def _notes(contest: Contest, lines: Sequence[RankedRun]) -> list[str]:
         if line["rank"] is None and (lines[0]["rank"] or "needs_review" not in line["score"]["causes"])
     ]
     return [note for note in (*notes, *scale_notes(sides)) if note]
+
+
+def _judge_notes(records: Sequence[Record], lines: Sequence[RankedRun]) -> Iterator[str]:
+    unchecked = [line for line in lines if is_unchecked(line["score"])]
+    own = {line["model"] for line in unchecked if line["model"] in judge_names(records[line["position"]])}
+    if own and len({line["model"] for line in lines}) > 1:
+        yield f"The judge, {listing(sorted(own))}, also graded its own replies, and may favour them."
+    if len(lines) > 1 and any("corrected" in line["score"] for line in lines):
+        uneven = " Not every run has one, so compare it only with another such figure." if unchecked else ""
+        yield f"The order goes by the judge's verdicts. A figure “by people” is corrected by blind grades.{uneven}"
