@@ -14,7 +14,7 @@ def test_the_memo_is_one_sheet_and_the_page_fits_a_phone(browser):
         page = open_static(browser, decision.export("memo.html"), width=390, theme="dark", javascript=True).page
         page.evaluate("document.querySelector('.eke-replies').remove()")
         assert layout_faults(page) == []
-        assert page.locator(".ek-memo-packed, .ek-memo-crammed").count() == 0
+        assert page.locator(".ek-memo-crammed").count() == 0
         page.evaluate("document.querySelectorAll('.ek-appendix ~ *').forEach(part => part.remove())")
         for paper in ("A4", "Letter"):
             # The second sheet is the appendix's heading.

@@ -82,8 +82,9 @@ def test_a_memo_says_first_how_sure_it_is():
     good, poor, near = (scripted_run("1" * n + "0" * (20 - n), f"n{n}", cost=0.01) for n in (19, 5, 18))
     clear, close = (parts_of(ek.rank([good, other], volume=100, failure_cost=5))[0] for other in (poor, near))
     assert "Use n19 1. It is the lowest in total cost." in clear
+    assert "as good a buy" not in clear
     assert "How sure. Fairly sure" in clear
-    assert "Use n19 1. n18 1 may be as good a buy." in close
+    assert "Use n19 1. It is the lowest in total cost. But n18 1 may be as good a buy." in close
     assert "How sure. Not sure yet." in close
 
 

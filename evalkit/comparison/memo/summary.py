@@ -189,7 +189,7 @@ def _action(ranking: RankingSummary, subject: RankedRun | None) -> list[str]:
     let_down = _let_down(ranking["confirmation"])
     if grounds := table["grounds"]:
         action = _NOT_YET if let_down and table["recommended"] is not None else grounds["action"]
-        return list(filter(None, [action, grounds["reason"], *grounds["others"]]))
+        return list(filter(None, [action, grounds["reason"], grounds["caution"], *grounds["others"]]))
     if len(table["lines"]) == 1:
         return [_NO_BAR]
     if subject["tied_with"] and not subject["rated_above"]:

@@ -18,7 +18,7 @@ from evalkit.wording import listing
 STYLES = ("comparison/memo.css",)
 
 _PAGE = Markup('<section class="ek-memo ek-memo-{}">{}</section>\n<h2 class="ek-appendix">Appendix</h2>\n')
-_PRINT_SIZES = ((2_100, "roomy"), (3_100, "full"), (4_100, "dense"), (5_200, "packed"))
+_PRINT_SIZES = ((2_100, "roomy"), (3_100, "full"), (4_100, "dense"), (5_000, "packed"))
 """Up to how many letters each size of print fits on one sheet, A4 or Letter."""
 _LEGIBLE = 4_100
 
@@ -72,7 +72,7 @@ def memo_blocks(memo: Memo) -> Iterator[Block]:
     if memo["sureness"]:
         yield f"How sure: {' '.join(memo['sureness'])}"
     if memo["forecast"]:
-        yield f"What to expect: {' '.join(memo['forecast'])}"
+        yield f"What to expect of {memo['about']}: {' '.join(memo['forecast'])}"
     if criteria := memo["criteria"]:
         said = [f"{c['description']} ({status_words(c['status'])}{criteria_proviso([c])})" for c in criteria]
         yield f"Criteria, for {memo['about']}: {listing(said, limit=_USUAL.criteria)}."

@@ -25,6 +25,8 @@ class Grounds(TypedDict):
     statement: str
     reason: str
     """The statement as it reads under the headline, which has named the choice and its provisos."""
+    caution: str
+    """That the saving is not proven, for a reader who goes no further than what to do."""
     facts: list[str]
     sureness: list[str]
     assurance: str
@@ -71,12 +73,13 @@ def grounds_for(lines: Sequence[RankedRun], choice: RankedRun | None, costs: Cos
     proven = choice["status"] == MET and not doubt and not unsettled
     among = ", of those with a known price" if by_total and cost_words.passes_over_unpriced(costs) else ""
     close = cost_words.unproven_rivals(costs) if by_total else []
-    rivals = f" {listing(close, limit=2, last='or')} may be as good a buy." if close else ""
+    rivals = close[0] if len(close) == 1 else f"any of {len(close):,} others"
     return {
         "headline": f"Recommended: {choice['label']}{among}{if_read}{doubt}",
-        "action": f"Use {choice['label']}{if_read}{doubt}.{rivals}",
+        "action": f"Use {choice['label']}{if_read}{doubt}.",
         "statement": f"Recommended: {choice['label']}, {'which meets the criteria' if alone else why}{doubt}.",
         "reason": "It meets the criteria." if alone else f"It is {why}.",
+        "caution": f"But {rivals} may be as good a buy." if close else "",
         "facts": facts,
         "sureness": sureness,
         "assurance": "It meets the criteria with room for chance." if proven else "",
@@ -108,6 +111,7 @@ def _no_choice(lines: Sequence[RankedRun], costs: Costs, if_read: str, doubt: st
         action=action,
         statement=statement,
         reason=reason,
+        caution="",
         facts=[],
         sureness=sureness,
         assurance="",
