@@ -83,7 +83,7 @@ def _plain(message: Message) -> Message:
     content = message.get("content") or ""
     if isinstance(content, list):
         if any(part.get("type") != "text" for part in content):
-            _refuse("The embedded model reads only text.")
+            _refuse("The built-in model reads only text.")
         content = "".join(part["text"] for part in content)
     if message["role"] == "tool":
         return {"role": "user", "content": f"{RESULT_OPENING}{content}</tool_response>"}

@@ -28,7 +28,7 @@ def read_config(folder: Path, name: str) -> Json:
     for reason, applies in unsupported.items():
         if applies:
             raise EvalkitError(
-                f"The embedded engine can't run {name}, because {reason}. It takes instruction-tuned Llama and Qwen2 "
+                f"The built-in engine can't run {name}, because {reason}. It takes instruction-tuned Llama and Qwen2 "
                 "models, such as SmolLM2. Serve any other with Ollama or vLLM."
             )
     return config

@@ -43,8 +43,8 @@ def shown_name(name: str) -> str:
 def check_settings(settings: Settings) -> None:
     refused = [name for name in settings if name not in ("name", *SETTINGS)]
     if refused:
-        message = f"The embedded model does not take {listing(refused)}. It takes {listing(SETTINGS)}."
+        message = f"The built-in model does not take {listing(refused)}. It takes {listing(SETTINGS)}."
         raise SettingRefused(message, refused, settings["name"])
     if settings.get("tool_choice", "auto") not in ("auto", "required"):
-        message = "The embedded model's tool_choice must be 'auto' or 'required'."
+        message = "The built-in model's tool_choice must be 'auto' or 'required'."
         raise SettingRefused(message, ["tool_choice"], settings["name"])

@@ -90,7 +90,7 @@ def _converted(source: str | Path, place: Path) -> Weights | None:
 def _prepare(source: str | Path, place: Path, kind: ModelKind) -> Weights:
     from filelock import FileLock
 
-    with explained("store the embedded model in", place.parent):
+    with explained("store the built-in model in", place.parent):
         place.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{place}.lock"):
             if made_meanwhile := _converted(source, place):
