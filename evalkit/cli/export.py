@@ -6,6 +6,7 @@ import click
 
 from evalkit.cli.common import json_option, report
 from evalkit.cli.evidence import id_option, located, withholding_options
+from evalkit.errors import EvalkitError
 
 
 @click.command()
@@ -29,7 +30,6 @@ def export(
     the form: .zip is the whole evidence, .html the report, .json the record, .md a short summary, .xlsx or .csv the
     results, and .eee a folder in Every Eval Ever's format.
     """
-    from evalkit.errors import EvalkitError
     from evalkit.evidence.export import write_export
     from evalkit.evidence.loading import load_stored
     from evalkit.evidence.redact.leftovers import search_lines

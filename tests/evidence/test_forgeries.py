@@ -8,6 +8,12 @@ from pathlib import Path
 import pytest
 
 import evalkit as ek
+from evalkit.evidence.bundle import evidence_files
+from evalkit.evidence.loading import load_stored
+from evalkit.evidence.verify.costs import check_costs
+from evalkit.evidence.verify.findings import Findings
+from evalkit.evidence.verify.responder import endpoint_of
+from evalkit.models.prices import find_price
 from tests.support.evidence import (
     command,
     edit_folder,
@@ -21,7 +27,7 @@ from tests.support.evidence import (
     tickets,
     zipped,
 )
-from tests.support.provider import Fault
+from tests.support.provider import Answer, Fault
 
 pytestmark = pytest.mark.slow
 
@@ -62,7 +68,17 @@ def without_failures(run):
 
 def test_dropped_failures_are_caught(provider):
     found = exported(without_failures(asked(provider, half_right)))
-    assert found.differences == ["The cases are not the version that the record names: some were dropped or edited."]
+    [difference] = found.differences
+    assert difference.startswith("The cases are not the version that the record names: some were dropped or edited.")
+    assert "gives 5 cases with 1 attempt each" in difference
+
+
+@pytest.mark.parametrize("change", [{"expected": "0"}, {"input": "Say 0."}])
+def test_an_edited_case_is_named(provider, change):
+    run = asked(provider, half_right)
+    edit_folder(run, "cases.jsonl", edited_line(7, lambda case: case.update(change)))
+    [difference] = exported(run).differences
+    assert "some were dropped or edited. Case s7: " in difference
 
 
 def test_dropped_failures_behind_a_redaction_verify_only_in_part(provider):
@@ -151,6 +167,81 @@ def test_peoples_passes_stand_beside_the_graders_score(provider):
     assert "With people's grades of 5 replies: 10 of 10 passed (100%)" in repr(found)
     [stated] = json.loads(command("verify", "sent.zip", "--json").stdout)["runs"]
     assert (stated["graders_score"]["passed"], stated["score"]["passed"]) == (5, 10)
+
+
+def cheaper(lines):
+    return [line | {"cost_usd": line["cost_usd"] / 100} if line["case_id"] == "s3" else line for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "named"),
+    [
+        ("replies.jsonl", edited_lines(cheaper), "The cost of 1 reply, .* Case s3: [$]0.2. is stated, .* give [$]20"),
+        ("record.json", edited_json(lambda record: record["model"]["price"].update(input=1)), "cost of 10 replies"),
+        ("record.json", edited_json(lambda record: record["model"].update(price=None)), "cost of 10 replies"),
+    ],
+)
+def test_a_cost_that_the_tokens_and_price_do_not_give_is_not_complete(provider, name, change, named):
+    provider.script = lambda _: Answer("1", input_tokens=1_000_000, output_tokens=2_000_000)
+    workload = ek.Workload("sums", cases=SUMS, graders=["exact"])
+    ek.run(workload, provider.model(price=(1, 1)))
+    run = ek.run(workload, provider.model(price=(4, 8)))
+    honest = exported(run)
+    assert honest.complete
+    assert "Cost: $200.00 for 10 replies, at $4.00 and $8.00 a million tokens in and out." in repr(honest)
+    edit_folder(run, name, change)
+    found = exported(run)
+    assert (found.ok, found.complete) == (True, False)
+    assert re.search(named, found.not_rechecked[0])
+
+
+def test_a_list_prices_rate_for_cached_tokens_is_allowed_for(provider):
+    provider.script = lambda _: Answer("1", input_tokens=2_000, cached_tokens=1_000)
+    stored = load_stored(ek.run(ek.Workload("sums", cases=SUMS[:1], graders=["exact"]), provider.model()).path)
+    stored.record["model"]["settings"], stored.record["endpoint"] = {"name": "openai/gpt-4o"}, {"provider": "openai"}
+    price, [line] = find_price({"name": "openai/gpt-4o"}, endpoint_of(stored.record)), stored.replies.values()
+    stored.record["model"]["price"] = price.to_json()
+    line["cost_usd"] = price.cost(2_000, 1, cached=1_000)
+    assert line["cost_usd"] < price.cost(2_000, 1)
+    check_costs(stored, found := Findings())
+    assert found.complete
+
+
+def test_a_file_added_with_its_hash_is_not_complete(monkeypatch):
+    for module in ("frozen_run", "bundle"):
+        monkeypatch.setattr(
+            f"evalkit.evidence.{module}.evidence_files", lambda run: evidence_files(run) | {"score.txt": b"10 of 10"}
+        )
+    found = ek.verify(ticket_run().export("sent.zip"))
+    assert (found.ok, found.complete) == (True, False)
+    assert found.not_rechecked[0] == "Files that are no part of the run: score.txt."
+
+
+def test_a_leak_and_a_lowered_criterion_stand_beside_the_score(provider):
+    plain = repr(exported(asked(provider, half_right, criteria=[{"min_pass_rate": 0.9}])))
+    found = exported(
+        asked(provider, half_right, prompt="{{ input }} {{ expected }}", criteria=[{"min_pass_rate": 0.1}])
+    )
+    assert found.complete
+    for caution in ("with the expected answers in sight", "not the criteria that stood"):
+        assert caution in repr(found)
+        assert caution not in plain
+
+
+def test_what_is_nearly_evidence_is_told_what_to_verify():
+    run = ticket_run()
+    shutil.unpack_archive(run.export("sent.zip"), "unzipped")
+    Path("mail").mkdir()
+    for name in ("alone.shared.html", "mail/study.shared.ipynb"):
+        Path(name).touch()
+    for given, advice in (
+        ("unzipped/report.html", "Verify the whole folder: .*unzipped"),
+        (run.path, "Make a .zip of it"),
+        ("alone.shared.html", "Ask for alone.shared.ipynb"),
+        ("mail", "Name the shared notebook in it: study.shared.ipynb"),
+    ):
+        with pytest.raises(ek.EvalkitError, match=advice):
+            ek.verify(given)
 
 
 def test_a_swapped_chart_verifies_only_in_part():
@@ -256,6 +347,7 @@ def test_the_fresh_page_shows_the_data_and_not_the_senders_report():
     assert command("verify", "sent.zip", "--report", "fresh.html").exit_code == 1
     verdict, _, rest = text_in(Path("fresh.html")).partition("<hr>")
     assert "Failed verification" in verdict
+    assert "any figure below may be false" in rest
     assert "7 of 10 passed" in rest
     assert "9 of 10 passed" not in rest
     assert all(case["bot"] in rest for case in tickets())

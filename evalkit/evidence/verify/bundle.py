@@ -11,14 +11,16 @@ from evalkit.errors import EvalkitError
 from evalkit.evidence.bundle import MANIFEST, REPORT, build_fingerprint, export_id, read_manifest
 from evalkit.evidence.export import bundle_report
 from evalkit.evidence.received_run import distrusting, open_run
+from evalkit.evidence.verify.costs import check_costs
 from evalkit.evidence.verify.display import compare_display
 from evalkit.evidence.verify.figures import compare_figures
 from evalkit.evidence.verify.findings import Findings
 from evalkit.evidence.verify.grades import GradeCheck
 from evalkit.evidence.verify.hashes import check_hashes
 from evalkit.evidence.verify.record import check_record
-from evalkit.runs.reviews import applicable_reviews
-from evalkit.runs.stored import GRADES, RECORD, REPLIES, StoredRun
+from evalkit.hashing import digest_bytes
+from evalkit.runs.reviews import REVIEWS, applicable_reviews
+from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
 from evalkit.runs.usage import usage_of
 from evalkit.schema import Manifest
 from evalkit.version import NewerFormat
@@ -54,6 +56,7 @@ def _check_run(stored: StoredRun, files: Mapping[str, bytes], manifest: Manifest
         lambda: check_record(stored, found),
         lambda: GradeCheck(stored, found).check(),
         lambda: _check_people(stored, found),
+        lambda: check_costs(stored, found),
         lambda: _check_figures(stored, found, same_build=same_build),
     )
     findings.add(found)
@@ -62,6 +65,15 @@ def _check_run(stored: StoredRun, files: Mapping[str, bytes], manifest: Manifest
         findings.checked.append(f"{REPORT} was drawn again and compared.")
     if not findings.differences:
         _check_export_id(stored, files, manifest, findings)
+        _tell_of_other_files(stored, files, findings)
+
+
+def _tell_of_other_files(stored: StoredRun, files: Mapping[str, bytes], findings: Findings) -> None:
+    """A hash in the manifest does not make a file true. Attachments go by content, since their endings vary."""
+    attached = {file.digest for case in stored.cases for file in case.files.values()}
+    unread = files.keys() - {RECORD, CASES, REPLIES, GRADES, CALLS, REVIEWS, REPORT, MANIFEST}
+    if others := sorted(name for name in unread if digest_bytes(files[name]) not in attached):
+        findings.trust("files", f"Files that are no part of the run: {listing(map(clip, others), limit=5)}.")
 
 
 def _check_lines(stored: StoredRun, files: Mapping[str, bytes], findings: Findings) -> None:

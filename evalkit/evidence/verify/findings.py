@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from evalkit.runs.stored import Slot
 from evalkit.wording import clip, count
 
-Trusted: TypeAlias = Literal["cases", "settings", "replies", "grades", "figures", "charts", "outputs", "files"]
+Trusted: TypeAlias = Literal["cases", "settings", "replies", "grades", "costs", "figures", "charts", "outputs", "files"]
 
 
 @dataclass

@@ -13,7 +13,7 @@ from evalkit.cases.caseset import CaseSet, is_holdout
 from evalkit.evidence.verify.display import quoted_apart
 from evalkit.evidence.verify.figures import compare_figures
 from evalkit.evidence.verify.findings import Findings, place_of
-from evalkit.evidence.verify.grades import shows_a_gap
+from evalkit.evidence.verify.grades import GradeCheck, shows_a_gap
 from evalkit.evidence.verify.requests import check_requests
 from evalkit.evidence.verify.responder import KINDS, check_responder, outsider_of
 from evalkit.hashing import digest, digest_bytes
@@ -94,7 +94,8 @@ def _check_id(stored: StoredRun, findings: Findings) -> None:
     ):
         return
     if not withheld and CaseSet(stored.cases).version != record["task_set"]["version"]:
-        findings.differences.append("The cases are not the version that the record names: some were dropped or edited.")
+        said = "The cases are not the version that the record names: some were dropped or edited."
+        findings.differences.append(" ".join([said, *_signs_of_other_cases(stored)]))
     elif not (gives_id(with_roles=True) or gives_id(with_roles=False)):
         findings.differences.append(f"The record's cases, requests or graders are not those of run {stored.id}.")
     elif not gives_id(with_roles=True):
@@ -107,6 +108,15 @@ def _check_id(stored: StoredRun, findings: Findings) -> None:
     ):
         said = "held-out" if held_out else "ordinary"
         findings.differences.append(f"{RECORD} calls these the {said} cases, but case {clip(odd[0], 40)} is not one.")
+
+
+def _signs_of_other_cases(stored: StoredRun) -> list[str]:
+    """The version is one hash of all the cases, so only a request or a grade that no longer fits can say which."""
+    signs = Findings()
+    signs.until_one_differs(
+        lambda: check_requests(stored, outsider_of(stored.record), signs), GradeCheck(stored, signs).check
+    )
+    return signs.differences[:1]
 
 
 def _check_recording(stored: StoredRun, recording: Responder | None, findings: Findings) -> None:

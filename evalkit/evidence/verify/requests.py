@@ -46,7 +46,7 @@ def check_requests(stored: StoredRun, outsider: Responder | None, findings: Find
         findings.trust("settings", "The app's name and settings: it has no version, so they are not in the run's id.")
     faults = list(_faults(stored, replace(asked, keys=keys)))
     # A regrade keeps its replies while the expected answers change.
-    if faults and "regraded_from" in stored.record and _reads_answers(stored):
+    if faults and "regraded_from" in stored.record and reads_answers(stored):
         findings.trust("settings", "The prompt: it shows expected answers, which a regrade may have corrected since.")
     elif faults:
         findings.name_first(faults, "reply", "replies")
@@ -126,6 +126,8 @@ def _in_words(request: RequestRecord) -> str:
     return f"{messages} {as_text(request.get('tools'))}"
 
 
-def _reads_answers(stored: StoredRun) -> bool:
-    recorded = stored.record["model"]["settings"].get("recorded")
-    return "expected" in stored.prompt_columns or bool(recorded and stored.cases[0].column(recorded) == "expected")
+def reads_answers(stored: StoredRun) -> bool:
+    """Whether the prompt shows the expected answers, or the recorded replies are that very column."""
+    recorded = stored.record["model"].get("settings", {}).get("recorded")
+    is_answer = isinstance(recorded, str) and any(case.column(recorded) == "expected" for case in stored.cases[:1])
+    return is_answer or "expected" in stored.prompt_columns

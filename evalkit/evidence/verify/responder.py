@@ -36,7 +36,7 @@ def outsider_of(record: Record) -> Responder | None:
 def check_responder(record: Record, outsider: Responder | None, findings: Findings) -> None:
     settings = record["model"]["settings"]
     if outsider is None:
-        described, endpoint = _described_model(record), _endpoint(record)
+        described, endpoint = _described_model(record), endpoint_of(record)
         address = endpoint.url if endpoint.is_custom else None
         identity = model_identity(settings, _decoding(record), address, record["model"].get("weights"))
     else:
@@ -74,7 +74,7 @@ def _decoding(record: Record) -> Json:
     return _asked(record["sampling"]) | _asked(record["budget"]) | given if record["model"].get("weights") else given
 
 
-def _endpoint(record: Record) -> Endpoint:
+def endpoint_of(record: Record) -> Endpoint:
     """The address may have come from a variable on the author's computer, and then only the record has it."""
     settings, stated = record["model"]["settings"], record["endpoint"] or {}
     prefix, slash, _ = settings["name"].partition("/")
@@ -84,7 +84,7 @@ def _endpoint(record: Record) -> Endpoint:
 
 def _described_model(record: Record) -> ResponderRecord:
     settings, name = record["model"]["settings"], record["model"]["settings"]["name"]
-    endpoint, decoding = _endpoint(record), _decoding(record)
+    endpoint, decoding = endpoint_of(record), _decoding(record)
     address = endpoint.url or endpoint.address or PROVIDER_DEFAULT
     if weights := record["model"].get("weights"):
         spellings = ("local", f"local/{weights['name']}", f"local/{weights['name']}@{weights['revision']}")

@@ -10,6 +10,7 @@ from evalkit.evidence.verify.checked import Checked
 from evalkit.evidence.verify.findings import Findings
 from evalkit.evidence.verify.notebook import check_notebook
 from evalkit.files import shown_path
+from evalkit.runs.stored import RECORD
 from evalkit.wording import clip, count, listing
 
 _INSTEAD = (
@@ -52,7 +53,7 @@ def _check_folder(folder: Path) -> Checked:
         findings.trust(
             "files",
             f"{listing(others, limit=5)}. Go by the scores given here. To check a verdict between runs, ask for the "
-            "notebook from evalkit share.",
+            "notebook from evalkit share, and verify that by its name.",
         )
     return Checked([stored for checked in bundles.values() for stored in checked.runs], findings, [folder])
 
@@ -62,4 +63,16 @@ def _is_zip(path: Path) -> bool:
 
 
 def _not_evidence(path: Path) -> EvalkitError:
-    return EvalkitError(f"{shown_path(path)} is not evidence that can be verified. {_INSTEAD}")
+    return EvalkitError(f"{shown_path(path)} is not evidence that can be verified. {_instead_of(path)}")
+
+
+def _instead_of(path: Path) -> str:
+    if (path.parent / MANIFEST).is_file() and path.is_file():
+        return f"It is one part of an export. Verify the whole folder: {shown_path(path.parent.absolute())}"
+    if (path / RECORD).is_file():
+        return "It is a run's own folder, which has no hashes yet. Make a .zip of it with evalkit export."
+    if path.is_dir() and (notebooks := sorted(found.name for found in path.glob("*.shared.ipynb"))):
+        return f"Name the shared notebook in it: {listing(notebooks, limit=3, last='or')}."
+    if path.name.lower().endswith(".shared.html"):
+        return f"A shared page is checked against its notebook. Ask for {path.stem}.ipynb, and put it beside the page."
+    return _INSTEAD

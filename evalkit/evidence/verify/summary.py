@@ -1,5 +1,6 @@
 """What came of a verification, as plain data."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TypedDict
 
@@ -11,8 +12,10 @@ from evalkit.analysis.rows import current_rows, grader_rows
 from evalkit.analysis.score import expectation, headline, score_of
 from evalkit.evidence.verify.checked import Checked
 from evalkit.evidence.verify.findings import Findings, Trusted
+from evalkit.evidence.verify.requests import reads_answers
 from evalkit.runs.stored import StoredRun
-from evalkit.schema import CriterionResult, ScoreRecord
+from evalkit.runs.usage import usage_of
+from evalkit.schema import CriterionResult, PriceRecord, ScoreRecord, UsageRecord
 from evalkit.wording import count, listing
 
 _ANOTHER_BUILD = (
@@ -20,8 +23,9 @@ _ANOTHER_BUILD = (
     "altered unseen, so go by the scores given here, or by the page that evalkit verify --report draws."
 )
 _IN_NO_ID = [
-    "The objective, criteria, prices, dates, names and version numbers; how many calls ran at once; the wording of "
-    "graders' reasons; parts of examples that are not sent; where the cases came from and how they were chosen.",
+    "The objective, the criteria, and any volume or cost of a failure. They could have been chosen to suit the result.",
+    "The prices, dates, names and version numbers; how many calls ran at once; the wording of notes and of graders' "
+    "reasons; parts of examples that are not sent; where the cases came from and how they were chosen.",
     "That no grade by a person, and no other run, was left out.",
 ]
 _CAVEAT = (
@@ -44,6 +48,10 @@ class RecomputedRun(TypedDict):
     headline: str
     expectation: str
     doubts: Doubts
+    cautions: list[str]
+    """What the data shows of how the score was got, however well it adds up."""
+    usage: UsageRecord
+    price: PriceRecord | None
 
 
 class VerificationSummary(TypedDict):
@@ -110,4 +118,16 @@ def _recomputed(stored: StoredRun) -> RecomputedRun:
         "headline": headline(score),
         "expectation": expectation(score),
         "doubts": doubts_of(stored, rows),
+        "cautions": list(_cautions(stored)),
+        "usage": usage_of(stored),
+        "price": stored.record["model"].get("price"),
     }
+
+
+def _cautions(stored: StoredRun) -> Iterator[str]:
+    """Never the record's own sentences, which are the sender's to write."""
+    if reads_answers(stored):
+        yield "The replies were made with the expected answers in sight, so the score says little."
+    criteria = stored.record["criteria_settings"]
+    if criteria != stored.record.get("first_criteria_settings", criteria):
+        yield "These are not the criteria that stood when results on these cases were first seen."

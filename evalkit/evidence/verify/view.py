@@ -6,7 +6,7 @@ from evalkit.analysis.rating_words import rating_sentences
 from evalkit.analysis.score import score_sentence
 from evalkit.evidence.verify.summary import RecomputedRun, VerificationSummary
 from evalkit.ui.render import render
-from evalkit.wording import count
+from evalkit.wording import count, money
 
 
 def verification_html(found: VerificationSummary) -> str:
@@ -36,7 +36,7 @@ def _listed(title: str, sentences: list[str]) -> list[str]:
 
 
 def _figures_title(found: VerificationSummary) -> str:
-    return "Worked out again from the data" if found["ok"] else "By the stored grades, which can't be relied on"
+    return "Worked out again from the data" if found["ok"] else "What its data gives, which can't be relied on either"
 
 
 def _figures(run: RecomputedRun) -> list[tuple[str, str]]:
@@ -53,12 +53,23 @@ def _figures(run: RecomputedRun) -> list[tuple[str, str]]:
         (label, " ".join([score_sentence(shown), *rating_sentences(shown.get("rating"))]))
         for label, shown in scores.items()
     ]
-    return figures + [(f"Criterion {status_words(line['status'])}", line["description"]) for line in run["criteria"]]
+    criteria = [(f"Criterion {status_words(line['status'])}", line["description"]) for line in run["criteria"]]
+    return [*figures, *criteria, *_cost(run)]
+
+
+def _cost(run: RecomputedRun) -> list[tuple[str, str]]:
+    """With the price, which nothing in the evidence bears out but a reader can look up."""
+    usage, price = run["usage"], run["price"]
+    if not usage["replies"] or usage["cost_usd"] is None:
+        return []
+    rates = f", at {money(price['input'])} and {money(price['output'])} a million tokens in and out" if price else ""
+    return [("Cost", f"{money(usage['cost_usd'])} for {count(usage['replies'], 'reply', 'replies')}{rates}.")]
 
 
 def _doubts(run: RecomputedRun) -> list[str]:
     """What people changed is among the figures."""
-    return doubt_sentences({kind: doubt for kind, doubt in run["doubts"].items() if kind != "overrides"})
+    doubts = doubt_sentences({kind: doubt for kind, doubt in run["doubts"].items() if kind != "overrides"})
+    return [*run["cautions"], *doubts]
 
 
 def _sections(found: VerificationSummary) -> dict[str, list[str]]:
