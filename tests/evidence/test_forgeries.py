@@ -11,6 +11,7 @@ import evalkit as ek
 from evalkit.evidence.bundle import evidence_files
 from evalkit.evidence.loading import load_stored
 from evalkit.evidence.verify.costs import check_costs
+from evalkit.evidence.verify.figures import compare_figures
 from evalkit.evidence.verify.findings import Findings
 from evalkit.evidence.verify.responder import endpoint_of
 from evalkit.models.prices import find_price
@@ -326,6 +327,23 @@ def test_an_altered_figure_is_one_difference_in_few_digits():
     assert ek.verify("sent.zip").differences == [
         "record.json gives score.low as 0.69, but the evidence gives 0.397. 1 more value differs."
     ]
+
+
+def test_long_texts_are_quoted_where_they_differ():
+    start = "There is not enough evidence to say which is better. " * 3
+    [difference] = compare_figures("Cell 4", {"verdict": f"{start}99%"}, {"verdict": f"{start}92%"}).differences
+    assert re.search("99%', but the evidence gives '.*92%", difference)
+
+
+def test_a_second_grade_names_its_case_and_a_missing_report_its_file():
+    honest = ticket_run().export("honest.zip")
+    Path("sent.zip").write_bytes(forged(honest, "grades.jsonl", edited_lines(lambda lines: [*lines, lines[3]])))
+    assert ek.verify("sent.zip").differences[-1] == "grades.jsonl has 1 line with no place in the run, for case t3."
+    files = files_in(forged(honest, "report.html", str.upper))
+    manifest = json.loads(files["manifest.json"])
+    del files["report.html"], manifest["files"]["report.html"]
+    Path("sent.zip").write_bytes(zipped(files | {"manifest.json": json.dumps(manifest).encode()}))
+    assert ek.verify("sent.zip").differences == ["Missing: report.html."]
 
 
 def test_an_app_is_complete_only_with_a_version():

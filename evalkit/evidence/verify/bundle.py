@@ -1,5 +1,7 @@
 """Rechecking one bundle. Causes come before what follows from them, and checking stops at the first that differs."""
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -20,7 +22,7 @@ from evalkit.evidence.verify.hashes import check_hashes
 from evalkit.evidence.verify.record import check_record
 from evalkit.hashing import digest_bytes
 from evalkit.runs.reviews import REVIEWS, applicable_reviews
-from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun
+from evalkit.runs.stored import CALLS, CASES, GRADES, RECORD, REPLIES, StoredRun, slot_of
 from evalkit.runs.usage import usage_of
 from evalkit.schema import Manifest
 from evalkit.version import NewerFormat
@@ -78,13 +80,16 @@ def _tell_of_other_files(stored: StoredRun, files: Mapping[str, bytes], findings
 
 def _check_lines(stored: StoredRun, files: Mapping[str, bytes], findings: Findings) -> None:
     """A reader passes over lines that it can't use, but an export never has any."""
-    slots, faults = set(stored.slots), list(stored.damage)
+    findings.differences += stored.damage[:1]
     for name, used in ((REPLIES, stored.replies), (GRADES, stored.grades)):
-        if spare := len(files.get(name, b"").splitlines()) - len(slots & used.keys()):
-            strays = dict.fromkeys(clip(case_id, 40) for case_id, _ in sorted(used.keys() - slots))
+        lines, placed = files.get(name, b"").splitlines(), used.keys() & stored.slots
+        if len(lines) != len(placed) and not findings.differences:
+            spare = Counter(slot_of(json.loads(line)) for line in lines if line.strip()) - Counter(placed)
+            strays = dict.fromkeys(clip(case_id, 40) for case_id, _ in spare)
             cases = f", for case {listing(strays, limit=3)}" if strays else ""
-            faults.append(f"{name} has {count(spare, 'line')} with no place in the run{cases}.")
-    findings.differences += faults[:1]
+            findings.differences.append(
+                f"{name} has {count(len(lines) - len(placed), 'line')} with no place in the run{cases}."
+            )
 
 
 def _check_people(stored: StoredRun, findings: Findings) -> None:

@@ -1,9 +1,11 @@
 """Whether each reply's cost follows from its tokens and the recorded price."""
 
 import math
+from typing import cast
 
 from evalkit.evidence.verify.findings import Findings, place_of
 from evalkit.evidence.verify.responder import endpoint_of
+from evalkit.models.parameters import Settings
 from evalkit.models.prices import Price, find_price
 from evalkit.runs.stored import StoredRun
 from evalkit.schema import Record, is_reply
@@ -33,7 +35,7 @@ def _price(record: Record) -> Price | None:
     """The record has the plain rates. Those for cached tokens and long prompts are in the price list alone."""
     if not (stated := record["model"].get("price")):
         return None
-    listed = find_price(record["model"]["settings"], endpoint_of(record))
+    listed = find_price(cast(Settings, record["model"]["settings"]), endpoint_of(record))
     if listed and (listed.input, listed.output) == (stated["input"], stated["output"]):
         return listed
     return Price(stated["input"], stated["output"], stated["source"])

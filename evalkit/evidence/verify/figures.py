@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from evalkit.evidence.verify.display import quoted_apart
 from evalkit.evidence.verify.findings import Findings
 from evalkit.types import as_text
 from evalkit.wording import clip, listing
@@ -16,6 +17,7 @@ _DATA_WORDS = frozenset({"id", "export", "status", "winner"})
 """The keys whose text is an id or a verdict from a fixed set."""
 _LABELS = ("column", "slice", "field")
 """The keys that say what a table's line is about. Lines are paired by these, whatever their order."""
+_LONGEST = 80
 
 
 class _Mismatch(NamedTuple):
@@ -77,9 +79,11 @@ def _is_prose(value: object) -> bool:
 
 
 def _shown(value: object, other: object) -> str:
-    """A fraction gets no more digits than it takes to tell it from the other."""
+    """With the digits, or from the place in a long text, that it takes to tell it from the other."""
     if isinstance(value, float) and not value.is_integer():
         rival = other if isinstance(other, int | float) else math.nan
         digits = next((n for n in range(3, 12) if f"{value:.{n}g}" != f"{rival:.{n}g}"), 12)
         return f"{value:,.{digits + len(str(int(abs(value)))) - 1}g}"
-    return "nothing" if value is None else clip(as_text(value), 80)
+    if isinstance(value, str) and isinstance(other, str) and max(len(value), len(other)) > _LONGEST:
+        return quoted_apart(value, other)[0]
+    return "nothing" if value is None else clip(as_text(value), _LONGEST)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 
-from evalkit.evidence.bundle import MANIFEST, line_hash
+from evalkit.evidence.bundle import MANIFEST, REPORT, line_hash
 from evalkit.evidence.verify.findings import Findings, place_of
 from evalkit.hashing import digest_bytes
 from evalkit.runs.reviews import REVIEWS
@@ -26,7 +26,7 @@ def check_hashes(files: Mapping[str, bytes], manifest: Manifest | None, findings
         findings.name_first(changed, "line")
     unexplained = (name for name in present & listed.keys() if not by_case.get(name))
     faults = {
-        "Missing": listed.keys() - present,
+        "Missing": (listed.keys() | {REPORT}) - present,
         "Not in the manifest": present - listed.keys(),
         "Changed since the manifest was written": {
             name for name in unexplained if digest_bytes(files[name]) != listed[name]

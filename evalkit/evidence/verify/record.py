@@ -97,7 +97,9 @@ def _check_id(stored: StoredRun, findings: Findings) -> None:
         said = "The cases are not the version that the record names: some were dropped or edited."
         findings.differences.append(" ".join([said, *_signs_of_other_cases(stored)]))
     elif not (gives_id(with_roles=True) or gives_id(with_roles=False)):
-        findings.differences.append(f"The record's cases, requests or graders are not those of run {stored.id}.")
+        findings.differences.append(
+            f"The record's cases, groups, requests or graders are not those of run {stored.id}."
+        )
     elif not gives_id(with_roles=True):
         findings.trust(
             "settings", "Which columns group the cases and pick their graders: this run's id leaves it open."

@@ -26,6 +26,7 @@ _IN_NO_ID = [
     "The objective, the criteria, and any volume or cost of a failure. They could have been chosen to suit the result.",
     "The prices, dates, names and version numbers; how many calls ran at once; the wording of notes and of graders' "
     "reasons; parts of examples that are not sent; where the cases came from and how they were chosen.",
+    "For a run that evalkit 0.1 stored: that no column that grouped its cases, or picked their graders, was left out.",
     "That no grade by a person, and no other run, was left out.",
 ]
 _CAVEAT = (
