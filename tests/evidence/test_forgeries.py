@@ -237,7 +237,7 @@ def test_what_is_nearly_evidence_is_told_what_to_verify():
         Path(name).touch()
     for given, advice in (
         ("unzipped/report.html", "Verify the whole folder: .*unzipped"),
-        (run.path, "Make a .zip of it"),
+        (run.path, "a run's own folder"),
         ("alone.shared.html", "Ask for alone.shared.ipynb"),
         ("mail", "Name the shared notebook in it: study.shared.ipynb"),
     ):

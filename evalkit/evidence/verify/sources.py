@@ -70,7 +70,7 @@ def _instead_of(path: Path) -> str:
     if (path.parent / MANIFEST).is_file() and path.is_file():
         return f"It is one part of an export. Verify the whole folder: {shown_path(path.parent.absolute())}"
     if (path / RECORD).is_file():
-        return "It is a run's own folder, which has no hashes yet. Make a .zip of it with evalkit export."
+        return "It is a run's own folder, which has no hashes yet. Verify a .zip from run.export or evalkit export."
     if path.is_dir() and (notebooks := sorted(found.name for found in path.glob("*.shared.ipynb"))):
         return f"Name the shared notebook in it: {listing(notebooks, limit=3, last='or')}."
     if path.name.lower().endswith(".shared.html"):

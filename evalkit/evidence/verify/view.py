@@ -62,7 +62,9 @@ def _cost(run: RecomputedRun) -> list[tuple[str, str]]:
     usage, price = run["usage"], run["price"]
     if not usage["replies"] or usage["cost_usd"] is None:
         return []
-    rates = f", at {money(price['input'])} and {money(price['output'])} a million tokens in and out" if price else ""
+    rates = ""
+    if price and (price["input"] or price["output"]):
+        rates = f", at {money(price['input'])} and {money(price['output'])} a million tokens in and out"
     return [("Cost", f"{money(usage['cost_usd'])} for {count(usage['replies'], 'reply', 'replies')}{rates}.")]
 
 
