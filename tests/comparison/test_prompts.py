@@ -48,8 +48,10 @@ def test_a_name_follows_its_prompt_with_its_text_and_diff(model):
     for view in (ranking, ek.compare(bare, kind), ek.history(), kind, ek.load_run(kind.export("kind.zip"))):
         assert "(kind &lt;b&gt;)" in html(view)
         assert "Please say: {{ input }}" in html(view)
-    for view in (ranking, ek.compare(bare, kind), ek.history()):
+    for view in (ranking, ek.compare(bare, kind)):
         assert "<ins>Please say: </ins>" in html(view)
+    change = "ins" if ek.history()["prompt"].iloc[0] == "bare" else "del"  # Either of the two may start first.
+    assert f"<{change}>Please say: </{change}>" in html(ek.history())
     assert "{+Please say: +}{{ input }}" in ranking.export("ranking.md").read_text(encoding="utf-8")
     assert "(kind &lt;b&gt;)" in kind.export("kind.html").read_text(encoding="utf-8")
     assert "(kind \\<b\\>)" in kind.export("kind.md").read_text(encoding="utf-8")
