@@ -11,11 +11,7 @@ import pytest
 
 import evalkit as ek
 from tests.support.command_reference import command_reference
-
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```python( no-run)?\n(.*?)^```", re.MULTILINE | re.DOTALL)
-USES_A_MODEL = re.compile(r'Model\("local"|find_topics\(')
+from tests.support.manual import BLOCK, PAGES, ROOT, USES_A_MODEL
 
 
 def example(value, name, code):

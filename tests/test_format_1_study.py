@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import evalkit as ek
+from tests.support.released import FIXTURES, calls
 
-FIXTURES = Path(__file__).parent / "fixtures"
 STUDY = FIXTURES / "format-1" / "study"
 REPORTED = json.loads((STUDY / "reported.json").read_text(encoding="utf-8"))
 """By bundle: the score and rows that the release gave for it."""
@@ -43,13 +43,7 @@ def assert_as_reported(run, name):
     assert json.loads(table.to_json(orient="records", double_precision=15)) == reported["rows"]
 
 
-def calls():
-    """The identity of every call on disk: a model's, a judge's or an agent's step."""
-    files = [*Path("runs").rglob("replies.jsonl"), *Path("runs").rglob("calls.jsonl")]
-    return {json.loads(line).get("call_id") for file in files for line in file.read_bytes().splitlines()}
-
-
-@pytest.mark.parametrize("folder", ["format-1", "release-0.1"])
+@pytest.mark.parametrize("folder", sorted(path.name for path in FIXTURES.iterdir() if path.is_dir()))
 def test_the_fixtures_are_as_the_release_left_them(folder):
     listed = (FIXTURES / f"{folder}.sha256").read_text(encoding="utf-8").splitlines()
     files = [file for file in (FIXTURES / folder).rglob("*") if file.is_file() and file.name != ".DS_Store"]

@@ -1,4 +1,4 @@
-"""A program written against release 0.1 keeps working: its surface is a subset of today's, and its manual runs."""
+"""A program written against any release keeps working: its surface is a subset of today's, and its manual runs."""
 
 import contextlib
 import inspect
@@ -12,18 +12,28 @@ import pytest
 
 import evalkit as ek
 from evalkit.cli import main
+from tests.support.manual import USES_A_MODEL, examples_by_page
 from tests.support.provider import Provider
+from tests.support.released import FIXTURES
 from tests.support.surface import built_objects, returned_objects, tables
 
-RELEASE = Path(__file__).parent / "fixtures" / "release-0.1"
-LINES = (RELEASE / "surface.txt").read_text(encoding="utf-8").splitlines()
+RELEASES = sorted(path for path in FIXTURES.glob("release-*") if path.is_dir())
+LINES = list(dict.fromkeys(line for at in RELEASES for line in (at / "surface.txt").read_text("utf-8").splitlines()))
 COMMANDS = [line.split()[1:] for line in LINES if line.startswith("evalkit ")]
-LISTS = {name: words.split() for name, _, words in (line.partition(": ") for line in LINES) if words}
 NAMES = [line for line in LINES if not line.startswith("evalkit ") and ": " not in line]
-PAGES = [
-    pytest.param(page, id=page.stem, marks=[pytest.mark.local_model] if '"local"' in page.read_text("utf-8") else [])
-    for page in sorted((RELEASE / "manual").glob("*.py"))
-]
+LISTS = {}
+for name, _, words in (line.partition(": ") for line in LINES if ": " in line):
+    LISTS[name] = list(dict.fromkeys([*LISTS.get(name, ()), *words.split()]))
+
+
+def changed_pages():
+    """Examples that today's manual still shows, to the letter, are run by its own test."""
+    today = examples_by_page().values()
+    for release in RELEASES:
+        for page in sorted((release / "manual").glob("*.py")):
+            if (code := page.read_text("utf-8")) not in today:
+                marks = [pytest.mark.local_model] if '"local"' in code or USES_A_MODEL.search(code) else []
+                yield pytest.param(page, id=f"{release.name}-{page.stem}", marks=marks)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +138,12 @@ def test_a_workload_file_takes_every_key_that_it_took():
         "criteria": "[{min_pass_rate: 0.5}]",
         "models": "[{recorded: bot}]",
         "attempts": "1",
+        "prompts": "{polite: 'Please: {{ input }}'}",
+        "scale": "[1, 5]",
+        "pass_at": "4",
+        "volume": "1000",
+        "failure_cost": "2.5",
+        "allowed_answers_only": "false",
     }
     Path("cases.csv").write_text("input,expected,bot\nHello,none,Hi\n", encoding="utf-8")
     Path("all.yaml").write_text("".join(f"{key}: {values[key]}\n" for key in LISTS["workload file"]), encoding="utf-8")
@@ -144,7 +160,7 @@ def test_a_claim_takes_every_argument_that_it_took():
     assert (claim.model, claim.benchmark, claim.score, claim.verdict) == ("Heron 2", "DeskBench", 0.92, "reproducible")
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", list(changed_pages()))
 def test_the_examples_of_the_released_manual_run(page, repository):
     shutil.copytree(repository / "data", "data")
     runpy.run_path(str(page))

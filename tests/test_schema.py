@@ -14,7 +14,7 @@ def test_the_published_schema_is_the_one_that_the_types_give():
 
 
 def test_every_released_record_fits_the_published_schema_and_the_types(repository):
-    fixtures = repository / "tests" / "fixtures" / "format-1"
+    fixtures = repository / "tests" / "fixtures"
     contents = [path.read_bytes() for path in fixtures.rglob("record.json")]
     for path in fixtures.rglob("*.zip"):
         with zipfile.ZipFile(path) as bundle:
