@@ -8,12 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 import evalkit as ek
-from evalkit.evidence.notebook.cells import outputs_of, view_in
+from evalkit.evidence.notebook.cells import outputs_of
 from evalkit.evidence.notebook.share import ExecutedNotebook, share
 from evalkit.evidence.redact.options import Withhold
 from evalkit.ui.page import page as whole_page
 from evalkit.ui.registry import shared_views
-from evalkit.ui.render import PACKAGE
+from evalkit.ui.render import MIME_TYPE, PACKAGE
 from tests.support.evidence import save_notebook
 from tests.support.gallery import LIVE, PROSE, gallery_cells
 from tests.support.layout import layout_faults
@@ -35,7 +35,8 @@ def shared(tmp_path_factory):
 
 def test_every_view_fits_a_phone_and_paper(shared, open_static):
     notebook = json.loads(json.dumps(nbformat.read(shared, as_version=4)))
-    assert {view["view"] for _, output in outputs_of(notebook) if (view := view_in(output))} >= set(shared_views())
+    shown = (output.get("data", {}).get(MIME_TYPE, {}) for _, output in outputs_of(notebook))
+    assert {data.get("view") for data in shown} >= set(shared_views())
     faults = []
     for name in ("shared.html", "report.html", "ranking.html", "comparison.html"):
         opened = open_static(shared.with_name(name), width=PHONE)

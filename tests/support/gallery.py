@@ -81,6 +81,7 @@ STILL = (
     "cases",
     "cases.check(workload)",
     "workload",
+    "first.slices()",
     "first.results.head(2)",
     "ek.rank([first, second], volume=20_000, failure_cost=4).export('ranking.html');",
     "ek.compare(judged, rival).export('comparison.html'), first.export('report.html');",
