@@ -9,6 +9,7 @@ from evalkit.analysis.results import record_results
 from evalkit.analysis.rows import reviewed_rows
 from evalkit.analysis.score import score_of
 from evalkit.evidence.bundle import build_fingerprint, evidence_files, export_id, run_in
+from evalkit.evidence.redact.blanked import BlankedText
 from evalkit.evidence.redact.columns import Withholder, with_criteria
 from evalkit.evidence.redact.lines import Line
 from evalkit.evidence.redact.local_details import clean, clean_all
@@ -22,26 +23,30 @@ from evalkit.runs.regrade import differing, left_to_a_reader, regrade, rule_base
 from evalkit.runs.reviews import applicable_reviews, reply_fingerprint, subject_in, subjects
 from evalkit.runs.stored import Slot, StoredRun, case_fingerprint, slot_of
 from evalkit.runs.usage import usage_of
-from evalkit.schema import CriterionSettings, GradeEntry, GradeLine, ReviewLine, TriedRecord, is_reply
+from evalkit.schema import WITHHELD, CriterionSettings, GradeEntry, GradeLine, ReviewLine, TriedRecord, is_reply
 from evalkit.types import Case
 from evalkit.version import installed_version
 
 _CLEANED = "A key, the home folder's path or this computer's name, where one appeared."
+_QUOTED = "Held-out text, where a reviewer quoted it."
 _SHORTEST_TELLING_ID = 4
 
 
-def freeze_all(runs: Sequence[StoredRun], withhold: Withhold, redactor: Redactor | None = None) -> list[StoredRun]:
+def freeze_all(
+    runs: Sequence[StoredRun], withhold: Withhold, redactor: Redactor | None = None, blanked: BlankedText | None = None
+) -> list[StoredRun]:
     """Freeze runs together, so that a case is the same in two of them exactly if it was before.
 
-    A `redactor` may know more values than these runs hold.
+    `redactor` and `blanked` may know of more cases than these runs hold.
     """
     cases = [case for stored in runs for case in stored.cases]
-    return list(map(_Freezer(withhold, cases, redactor or withhold.redactor(cases)).freeze, runs))
+    freezer = _Freezer(withhold, cases, redactor or withhold.redactor(cases), blanked or BlankedText(withhold, runs))
+    return list(map(freezer.freeze, runs))
 
 
 class _Freezer:
-    def __init__(self, withhold: Withhold, cases: Sequence[Case], redactor: Redactor) -> None:
-        self._withhold, self._redactor = withhold, redactor
+    def __init__(self, withhold: Withhold, cases: Sequence[Case], redactor: Redactor, blanked: BlankedText) -> None:
+        self._withhold, self._redactor, self._blanked = withhold, redactor, blanked
         self._variants: dict[tuple[str, str], list[str]] = {}
         self._new_ids: dict[str, str] = {}
         self._hides_ids = any(
@@ -57,6 +62,8 @@ class _Freezer:
         withholder = Withholder(original, self._withhold, self._redactor)
         withheld = withholder.sentences()
         frozen = withholder.run() if withheld else original
+        if (reviews := list(map(self._without_quotations, frozen.reviews))) != frozen.reviews:
+            frozen, withheld = replace(frozen, reviews=reviews), [*withheld, _QUOTED]
         if cleaned := _cleaned(frozen):
             frozen, withheld = cleaned, [*withheld, _CLEANED]
         if withheld:
@@ -67,6 +74,15 @@ class _Freezer:
             frozen, tried = self._renamed(frozen, tried)
             withheld = [*withheld, "The cases' ids."]
         return _sealed(frozen, list(dict.fromkeys([*(earlier["withheld"] if earlier else ()), *withheld])), tried)
+
+    def _without_quotations(self, line: ReviewLine) -> ReviewLine:
+        """A note on an open case may quote one that is held out."""
+        line = line.copy()
+        if (note := line.get("note")) and note != WITHHELD:
+            line["note"] = self._blanked.sentences(note)
+        if tags := line.get("tags"):
+            line["tags"] = list(map(self._blanked.sentences, tags))
+        return line
 
     def _kept_apart(self, original: StoredRun, frozen: StoredRun) -> StoredRun:
         """Number the texts that differed until they were withheld. Pairing and people's grades go by the text."""

@@ -7,6 +7,7 @@ from typing import TypedDict
 from evalkit.bulk import in_bulk
 from evalkit.cases.snapshots import snapshot_folder
 from evalkit.evidence.frozen_run import freeze_all
+from evalkit.evidence.redact.blanked import BlankedText
 from evalkit.evidence.redact.leftovers import Search, search, search_lines
 from evalkit.evidence.redact.local_details import clean
 from evalkit.evidence.redact.options import Withhold
@@ -34,17 +35,18 @@ class Outgoing:
         known_cases: Sequence[Case] = (),
         known_values: Sequence[Secret] = (),
     ) -> None:
-        """The redacted values of `known_cases` must not be quoted either, nor `known_values`, which are in no case."""
+        """What is withheld of `known_cases` must not be quoted either, nor `known_values`, which are in no case."""
         self.withhold, self._originals = withhold, runs
         self.redactor = withhold.redactor([*(case for run in runs for case in run.cases), *known_cases], known_values)
-        self.runs = freeze_all(runs, withhold, self.redactor)
+        self._blanked = BlankedText(withhold, runs, known_cases)
+        self.runs = freeze_all(runs, withhold, self.redactor, self._blanked)
         """In the order given, each with its people's grades and without what is withheld."""
         self.withheld = list(dict.fromkeys(said for run in self.runs for said in run.record["export"]["withheld"]))
         """What was left out, in sentences for the reader of the export."""
 
     def text(self, text: str) -> str:
         """Text that no run holds, such as a person's remarks, without what is withheld."""
-        return clean(self.redactor.anywhere(text))
+        return clean(self.redactor.anywhere(self._blanked.sentences(text)))
 
     def write(self, files: Mapping[Path, bytes]) -> Receipt:
         """In a notebook that is being shared there is no search, as its list would go out in the cell's output."""

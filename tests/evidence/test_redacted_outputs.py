@@ -70,6 +70,22 @@ def test_plain_text_with_the_header_is_withheld_whole(value):
     assert printed(str(value)) == NOTICE
 
 
+@pytest.mark.parametrize(
+    ("data", "stays"),
+    [
+        ({"text/html": FRAME.rename(columns={"Customer": "who"})._repr_html_()}, False),
+        ({"text/plain": repr(FRAME.iloc[0])}, False),
+        ({"text/html": f"<script>embed({FRAME.to_json(orient='values')})</script>"}, False),
+        ({"text/plain": "7 of 10 passed (70%)"}, True),
+    ],
+    ids=["table", "row", "chart", "score"],
+)
+def test_scores_only_withholds_rows_that_never_became_cases(data, stays):
+    cases, withhold = [Case("t0", "Hello", fields={"customer": "Zoë Quist"})], Withhold(scores_only=True)
+    output = Censor(withhold, [], cases, withhold.redactor(cases)).output({"output_type": "display_data", "data": data})
+    assert output["data"] == (data if stays else {"text/plain": NOTICE})
+
+
 def test_the_word_in_a_sentence_is_no_header():
     text = "Dear customer,\nThe customer is right to ask for it."
     assert printed(text) == text

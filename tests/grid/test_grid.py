@@ -337,6 +337,9 @@ def test_a_held_out_case_can_be_read_live_and_stays_out_of_what_is_saved():
     saved = json.dumps([grid.session.output(), grid.session.ranking_output()])
     assert "held out" in saved
     assert "Secret" not in saved + next(Path("exports").glob("*.html")).read_text("utf-8")
+    grid.do("holdout", True).do("export", False)
+    assert "Secret A" in next(Path("exports").glob("*-2.html")).read_text("utf-8")
+    assert "Secret" not in json.dumps([grid.session.output(), grid.session.ranking_output()])
 
 
 def test_the_saved_grid_is_drawn_again_the_same_and_keeps_text_as_text():

@@ -9,6 +9,7 @@ from typing import Any
 from evalkit.evidence.html_text import STYLE, visible_lines
 from evalkit.evidence.notebook.cells import Cell, Notebook, Output, outputs_of
 from evalkit.evidence.notebook.labelled import Headers
+from evalkit.evidence.redact.blanked import BlankedText, is_number
 from evalkit.evidence.redact.options import Withhold
 from evalkit.evidence.redact.passages import ATTRIBUTE_TEXT
 from evalkit.evidence.redact.quotations import Scrubber, texts_in
@@ -28,8 +29,7 @@ _TOKEN = re.compile(
 )
 _PICTURE = re.compile(r"<img\b[^<>]*>", re.IGNORECASE)
 _TEXTS = ("text/plain", "text/markdown", "text/latex")
-_SENTENCE_WORDS = 3
-_SHORTEST_TELLING_NUMBER = 5
+_SHORTEST_TELLING_VALUE = 3
 
 
 class Censor:
@@ -37,20 +37,18 @@ class Censor:
         self, withhold: Withhold, runs: Sequence[StoredRun], known_cases: Sequence[Case], redactor: Redactor
     ) -> None:
         cases = [*known_cases, *(case for stored in runs for case in stored.cases)]
-        hidden = list(texts_in(list(_texts(withhold, runs, cases, blanked=True))))
-        public = [*_texts(withhold, runs, cases, blanked=False), *map(_prompts, runs)] if hidden else []
+        blanked = BlankedText(withhold, runs, known_cases)
         ids = [case.id for case in cases if "id" in withhold.columns(case)]
-        inputs = [case.input for case in cases if withhold.blanks(case)]
-        self._held_out = Scrubber([inputs, [text for text in hidden if len(text.split()) >= _SENTENCE_WORDS]], public)
+        self._held_out = blanked.sentences
         """Where one of these shows, the short values around it, such as its answer, can't be told apart."""
-        words = (text for text in hidden if len(text) >= _SHORTEST_TELLING_NUMBER or not _is_number(text))
-        self._redactor, self._scrubbers = redactor, (Scrubber(words, public), Scrubber(ids), redactor.anywhere)
+        self._redactor, self._scrubbers = redactor, (blanked.values, Scrubber(ids), redactor.anywhere)
         self._headers = Headers(withhold.headers(cases))
         # A table reformats numbers and a short value is found everywhere, so those go wherever their header is named.
         redacted = [*ids, *(secret.text for secret in redactor.secrets)]
-        self._has_plain_values = any(len(text) < _SENTENCE_WORDS or _is_number(text) for text in redacted)
+        self._has_plain_values = any(len(text) < _SHORTEST_TELLING_VALUE or is_number(text) for text in redacted)
+        self._case_columns = Headers(_columns_of(cases)) if withhold.scores_only else None
         self._drops_pictures = bool(withhold.redact) or withhold.scores_only
-        self.active = bool(hidden or withhold.redact)
+        self.active = bool(blanked) or self._drops_pictures
         self.changed = 0
         """How many outputs and cells lost something."""
 
@@ -94,6 +92,7 @@ class Censor:
             shows_column = self._has_plain_values and self._headers.mentioned_in(_seen(output))
         else:
             output, shows_column = self._without_column(output)
+            shows_column = shows_column or self._may_show_rows(output)
         if shows_column:
             return _notice()
         if output["output_type"] == "stream":
@@ -118,13 +117,19 @@ class Censor:
             # In its other forms, such as plain text, there is no telling where a column ends.
             forms = {"text/html": tables.html, "text/plain": "\n".join(visible_lines(tables.html))}
             output, rest = output | {"data": forms}, output | {"data": {"text/html": tables.rest}}
-        seen, data = _seen(rest), rest.get("data", {})
-        charts = [json.dumps(form, ensure_ascii=False) for kind, form in data.items() if kind.endswith("json")]
+        seen = _seen(rest)
         return output, (
             self._headers.label_something_in(seen)
             or (self._has_plain_values and self._headers.mentioned_in(seen))
-            or any(map(self._headers.mentioned_in, [*charts, *_SCRIPT.findall(data.get("text/html", ""))]))
+            or any(map(self._headers.mentioned_in, _chart_data(rest)))
         )
+
+    def _may_show_rows(self, output: Output) -> bool:
+        """With scores only, no column is named, and a row that never became a case has no text to be known by."""
+        if self._case_columns is None:
+            return False
+        has_table = "<table" in output.get("data", {}).get("text/html", "").lower()
+        return has_table or bool(_chart_data(output)) or self._case_columns.label_something_in(_seen(output))
 
     def _form(self, kind: str, value: Any) -> Any:
         """One form of an output without withheld text, or None if it must go."""
@@ -158,7 +163,7 @@ def values_in_tables(notebook: Notebook, headers: Headers) -> Iterator[Secret]:
     for _, output in outputs_of(notebook):
         if not _is_by_evalkit(output):
             values = headers.in_tables(output.get("data", {}).get("text/html", "")).values
-            yield from (Secret(header, text) for header, text in values if not _is_number(text))
+            yield from (Secret(header, text) for header, text in values if not is_number(text))
 
 
 def _is_by_evalkit(output: Output) -> bool:
@@ -171,30 +176,18 @@ def _seen(output: Output) -> str:
     return "\n".join([*texts_in(shown), *visible_lines(data.get("text/html", ""))])
 
 
+def _chart_data(output: Output) -> list[str]:
+    data = output.get("data", {})
+    forms = [json.dumps(form, ensure_ascii=False) for kind, form in data.items() if kind.endswith("json")]
+    return [*forms, *_SCRIPT.findall(data.get("text/html", ""))]
+
+
+def _columns_of(cases: Sequence[Case]) -> set[str]:
+    return {column for case in cases for column in (*case.fields, case.roles.get("input", "input"))}
+
+
 def _is_a_value(variable: str, redactor: Redactor) -> bool:
     return any("_" in variable[start:end] for start, end in redactor.quotations.spans(variable))
-
-
-def _texts(withhold: Withhold, runs: Sequence[StoredRun], cases: Sequence[Case], *, blanked: bool) -> Iterator[object]:
-    """Everything said in the cases that are blanked, or in those that are not."""
-    for case in cases:
-        if withhold.blanks(case) == blanked:
-            yield [case.input, case.expected, case.choices, case.fields]
-    for stored in runs:
-        ids = {case.id for case in stored.cases if withhold.blanks(case) == blanked}
-        for (case_id, _), line in stored.replies.items():
-            if case_id in ids:
-                yield [line.get(part) for part in ("text", "reasoning", "tool_calls")]
-
-
-def _prompts(stored: StoredRun) -> list[object]:
-    record, system = stored.record, stored.record["system_prompt"]
-    named = [record["workload"], (record.get("model") or {}).get("name"), record.get("objective")]
-    return [*named, record["harness"].get("prompt"), system and system["text"]]
-
-
-def _is_number(text: str) -> bool:
-    return not any(character.isalpha() for character in text)
 
 
 def _notice() -> Output:

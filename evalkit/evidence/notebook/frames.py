@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def noted_columns(folder: Path) -> dict[str, list[str]]:
 
 
 def _columns(value: object, wanted: set[str]) -> Iterator[tuple[str, Sequence[str]]]:
-    """Of a DataFrame, a Series, or a list of rows as `csv` and `json` give them."""
+    """Of a DataFrame or Series, several of them (a workbook's sheets), or rows as `csv` and `json` give them."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(value, pandas.DataFrame | pandas.Series):
         frame = value.to_frame() if isinstance(value, pandas.Series) else value
@@ -53,3 +54,7 @@ def _columns(value: object, wanted: set[str]) -> Iterator[tuple[str, Sequence[st
     elif isinstance(value, list) and value and isinstance(value[0], dict):
         for header in (header for header in value[0] if fold_header(str(header)) in wanted):
             yield header, [str(row[header]) for row in value if isinstance(row, dict) and row.get(header) is not None]
+    elif pandas and isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        for frame in takewhile(lambda item: isinstance(item, pandas.DataFrame | pandas.Series), items):
+            yield from _columns(frame, wanted)

@@ -113,7 +113,7 @@ def share(executed: ExecutedNotebook, target: Path, withhold: Withhold, *, hide_
     notebook = _tidied(executed.notebook)
     for cell in notebook["cells"]:
         _rewrite(cell, frozen, carried, censor)
-    withheld = list(dict.fromkeys(said for stored in carried.values() for said in stored.record["export"]["withheld"]))
+    withheld = list(outgoing.withheld)
     if censor.changed:
         withheld.append(f"Held-out or redacted text in {count(censor.changed, 'cell or output', 'cells or outputs')}.")
     entries, beside = _packed(carried)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import filterfalse
 from typing import Any
 
 from evalkit.analysis.slices import slice_columns
@@ -75,7 +74,7 @@ class Withholder:
         scrub = self._scrub(case)
 
         def value(column: str, original: Any) -> Any:
-            if original is None or column == "holdout":
+            if column == "holdout" or (original is None and not self._hides_blanks(case, column)):
                 return original
             if column in self._redacted or (blank and (column, as_text(original)) not in self._categories):
                 return self._stand_in(case, column, original)
@@ -101,6 +100,11 @@ class Withholder:
             if holder in case.fields and holder != name and fields[holder] != case.fields[holder]:
                 fields[name] = None if case.get(name) is None else self._stand_in(case, name, case.get(name))
         return replace(case, **core, fields=fields, files=hidden | files)
+
+    def _hides_blanks(self, case: Case, column: str) -> bool:
+        """That a diagnosis is filled in says something too, and would make a slice. A figure may rest on it, though."""
+        is_read = _is_group(case, column) or any(holding_column(case, name) == column for name, _ in self._named)
+        return column in self._redacted and column in case.fields and not is_read
 
     def _stand_in(self, case: Case, column: str, original: Any) -> Any:
         """Keeps what the figures rest on: which cases form a group, and which a criterion covers."""
@@ -148,7 +152,7 @@ class Withholder:
             hidden = Scrubber([case.input, case.expected] for case in self._stored.cases if case.id in self._blanked)
             record["warnings"] = list(map(hidden, record["warnings"]))
         if selection := (record.get("task_set") or {}).get("selection"):
-            record["task_set"] = record["task_set"] | {"selection": self._selection(selection.copy())}
+            record["task_set"] = record["task_set"] | {"selection": self._selection(selection.copy(), scrub)}
         return with_criteria(record, self._criterion)
 
     def _harness(self, harness: HarnessRecord, scrub: CaseScrubber) -> HarnessRecord:
@@ -166,20 +170,33 @@ class Withholder:
             options["labels"] = [WITHHELD]
         return grader | {"options": options}
 
-    def _selection(self, selection: SelectionRecord) -> SelectionRecord:
-        """Strata are named by their column's values."""
+    def _selection(self, selection: SelectionRecord, scrub: CaseScrubber) -> SelectionRecord:
+        """Strata and filters are named by their column's values."""
 
         def is_open(part: SampleStep | StrataMix) -> bool:
-            columns = {holding_column(self._stored.cases[0], name) for name in part.get("by") or ()}
-            return not columns or not (self._blanked or columns & self._redacted)
+            return not any(self._blanked or self._is_redacted(self._column(name)) for name in part.get("by") or ())
+
+        def wanted(name: str, values: object) -> object:
+            is_hidden = self._withhold.scores_only or self._is_redacted(self._column(name))
+            return WITHHELD if is_hidden else scrub.throughout(values)
+
+        def shown(step: SampleStep) -> SampleStep:
+            step = step.copy()
+            if not is_open(step):
+                del step["by"]
+                step.pop("strata", None)
+            if where := step.get("where"):
+                step["where"] = {name: wanted(name, values) for name, values in where.items()}
+            return step
 
         if "mix" in selection and not is_open(selection["mix"]):
             del selection["mix"]
-        if steps := selection.get("samples"):
-            selection["samples"] = [step.copy() for step in steps]
-            for step in filterfalse(is_open, selection["samples"]):
-                del step["by"]
-                step.pop("strata", None)
+        if "samples" in selection:
+            selection["samples"] = list(map(shown, selection["samples"]))
+        if "holdout" in selection:
+            selection["holdout"] = shown(selection["holdout"])
+        if "about" in selection:
+            selection["about"] = scrub.within(selection["about"])
         return selection
 
     def _criterion(self, settings: CriterionSettings) -> CriterionSettings:

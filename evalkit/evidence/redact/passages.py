@@ -23,6 +23,8 @@ ATTRIBUTE_TEXT = re.compile(r'\b(?:title|value|href|data-[\w-]+|aria-label)="([^
 _CASE_KEYS = ("case_id", "sample_id", "id")
 _SHORTEST_TELLING_NUMBER = 10**6
 _PICTURE = re.compile(r"data:image/(?!svg)")
+_OWN_CHART = re.compile(r'<img class="ek-chart"[^<>]*>')
+"""Its description, which is searched, names what it shows."""
 _DRAWING = re.compile(r"data:image/svg\+xml;base64,([\w+/=]+)")
 
 
@@ -49,8 +51,7 @@ def passages_in(name: str, content: bytes) -> Iterator[PlacedText]:
             text = content.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = None
-        is_readable = text is not None and not text.startswith("%PDF")
-        yield from _in_text(name, suffix, text) if text is not None and is_readable else [PlacedText(name, None)]
+        yield from [PlacedText(name, None)] if text is None or text.startswith("%PDF") else _in_text(name, suffix, text)
 
 
 def with_cases(passages: Iterable[PlacedText], runs: Sequence[StoredRun]) -> Iterator[PlacedText]:
@@ -91,7 +92,7 @@ def _in_html(place: str, html: str) -> Iterator[PlacedText]:
     for markup in (html, *drawings):
         lines = [*visible_lines(markup), *map(unescape, ATTRIBUTE_TEXT.findall(markup))]
         yield from (PlacedText(place, line) for line in lines)
-    if _PICTURE.search(html):
+    if _PICTURE.search(_OWN_CHART.sub("", html)):
         yield PlacedText(f"the pictures in {place}", None)
 
 

@@ -17,6 +17,8 @@ _QUOTE = 4
 _SHORTEST = 3
 _SHORTEST_RESPACED, _LONGEST_RESPACED = 4, 64
 _DECIMAL = re.compile(r"\d[\d,]*\.\d+")
+_PHONE = re.compile(r"(?P<abroad>\+|00)?[\d ()./-]{9,}")
+_SHORTEST_NATIONAL, _COUNTRY_CODE_SIZES = 8, (1, 2, 3)
 STRUCTURE = frozenset({"role", "type", "media_type", "digest"})
 
 
@@ -87,13 +89,25 @@ def texts_in(value: object) -> Iterator[str]:
 
 
 def _spellings(text: str) -> set[str]:
-    """A short value's letters and digits run together: as it stands, in a web address, and as a sum of money."""
+    """A short value's letters and digits run together: as it stands, in a web address, as money and as dialled."""
     if len(text) > _LONGEST_RESPACED:
         return set()
-    forms = [text, quote(text, errors="replace")]
+    forms = [text, quote(text, errors="replace"), *_as_dialled(text.strip())]
     if _DECIMAL.fullmatch(text.strip()):
         forms += [f"{float(text.replace(',', '')):.2f}", text.strip().rstrip("0")]
     return {letters for form in forms if len(letters := "".join(words_in(form))) >= _SHORTEST_RESPACED}
+
+
+def _as_dialled(text: str) -> list[str]:
+    """`+44 7700 900123` is `07700 900123` at home, and `0171 2345678` loses its zero behind `+49`."""
+    if not (phone := _PHONE.fullmatch(text)):
+        return []
+    digits = "".join(filter(str.isdecimal, text.replace("(0)", ""))).lstrip("0")
+    if phone["abroad"]:
+        numbers = [digits[size:] for size in _COUNTRY_CODE_SIZES]
+    else:
+        numbers = [digits] if text.lstrip("(").startswith("0") else []
+    return [trunk + number for number in numbers if len(number) >= _SHORTEST_NATIONAL for trunk in ("", "0")]
 
 
 def _phrases(text: str) -> Iterator[Phrase]:

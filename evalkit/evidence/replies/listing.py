@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 
 from evalkit.analysis.rows import Row, by_case, current_rows
 from evalkit.analysis.run_labels import run_labels
+from evalkit.cases.caseset import is_holdout
 from evalkit.runs.stored import StoredRun
 
 
@@ -71,9 +72,12 @@ def _told(rows: Sequence[Row]) -> list[object]:
 
 
 def _titles(runs: Sequence[StoredRun]) -> dict[str, str]:
+    """Runs on held-out cases are named apart: what else sets them off, such as their labels, may be withheld."""
+    groups: dict[tuple[str, bool], list[StoredRun]] = {}
+    for frozen in runs:
+        groups.setdefault((frozen.record["workload"], all(map(is_holdout, frozen.cases))), []).append(frozen)
     titles: dict[str, str] = {}
-    for workload in dict.fromkeys(frozen.record["workload"] for frozen in runs):
-        some = [frozen for frozen in runs if frozen.record["workload"] == workload]
-        labels = run_labels([frozen.record for frozen in some])
-        titles |= {frozen.id: f"{workload} on {label}" for frozen, label in zip(some, labels, strict=True)}
+    for (workload, held_out), some in groups.items():
+        for frozen, label in zip(some, run_labels([frozen.record for frozen in some]), strict=True):
+            titles[frozen.id] = f"{workload} on {label}{', held-out cases' * held_out}"
     return titles
