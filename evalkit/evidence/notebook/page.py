@@ -21,6 +21,7 @@ _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _EMBEDDED = re.compile(r"data:image/(?:png|jpeg|gif|webp|svg\+xml)[;,]")
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
+_NEEDS_SCRIPT = Markup("<p>This output is interactive, so it shows only in the notebook.</p>")
 _ATTRIBUTES = {
     "*": {"class", "dir", "lang", "style", "title", "role", "aria-hidden", "aria-label"},
     "a": {"href"},
@@ -81,7 +82,8 @@ def _output(output: Output) -> Markup:
         )
     if "text/markdown" in data:
         return _markdown(data["text/markdown"], {})
-    return _preformatted(as_text(data.get("application/json") or data.get("text/plain")))
+    text = _preformatted(as_text(data.get("application/json") or data.get("text/plain")))
+    return text + _NEEDS_SCRIPT if "<script" in data.get("text/html", "") else text
 
 
 def _markdown(source: str, attachments: Mapping[str, Mapping[str, str]]) -> Markup:
