@@ -299,6 +299,14 @@ class RubricLine(TypedDict):
     time: str
 
 
+class MemoLine(TypedDict):
+    """What was typed under the grid's verdict, for the memo. A workload's last line counts."""
+
+    workload: str
+    text: str
+    time: str
+
+
 class PinLine(TypedDict):
     """The column pinned as a grid's baseline, by its label. None lets it go."""
 

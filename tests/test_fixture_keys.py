@@ -32,6 +32,7 @@ FILES = {
     "answers.jsonl": schema.AnswerLine,
     "exports.jsonl": schema.ExportLine,
     "fresh.jsonl": schema.FreshLine,
+    "memos.jsonl": schema.MemoLine,
     "pins.jsonl": schema.PinLine,
     "prompts.jsonl": schema.PromptNameLine,
 }

@@ -155,13 +155,13 @@ def test_a_suggested_revision_is_not_paid_for_again():
     assert calls() == before
 
 
-def test_a_prompt_keeps_its_name_and_a_grid_its_pin():
+def test_a_prompt_keeps_its_name_and_a_grid_its_pin_and_remarks():
     record = Path("runs", RUNS["short"]["id"], "record.json")
     record.write_bytes(record.read_bytes().replace(b'"prompt_name": "short"', b'"prompt_name": "older"'))
     ranking = ek.rank([stored("short"), stored("explained")])
     assert sorted(ranking.table["prompt"]) == ["explained", "short"]
     grid = session_of(ranking.review())
-    assert grid.desk.board.labels[grid.desk.baseline] == REPORTED["pinned"]
+    assert (grid.desk.board.labels[grid.desk.baseline], grid.remarks) == (REPORTED["pinned"], "Ask finance first.")
 
 
 def test_a_review_keeps_its_rubrics_and_an_unfinished_blind_check(program):

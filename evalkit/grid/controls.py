@@ -71,6 +71,7 @@ class GridControls(Controls[GridDesk]):
             "against": taking(str, lambda label: self._show(self.sheet and replace(self.sheet, against=label))),
             "offer": taking(str, self._accept),
             "export": taking(bool, lambda evidence: self._send(partial(self.session.export, evidence=evidence))),
+            "remarks": taking(str, self.session.write_remarks),
             "redact": taking(str, self._toggle_redacted),
             "scores_only": taking(bool, lambda on: self._withhold(replace(self.session.withhold, scores_only=on))),
             "holdout": taking(bool, lambda on: self._withhold(replace(self.session.withhold, holdout=on))),

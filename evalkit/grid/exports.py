@@ -19,20 +19,20 @@ from evalkit.ui.page import Appendix
 from evalkit.wording import count
 
 
-def export_page(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold) -> str:
+def export_page(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold, remarks: str) -> str:
     path = _new_place(advice, runs_dir, ".html")
-    receipt = _save_page(advice, options, path, withhold)
+    receipt = _save_page(advice, options, path, withhold, remarks)
     return _told(f"Saved {shown_path(path)}, a page that opens with a memo.", withhold, receipt)
 
 
-def export_evidence(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold) -> str:
+def export_evidence(advice: Advice, options: GridOptions, runs_dir: Path, withhold: Withhold, remarks: str) -> str:
     folder, runs = _new_place(advice, runs_dir, ""), advice.rests_on
     outgoing, labels = Outgoing(runs, withhold), run_labels([stored.record for stored in runs])
     names = (f"{folder_name(label)}-{stored.id}.zip" for stored, label in zip(runs, labels, strict=True))
     bundles = outgoing.write({folder / name: bundle_of(run) for name, run in zip(names, outgoing.runs, strict=True)})
     for stored, frozen in zip(runs, outgoing.runs, strict=True):
         remember(stored, frozen)
-    page = _save_page(advice, options, folder / "results.html", withhold)
+    page = _save_page(advice, options, folder / "results.html", withhold, remarks)
     saved = (
         f"Saved the folder {shown_path(folder)}: the page, and {count(len(runs), 'run')} in files that anyone can "
         "recheck with evalkit verify."
@@ -45,8 +45,8 @@ def _told(saved: str, withhold: Withhold, receipt: Receipt) -> str:
     return "\n".join([f"{saved} {contents(holds, receipt['withheld'])}", *search_lines(receipt["search"])])
 
 
-def _save_page(advice: Advice, options: GridOptions, path: Path, withhold: Withhold) -> Receipt:
-    return advice.save_page(path, withhold, Appendix(partial(grid_appendix, options), STYLES))
+def _save_page(advice: Advice, options: GridOptions, path: Path, withhold: Withhold, remarks: str) -> Receipt:
+    return advice.save_page(path, withhold, Appendix(partial(grid_appendix, options), STYLES), remarks)
 
 
 def _new_place(advice: Advice, runs_dir: Path, ending: str) -> Path:

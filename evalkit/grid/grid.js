@@ -50,6 +50,8 @@ class Grid extends Pane {
     const opening = [...this.unanswered.values()].some((sent) => sent.name === "open");
     if (NEED_A_ROW.has(name) && this.mode !== "row" && !opening) return;
     this.following = ["move", "column", "close"].includes(name) || name === "leave";
+    // What was typed while the kernel was behind has not reached it.
+    if (name === "export") this.send("remarks", this.remarks.value);
     super.run(name, value);
   }
 
@@ -57,6 +59,10 @@ class Grid extends Pane {
     const local = super.local();
     if (this.mode !== "table" && this.mode !== "empty") return { ...local, leave: () => this.send("close") };
     return { ...local, scroll: (way) => this.scroller?.scrollBy({ top: way * 0.8 * this.scroller.clientHeight }) };
+  }
+
+  get remarks() {
+    return this.root.querySelector(".ekg-remarks");
   }
 
   get scroller() {
@@ -75,6 +81,9 @@ class Grid extends Pane {
     if (mode !== this.root.dataset.mode && focused && !this.editing) this.focus();
     this.root.dataset.mode = mode;
     super.draw();
+    const { remarks } = this.model.get("screen");
+    if (remarks !== this.keptRemarks && document.activeElement !== this.remarks) this.remarks.value = remarks;
+    this.keptRemarks = remarks;
     if (this.scroller) {
       this.scroller.scrollTo({ left: this.place?.left, top: page === this.page ? this.place?.top : 0 });
       if (this.following) reveal(this.scroller, this.scroller.querySelector("thead"));

@@ -64,7 +64,8 @@ class Advice:
     """What would test the winner fairly."""
     output: MimeBundle
     rests_on: Sequence[StoredRun]
-    save_page: Callable[[Path, Withhold, Appendix], Receipt]
+    save_page: Callable[[Path, Withhold, Appendix, str], Receipt]
+    """The text is the sender's remarks."""
 
 
 class OtherFeatures(Protocol):

@@ -34,6 +34,7 @@ class Sheet:
 class GridScreen(Screen):
     mode: Literal["empty", "table", "row", "sheet", "review"]
     search: str
+    remarks: str
     page: str
     """Names the lines in the table, which scrolls to its top when they change."""
 
@@ -67,6 +68,7 @@ def grid_screen(session: GridSession, sheet: Sheet | None, problem: str, receipt
         rating=None,
         mode="empty",
         search=desk.filters.search,
+        remarks=session.remarks,
         page=f"{desk.filters}{desk.place // PAGE}",
     )
     if not heads:

@@ -13,6 +13,7 @@ from evalkit.grid.board import Board
 from evalkit.grid.desk import GridDesk
 from evalkit.grid.exports import export_evidence, export_page
 from evalkit.grid.lineup import Advice, Lineup, Offer, OtherFeatures
+from evalkit.grid.remarks import keep_remarks, kept_remarks
 from evalkit.grid.saved_view import GridOptions, boards_of, grid_bundle, grid_text
 from evalkit.runs.opinions import Reviewer
 from evalkit.ui.render import MimeBundle, render, static_bundle
@@ -33,6 +34,8 @@ class GridSession:
         """Why the runs can't be ranked."""
         self.withhold = Withhold()
         """What the export buttons leave out."""
+        self.remarks = kept_remarks(lineup)
+        """For the memo."""
         self._offers: Sequence[Offer] = ()
         self._advised_on: object = None
         self._advising = threading.Lock()
@@ -41,6 +44,7 @@ class GridSession:
     def update(self, lineup: Lineup) -> None:
         with self.lock:
             self.desk.take(lineup)
+            self.remarks = kept_remarks(lineup) or self.remarks
             self._advised_on = None
             if lineup.running or not lineup.runs:
                 self.advice, self.no_advice = None, ""
@@ -76,13 +80,20 @@ class GridSession:
                         self.advice, self.no_advice, self._advised_on = advice, problem, columns
                         self._offers = offers
 
+    def write_remarks(self, text: str) -> None:
+        """Where they can't be kept, that is said, and they still go into this grid's exports."""
+        if text != self.remarks:
+            self.remarks = text
+            keep_remarks(self.desk.lineup, text)
+
     def export(self, *, evidence: bool) -> str:
         self.advise()
         with self.lock:
             advice, options, runs = self.advice, self._options(), self.desk.runs
         if advice is None:
             raise EvalkitError(self.no_advice or "There is nothing to export until the runs have ended.")
-        return (export_evidence if evidence else export_page)(advice, options, runs[0].runs_dir, self.withhold)
+        write = export_evidence if evidence else export_page
+        return write(advice, options, runs[0].runs_dir, self.withhold, self.remarks)
 
     def ranking_output(self) -> MimeBundle:
         if self.advice is None or self.is_behind:

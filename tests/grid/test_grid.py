@@ -326,6 +326,18 @@ def test_the_buttons_withhold_what_she_chose_and_list_what_is_left():
     assert "Order 4100" not in text_in(next(Path("exports").glob("*.html")))
 
 
+def test_remarks_for_the_memo_are_kept_and_go_out_as_text_without_what_is_withheld():
+    cases = numbered_cases(2, customer=["Priya Raman", "Olu Quist"])
+    grid_of("1x", "11", cases=cases).do("remarks", "First thoughts.").do("remarks", "Ask <b>Priya Raman</b> first.")
+    assert grid_of("1x", "11", workload="other").controls.screen()["remarks"] == ""
+    grid = grid_of("1x", "11", cases=cases)
+    assert grid.controls.screen()["remarks"] == "Ask <b>Priya Raman</b> first."
+    grid.do("redact", "customer").do("export", False)
+    page = next(Path("exports").glob("*.html")).read_text("utf-8")
+    assert "From the sender. Ask <b>" in words(page)
+    assert "Priya" not in page
+
+
 def test_a_held_out_case_can_be_read_live_and_stays_out_of_what_is_saved():
     cases = [{"input": "Secret question", "expected": "Secret key", "old": "Secret A", "new": "Secret B"}]
     cases[0]["holdout"] = True
