@@ -1,5 +1,7 @@
 import ast
 import re
+import subprocess
+import sys
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from typing import NotRequired
@@ -39,3 +41,9 @@ def test_a_new_figure_in_a_stored_line_is_found_by_its_type():
         quoted: NotRequired[list[str]]
 
     assert set(figure_keys(Line)) == {"passed", "score", "unsure", "rating", "words"}
+
+
+def test_what_a_run_needs_is_imported_without_the_slow_libraries():
+    slow = "{'pydantic', 'pandas', 'scipy', 'litellm', 'altair', 'ipywidgets'}"
+    code = f"import sys; from evalkit import Model, Workload, run; print({slow} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

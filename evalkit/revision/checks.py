@@ -9,8 +9,7 @@ from evalkit.errors import EvalkitError
 from evalkit.placeholders import PLACEHOLDER
 from evalkit.types import Case, as_text
 from evalkit.wording import listing
-from evalkit.workload.named_prompts import Prompt
-from evalkit.workload.spec import WorkloadSpec, prompt_columns
+from evalkit.workload.spec import Prompt, WorkloadSpec, prompt_columns
 
 # In bytes, so that a stretch is about six words in any script.
 _STRETCH, _SHORTEST_WHOLE = 30, 12

@@ -17,8 +17,7 @@ from evalkit.runs.store import resolve_runs_dir
 from evalkit.schema import is_error
 from evalkit.types import Case
 from evalkit.wording import clip, count, listing
-from evalkit.workload.named_prompts import Prompt
-from evalkit.workload.spec import WorkloadSpec
+from evalkit.workload.spec import Prompt, WorkloadSpec
 
 ROLE = "revision"
 _PART = re.compile(r"<(why|system)>(.*?)</\1>|<(prompt)>(.*)</prompt>", re.DOTALL | re.IGNORECASE)

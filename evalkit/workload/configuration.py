@@ -16,9 +16,9 @@ from evalkit.types import Json
 from evalkit.wording import did_you_mean
 from evalkit.workload.allowed_answers import held_to_answers
 from evalkit.workload.file import WorkloadFile, read_workload_file
-from evalkit.workload.named_prompts import Prompt, shown_prompts
+from evalkit.workload.named_prompts import shown_prompts
 from evalkit.workload.own_code import grader_in_file, model_in_file
-from evalkit.workload.spec import WorkloadSpec
+from evalkit.workload.spec import Prompt, WorkloadSpec
 from evalkit.workload.stakes import check_stakes, checked_stakes
 
 # What a file can ask for, in this order, each with the parameter that a bare number stands for.

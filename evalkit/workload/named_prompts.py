@@ -1,31 +1,18 @@
 """Prompts under names of their own, as a workload file or `run_all` gives them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from evalkit.cases.sources import read_examples
 from evalkit.errors import EvalkitError
-from evalkit.types import Case, Json
+from evalkit.types import Json
 from evalkit.wording import did_you_mean
+from evalkit.workload.spec import Prompt
 
 _EXAMPLE = '{"short": "Which team? {{ input }}"}'
 _WANTED = {"hidden": "true or false"}
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """All that is wrapped around a case."""
-
-    name: str | None
-    prompt: str
-    system: str | None
-    examples: Sequence[Case]
-
-    def asks_as(self, other: "Prompt") -> bool:
-        return (self.prompt, self.system, list(self.examples)) == (other.prompt, other.system, list(other.examples))
 
 
 class PromptEntry(BaseModel):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,6 @@ from evalkit.schema import Stakes
 from evalkit.types import Case, holding_column
 from evalkit.wording import did_you_mean, listing
 from evalkit.workload.criteria import Criterion, check_criteria, check_rating_criteria, criterion_from_settings
-from evalkit.workload.named_prompts import Prompt
 from evalkit.workload.stakes import check_stakes
 from evalkit.workload.tools import Toolbox
 
@@ -34,6 +34,19 @@ def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """All that is wrapped around a case."""
+
+    name: str | None
+    prompt: str
+    system: str | None
+    examples: Sequence[Case]
+
+    def asks_as(self, other: "Prompt") -> bool:
+        return (self.prompt, self.system, list(self.examples)) == (other.prompt, other.system, list(other.examples))
 
 
 class WorkloadSpec:

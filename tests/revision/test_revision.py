@@ -7,7 +7,7 @@ from evalkit.api.result import state_of
 from evalkit.api.workload_settings import spec_of
 from evalkit.revision.request import MOST_FAILURES, draft_request
 from evalkit.revision.suggestion import ask_for_revision, assess_revision
-from evalkit.workload.named_prompts import Prompt
+from evalkit.workload.spec import Prompt
 from tests.support.provider import Answer, Fault
 
 INPUTS = [
