@@ -397,4 +397,4 @@ def test_the_built_in_model_is_complete_and_cannot_be_renamed():
     run = ek.run(ek.Workload("sums", cases=SUMS[:1], graders=["exact"]), ek.Model("local", max_tokens=2))
     assert ek.verify(run.export("honest.zip")).complete
     edit_folder(run, "record.json", edited_json(lambda record: record["model"].update(name="openai/large")))
-    assert "model.name as openai/large" in exported(run).differences[0]
+    assert "model.name as 'openai/large'" in exported(run).differences[0]
