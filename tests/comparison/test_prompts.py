@@ -129,6 +129,17 @@ def test_a_winner_that_fails_on_the_held_out_cases_is_not_confirmed(model):
     assert "but it missed the criteria on the held-out cases" in html(ranking)
 
 
+def test_a_held_out_result_is_told_also_where_only_one_prompt_was_tried(model, provider):
+    workload = quiz(secrets("hard"), prompt=PROMPTS["kind <b>"], criteria=BAR)
+    ranking = ek.run_all(workload, [model, provider.model(name="openai/other")])
+    assert "held-out" not in ranking.verdict
+    ek.run(workload, ek.Model(**ranking.recommended.record["model"]["settings"]), holdout=True)
+    for said in (ranking.verdict, ranking.export("ranking.html").read_text(encoding="utf-8")):
+        assert "On 6 held-out cases" in said
+        assert "so it is not confirmed" in said
+        assert "flattered" not in said
+
+
 def test_held_out_cases_that_were_seen_while_tuning_do_not_count(model):
     ek.run_all(quiz(size=10), model, prompts=PROMPTS)
     seen = ["Question 9?", "question  10?"]

@@ -75,7 +75,7 @@ def _failure(label: str, row: Row, stake: float | None) -> Failure:
         "Asked": _both_ends(asked or row.case.input_text),
         "Expected": _both_ends(expected),
         "Replied": (_both_ends(reply_text(row)) or "(nothing)") if row.reply else "",
-        "Why": "" if expected and row.outcome == "fail" else _both_ends(row.reason or ""),
+        "Why": "" if expected and row.outcome == row.grader_outcome == "fail" else _both_ends(row.reason or ""),
     }
     return {
         "run": label,

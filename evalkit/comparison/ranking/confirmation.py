@@ -61,6 +61,7 @@ def confirmation_of(line: RankedRun, side: Side, tuning: Tuning) -> Confirmation
         f"{found['prompts']:,} prompts have been tried on these cases, so the best of them is flattered: "
         "it owes part of its score to luck, or to fitting them."
     )
+    several = found["prompts"] > 1
     own_run = tuning.held_out_run if found["winner"] == line["position"] else None
     result = _result(line, side, own_run, found["seen"]) if own_run else None
     step: Step | None = None
@@ -70,6 +71,7 @@ def confirmation_of(line: RankedRun, side: Side, tuning: Tuning) -> Confirmation
         then = _finding(result, line, found)
     else:
         step, then = _offer(line, found, unfinished=own_run is not None)
+    found_there = then if result else _UNCONFIRMED
     return {
         "winner": line["position"],
         "prompts": found["prompts"],
@@ -79,8 +81,8 @@ def confirmation_of(line: RankedRun, side: Side, tuning: Tuning) -> Confirmation
         "looks": found["looks"],
         "step": step,
         "result": result,
-        "sentence": f"{flattered} {then}",
-        "brief": f"The best of {found['prompts']:,} prompts is flattered. {then if result else _UNCONFIRMED}",
+        "sentence": f"{flattered} {then}" if several else then,
+        "brief": f"The best of {found['prompts']:,} prompts is flattered. {found_there}" if several else found_there,
     }
 
 

@@ -27,17 +27,23 @@ class Tuning:
 
 
 def tuning_of(sides: Sequence[Side], winner: int, cases: CaseSet | None) -> Tuning | None:
-    """None unless several prompts were tried. `cases` are the workload's as they stand, held-out ones included."""
+    """None unless several prompts were tried, or the winner has been run on held-out cases.
+
+    `cases` are the workload's as they stand, held-out ones included.
+    """
+    tuning = _tuning(sides, winner, cases)
+    return tuning if tuning.record["prompts"] > 1 or tuning.held_out_run else None
+
+
+def _tuning(sides: Sequence[Side], winner: int, cases: CaseSet | None) -> Tuning:
     stored = sides[winner].stored
     runs_dir, task_set = stored.path.parent if stored.path else None, stored.record["task_set"]
     records = [side.stored.record for side in sides]
     if runs_dir and not task_set.get("holdout"):
         records += _same_task(stored, runs_dir)
     prompts = len(set(map(prompt_key, records)) - {None})
-    if prompts < 2:
-        return None
     record = TuningRecord(prompts=prompts, winner=winner, held_out=task_set.get("held_out", 0), looks=0, seen=[])
-    if runs_dir is None or task_set.get("holdout"):
+    if runs_dir is None or task_set.get("holdout") or (prompts < 2 and not record["held_out"]):
         return Tuning(record)
     held_out = None if cases is None else _held_out(cases)
     run = _held_out_run(stored, runs_dir, held_out)
