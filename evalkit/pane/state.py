@@ -143,14 +143,23 @@ class Pane(ABC):
             changes["settles"] = True
         verdict = ("a pass" if passed else "a fail") + ("" if rating is None else f", rated {rating:g}")
         what = "grade withdrawn" if passed is None else f"settled as {verdict}" if settles else f"graded as {verdict}"
-        if self.blind and row.people and self.by in row.people.fixed:
+        if self._is_fixed(row):
             self.warning = FIXED
             return
         self._save(row, self.as_blind(changes) if self.blind else changes, what)
         if not self.blind and self.row is not None and self.row.disputed:
             self.notice += " Another reviewer disagrees, so it is disputed until someone settles it."
-        if passed is not None and not self.move(1):
+        if passed is not None and not self._move_on():
             self.notice += " That was the last in this list."
+
+    def _is_fixed(self, row: Row | None) -> bool:
+        return bool(self.blind and row and row.people and self.by in row.people.fixed)
+
+    def _move_on(self) -> bool:
+        """Past the replies whose blind grade is fixed, as one that another run gave too may be."""
+        while (moved := self.move(1)) and self._is_fixed(self.row):
+            pass
+        return moved
 
     def add_tags(self, text: str) -> None:
         """Commas part them, as in a colleague's sheet."""

@@ -165,6 +165,20 @@ def test_grades_that_carry_over_to_the_same_replies_are_no_sample_of_another_run
     assert (blind.agreement().total, second.score.corrected.value) == (30, 0.5)
 
 
+def test_grading_a_second_run_goes_past_the_shared_replies_whose_grade_is_fixed(provider):
+    provider.script = lambda call: "Verdict: pass"
+    cases = [{"id": f"c{at}", "input": f"Q{at}", "a": "fine", "b": "bad" if at % 2 else "fine"} for at in range(12)]
+    workload = ek.Workload("bots", cases=cases, graders=[ek.graders.Judge(provider.model(), "It is right.")])
+    first, second = (ek.run(workload, ek.Recorded(column)) for column in "ab")
+    grade_blind(first, lambda at: True, n=12)
+    assert first.review(by="Ana").agreement().total == 12
+
+    panel = Panel(second.review(by="Ana").blind(12))
+    for _ in range(6):
+        panel.press("grade", False)
+    assert second.review(by="Ana").agreement().total == 12
+
+
 def test_a_balanced_draw_finds_rare_failures_and_is_weighted(provider):
     run = judged(provider, lambda at: at >= 10, size=100)
     drawn = grade_blind(run, lambda at: at >= 5, balanced=True)
