@@ -125,7 +125,7 @@ def _judge(section: JudgeCheckSection, score: ScoreRecord, run: str) -> JudgeDou
     )
     brief = f"the judge agreed with a person on {agreed:,} of {total:,}"
     if check["run"] != run:
-        sentence += " That was on other replies."
+        brief, sentence = f"{brief} other replies", f"{sentence} That was on other replies."
     if not found and score["value"] is not None:
         wanted = [f"To correct this score, grade {FEWEST} or more of these blind with run.review().blind()."]
     return {

@@ -116,7 +116,7 @@ def test_a_judge_and_its_check_travel_with_the_score(provider):
     second = judged(provider, lambda at: at < 10, name="next week")
     assert "agreed with Ana on 19 of 20 (95%), with 1 false pass and 0 false fails" in repr(second.score)
     agreed = "the judge agreed with a person on 19 of 20"
-    assert ek.history()["doubts"].tolist() == [agreed, agreed]
+    assert ek.history()["doubts"].tolist() == [agreed, f"{agreed} other replies"]
     assert agreed in repr(ek.compare(first, second))
     for at in range(20):
         second.mark(f"c{at}", at < 10)

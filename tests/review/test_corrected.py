@@ -175,7 +175,7 @@ def test_grading_a_second_run_goes_past_the_shared_replies_whose_grade_is_fixed(
 
     panel = Panel(second.review(by="Ana").blind(12))
     for _ in range(6):
-        panel.press("grade", False)
+        panel.press("grade", False).screen()
     assert second.review(by="Ana").agreement().total == 12
 
 
@@ -287,6 +287,7 @@ def test_another_runs_kinder_check_does_not_replace_one_that_tuning_used_up(prov
     old, new = two_bots(provider, size=10)
     grade_blind(new, lambda at: at >= 4)
     assert "That was on other replies" in repr(old)
+    assert "on 10 of 10 other replies" in repr(ek.rank([old, new]))
     grade_blind(old, lambda at: at >= 4)
     old.review().try_rubrics({"kind": "It is kind."})
     assert "on 10 of 10" not in repr(old)
