@@ -58,7 +58,7 @@ def test_from_the_verdict_to_a_correction_and_an_export_and_on_to_the_shared_pag
     click("All fail", then="Send the invoice")
     grid.locator(".ekg-cell").first.click()
     click("correct the expected answer", then="The right answer")
-    expect(grid.locator("textarea")).to_have_value("billing")
+    expect(grid.locator(".ekr-editor textarea")).to_have_value("billing")
     press("Enter", then="All 3 runs were regraded")
     expect(grid).to_contain_text("Recommended: new")
     press("Escape", then="No case meets these filters")
