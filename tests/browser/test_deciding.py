@@ -16,6 +16,7 @@ def test_a_blind_vote_reaches_the_ranking_and_the_saved_notebook(lab):
         expect(panel).to_contain_text("From $40 to $65, <b>job")
         expect(panel).not_to_contain_text("alpha")
         side = "B" if "No idea" in panel.locator(".ek-sides td").first.inner_text() else "A"
+        notebook.page.wait_for_timeout(800)  # Any sooner, it is refused as half of a double click.
         panel.get_by_role("button", name=f"{side} is better").click()
     expect(panel).to_contain_text("2 of 2 pairs chosen")
     notebook.run(2, "ranking")
